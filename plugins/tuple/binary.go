@@ -1,0 +1,92 @@
+package tuple
+
+import (
+	"encoding/binary"
+	"errors"
+	"math"
+)
+
+// ErrMalformed reports stored bytes that are not what their reader expects.
+var ErrMalformed = errors.New("malformed stored values")
+
+// Stored values are part of the state folder's format. One value is:
+//
+//	nil                 00
+//	int, time, bool     01, then a zigzag varint
+//	float               01, then 8 bytes, little-endian
+//	string, json        uvarint(length+1), then the bytes
+//	list                uvarint(length+1), then each element
+
+// EncodeValue appends the stored form of row i.
+func (v *Vector) EncodeValue(dst []byte, i int) []byte {
+	switch {
+	case v.IsNil(i):
+		return append(dst, 0)
+	case v.Type.IsText():
+		text := v.Text(i)
+		return append(binary.AppendUvarint(dst, uint64(len(text))+1), text...)
+	case v.Type.IsList():
+		span := v.Spans[i]
+		dst = binary.AppendUvarint(dst, uint64(span.Len())+1)
+		for k := span.Start; k < span.End; k++ {
+			dst = v.Elems.EncodeValue(dst, int(k))
+		}
+		return dst
+	case v.Type == Float:
+		return binary.LittleEndian.AppendUint64(append(dst, 1), math.Float64bits(v.Floats[i]))
+	default:
+		return binary.AppendVarint(append(dst, 1), v.Ints[i])
+	}
+}
+
+// DecodeValue adds the value stored at the start of src, and returns the rest.
+func (v *Vector) DecodeValue(src []byte) ([]byte, error) {
+	tag, size := binary.Uvarint(src)
+	if size <= 0 {
+		return nil, ErrMalformed
+	}
+	src = src[size:]
+	switch {
+	case tag == 0:
+		v.AppendNil()
+		return src, nil
+	case tag-1 > uint64(len(src)):
+		return nil, ErrMalformed
+	case v.Type.IsText():
+		v.AppendText(src[:tag-1])
+		return src[tag-1:], nil
+	case v.Type.IsList():
+		start := v.Elems.Len()
+		rest, err := v.Elems.Decode(src, int(tag-1))
+		v.AppendList(start)
+		return rest, err
+	case v.Type == Float:
+		if len(src) < 8 {
+			return nil, ErrMalformed
+		}
+		v.AppendFloat(math.Float64frombits(binary.LittleEndian.Uint64(src)))
+		return src[8:], nil
+	}
+	x, size := binary.Varint(src)
+	if size <= 0 {
+		return nil, ErrMalformed
+	}
+	v.AppendInt(x)
+	return src[size:], nil
+}
+
+// Encode appends the stored form of every row.
+func (v *Vector) Encode(dst []byte) []byte {
+	for i := range v.Len() {
+		dst = v.EncodeValue(dst, i)
+	}
+	return dst
+}
+
+// Decode adds the n values stored at the start of src, and returns the rest.
+func (v *Vector) Decode(src []byte, n int) (rest []byte, err error) {
+	for ; n > 0 && err == nil; n-- {
+		src, err = v.DecodeValue(src)
+	}
+	return src, err
+}
