@@ -1,0 +1,69 @@
+// Package plugins defines what a spout, state, sink or aggregate must do.
+// Built-ins and a user's own plugins implement the same interfaces.
+package plugins
+
+import "tridentctl/plugins/config"
+
+// Plugin is a SpoutType, StateType, SinkType or AggregateType.
+type Plugin interface {
+	addTo(*Registry)
+}
+
+// Declaration names a plugin and declares its keys. Checking, decoding and
+// documentation all come from it.
+type Declaration struct {
+	Name    string // the value of `type`
+	Doc     string
+	Options []config.Field
+}
+
+// SpoutType is a type of spout.
+//
+// Configure receives a definition whose keys have been checked against Options.
+// It reports further mistakes on the values concerned and returns as much as it
+// understood, or nil if not even the fields are known. It does no I/O, since
+// `validate` calls it too. The same holds for StateType and SinkType.
+type SpoutType struct {
+	Declaration
+	Configure func(config.Value) Spout
+}
+
+// StateType is a type of read-only state.
+type StateType struct {
+	Declaration
+	Configure func(config.Value) State
+}
+
+// SinkType is a type of sink.
+type SinkType struct {
+	Declaration
+	Configure func(config.Value) Sink
+}
+
+// Registry holds the plugins that a topology may name.
+type Registry struct {
+	Spouts     map[string]SpoutType
+	States     map[string]StateType
+	Sinks      map[string]SinkType
+	Aggregates map[string]AggregateType
+}
+
+// NewRegistry returns a registry of the given plugins. Of two with the same
+// kind and name, the later is kept.
+func NewRegistry(plugins ...Plugin) *Registry {
+	r := &Registry{
+		Spouts:     map[string]SpoutType{},
+		States:     map[string]StateType{},
+		Sinks:      map[string]SinkType{},
+		Aggregates: map[string]AggregateType{},
+	}
+	for _, p := range plugins {
+		p.addTo(r)
+	}
+	return r
+}
+
+func (t SpoutType) addTo(r *Registry)     { r.Spouts[t.Name] = t }
+func (t StateType) addTo(r *Registry)     { r.States[t.Name] = t }
+func (t SinkType) addTo(r *Registry)      { r.Sinks[t.Name] = t }
+func (t AggregateType) addTo(r *Registry) { r.Aggregates[t.Name] = t }

@@ -1,0 +1,72 @@
+package plugins
+
+import (
+	"context"
+	"io"
+	"iter"
+	"log/slog"
+
+	"tridentctl/plugins/tuple"
+)
+
+// Sink is a configured sink that has opened nothing yet. It is also either a
+// StreamSink or a ReportSink.
+type Sink interface {
+	// Bind is called while the topology is checked, once for each stream that
+	// writes to the sink. An error says why these fields cannot be written.
+	Bind(tuple.Schema) (Encoder, error)
+}
+
+// Encoder appends tuples to dst in the form that the sink will be handed after
+// the commit. The results of several calls are joined. It leaves out a tuple that
+// the destination would refuse, calls reject for it, and stops if that gives an
+// error. It is called from many goroutines at once.
+type Encoder func(dst []byte, tuples *tuple.Chunk, reject func(row int, cause error) error) ([]byte, error)
+
+// StreamSink is handed each batch's output once that batch is durable.
+type StreamSink interface {
+	Sink
+	// Open checks the destination against what the store remembers. If the two
+	// cannot be reconciled, its error gives the ways out.
+	Open(context.Context, SinkEnv) (SinkWriter, error)
+}
+
+// SinkEnv is what a run gives a sink when opening it.
+type SinkEnv struct {
+	Name string
+	// StoreID is random, and changes with `state reset`. With Name and a
+	// delivery's number it makes a marker that no other delivery has.
+	StoreID string
+	// Delivered is the number of the last delivery known to have arrived, or 0,
+	// and Receipt is what the writer returned for it.
+	Delivered uint64
+	Receipt   []byte
+	// Owed holds the deliveries after that one, which Deliver is about to be
+	// given. A crash may have left some of them at the destination, whole or in part.
+	Owed   []Delivery
+	Stdout io.Writer
+	Log    *slog.Logger
+}
+
+// Delivery is one batch's output for one sink.
+type Delivery struct {
+	Number  uint64   // 1, 2, 3 for each sink
+	Payload [][]byte // encoded tuples; each part holds whole ones
+}
+
+// SinkWriter is an open StreamSink. One goroutine calls it.
+type SinkWriter interface {
+	// Deliver makes one delivery durable at the destination, in order of number.
+	// It is called again after a Temporary error or a crash, so a sink is exactly
+	// once only if it can tell what arrived before. The payload is lent for the call.
+	Deliver(context.Context, Delivery) (receipt []byte, err error)
+	io.Closer
+}
+
+// ReportSink shows one row a key. The engine keeps the rows in its store.
+type ReportSink interface {
+	Sink
+	// Replace atomically makes the destination hold exactly these encoded rows,
+	// which are durable and sorted by key. Each part is lent until the next.
+	Replace(ctx context.Context, parts iter.Seq[[]byte]) error
+}

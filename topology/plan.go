@@ -1,0 +1,151 @@
+package topology
+
+import (
+	"time"
+
+	"tridentctl/plugins"
+	"tridentctl/plugins/tuple"
+)
+
+// Plan is a checked topology, laid out as Trident would lay it out.
+type Plan struct {
+	Name    string
+	Batch   BatchSettings
+	OnError ErrorPolicy
+	Groups  []*BatchGroup
+	Spouts  []*Spout
+	Bolts   []*Bolt
+	States  []*State // those that a stream writes or queries, in file order
+	Sinks   []*Sink  // those that a stream or on_error writes to, in file order
+}
+
+// BatchSettings says how input is cut into batches.
+type BatchSettings struct {
+	MaxBytes int
+	Interval time.Duration // the least time between batches that are not full
+	Pending  int           // batches in flight
+}
+
+// ErrorPolicy says what a bad record or a failed expression does.
+type ErrorPolicy struct {
+	Skip bool // go on without it; also set with dead letters
+	// DeadLetters, if set, writes tuples of DeadLetterSchema.
+	DeadLetters *Write
+}
+
+// DeadLetterSchema is the fields of a dead letter.
+var DeadLetterSchema = tuple.Schema{
+	{Name: "error", Type: tuple.String},
+	{Name: "where", Type: tuple.String},
+	{Name: "record", Type: tuple.String},
+}
+
+// GroupKind says where a batch group's batches come from.
+type GroupKind string
+
+// The kinds of batch group.
+const (
+	BatchKind  GroupKind = "batch"
+	DRPCKind   GroupKind = "drpc"
+	StaticKind GroupKind = "static"
+)
+
+// BatchGroup is a connected component of the graph: the nodes that share batches.
+type BatchGroup struct {
+	ID     string
+	Kind   GroupKind
+	Spouts []*Spout
+	// Nodes has each node after its inputs, and after the writer of a state that
+	// it queries, if that is in this group.
+	Nodes []*Node
+}
+
+// Spout is a source of batches.
+type Spout struct {
+	ID          string // spout0, spout1, ...
+	Name        string // the user's name for it, or the DRPC function
+	Kind        SpoutKind
+	Plugin      plugins.Spout // nil for DRPC
+	BatchSize   int           // the most rows a partition gives one batch; 0 for any number
+	Parallelism int
+	Node        *Node
+	Group       *BatchGroup
+}
+
+// SpoutKind picks a spout's executor.
+type SpoutKind string
+
+// The kinds of spout.
+const (
+	BatchSpout       SpoutKind = "batch"
+	RichSpout        SpoutKind = "rich"
+	PartitionedSpout SpoutKind = "partitioned"
+	OpaqueSpout      SpoutKind = "opaque"
+	TridentSpout     SpoutKind = "trident"
+	DRPCSpout        SpoutKind = "drpc"
+)
+
+// Bolt is a set of nodes that share their tasks.
+type Bolt struct {
+	ID          string
+	Parallelism int
+	Commits     []*BatchGroup
+	Inputs      []BoltInput
+	Operations  []string // the YAML operations in it, for people to read
+}
+
+// BoltInput is a stream that a bolt reads.
+type BoltInput struct {
+	From     string // a spout's or bolt's id
+	Stream   string
+	Grouping Grouping
+	Fields   []string
+	Group    *BatchGroup
+}
+
+// Grouping says which task of a bolt gets a tuple.
+type Grouping string
+
+// The groupings.
+const (
+	ByFields       Grouping = "fields"
+	Shuffle        Grouping = "shuffle"
+	LocalOrShuffle Grouping = "local_or_shuffle"
+	Global         Grouping = "global"
+	BatchGlobal    Grouping = "batch_global"
+	Broadcast      Grouping = "broadcast"
+	Identity       Grouping = "identity"
+)
+
+// State is a named state. Its rows are the key's fields, then the value's.
+type State struct {
+	Name   string
+	Key    tuple.Schema
+	Values tuple.Schema
+	Plugin plugins.State // set if the state is read-only
+	Writer *Node         // set otherwise; its step is a *PersistentAggregate or *PartitionPersist
+	TTL    time.Duration
+}
+
+// Sink is a named sink.
+type Sink struct {
+	Name   string
+	Plugin plugins.Sink
+}
+
+// Node is a vertex of Trident's graph: a spout, a processor or a partition.
+type Node struct {
+	Step   Step
+	Inputs []*Node
+	Schema tuple.Schema // of its output
+	// Needed tells, for each output field, whether a later node reads it.
+	Needed []bool
+	// Tasks is the parallelism of the node's spout or bolt. For a partition it is 0:
+	// each reader has its own.
+	Tasks int
+	// Stream is the user's name for the stream that the node was made for.
+	Stream string
+	// Where places the node in errors and dead letters, as in
+	// `stream "totals", each (topology.yaml:14)`.
+	Where string
+}
