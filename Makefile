@@ -1,0 +1,51 @@
+GO       ?= go
+KILLS    ?= 1000
+SEED     ?= 1
+FUZZTIME ?= 30s
+# Flags for the benchmark, such as BENCH='-scale 0.1 -only wordcount'.
+BENCH    ?=
+
+PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+
+.PHONY: build test test-race test-integration vet lint cross bench torture fuzz
+
+build:
+	CGO_ENABLED=0 $(GO) build -o bin/tridentctl .
+
+test:
+	$(GO) test ./...
+
+# Needs a C compiler.
+test-race:
+	$(GO) test -race ./...
+
+# Needs logrotate.
+test-integration:
+	$(GO) test -tags integration ./...
+
+vet:
+	$(GO) vet -tags integration,torture ./...
+
+lint:
+	golangci-lint run ./...
+
+cross:
+	@set -e; for platform in $(PLATFORMS); do \
+		echo "building for $$platform"; \
+		CGO_ENABLED=0 GOOS=$${platform%/*} GOARCH=$${platform#*/} $(GO) build ./...; \
+	done
+
+# Needs duckdb on PATH.
+bench: build
+	$(GO) run ./examples/bench $(BENCH)
+
+torture:
+	$(GO) test -tags torture -count 1 -timeout 0 -v ./cmd/internal/torture -kills $(KILLS) -seed $(SEED)
+
+fuzz:
+	@set -e; for package in $$($(GO) list ./...); do \
+		for target in $$($(GO) test -list '^Fuzz' $$package | grep '^Fuzz'); do \
+			echo "$$package $$target"; \
+			$(GO) test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) $$package; \
+		done; \
+	done
