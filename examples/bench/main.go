@@ -1,0 +1,106 @@
+// Bench times tridentctl against DuckDB on the workloads in this folder, checks that
+// their results agree, and measures the latency and idle cost of a live run.
+// Run it from the top of the repository, with `make bench`.
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+)
+
+const liveName = "live"
+
+type bench struct {
+	tridentctl, duckdb string
+	topologies         string // this folder
+	data               string // the generated input
+	scratch            string // state folders and results, removed at the end
+	scale              float64
+	runs, samples      int
+	idle               time.Duration
+	only               []string
+}
+
+func main() {
+	if err := run(); err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func run() (err error) {
+	b, err := parseFlags()
+	if err != nil {
+		return err
+	}
+	// Not the temporary folder, which may be in memory, where a sync costs nothing.
+	if b.scratch, err = os.MkdirTemp(filepath.Dir(b.tridentctl), "bench-"); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(b.scratch)) }()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	defer stop()
+
+	fmt.Printf("%s/%s, %d cores, scale %g\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), b.scale)
+	chosen := slices.DeleteFunc(slices.Clone(workloads), func(w workload) bool { return !slices.Contains(b.only, w.name) })
+	if len(chosen) > 0 {
+		if err := b.raceAll(ctx, chosen); err != nil {
+			return err
+		}
+	}
+	if slices.Contains(b.only, liveName) {
+		return b.measureLive(ctx)
+	}
+	return nil
+}
+
+func parseFlags() (*bench, error) {
+	var known []string
+	for _, w := range workloads {
+		known = append(known, w.name)
+	}
+	known = append(known, liveName)
+
+	b := &bench{}
+	flag.StringVar(&b.tridentctl, "tridentctl", "bin/tridentctl", "the `binary` to measure")
+	flag.StringVar(&b.duckdb, "duckdb", "duckdb", "DuckDB's command-line `program`")
+	flag.StringVar(&b.topologies, "topologies", "examples/bench", "the `folder` of the topologies and queries")
+	flag.StringVar(&b.data, "data", cmp.Or(os.Getenv("BENCH_DATA"), "bin/benchdata"), "the `folder` that keeps the input; also $BENCH_DATA")
+	flag.Float64Var(&b.scale, "scale", 1, "multiplies the number of rows; 1 makes 1.8 GB")
+	flag.IntVar(&b.runs, "runs", 5, "timed pairs of runs for each workload")
+	flag.IntVar(&b.samples, "samples", 500, "lines appended to measure latency")
+	flag.DurationVar(&b.idle, "idle", 10*time.Second, "how long to watch an idle run")
+	only := flag.String("only", strings.Join(known, ","), "the `workloads` to run")
+	flag.Parse()
+
+	b.only = strings.Split(*only, ",")
+	for _, name := range slices.Concat(b.only, flag.Args()) {
+		if !slices.Contains(known, name) || flag.NArg() > 0 {
+			return nil, fmt.Errorf("choose workloads with -only, from %s", strings.Join(known, ","))
+		}
+	}
+	if b.scale <= 0 || b.runs < 1 || b.samples < 1 || b.idle <= 0 {
+		return nil, errors.New("-scale, -runs, -samples and -idle must be above zero")
+	}
+	if b.scale != 1 {
+		b.data = filepath.Join(b.data, fmt.Sprintf("scale-%g", b.scale))
+	}
+	for _, path := range []*string{&b.tridentctl, &b.topologies, &b.data} {
+		absolute, err := filepath.Abs(*path)
+		if err != nil {
+			return nil, err
+		}
+		*path = absolute
+	}
+	return b, nil
+}

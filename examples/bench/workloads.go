@@ -1,0 +1,40 @@
+package main
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+)
+
+// A workload is a job done twice: by NAME.yaml, into its state "result", and by
+// NAME.duckdb.sql, into its table "result".
+type workload struct {
+	name string
+	// generate writes the input, the same bytes every time. The last file that it
+	// writes is called input.
+	generate func(dir string, scale float64, r *rand.Rand) error
+	input    string
+	// columns selects DuckDB's result in the shape of the state: key, then values.
+	columns string
+}
+
+var workloads = []workload{
+	{name: "wordcount", generate: generateWordcount, input: "words.txt", columns: "*"},
+	{name: "ads", generate: generateAds, input: "events.jsonl", columns: `campaign_id,
+		strftime(epoch_ms(window_start), '%Y-%m-%dT%H:%M:%SZ') AS window_start,
+		strftime(epoch_ms(window_start + 10000), '%Y-%m-%dT%H:%M:%SZ') AS window_end, views`},
+	{name: "stations", generate: generateStations, input: "readings.csv", columns: "*"},
+	{name: "accounts", generate: generateAccounts, input: "payments.csv", columns: "*"},
+}
+
+func (b *bench) makeInput(w workload) error {
+	if _, err := os.Stat(filepath.Join(b.data, w.input)); err == nil {
+		return nil
+	}
+	fmt.Fprintf(os.Stderr, "%s: writing input to %s\n", w.name, b.data)
+	if err := os.MkdirAll(b.data, 0o755); err != nil {
+		return err
+	}
+	return w.generate(b.data, b.scale, rand.New(rand.NewPCG(1, 0)))
+}
