@@ -1,0 +1,62 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"slices"
+
+	"tridentctl/executor/internal/store/vfs"
+)
+
+// Backup checks the store and copies it, as of its last commit, into the new or empty
+// folder to. It works beside a live run. The copy has the same ID.
+func Backup(fs vfs.FS, dir, to string) error {
+	target := folder{fs, to}
+	if err := target.checkEmpty(); err != nil {
+		return err
+	}
+	v, err := folder{fs, dir}.openUnlocked(nil)
+	if err != nil {
+		return err
+	}
+	defer v.close()
+	if err := v.replayDurable(nil); err != nil {
+		return err
+	}
+	if err := v.copyTo(target); err != nil {
+		return fmt.Errorf("back up to %s: %w; the copy is unfinished, so delete it", to, err)
+	}
+	return nil
+}
+
+func (d folder) checkEmpty() error {
+	names, err := d.fs.List(d.dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("back up to %s: %w", d.dir, err)
+	}
+	if len(names) > 0 {
+		return fmt.Errorf("back up to %s: the folder is not empty; name a new one", d.dir)
+	}
+	return nil
+}
+
+// copyTo writes the manifest last, and leaves an unfinished copy in place: files with
+// no manifest refuse to open, whereas an emptied folder would open as a new store.
+func (v *view) copyTo(target folder) error {
+	if err := target.fs.MkdirAll(target.dir); err != nil {
+		return err
+	}
+	m := manifest{id: v.manifest.id, files: slices.Clone(v.manifest.files)}
+	for i, s := range v.sources {
+		m.files[i].length = s.end
+		if err := target.writeFile(s.name(), io.NewSectionReader(s.file, 0, s.end)); err != nil {
+			return err
+		}
+	}
+	if err := target.fs.SyncDir(target.dir); err != nil {
+		return err
+	}
+	return target.writeManifest(m)
+}

@@ -1,0 +1,99 @@
+package store
+
+type action int
+
+const (
+	appendSynced action = iota
+	appendUnsynced
+	barrier // syncs the log and reports how far it reaches
+	compact
+	stop
+)
+
+// request is one item in the writer's queue.
+type request struct {
+	action   action
+	commit   *Commit
+	record   Record
+	snapshot []Record
+	reached  *position
+}
+
+type position struct {
+	segment uint64
+	offset  int64
+}
+
+// writeLoop is the only goroutine that touches the log. Whatever is queued during one
+// fsync shares the next.
+func (s *Store) writeLoop() {
+	defer close(s.stopped)
+	var requests []request
+	for range s.wake {
+		s.mu.Lock()
+		requests, s.queue = s.queue, requests[:0]
+		s.mu.Unlock()
+		s.serve(requests)
+		if n := len(requests); n > 0 && requests[n-1].action == stop {
+			return
+		}
+		clear(requests)
+	}
+}
+
+// serve commits the requests in groups, which compactions divide.
+func (s *Store) serve(requests []request) {
+	start := 0
+	for i, r := range requests {
+		if r.action == compact {
+			s.commitGroup(requests[start:i])
+			s.startCompaction(r.snapshot)
+			start = i + 1
+		}
+	}
+	s.commitGroup(requests[start:])
+}
+
+func (s *Store) commitGroup(group []request) {
+	err := s.attempt(func() error { return s.writeGroup(group) })
+	needsSync := false
+	for _, r := range group {
+		if r.action == appendUnsynced {
+			r.commit.finish(err)
+		} else {
+			needsSync = true
+		}
+	}
+	if !needsSync {
+		return
+	}
+	err = s.attempt(s.log.sync)
+	for _, r := range group {
+		if r.action != appendUnsynced {
+			r.commit.finish(err)
+		}
+	}
+}
+
+func (s *Store) writeGroup(group []request) error {
+	for _, r := range group {
+		switch r.action {
+		case appendSynced, appendUnsynced:
+			if err := s.log.write(r.record); err != nil {
+				return err
+			}
+		case barrier:
+			*r.reached = position{s.segment, s.log.offset}
+		case compact, stop:
+		}
+	}
+	return s.log.flush()
+}
+
+// attempt runs step unless the store has failed, and returns the store's failure.
+func (s *Store) attempt(step func() error) error {
+	if err := s.fail(nil); err != nil {
+		return err
+	}
+	return s.fail(step())
+}
