@@ -1,0 +1,76 @@
+package aggregate
+
+import "tridentctl/plugins/tuple"
+
+// cells holds one value of any type for each group, nil at first. It frees
+// overwritten text and elements once they outweigh what is in use.
+type cells struct {
+	vector     tuple.Vector
+	live, dead int // by weight
+}
+
+// compactionSlack keeps a few small cells from being compacted at every write.
+const compactionSlack = 1024
+
+func newCells(t tuple.Type) cells { return cells{vector: *tuple.NewVector(t)} }
+
+// weight returns about how many bytes row i holds outside the row itself.
+func weight(v *tuple.Vector, i int) int {
+	if len(v.Spans) == 0 {
+		return 0
+	}
+	span := v.Spans[i]
+	if v.Type.IsText() {
+		return span.Len()
+	}
+	total := 8 * span.Len()
+	for k := span.Start; k < span.End; k++ {
+		total += weight(v.Elems, int(k))
+	}
+	return total
+}
+
+func (c *cells) len() int { return c.vector.Len() }
+
+func (c *cells) grow(n int) {
+	if had := c.len(); n > had {
+		c.vector.Resize(n)
+		for g := had; g < n; g++ {
+			c.vector.SetNil(g)
+		}
+	}
+}
+
+func (c *cells) reset() {
+	c.vector.Reset()
+	c.live, c.dead = 0, 0
+}
+
+func (c *cells) set(g int, src *tuple.Vector, row int) {
+	old := weight(&c.vector, g)
+	c.vector.SetFrom(g, src, row)
+	c.live += weight(&c.vector, g) - old
+	c.dead += old
+	if c.dead > c.live+c.len()+compactionSlack {
+		c.vector.Compact()
+		c.dead = 0
+	}
+}
+
+// storedSize estimates the bytes that the cells take when stored.
+func (c *cells) storedSize() int {
+	size := c.live + 2*c.len() + 7*len(c.vector.Floats)
+	for _, x := range c.vector.Ints {
+		size += varintSize(x)
+	}
+	return size
+}
+
+// read adds a cell, and reports whether it could.
+func (c *cells) read(r *reader) bool {
+	if !r.value(&c.vector) {
+		return false
+	}
+	c.live += weight(&c.vector, c.len()-1)
+	return true
+}

@@ -1,0 +1,46 @@
+package aggregate
+
+// chains assigns entries, numbered from 0 as they are added, to groups. The
+// entries of all groups share their owner's arrays, so a small group costs a few
+// words, and adding to a large one moves nothing.
+type chains struct {
+	groups   []chain
+	previous []uint32 // for each entry, the one before it in its group
+}
+
+// A chain is a group's entries. Once they have given way to a sketch, length is
+// sketched and last is the sketch's number.
+type chain struct{ last, length uint32 }
+
+const sketched = ^uint32(0)
+
+func (c *chains) Grow(n int) { c.groups = grow(c.groups, n) }
+
+func (c *chains) reset() { c.groups, c.previous = c.groups[:0], c.previous[:0] }
+
+// link gives the next entry to group g.
+func (c *chains) link(g uint32) {
+	group := &c.groups[g]
+	c.previous = append(c.previous, group.last)
+	group.last = uint32(len(c.previous) - 1)
+	group.length++
+}
+
+// entries returns those of group g in the order they were added, reusing buffer.
+func (c *chains) entries(buffer []uint32, g uint32) []uint32 {
+	group := c.groups[g]
+	entries := grow(buffer[:0], int(group.length))
+	for i, entry := len(entries)-1, group.last; i >= 0; i-- {
+		entries[i], entry = entry, c.previous[entry]
+	}
+	return entries
+}
+
+// sketchOf returns the number of the sketch of group g, if it has one.
+func (c *chains) sketchOf(g uint32) (number uint32, found bool) {
+	return c.groups[g].last, c.groups[g].length == sketched
+}
+
+// setSketch makes group g refer to a sketch. Its entries stay behind unused,
+// which at most doubles what the sketch costs.
+func (c *chains) setSketch(g uint32, number int) { c.groups[g] = chain{uint32(number), sketched} }

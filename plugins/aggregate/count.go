@@ -1,0 +1,72 @@
+package aggregate
+
+import (
+	"fmt"
+	"slices"
+
+	"tridentctl/plugins"
+	"tridentctl/plugins/tuple"
+)
+
+var countType = plugins.AggregateType{
+	Name:  "count",
+	Usage: "count() or count(x)",
+	Doc:   "The number of tuples, or of those whose x is not nil.",
+	Bind: func(args []plugins.Argument) (plugins.Aggregate, error) {
+		if len(args) > 1 {
+			return plugins.Aggregate{}, fmt.Errorf("count takes one argument or none, not %d", len(args))
+		}
+		return plugins.Aggregate{Result: tuple.Int, New: func() plugins.Accumulator { return new(counter) }}, nil
+	},
+}
+
+type counter struct{ counts []int64 }
+
+func (a *counter) Grow(n int) { a.counts = grow(a.counts, n) }
+func (a *counter) Reset()     { a.counts = a.counts[:0] }
+
+func (a *counter) Update(groups []uint32, args []*tuple.Vector) {
+	counts := a.counts
+	if len(args) == 0 || len(args[0].Nils) == 0 {
+		for _, g := range groups {
+			counts[g]++
+		}
+		return
+	}
+	for i, isNil := range args[0].Nils[:len(groups)] {
+		if !isNil {
+			counts[groups[i]]++
+		}
+	}
+}
+
+func (a *counter) Merge(groups []uint32, later plugins.Accumulator, sources []uint32) {
+	counts, added := a.counts, later.(*counter).counts
+	for i, source := range sources[:len(groups)] {
+		counts[groups[i]] += added[source]
+	}
+}
+
+func (a *counter) Result(out *tuple.Vector, groups []uint32) {
+	out.AppendRows(&tuple.Vector{Type: tuple.Int, Ints: a.counts}, groups)
+}
+
+func (a *counter) Encode(dst []byte) []byte {
+	size := 0
+	for _, n := range a.counts {
+		size += uvarintSize(uint64(n))
+	}
+	dst = slices.Grow(dst, size)
+	for _, n := range a.counts {
+		dst = appendCount(dst, n)
+	}
+	return dst
+}
+
+func (a *counter) Decode(src []byte, n int) ([]byte, error) {
+	r := reader{src: src}
+	for g, end := r.addGroups(a.Grow, len(a.counts), n); g < end; g++ {
+		a.counts[g] = r.count()
+	}
+	return r.finish()
+}

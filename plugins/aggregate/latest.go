@@ -1,0 +1,75 @@
+package aggregate
+
+import (
+	"slices"
+
+	"tridentctl/plugins"
+	"tridentctl/plugins/tuple"
+)
+
+// Latest returns a reducer of one argument that is like last, except that a nil
+// overwrites too. Merging a group that saw no tuple changes nothing.
+func Latest(t tuple.Type) plugins.Aggregate {
+	return plugins.Aggregate{Result: t, Reducer: true, New: func() plugins.Accumulator {
+		return &latest{kept: newCells(t)}
+	}}
+}
+
+type latest struct {
+	kept    cells
+	written []bool
+}
+
+func (a *latest) Grow(n int) {
+	a.kept.grow(n)
+	a.written = grow(a.written, n)
+}
+
+func (a *latest) Reset() {
+	a.kept.reset()
+	a.written = a.written[:0]
+}
+
+func (a *latest) set(g uint32, values *tuple.Vector, row int) {
+	a.kept.set(int(g), values, row)
+	a.written[g] = true
+}
+
+func (a *latest) Update(groups []uint32, args []*tuple.Vector) {
+	for i, g := range groups {
+		a.set(g, args[0], i)
+	}
+}
+
+func (a *latest) Merge(groups []uint32, later plugins.Accumulator, sources []uint32) {
+	b := later.(*latest)
+	for i, source := range sources[:len(groups)] {
+		if b.written[source] {
+			a.set(groups[i], &b.kept.vector, int(source))
+		}
+	}
+}
+
+func (a *latest) Result(out *tuple.Vector, groups []uint32) { out.AppendRows(&a.kept.vector, groups) }
+
+func (a *latest) Encode(dst []byte) []byte {
+	dst = slices.Grow(dst, a.kept.storedSize())
+	for g, written := range a.written {
+		dst = a.kept.vector.EncodeValue(dst, g)
+		switch {
+		case !written:
+			dst = append(dst, 0)
+		case a.kept.vector.IsNil(g):
+			dst = append(dst, 1)
+		}
+	}
+	return dst
+}
+
+func (a *latest) Decode(src []byte, n int) ([]byte, error) {
+	r := reader{src: src}
+	for ; n > 0 && a.kept.read(&r); n-- {
+		a.written = append(a.written, !a.kept.vector.IsNil(len(a.written)) || r.flag())
+	}
+	return r.finish()
+}

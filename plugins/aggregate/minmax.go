@@ -1,0 +1,199 @@
+package aggregate
+
+import (
+	"encoding/binary"
+	"math"
+	"slices"
+
+	"tridentctl/plugins"
+	"tridentctl/plugins/tuple"
+)
+
+var (
+	minType = checked(plugins.AggregateType{
+		Name:  "min",
+		Usage: "min(x)",
+		Doc:   "The least x, or nil if there is none.",
+		Bind:  least.bind,
+	}, ordered)
+	maxType = checked(plugins.AggregateType{
+		Name:  "max",
+		Usage: "max(x)",
+		Doc:   "The greatest x, or nil if there is none.",
+		Bind:  greatest.bind,
+	}, ordered)
+)
+
+// direction is the sign of a comparison that a new value must have to win.
+type direction int
+
+const (
+	least    direction = -1
+	greatest direction = 1
+)
+
+// beats reports whether a row of values should replace group g of kept. A tie does not.
+func (d direction) beats(values *tuple.Vector, row int, kept *tuple.Vector, g int) bool {
+	return kept.IsNil(g) || tuple.Compare(values, row, kept, g)*int(d) > 0
+}
+
+func (d direction) bind(args []plugins.Argument) (plugins.Aggregate, error) {
+	switch t := args[0].Type; {
+	case t.IsText() || t.IsList():
+		return keeping(t, d.beats), nil
+	case t == tuple.Float:
+		return extremeOf(t, d, &floats), nil
+	default:
+		return extremeOf(t, d, &ints), nil
+	}
+}
+
+// numbers is what differs between the two kinds of numeric vector.
+type numbers[T int64 | float64] struct {
+	lowest, highest T
+	column          func(*tuple.Vector) []T
+	size            func(T) int
+	write           func([]byte, T) []byte
+	read            func(*reader) T
+}
+
+var (
+	ints = numbers[int64]{
+		lowest: math.MinInt64, highest: math.MaxInt64,
+		column: func(v *tuple.Vector) []int64 { return v.Ints },
+		size:   varintSize, write: binary.AppendVarint, read: (*reader).int,
+	}
+	floats = numbers[float64]{
+		lowest: math.Inf(-1), highest: math.Inf(1),
+		column: func(v *tuple.Vector) []float64 { return v.Floats },
+		size:   func(float64) int { return 8 }, write: appendFloat, read: (*reader).finiteFloat,
+	}
+)
+
+func extremeOf[T int64 | float64](t tuple.Type, d direction, kind *numbers[T]) plugins.Aggregate {
+	worst := kind.highest
+	if d == greatest {
+		worst = kind.lowest
+	}
+	return plugins.Aggregate{Result: t, New: func() plugins.Accumulator {
+		return &extreme[T]{kind: kind, direction: d, worst: worst}
+	}}
+}
+
+// extreme is min or max of numbers, in one word a group. An empty group holds
+// the worst value of the type, and the rare group that really saw it is noted aside.
+type extreme[T int64 | float64] struct {
+	best      []T
+	worst     T
+	sawWorst  map[uint32]bool
+	direction direction
+	kind      *numbers[T]
+}
+
+func (a *extreme[T]) Grow(n int) {
+	had := len(a.best)
+	a.best = grow(a.best, n)
+	for g := had; g < n; g++ {
+		a.best[g] = a.worst
+	}
+}
+
+func (a *extreme[T]) Reset() { a.best, a.sawWorst = a.best[:0], nil }
+
+func (a *extreme[T]) isEmpty(g uint32) bool { return a.best[g] == a.worst && !a.sawWorst[g] }
+
+func (a *extreme[T]) add(g uint32, x T) {
+	switch best := a.best[g]; {
+	case a.direction == least && x < best, a.direction == greatest && x > best:
+		a.best[g] = x
+	case best == a.worst:
+		if a.sawWorst == nil {
+			a.sawWorst = map[uint32]bool{}
+		}
+		a.sawWorst[g] = true
+	}
+}
+
+func (a *extreme[T]) Update(groups []uint32, args []*tuple.Vector) {
+	values, nils := a.kind.column(args[0]), args[0].Nils
+	if len(nils) == 0 && !improve(a.direction, a.best, groups, values, a.worst) {
+		return
+	}
+	// Adding a value twice changes nothing, so this can start over after the fast loop.
+	for i, g := range groups {
+		if len(nils) == 0 || !nils[i] {
+			a.add(g, values[i])
+		}
+	}
+}
+
+// improve is the fast loop of Update. It gives up if it meets the worst value.
+func improve[T int64 | float64](d direction, best []T, groups []uint32, values []T, worst T) (gaveUp bool) {
+	values = values[:len(groups)]
+	if d == least {
+		for i, g := range groups {
+			if x := values[i]; x < best[g] {
+				best[g] = x
+			} else if x >= worst {
+				return true
+			}
+		}
+		return false
+	}
+	for i, g := range groups {
+		if x := values[i]; x > best[g] {
+			best[g] = x
+		} else if x <= worst {
+			return true
+		}
+	}
+	return false
+}
+
+func (a *extreme[T]) Merge(groups []uint32, later plugins.Accumulator, sources []uint32) {
+	b := later.(*extreme[T])
+	for i, source := range sources[:len(groups)] {
+		if !b.isEmpty(source) {
+			a.add(groups[i], b.best[source])
+		}
+	}
+}
+
+func (a *extreme[T]) Result(out *tuple.Vector, groups []uint32) {
+	start := addRows(out, len(groups))
+	results := a.kind.column(out)[start:]
+	for i, g := range groups {
+		if a.isEmpty(g) {
+			results[i] = 0
+			out.SetNil(start + i)
+		} else {
+			results[i] = a.best[g]
+		}
+	}
+}
+
+func (a *extreme[T]) Encode(dst []byte) []byte {
+	size := len(a.best)
+	for _, x := range a.best {
+		size += a.kind.size(x)
+	}
+	dst = slices.Grow(dst, size)
+	for g, x := range a.best {
+		if a.isEmpty(uint32(g)) {
+			dst = append(dst, 0)
+		} else {
+			dst = a.kind.write(append(dst, 1), x)
+		}
+	}
+	return dst
+}
+
+func (a *extreme[T]) Decode(src []byte, n int) ([]byte, error) {
+	r := reader{src: src}
+	for g, end := r.addGroups(a.Grow, len(a.best), n); g < end; g++ {
+		if r.flag() {
+			a.add(uint32(g), a.kind.read(&r))
+		}
+	}
+	return r.finish()
+}

@@ -1,0 +1,153 @@
+package aggregate
+
+import (
+	"errors"
+	"slices"
+
+	"tridentctl/plugins"
+	"tridentctl/plugins/tuple"
+)
+
+var quantileType = checked(plugins.AggregateType{
+	Name:  "quantile",
+	Usage: "quantile(x, q)",
+	Doc:   "The x that a share q of the others lie below, within 2%: the median for 0.5. Nil if there is none.",
+	Bind:  bindQuantile,
+}, number, number)
+
+func bindQuantile(args []plugins.Argument) (plugins.Aggregate, error) {
+	share := args[1].Constant
+	if share == nil || share.IsNil(0) || floatOf(share, 0) < 0 || floatOf(share, 0) > 1 {
+		return plugins.Aggregate{}, errors.New("quantile(x, q) needs a constant q from 0 to 1, such as 0.95")
+	}
+	q := floatOf(share, 0)
+	return plugins.Aggregate{Result: tuple.Float, New: func() plugins.Accumulator { return &quantiles{q: q} }}, nil
+}
+
+func floatOf(v *tuple.Vector, i int) float64 {
+	if v.Type == tuple.Float {
+		return withoutNegativeZero(v.Floats[i])
+	}
+	return float64(v.Ints[i])
+}
+
+// rankOf returns the place, from 0, of quantile q among count sorted values. The
+// nudge keeps a product such as 0.29 × 100 from being rounded down to 28.
+func rankOf(q float64, count int64) int64 {
+	return min(int64(float64(q*float64(count-1))+1e-9), count-1)
+}
+
+// A group keeps up to exactValues values, and then a sketch.
+const (
+	exactValues = 128
+	ddSketchTag = exactValues + 1
+)
+
+type quantiles struct {
+	chains
+	q        float64
+	values   []float64 // one for each entry
+	sketches []*quantileSketch
+}
+
+func (a *quantiles) Reset() {
+	a.reset()
+	a.values, a.sketches = a.values[:0], nil
+}
+
+// sketch returns the sketch of group g, making it if need be.
+func (a *quantiles) sketch(g uint32) *quantileSketch {
+	if number, found := a.sketchOf(g); found {
+		return a.sketches[number]
+	}
+	sketch := newQuantileSketch()
+	for _, entry := range a.entries(nil, g) {
+		sketch.add(a.values[entry])
+	}
+	a.setSketch(g, len(a.sketches))
+	a.sketches = append(a.sketches, sketch)
+	return sketch
+}
+
+func (a *quantiles) add(g uint32, x float64) {
+	if a.groups[g].length >= exactValues {
+		a.sketch(g).add(x)
+		return
+	}
+	a.link(g)
+	a.values = append(a.values, x)
+}
+
+func (a *quantiles) Update(groups []uint32, args []*tuple.Vector) {
+	for i, g := range groups {
+		if !args[0].IsNil(i) {
+			a.add(g, floatOf(args[0], i))
+		}
+	}
+}
+
+func (a *quantiles) Merge(groups []uint32, later plugins.Accumulator, sources []uint32) {
+	b := later.(*quantiles)
+	var buffer [exactValues]uint32
+	for i, g := range groups {
+		if number, found := b.sketchOf(sources[i]); found {
+			a.sketch(g).merge(b.sketches[number])
+			continue
+		}
+		for _, entry := range b.entries(buffer[:], sources[i]) {
+			a.add(g, b.values[entry])
+		}
+	}
+}
+
+func (a *quantiles) Result(out *tuple.Vector, groups []uint32) {
+	var buffer [exactValues]uint32
+	sorted := make([]float64, 0, exactValues)
+	for _, g := range groups {
+		if number, found := a.sketchOf(g); found {
+			out.AppendFloat(a.sketches[number].quantile(a.q))
+			continue
+		}
+		sorted = sorted[:0]
+		for _, entry := range a.entries(buffer[:], g) {
+			sorted = append(sorted, a.values[entry])
+		}
+		if len(sorted) == 0 {
+			out.AppendNil()
+			continue
+		}
+		slices.Sort(sorted)
+		out.AppendFloat(sorted[rankOf(a.q, int64(len(sorted)))])
+	}
+}
+
+func (a *quantiles) Encode(dst []byte) []byte {
+	dst = slices.Grow(dst, 2*len(a.groups)+8*len(a.values))
+	var buffer [exactValues]uint32
+	for g, group := range a.groups {
+		if number, found := a.sketchOf(uint32(g)); found {
+			dst = a.sketches[number].encode(appendCount(dst, ddSketchTag))
+			continue
+		}
+		dst = appendCount(dst, int64(group.length))
+		for _, entry := range a.entries(buffer[:], uint32(g)) {
+			dst = appendFloat(dst, a.values[entry])
+		}
+	}
+	return dst
+}
+
+func (a *quantiles) Decode(src []byte, n int) ([]byte, error) {
+	r := reader{src: src}
+	for g, end := r.addGroups(a.Grow, len(a.groups), n); g < end; g++ {
+		tag := r.count()
+		if tag == ddSketchTag {
+			a.sketch(uint32(g)).read(&r)
+			continue
+		}
+		for r.require(tag <= exactValues); tag > 0 && !r.failed; tag-- {
+			a.add(uint32(g), r.finiteFloat())
+		}
+	}
+	return r.finish()
+}
