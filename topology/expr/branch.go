@@ -1,0 +1,119 @@
+package expr
+
+import "tridentctl/plugins/tuple"
+
+// branch is a node that runs only on the rows picked for it.
+type branch struct {
+	frame
+	kernel kernel
+}
+
+func (b *builder) branch(n *node) *branch { return &branch{kernel: b.kernel(n)} }
+
+// pick selects the rows of parent for which wanted holds.
+func (b *branch) pick(parent *frame, wanted func(int) bool) {
+	picks, count := append(b.picks[:0], tuple.Sequence(parent.n)...), 0
+	for i := range picks {
+		picks[count] = uint32(i)
+		count += int(bit(wanted(i)))
+	}
+	b.picks = picks[:count]
+}
+
+func (b *branch) run(parent *frame) *tuple.Vector {
+	if len(b.picks) == parent.n {
+		return b.kernel(parent)
+	}
+	return b.kernel(b.enter(parent))
+}
+
+// merge runs two branches that share the frame's rows between them.
+func (c *call) merge(f *frame, a, b *branch) *tuple.Vector {
+	switch f.n {
+	case len(a.picks):
+		return a.kernel(f)
+	case len(b.picks):
+		return b.kernel(f)
+	}
+	c.begin(f)
+	c.scatter(a.picks, a.run(f))
+	c.scatter(b.picks, b.run(f))
+	return c.out
+}
+
+func (c *call) scatter(rows []uint32, src *tuple.Vector) {
+	for j, x := range src.Ints {
+		c.out.Ints[rows[j]] = x
+	}
+	for j, x := range src.Floats {
+		c.out.Floats[rows[j]] = x
+	}
+	for j := range src.Spans {
+		c.copyRow(int(rows[j]), src, j)
+	}
+	for j, isNil := range src.Nils {
+		if isNil {
+			c.out.SetNil(int(rows[j]))
+		}
+	}
+}
+
+// buildConditional sends a nil condition to the second branch, as SQL's CASE does.
+func buildConditional(b *builder, n *node) kernel {
+	c, condition, yes, no := newCall(n), b.kernel(n.args[0]), b.branch(n.args[1]), b.branch(n.args[2])
+	return func(f *frame) *tuple.Vector {
+		test := condition(f)
+		yes.pick(f, func(i int) bool { return test.IsTrue(i) })
+		no.pick(f, func(i int) bool { return !test.IsTrue(i) })
+		return c.merge(f, yes, no)
+	}
+}
+
+func buildCoalesce(b *builder, n *node) kernel {
+	c, first, second := newCall(n), b.kernel(n.args[0]), b.branch(n.args[1])
+	return func(f *frame) *tuple.Vector {
+		values := first(f)
+		if len(values.Nils) == 0 {
+			return values
+		}
+		second.pick(f, func(i int) bool { return values.Nils[i] })
+		if len(second.picks) == 0 {
+			return values
+		}
+		c.begin(f)
+		copy(c.out.Ints, values.Ints)
+		copy(c.out.Floats, values.Floats)
+		for i := range values.Spans {
+			if !values.Nils[i] {
+				c.copyRow(i, values, i)
+			}
+		}
+		c.scatter(second.picks, second.run(f))
+		return c.out
+	}
+}
+
+// buildLogical is three-valued: one decisive side settles the result even if the other is nil.
+func buildLogical(b *builder, n *node) kernel {
+	c, first, second := newCall(n), b.kernel(n.args[0]), b.branch(n.args[1])
+	decisive := bit(n.name == "||")
+	return func(f *frame) *tuple.Vector {
+		left := first(f)
+		second.pick(f, func(i int) bool { return left.Ints[i] != decisive || left.IsNil(i) })
+		if len(second.picks) == 0 {
+			return left
+		}
+		right := second.run(f)
+		c.begin(f)
+		copy(c.out.Ints, left.Ints)
+		c.scatter(second.picks, right)
+		if len(left.Nils) > 0 {
+			for j, i := range second.picks {
+				if left.Nils[i] && right.Ints[j] != decisive {
+					c.out.SetNil(int(i))
+				}
+			}
+		}
+		return c.out
+	}
+}

@@ -1,0 +1,71 @@
+package expr
+
+import (
+	"regexp"
+
+	"tridentctl/plugins/tuple"
+)
+
+func patternOverloads() []overload {
+	const s = tuple.String
+	return []overload{
+		prepared("matches", prepareMatches, tuple.Bool, s, s),
+		prepared("capture", prepareCapture, tuple.ListOf(s), s, s),
+	}
+}
+
+// withPattern compiles a constant pattern once, and any other whenever it changes.
+func withPattern(ch *checker, n *node, use func(c *call, i int, pattern *regexp.Regexp)) func(*call) {
+	var constant *regexp.Regexp
+	if source := n.args[1]; source.constant() {
+		var err error
+		if constant, err = regexp.Compile(source.text()); err != nil {
+			ch.errorf(source.at, "%s", shorten(err.Error()))
+			return nil
+		}
+		if n.name == "capture" && constant.NumSubexp() == 0 {
+			ch.errorf(source.at, "the pattern has no group to capture").Hint = "put ( ) round each part that you want"
+			return nil
+		}
+	}
+	return func(c *call) {
+		pattern := constant
+		for i := range c.rows {
+			if source := c.args[1].Text(i); constant == nil && (pattern == nil || pattern.String() != string(source)) {
+				var err error
+				if pattern, err = regexp.Compile(string(source)); err != nil {
+					c.fail(i, err)
+					continue
+				}
+			}
+			use(c, i, pattern)
+		}
+	}
+}
+
+func prepareMatches(ch *checker, n *node) func(*call) {
+	return withPattern(ch, n, func(c *call, i int, pattern *regexp.Regexp) {
+		c.out.Ints[i] = bit(pattern.Match(c.args[0].Text(i)))
+	})
+}
+
+func prepareCapture(ch *checker, n *node) func(*call) {
+	return withPattern(ch, n, func(c *call, i int, pattern *regexp.Regexp) {
+		src, groups := c.args[0], c.out.Elems
+		bounds := pattern.FindSubmatchIndex(src.Text(i))
+		if bounds == nil {
+			c.out.SetNil(i)
+			return
+		}
+		groups.Borrow(src.Bytes)
+		start, base := groups.Len(), int(src.Spans[i].Start)
+		for k := 2; k < len(bounds); k += 2 {
+			if row := addRow(groups); bounds[k] < 0 {
+				groups.SetNil(row)
+			} else {
+				groups.Spans[row] = span(base+bounds[k], base+bounds[k+1])
+			}
+		}
+		c.endList(i, start)
+	})
+}
