@@ -3,6 +3,7 @@
 package aggregate
 
 import (
+	"errors"
 	"fmt"
 
 	"tridentctl/plugins"
@@ -24,7 +25,7 @@ type parameter func(tuple.Type) error
 
 func anyValue(t tuple.Type) error {
 	if t == tuple.Nil {
-		return fmt.Errorf("ignores nil, and this argument is always %s", t)
+		return errors.New("ignores nil, and this argument is always nil")
 	}
 	return nil
 }

@@ -12,7 +12,15 @@ type cells struct {
 // compactionSlack keeps a few small cells from being compacted at every write.
 const compactionSlack = 1024
 
-func newCells(t tuple.Type) cells { return cells{vector: *tuple.NewVector(t)} }
+func newCells(t tuple.Type) cells { return cells{vector: emptyVector(t)} }
+
+// emptyVector is tuple.NewVector without the allocation.
+func emptyVector(t tuple.Type) tuple.Vector {
+	if t.IsList() {
+		return *tuple.NewVector(t)
+	}
+	return tuple.Vector{Type: t}
+}
 
 // weight returns about how many bytes row i holds outside the row itself.
 func weight(v *tuple.Vector, i int) int {

@@ -14,7 +14,7 @@ var collectType = checked(plugins.AggregateType{
 	Bind: func(args []plugins.Argument) (plugins.Aggregate, error) {
 		t := args[0].Type
 		return plugins.Aggregate{Result: tuple.ListOf(t), Reducer: true, New: func() plugins.Accumulator {
-			return &collector{values: *tuple.NewVector(t)}
+			return &collector{values: emptyVector(t)}
 		}}, nil
 	},
 }, anyValue)

@@ -1,0 +1,92 @@
+package aggregate
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"sync"
+	"testing"
+
+	"tridentctl/plugins"
+	"tridentctl/plugins/tuple"
+)
+
+// checkSketch checks that a result is near want, and the same in any order and cuts.
+func checkSketch(t *testing.T, r *rand.Rand, aggregate plugins.Aggregate, values *tuple.Vector, want string) {
+	t.Helper()
+	uncut := outcome(aggregate, oneGroup(values).whole(aggregate), 1, 0)
+	if !isNear(uncut, want, 0.02) {
+		t.Errorf("%d values: got %s, want about %s", values.Len(), uncut, want)
+	}
+	rows := slices.Clone(tuple.Sequence(values.Len()))
+	r.Shuffle(len(rows), func(i, j int) { rows[i], rows[j] = rows[j], rows[i] })
+	shuffled := tuple.NewVector(values.Type)
+	shuffled.AppendRows(values, rows)
+	if cut := outcome(aggregate, oneGroup(shuffled).inParts(t, r, aggregate), 1, 0); cut != uncut {
+		t.Errorf("%d values: got %s uncut, but %s shuffled and cut", values.Len(), uncut, cut)
+	}
+}
+
+func TestApproxDistinctIsCloseAndDependsOnTheSetAlone(t *testing.T) {
+	r, aggregate := rand.New(rand.NewPCG(1, 0)), of("approx_distinct", tuple.Int).bind(t)
+	for _, n := range []int{exactHashes, exactHashes + 1, 3000, 20_000, 70_000, 200_000} {
+		values := countTo(r.IntN(1e9), n)
+		values.Ints = append(values.Ints, values.Ints[:n/2]...)
+		checkSketch(t, r, aggregate, values, strconv.Itoa(n))
+	}
+}
+
+func TestQuantileIsCloseAndDependsOnTheValuesAlone(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 0))
+	for _, draw := range []func() float64{
+		r.NormFloat64,
+		func() float64 { return -math.Exp(100 * r.NormFloat64()) },
+		func() float64 { return float64(r.IntN(5) - 2) },
+	} {
+		for _, n := range []int{101, exactValues, exactValues + 1, 2000} {
+			values := floatVector()
+			for range n {
+				values.AppendFloat(draw())
+			}
+			sorted := floatVector(slices.Sorted(slices.Values(values.Floats))...)
+			for _, percent := range []int{0, 1, 29, 50, 99, 100} {
+				aggregate, err := bindQuantile([]plugins.Argument{{}, {Constant: floatVector(float64(percent) / 100)}})
+				if err != nil {
+					t.Fatal(err)
+				}
+				checkSketch(t, r, aggregate, values, show(sorted, percent*(n-1)/100))
+			}
+		}
+	}
+}
+
+func TestQuantileOfEqualValuesIsExact(t *testing.T) {
+	aggregate := of("quantile", tuple.Float).bind(t)
+	for _, x := range []float64{42, -math.MaxFloat64, math.SmallestNonzeroFloat64} {
+		values := floatVector(slices.Repeat([]float64{x}, 500)...)
+		if got := outcome(aggregate, oneGroup(values).whole(aggregate), 1, 0); got != show(values, 0) {
+			t.Errorf("got %s, want %g", got, x)
+		}
+	}
+}
+
+func TestReadersMayOverlap(t *testing.T) {
+	for _, name := range []string{"approx_distinct", "quantile", "count_distinct", "collect"} {
+		aggregate, in := of(name, tuple.Int).bind(t), oneGroup(countTo(0, 3000))
+		shared, want := in.whole(aggregate), outcome(aggregate, in.whole(aggregate), 1, 0)
+		var readers sync.WaitGroup
+		for range 3 {
+			readers.Go(func() {
+				shared.Encode(nil)
+				merged := aggregate.New()
+				merged.Grow(1)
+				merged.Merge([]uint32{0}, shared, []uint32{0})
+				if outcome(aggregate, shared, 1, 0) != want || outcome(aggregate, merged, 1, 0) != want {
+					t.Errorf("%s changed while it was read", name)
+				}
+			})
+		}
+		readers.Wait()
+	}
+}
