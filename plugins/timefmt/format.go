@@ -93,5 +93,8 @@ func (f *Format) Append(dst []byte, ns int64) []byte {
 	if f.pattern != nil {
 		return strftime.AppendFormat(dst, t, f.pattern.source)
 	}
+	if _, offset := t.Zone(); offset%60 != 0 {
+		t = t.UTC() // RFC 3339 cannot write the seconds of an old local mean time
+	}
 	return t.AppendFormat(dst, time.RFC3339Nano)
 }

@@ -90,9 +90,11 @@ func (s *spelling) monthFirst() {
 	s.day = s.number(1, 2)
 	s.name(ordinals[:])
 	s.require(!isDigit(s.peek()))
-	s.dateSeparator()
-	if s.year = -1; s.digitsAhead() == 4 {
+	afterDay := s.at
+	if s.dateSeparator(); s.digitsAhead() == 4 {
 		s.year = s.number(4, 4)
+	} else {
+		s.year, s.at = -1, afterDay
 	}
 }
 

@@ -26,6 +26,9 @@ func genericOverloads(name string, args []*node) []overload {
 	case "string":
 		return []overload{define(name, toString, tuple.String, first)}
 	case "toJSON":
+		if first == duration {
+			return nil
+		}
 		return []overload{define(name, toJSON, tuple.String, first)}
 	case "len":
 		return []overload{define(name, listLength, tuple.Int, list), define(name, jsonLength, tuple.Int, tuple.JSON)}
