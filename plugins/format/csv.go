@@ -1,0 +1,212 @@
+package format
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"unicode/utf8"
+
+	"tridentctl/plugins/config"
+	"tridentctl/plugins/scan"
+	"tridentctl/plugins/tuple"
+)
+
+var (
+	errOpenQuote = errors.New("a quoted cell has no closing quote")
+	errStray     = errors.New(`text follows a closing quote; a quote inside a quoted cell is written twice, ""`)
+)
+
+func (in *Input) configureTable(def config.Value) {
+	in.hasHeader = !isOff(def.Get("header"))
+	in.delimiter = readDelimiter(def.Get("delimiter"))
+	numbers := readNumberStyle(def)
+	for _, f := range in.fields.list {
+		if f.numbers = numbers; f.inRecord() {
+			in.wanted = append(in.wanted, headingKey(f.from))
+		}
+		if from := f.def.Get("from"); isGiven(from) && !in.hasHeader {
+			from.Errorf("`from` names a heading, but `header` is false; list a field for every column, in order")
+		}
+	}
+	if len(in.wanted) == 0 {
+		def.Get("fields").Errorf("format %s needs a field that is read from a column", in.format)
+	}
+}
+
+// csvSplitter finds cells from the positions of all separators.
+type csvSplitter struct {
+	*table
+	// separators starts with the place before the text, so cell k lies between
+	// separators k and k+1.
+	separators []uint32
+	cell       int      // the first cell of the next record
+	firsts     []uint32 // the first cell of each row
+	strays     []uint32
+	isOpen     bool // the last record ends inside quotes
+
+	// mayBeEmpty holds the first bytes of rows that may be blank or start with a byte order mark.
+	mayBeEmpty [256]bool
+	// textColumn is a column to watch for a repeated header, or -1 if a value of
+	// another type would give one away.
+	textColumn int
+	watched    []tuple.Span
+}
+
+func (s *csvSplitter) start(d *decoder) {
+	if s.table != d.piece.table {
+		s.adopt(d)
+	}
+	d.marks.findCells(d.text, s.delimiter)
+	d.ends = scan.Positions(d.ends[:0], d.marks.ends)
+	s.separators = scan.Positions(append(s.separators[:0], math.MaxUint32), d.marks.separators)
+	s.cell, s.strays = 0, d.marks.strays
+
+	last := uint32(len(d.text) - 1)
+	if s.isOpen = len(d.ends) == 0 || d.ends[len(d.ends)-1] != last; s.isOpen {
+		d.ends, s.separators = append(d.ends, last), append(s.separators, last)
+	}
+}
+
+func (s *csvSplitter) adopt(d *decoder) {
+	s.table, s.mayBeEmpty, s.textColumn = d.piece.table, [256]bool{}, -1
+	for _, c := range []byte{s.delimiter, ' ', '\t', '"', '\r', '\n', byteOrderMark[0]} {
+		s.mayBeEmpty[c] = true
+	}
+	isTyped := slices.ContainsFunc(d.columns, func(c column) bool { return c.inRecord() && c.Type != tuple.String })
+	// In a single column of text, a value that equals the heading is a value.
+	if !isTyped && countFilled(s.keys) > 1 {
+		s.textColumn = slices.Max(s.columns)
+	}
+}
+
+func (s *csvSplitter) split(d *decoder, ends []uint32) {
+	s.findRows(d, ends)
+	for i := range d.columns {
+		if c := &d.columns[i]; c.isUsed() {
+			s.findCells(d, c.cells, s.columns[i])
+		}
+	}
+	if s.textColumn >= 0 {
+		s.findHeaders(d)
+	}
+}
+
+func (s *csvSplitter) findRows(d *decoder, ends []uint32) {
+	records := slices.Grow(d.records, len(ends))[:len(ends)]
+	firsts := slices.Grow(s.firsts[:0], len(ends))[:len(ends)]
+	text, separators, width := d.text, s.separators, s.width
+	isSound := d.isUTF8 && len(s.strays) == 0 && !s.isOpen
+	rows, cell, start := 0, s.cell, d.next
+	for _, end := range ends {
+		record, first := tuple.Span{Start: start, End: end + 1}, cell
+		start, cell = end+1, cell+width
+		if !isSound || cell >= len(separators) || separators[cell] != end || s.mayBeEmpty[text[record.Start]] {
+			var isRow bool
+			if cell, isRow = s.examine(d, record, first); !isRow {
+				continue
+			}
+		}
+		records[rows], firsts[rows] = record, uint32(first)
+		rows++
+	}
+	d.records, s.firsts, s.cell, d.next = records[:rows], firsts[:rows], cell, start
+}
+
+// examine checks a doubtful record, and returns the first cell of the next.
+func (s *csvSplitter) examine(d *decoder, record tuple.Span, first int) (next int, isRow bool) {
+	if next = first + s.width; next >= len(s.separators) || s.separators[next] != record.End-1 {
+		next = first + 1 + slices.Index(s.separators[first+1:], record.End-1)
+	}
+	hasStray := false
+	for len(s.strays) > 0 && s.strays[0] < record.End {
+		s.strays, hasStray = s.strays[1:], true
+	}
+	switch raw := d.raw(record); {
+	case !d.isUTF8 && !utf8.Valid(raw):
+		d.refuse(record, errNotUTF8)
+	case hasStray:
+		d.refuse(record, errStray)
+	case s.isOpen && int(record.End) == len(d.text):
+		d.refuse(record, errOpenQuote)
+	case isBlank(raw, s.delimiter):
+	case next-first != s.width:
+		d.refuse(record, s.wrongWidth(next-first))
+	case bytes.HasPrefix(raw, byteOrderMark) && s.isHeader(raw):
+		d.refuse(record, nil)
+	default:
+		return next, true
+	}
+	return next, false
+}
+
+func (s *csvSplitter) wrongWidth(cells int) error {
+	switch {
+	case s.headings == nil:
+		return fmt.Errorf("the row has %s, but `fields` lists %d; the `delimiter` is %q", plural(cells, "cell"), s.width, s.delimiter)
+	case cells > s.width:
+		return fmt.Errorf("the row has %s, but the header has %d; a value that holds %q needs quotes", plural(cells, "cell"), s.width, s.delimiter)
+	default:
+		return fmt.Errorf("the row has %s, but the header has %d", plural(cells, "cell"), s.width)
+	}
+}
+
+func (s *csvSplitter) isHeader(raw []byte) bool {
+	repeated, err := s.repeats(raw)
+	return repeated || err != nil
+}
+
+func (s *csvSplitter) findCells(d *decoder, cells []tuple.Span, column int) {
+	text, separators := d.text, s.separators[column:]
+	cells = cells[:len(s.firsts)]
+	for row, first := range s.firsts {
+		start, end := separators[first]+1, separators[first+1]
+		// Quotes, padding and the CR of a CRLF are all at or below '"'.
+		if start != end && min(text[start], text[end-1]) <= '"' {
+			start, end = unwrap(d, start, end)
+		}
+		cells[row] = tuple.Span{Start: start, End: end}
+	}
+}
+
+// unwrap returns a cell without its padding and quotes.
+func unwrap(d *decoder, start, end uint32) (uint32, uint32) {
+	text := d.text
+	for start < end && (isPadding(text[end-1]) || text[end-1] == '\r') {
+		end--
+	}
+	for start < end && isPadding(text[start]) {
+		start++
+	}
+	if start == end || text[start] != '"' {
+		return start, end
+	}
+	if inside := text[start+1 : end-1]; d.marks.hasEscapes && bytes.IndexByte(inside, '"') >= 0 {
+		cell := d.rewrite(appendUndoubled, inside)
+		return cell.Start, cell.End
+	}
+	return start + 1, end - 1
+}
+
+// findHeaders drops the rows that are headers.
+func (s *csvSplitter) findHeaders(d *decoder) {
+	var lengths [256]uint64 // of the headings, by first letter
+	for _, heading := range s.headings {
+		if heading != "" {
+			lengths[heading[0]|0x20] |= 1 << (len(heading) % 64)
+		}
+	}
+	s.watched = slices.Grow(s.watched[:0], len(s.firsts))[:len(s.firsts)]
+	s.findCells(d, s.watched, s.textColumn)
+	for row, cell := range s.watched {
+		value := d.values[cell.Start:cell.End]
+		if len(value) == 0 || lengths[value[0]|0x20]>>(len(value)%64)&1 == 0 {
+			continue
+		}
+		isHeading := slices.ContainsFunc(s.headings, func(heading string) bool { return bytes.EqualFold(value, []byte(heading)) })
+		if isHeading && s.isHeader(d.raw(d.records[row])) {
+			d.refuse(d.records[row], nil)
+		}
+	}
+}

@@ -1,0 +1,61 @@
+package scan
+
+import (
+	"encoding/binary"
+	"math/bits"
+)
+
+const (
+	eachByte = 0x0101010101010101
+	topBits  = 0x80 * eachByte
+)
+
+// Count returns the number of set bits.
+func Count(bitmap []uint64) int {
+	n := 0
+	for _, word := range bitmap {
+		n += bits.OnesCount64(word)
+	}
+	return n
+}
+
+// markPlain fills each word of dst from 64 bytes of data, eight at a time.
+func markPlain(dst []uint64, data []byte, s Set) {
+	a, b := uint64(s.A)*eachByte, uint64(s.B)*eachByte
+	toLow, pastHigh := uint64(0x80-s.Low)*eachByte, uint64(0x7f-s.High)*eachByte
+	for i := range dst {
+		block := (*[64]byte)(data[i*64:])
+		var marks uint64
+		for k := 0; k <= 56; k += 8 {
+			word := binary.LittleEndian.Uint64(block[k:])
+			// With the top bits cleared no sum carries into the next byte, and
+			// the top bit of each sum is the result of a comparison.
+			low := word &^ topBits
+			neither := ((low ^ a) + 0x7f*eachByte) & ((low ^ b) + 0x7f*eachByte)
+			within := (low + toLow) &^ (low + pastHigh)
+			found := (^neither | within) &^ word & topBits
+			marks = marks>>8 | found*0x0002040810204081&(0xff<<56)
+		}
+		dst[i] = marks
+	}
+}
+
+func listPlain(dst []uint32, bitmap []uint64) {
+	n := 0
+	for i, word := range bitmap {
+		base, next := uint32(i*64), n+bits.OnesCount64(word)
+		// Writing past the last bit costs less than a mispredicted branch.
+		for ; word != 0; n += 4 {
+			four := (*[4]uint32)(dst[n:])
+			four[0] = base + uint32(bits.TrailingZeros64(word))
+			word &= word - 1
+			four[1] = base + uint32(bits.TrailingZeros64(word))
+			word &= word - 1
+			four[2] = base + uint32(bits.TrailingZeros64(word))
+			word &= word - 1
+			four[3] = base + uint32(bits.TrailingZeros64(word))
+			word &= word - 1
+		}
+		n = next
+	}
+}

@@ -1,0 +1,4 @@
+package scan
+
+func mark(dst []uint64, data []byte, s Set) { markPlain(dst, data, s) }
+func list(dst []uint32, bitmap []uint64)    { listPlain(dst, bitmap) }
