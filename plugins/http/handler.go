@@ -1,0 +1,119 @@
+package http
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"net/http"
+
+	"tridentctl/plugins"
+	"tridentctl/plugins/format"
+	"tridentctl/plugins/tuple"
+)
+
+func (s *source) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if refused := s.ingest(w, r); refused != nil {
+		refused.write(w)
+		return
+	}
+	w.WriteHeader(http.StatusNoContent)
+}
+
+// ingest returns nil once the request's records are durable.
+func (s *source) ingest(w http.ResponseWriter, r *http.Request) *refusal {
+	if refused := s.screen(r); refused != nil {
+		return refused
+	}
+	held := &holding{memory: s.memory}
+	outcome, refused := s.queue(w, r, held)
+	if outcome == nil {
+		held.release()
+		return refused
+	}
+	select {
+	case err := <-outcome:
+		if err != nil {
+			return notCommitted(err)
+		}
+		return nil
+	case <-r.Context().Done():
+		return abandoned
+	}
+}
+
+// screen refuses what can be refused without reading the body.
+func (s *source) screen(r *http.Request) *refusal {
+	switch encoding := r.Header.Get("Content-Encoding"); {
+	case r.Method != http.MethodPost:
+		return wrongMethod
+	case s.stopped.Load():
+		return stopping
+	case r.ContentLength > s.spout.bodyBytes:
+		return tooLarge(s.spout.bodyBytes)
+	case encoding != "" && encoding != "identity":
+		return compressed
+	default:
+		return nil
+	}
+}
+
+// queue puts the body in the inbox, which then has the holding too, and returns
+// where its outcome will arrive. That is nil if the body is refused or empty.
+func (s *source) queue(w http.ResponseWriter, r *http.Request, held *holding) (<-chan error, *refusal) {
+	body, refused := readBody(w, r, s.spout.bodyBytes, held)
+	if len(body) == 0 {
+		return nil, refused
+	}
+	pieces, err := s.cut(body)
+	if err != nil {
+		releaseAll(pieces)
+		return nil, badBody(err)
+	}
+	outcome := make(chan error, 1)
+	done := func(err error) {
+		held.release()
+		outcome <- err
+	}
+	if s.inbox.Offer(plugins.Message{Pieces: pieces, Done: done}) {
+		return outcome, nil
+	}
+	releaseAll(pieces)
+	if s.stopped.Load() {
+		return nil, stopping
+	}
+	return nil, full
+}
+
+// cut turns a body into pieces. Where a bad record would stop the run, it is
+// found here, so that it costs only its sender. After an error the pieces so far
+// are returned too.
+func (s *source) cut(body []byte) (pieces []plugins.Piece, err error) {
+	origin := format.Origin{Name: "/ingest/" + s.env.Name, Needed: s.env.Needed, Stored: true}
+	reader := s.spout.NewReader(s.spout.Transcode(bytes.NewReader(body)), format.Cursor{}, origin)
+	defer reader.Close()
+	for err == nil {
+		var piece *format.Piece
+		if piece, err = reader.Next(plugins.Limit{}, true); errors.Is(err, io.EOF) {
+			return pieces, nil
+		} else if err != nil {
+			break
+		}
+		pieces = append(pieces, piece)
+		if !s.env.SkipsBadRecords {
+			err = piece.Decode(checker{})
+		}
+	}
+	return pieces, err
+}
+
+func releaseAll(pieces []plugins.Piece) {
+	for _, piece := range pieces {
+		piece.Release()
+	}
+}
+
+// checker ends a decoding at the first bad record.
+type checker struct{}
+
+func (checker) Emit(*tuple.Chunk) error             { return nil }
+func (checker) Reject(bad *plugins.BadRecord) error { return bad }
