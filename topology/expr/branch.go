@@ -1,6 +1,10 @@
 package expr
 
-import "tridentctl/plugins/tuple"
+import (
+	"slices"
+
+	"tridentctl/plugins/tuple"
+)
 
 // branch is a node that runs only on the rows picked for it.
 type branch struct {
@@ -10,14 +14,28 @@ type branch struct {
 
 func (b *builder) branch(n *node) *branch { return &branch{kernel: b.kernel(n)} }
 
-// pick selects the rows of parent for which wanted holds.
-func (b *branch) pick(parent *frame, wanted func(int) bool) {
-	picks, count := append(b.picks[:0], tuple.Sequence(parent.n)...), 0
-	for i := range picks {
+// pick selects the rows on which "test is value, and not nil" is as wanted.
+func (b *branch) pick(test *tuple.Vector, value int64, wanted bool) {
+	picks, count := slices.Grow(b.picks[:0], len(test.Ints))[:len(test.Ints)], int64(0)
+	nils, flip := test.Nils, bit(!wanted)
+	for i, x := range test.Ints {
+		is := bit(x == value)
+		if i < len(nils) {
+			is &^= bit(nils[i])
+		}
 		picks[count] = uint32(i)
-		count += int(bit(wanted(i)))
+		count += is ^ flip
 	}
 	b.picks = picks[:count]
+}
+
+func (b *branch) pickNils(values *tuple.Vector) {
+	b.picks = b.picks[:0]
+	for i, isNil := range values.Nils {
+		if isNil {
+			b.picks = append(b.picks, uint32(i))
+		}
+	}
 }
 
 func (b *branch) run(parent *frame) *tuple.Vector {
@@ -42,11 +60,12 @@ func (c *call) merge(f *frame, a, b *branch) *tuple.Vector {
 }
 
 func (c *call) scatter(rows []uint32, src *tuple.Vector) {
+	ints, floats := c.out.Ints, c.out.Floats
 	for j, x := range src.Ints {
-		c.out.Ints[rows[j]] = x
+		ints[rows[j]] = x
 	}
 	for j, x := range src.Floats {
-		c.out.Floats[rows[j]] = x
+		floats[rows[j]] = x
 	}
 	for j := range src.Spans {
 		c.copyRow(int(rows[j]), src, j)
@@ -63,8 +82,8 @@ func buildConditional(b *builder, n *node) kernel {
 	c, condition, yes, no := newCall(n), b.kernel(n.args[0]), b.branch(n.args[1]), b.branch(n.args[2])
 	return func(f *frame) *tuple.Vector {
 		test := condition(f)
-		yes.pick(f, func(i int) bool { return test.IsTrue(i) })
-		no.pick(f, func(i int) bool { return !test.IsTrue(i) })
+		yes.pick(test, 1, true)
+		no.pick(test, 1, false)
 		return c.merge(f, yes, no)
 	}
 }
@@ -73,10 +92,7 @@ func buildCoalesce(b *builder, n *node) kernel {
 	c, first, second := newCall(n), b.kernel(n.args[0]), b.branch(n.args[1])
 	return func(f *frame) *tuple.Vector {
 		values := first(f)
-		if len(values.Nils) == 0 {
-			return values
-		}
-		second.pick(f, func(i int) bool { return values.Nils[i] })
+		second.pickNils(values)
 		if len(second.picks) == 0 {
 			return values
 		}
@@ -99,7 +115,7 @@ func buildLogical(b *builder, n *node) kernel {
 	decisive := bit(n.name == "||")
 	return func(f *frame) *tuple.Vector {
 		left := first(f)
-		second.pick(f, func(i int) bool { return left.Ints[i] != decisive || left.IsNil(i) })
+		second.pick(left, decisive, false)
 		if len(second.picks) == 0 {
 			return left
 		}

@@ -115,6 +115,8 @@ func showValue(v *tuple.Vector, i int) string {
 		return "nil"
 	case v.Type == duration:
 		return time.Duration(v.Ints[i]).String()
+	case valueBytes(v, i) > 1<<16:
+		return "too long to show"
 	default:
 		return shorten(string(v.FormatJSON(nil, i)))
 	}
@@ -144,6 +146,33 @@ func ownedBytes(v *tuple.Vector) int {
 		return len(v.Bytes)
 	}
 	return v.Elems.Len()*elementBytes + ownedBytes(v.Elems)
+}
+
+// valueBytes returns what a copy of row i would take, counting no further than
+// just past maxValueBytes. Rows share text and elements, so a copy can dwarf its vector.
+func valueBytes(v *tuple.Vector, i int) int {
+	switch {
+	case len(v.Spans) == 0:
+		return 0
+	case v.Type.IsText():
+		return v.Spans[i].Len()
+	}
+	size := v.Spans[i].Len() * elementBytes
+	for k := v.Spans[i].Start; k < v.Spans[i].End && size <= maxValueBytes && len(v.Elems.Spans) > 0; k++ {
+		size += valueBytes(v.Elems, int(k))
+	}
+	return size
+}
+
+// fitsArguments is fits for a result that is as large as row i's arguments.
+func (c *call) fitsArguments(i int) bool {
+	size := 0
+	for _, arg := range c.args {
+		if size <= maxValueBytes {
+			size += valueBytes(arg, i)
+		}
+	}
+	return c.fits(i, size)
 }
 
 // setText takes out.Bytes with row i's text appended.

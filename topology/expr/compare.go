@@ -30,12 +30,12 @@ func orderOverloads() []overload {
 
 func (want outcomes) compare(c *call) {
 	a, b := c.args[0], c.args[1]
-	switch constant := c.node.args[1].value != nil; {
-	case a.Type == tuple.String:
+	switch constant := c.node.args[1].value != nil; a.Type {
+	case tuple.String:
 		for i := range c.out.Ints {
 			c.out.Ints[i] = want[1+bytes.Compare(a.Text(i), b.Text(i))]
 		}
-	case a.Type == tuple.Float:
+	case tuple.Float:
 		compareNumbers(want, c.out.Ints, a.Floats, b.Floats, constant)
 	default:
 		compareNumbers(want, c.out.Ints, a.Ints, b.Ints, constant)

@@ -5,6 +5,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/expr-lang/expr/builtin"
+	"github.com/expr-lang/expr/parser/operator"
+
 	"tridentctl/plugins/tuple"
 )
 
@@ -34,6 +37,8 @@ func TestCompileErrors(t *testing.T) {
 		{`truncate_time(at, "0s")`, `"0s"`, "positive"},
 		{`1..1000000000`, "..", "16 MiB"},
 		{`repeat("ab", 1000000000000)`, "repeat", "16 MiB"},
+		{`let r = repeat("a", 9000000); [r, r]`, "[", "16 MiB"},
+		{`let r = 1..1100000; concat(r, r)`, "concat", "16 MiB"},
 		{`len(s`, "(", "never closed"},
 		{` `, "", "empty"},
 		{`a + len(b) > lower(1)`, "a b lower", "unknown field"},
@@ -144,4 +149,50 @@ func FuzzCompileAndEval(f *testing.F) {
 			t.Fatalf("got %v, then %v", first, second)
 		}
 	})
+}
+
+// Whatever compiles must give a value of its type on each row, and every
+// built-in of the library must compile with some arguments.
+func TestEveryOperationOnEveryType(t *testing.T) {
+	operands := []string{"n", "x", "s", "ok", "at", "j", "j.v", "tags", "nil", "[]", "[[n]]", "words(s)", "(at - at)", `"1h"`}
+	shapes := []string{"$1[$2]", "$1[$2:]", "[$1, $2]", "{a: $1, ($2): 1}", "ok ? $1 : $2", "reduce($1, #acc ?? #, $2)"}
+	for op := range operator.Binary {
+		if op != "|" {
+			shapes = append(shapes, "$1 "+op+" $2")
+		}
+	}
+	for _, name := range builtin.Names {
+		shapes = append(shapes, name+"($1)", name+"($1, $2)")
+	}
+	// These do not fit the shapes above, or give what no field holds.
+	chunk, compiled := testChunk(t), map[string]bool{"timezone": true, "now": true, "duration": true, "replace": true}
+	for _, shape := range shapes {
+		for _, source := range fillOperands(shape, operands) {
+			program, errs := Compile(source, testSchema)
+			if errs != nil {
+				continue
+			}
+			name, _, _ := strings.Cut(shape, "(")
+			compiled[name] = true
+			e := program.NewEvaluator()
+			results(e, tuple.NewChunk(testSchema))
+			if values, _ := e.Eval(chunk, 0); values.Type != program.Type() || len(results(e, chunk)) != chunk.Len {
+				t.Errorf("%s gives %d rows of %s", source, values.Len(), values.Type)
+			}
+		}
+	}
+	for _, name := range builtin.Names {
+		if !compiled[name] {
+			t.Errorf("%s never compiles", name)
+		}
+	}
+}
+
+func fillOperands(shape string, operands []string) (sources []string) {
+	for _, a := range operands {
+		for _, b := range operands {
+			sources = append(sources, strings.NewReplacer("$1", a, "$2", b).Replace(shape))
+		}
+	}
+	return slices.Compact(sources)
 }

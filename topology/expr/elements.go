@@ -41,6 +41,17 @@ func filterElements(c *call, each *elements) {
 func mapElements(c *call, each *elements) {
 	c.out.BorrowElems(each.results)
 	copy(c.out.Spans, each.ranges)
+	total := 0
+	for i := range c.rows {
+		if total > maxVectorBytes {
+			c.fail(i, errVectorTooLarge)
+			continue
+		}
+		size := valueBytes(c.out, i)
+		if total += size; size > maxValueBytes {
+			c.fail(i, errValueTooLarge)
+		}
+	}
 }
 
 // hit returns the index of the first or last element of list i that passed, or its length.
@@ -131,7 +142,8 @@ func groupElements(c *call, each *elements) {
 			groups[key] = each.values.FormatJSON(append(group, ','), k)
 			size += len(groups[key]) - len(group)
 		}
-		out := append(c.out.Bytes, '{')
+		out := c.out.Bytes
+		out = append(out, '{')
 		for k, key := range keys {
 			if k > 0 {
 				out = append(out, ',')

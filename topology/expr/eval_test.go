@@ -110,6 +110,7 @@ join(words(s)[:5], "+") => "the+cow" "Été" null
 capture(s, "(t)(x)?h(.*)") => ["t",null,"e cow"] null null
 repeat(s, count) => "the cowthe cow" ! null
 1..count => [1,2] ! null
+let r = repeat(s, 100000); len(string(map(1..1000, r))) > 0 => ! ! true
 count in 1..1000000000000 => true false null
 s in ["the cow", nil] => true false null
 n not in [7, 8] => false true null

@@ -144,12 +144,11 @@ func (c *checker) storable(values ...*node) bool {
 
 func makeList(c *call) {
 	for i := range c.rows {
-		start := c.out.Elems.Len()
-		for _, arg := range c.args {
-			if c.fits(i, 0) {
+		if start := c.out.Elems.Len(); c.fitsArguments(i) {
+			for _, arg := range c.args {
 				c.out.Elems.AppendFrom(arg, i)
-				c.endList(i, start)
 			}
+			c.endList(i, start)
 		}
 	}
 }
@@ -169,7 +168,8 @@ func (c *checker) object(t *ast.MapNode) *node {
 
 func makeObject(c *call) {
 	for i := range c.rows {
-		out := append(c.out.Bytes, '{')
+		out := c.out.Bytes
+		out = append(out, '{')
 		for k := 0; k < len(c.args) && len(out)-len(c.out.Bytes) <= maxValueBytes; k += 2 {
 			if k > 0 {
 				out = append(out, ',')

@@ -126,15 +126,18 @@ func (c *checker) parseCall() (Call, []ast.Node) {
 	return Call{}, nil
 }
 
+// reported is an Error already recorded, to which a hint may be added.
+type reported Error
+
 // errorf records a mistake at a location, which the parser counts in characters.
-func (c *checker) errorf(at file.Location, format string, args ...any) *Error {
+func (c *checker) errorf(at file.Location, format string, args ...any) *reported {
 	e := &Error{Message: fmt.Sprintf(format, args...)}
 	if len(c.errors) < maxErrors {
 		e.Offset = skipRunes(c.source, at.From)
 		e.Length = skipRunes(c.source[e.Offset:], at.To-at.From)
 		c.errors = append(c.errors, e)
 	}
-	return e
+	return (*reported)(e)
 }
 
 func skipRunes[T string | []byte](text T, count int) int {

@@ -69,11 +69,12 @@ func buildReduce(b *builder, n *node) kernel {
 			each.reset(lists)
 			totals.Reset()
 			for j, i := range c.picks {
-				if lists.Spans[i].Len() <= step {
+				switch {
+				case lists.Spans[i].Len() <= step:
 					c.copyRow(int(i), current, j)
-				} else if ownedBytes(totals) > maxVectorBytes {
+				case ownedBytes(totals) > maxVectorBytes:
 					c.fail(int(i), errVectorTooLarge)
-				} else {
+				default:
 					each.add(int(i), step)
 					totals.AppendFrom(current, j)
 				}

@@ -97,6 +97,9 @@ func prepareVM(ch *checker, n *node) func(*call) {
 		}
 		env := make(map[string]any, len(names))
 		for i := range c.rows {
+			if !c.fitsArguments(i) {
+				continue
+			}
 			for k, name := range names {
 				env[name] = goValue(c.args[k], i)
 			}
@@ -114,7 +117,7 @@ func prepareVM(ch *checker, n *node) func(*call) {
 
 func (c *call) runVM(i int, program *vm.Program, env map[string]any) {
 	result, err := c.machine.Run(program, env)
-	if err == nil && c.fits(i, 0) {
+	if err == nil {
 		err = setGoValue(c.out, i, result)
 	}
 	if err != nil {

@@ -88,7 +88,13 @@ func scanWords(found []tuple.Span, blocks []wordBlock, data []byte, text tuple.S
 			found = slices.Grow(found[:count], count+blockBytes)
 		}
 		blocks = append(blocks, wordBlock{starts, count})
-		writeEdges(found[count:cap(found)], found[count-int(inWord):cap(found)], starts, ends, uint32(at))
+		starting, ending := found[count:cap(found)], found[count-int(inWord):cap(found)]
+		if starts&^1 == ends<<1 {
+			starting[0].Start = uint32(at)
+			writeSingleGaps(ending, ends, uint32(at))
+		} else {
+			writeEdges(starting, ending, starts, ends, uint32(at))
+		}
 		count, inWord = count+bits.OnesCount64(starts), letters>>63
 	}
 	return found[:count], blocks
@@ -107,6 +113,20 @@ func writeEdges(starting, ending []tuple.Span, starts, ends uint64, base uint32)
 		e[2].End, ends = lowest(ends, base)
 		s[3].Start, starts = lowest(starts, base)
 		e[3].End, ends = lowest(ends, base)
+	}
+}
+
+// writeSingleGaps is writeEdges for ordinary prose, where each word starts one
+// byte after the last one ends, so that half of the bit scans are spared.
+func writeSingleGaps(ending []tuple.Span, ends uint64, base uint32) {
+	for k := 0; ends != 0; k += 4 {
+		w := (*[5]tuple.Span)(ending[k : k+5])
+		a, rest := lowest(ends, base)
+		b, rest := lowest(rest, base)
+		c, rest := lowest(rest, base)
+		d, rest := lowest(rest, base)
+		w[0].End, w[1], w[2] = a, tuple.Span{Start: a + 1, End: b}, tuple.Span{Start: b + 1, End: c}
+		w[3], w[4].Start, ends = tuple.Span{Start: c + 1, End: d}, d+1, rest
 	}
 }
 
