@@ -1,0 +1,59 @@
+// Package terminal writes text for people: colour, logs, and users' text made safe to show.
+package terminal
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"sync/atomic"
+	"syscall"
+
+	"golang.org/x/term"
+)
+
+// Stream is stdout or stderr.
+type Stream struct {
+	file       *os.File
+	IsTerminal bool
+	Colour     bool
+	pipeClosed atomic.Bool
+}
+
+// NewStream looks at where a file leads. Colour is for terminals, unless NO_COLOR is set.
+func NewStream(file *os.File) *Stream {
+	isTerminal := term.IsTerminal(int(file.Fd()))
+	return &Stream{file: file, IsTerminal: isTerminal, Colour: isTerminal && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
+}
+
+func (s *Stream) Write(p []byte) (int, error) {
+	n, err := s.file.Write(p)
+	if errors.Is(err, syscall.EPIPE) {
+		s.pipeClosed.Store(true)
+	}
+	return n, err
+}
+
+// PipeClosed reports whether the reader went away, as head does.
+func (s *Stream) PipeClosed() bool { return s.pipeClosed.Load() }
+
+// Say writes a line whose loss would leave nobody to tell.
+func (s *Stream) Say(format string, args ...any) { _, _ = fmt.Fprintf(s, format+"\n", args...) }
+
+// Style is the parameters of an ANSI escape sequence.
+type Style string
+
+// The styles in use.
+const (
+	Bold   Style = "1"
+	Red    Style = "1;31"
+	Yellow Style = "1;33"
+	Blue   Style = "34"
+)
+
+// Paint returns text in a style, if the stream has colour.
+func (s *Stream) Paint(style Style, text string) string {
+	if !s.Colour {
+		return text
+	}
+	return "\x1b[" + string(style) + "m" + text + "\x1b[0m"
+}
