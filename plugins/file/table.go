@@ -1,0 +1,118 @@
+package file
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"tridentctl/plugins"
+	"tridentctl/plugins/config"
+	"tridentctl/plugins/format"
+	"tridentctl/plugins/tuple"
+)
+
+// Table is a read-only state that holds the rows of a file.
+var Table = plugins.StateType{
+	Declaration: plugins.Declaration{
+		Name: "table",
+		Doc:  "A read-only file, loaded again between batches when it changes. Keys may repeat.",
+		Options: slices.Concat([]config.Field{
+			{Name: "path", Shape: config.Path, Required: true, Doc: "The file. A .gz or .zst file is decompressed."},
+			{Name: "key", Shape: config.ListOf(config.String), Required: true, Doc: "The fields that rows are looked up by."},
+		}, format.InputOptions),
+	},
+	Configure: configureTable,
+}
+
+type table struct {
+	path  string
+	input *format.Input
+	key   []int
+}
+
+func configureTable(def config.Value) plugins.State {
+	path := readPath(def.Get("path"))
+	input := format.NewInput(def, path, nil)
+	if input == nil {
+		return nil
+	}
+	key, valid := readKey(def.Get("key"), input.Schema())
+	if !valid {
+		return nil
+	}
+	return &table{path: path, input: input, key: key}
+}
+
+func readPath(v config.Value) string {
+	if v.IsSet() && v.IsValid() && v.Text() == "" {
+		v.Errorf("the path is empty")
+	}
+	return v.Path()
+}
+
+func readKey(list config.Value, schema tuple.Schema) (key []int, valid bool) {
+	if list.IsSet() && list.IsValid() && len(list.Items()) == 0 {
+		list.Errorf("key names no field")
+	}
+	for _, item := range list.Items() {
+		switch i := schema.Index(item.Text()); {
+		case !item.IsValid():
+		case i < 0:
+			item.Errorf("unknown field %q%s", item.Text(), config.Suggest(item.Text(), schema.Names()))
+		case slices.Contains(key, i):
+			item.Errorf("field %q is in the key twice", item.Text())
+		default:
+			key = append(key, i)
+		}
+	}
+	return key, len(key) > 0 && len(key) == len(list.Items())
+}
+
+func (t *table) Schema() tuple.Schema { return t.input.Schema() }
+func (t *table) Key() []int           { return t.key }
+
+func (t *table) Version() (string, error) {
+	status, err := statPath(t.path)
+	if err != nil {
+		return "", err
+	}
+	return fmt.Sprint(status.stamp), nil
+}
+
+func (t *table) Load(ctx context.Context, out plugins.Collector) error {
+	d, err := openDescriptor(t.path)
+	if err != nil {
+		return err
+	}
+	defer d.close()
+	status, err := d.stat()
+	if err != nil {
+		return err
+	}
+	if !status.regular {
+		return fmt.Errorf("%s is not a regular file", t.path)
+	}
+	text, err := openText(d, t.path, status.stamp.size, compressionOf(t.path), t.input)
+	if err != nil {
+		return err
+	}
+	defer text.free()
+	reader := t.input.NewReader(text, format.Cursor{}, format.Origin{Name: t.path, Stored: true})
+	defer reader.Close()
+	for {
+		piece, err := reader.Next(plugins.Limit{}, true)
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		err = piece.Decode(out)
+		piece.Release()
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return err
+		}
+	}
+}
