@@ -43,6 +43,27 @@ func (c *Chunk) AppendRows(src *Chunk, rows []uint32) {
 	}
 }
 
+// AppendNilRow adds a row of nils.
+func (c *Chunk) AppendNilRow() {
+	c.Len++
+	for _, column := range c.Columns {
+		if column != nil {
+			column.AppendNil()
+		}
+	}
+}
+
+// Window returns rows start to end of c, sharing its memory, for reading only.
+func (c *Chunk) Window(start, end int) *Chunk {
+	w := &Chunk{Len: end - start, Columns: make([]*Vector, len(c.Columns))}
+	for i, column := range c.Columns {
+		if column != nil {
+			w.Columns[i] = new(column.Window(start, end))
+		}
+	}
+	return w
+}
+
 var sharedSequence = newSequence(16 * ChunkRows)
 
 // Sequence returns the selection of every row: 0 to n-1. It must not be changed.

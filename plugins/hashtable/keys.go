@@ -1,0 +1,223 @@
+package hashtable
+
+import (
+	"bytes"
+	"encoding/binary"
+	"slices"
+
+	"github.com/zeebo/xxh3"
+
+	"tridentctl/plugins/tuple"
+)
+
+// Shards is the number of parts that Keys.Shard spreads keys over.
+const Shards = 1 << shardBits
+
+const shardBits = 6
+
+// Keys is a list of keys, each the values of some columns in one row. The zero
+// value is an empty list.
+type Keys struct {
+	keys    []key
+	arena   []byte // each long key's length in 8 bytes, then the key
+	scratch []byte
+}
+
+// Len returns the number of keys.
+func (ks *Keys) Len() int { return len(ks.keys) }
+
+// Reset empties the list and keeps its memory.
+func (ks *Keys) Reset() { ks.keys, ks.arena = ks.keys[:0], ks.arena[:0] }
+
+// Shard returns the shard of key i, below Shards. Equal keys have the same one.
+func (ks *Keys) Shard(i int) int { return int(ks.keys[i].hash() >> (64 - shardBits)) }
+
+// Append adds the key of each of the first n rows of the columns.
+func (ks *Keys) Append(columns []*tuple.Vector, n int) {
+	added := ks.extend(n)
+	switch {
+	case isBareText(columns):
+		ks.setTexts(added, columns[0])
+	case isBareInt(columns):
+		for i, x := range columns[0].Ints[:n] {
+			added[i] = key{uint64(x), 8 << tagShift}
+		}
+	default:
+		ks.setComposites(added, columns)
+		return
+	}
+	for i, isNil := range columns[0].Nils {
+		if isNil {
+			added[i] = key{hi: tagNil << tagShift}
+		}
+	}
+}
+
+// The commonest keys are held as their bare bytes; any other is its values' stored form.
+func isBareText(columns []*tuple.Vector) bool { return len(columns) == 1 && columns[0].Type.IsText() }
+
+func isBareInt(columns []*tuple.Vector) bool {
+	return len(columns) == 1 && (columns[0].Type == tuple.Int || columns[0].Type == tuple.Time)
+}
+
+func (ks *Keys) extend(n int) []key {
+	had := len(ks.keys)
+	ks.reserve(n)
+	ks.keys = ks.keys[:had+n]
+	return ks.keys[had:]
+}
+
+func (ks *Keys) reserve(n int) {
+	if len(ks.keys)+n > cap(ks.keys) {
+		ks.keys = slices.Grow(ks.keys, max(n, len(ks.keys)))
+	}
+}
+
+func (ks *Keys) setTexts(keys []key, column *tuple.Vector) {
+	text := column.Bytes
+	for i, span := range column.Spans[:len(keys)] {
+		start, n := int(span.Start), span.End-span.Start
+		if n <= maxInline && start+16 <= len(text) {
+			keys[i] = inlineKey((*[16]byte)(text[start:start+16]), n)
+		} else {
+			keys[i] = ks.makeKey(text[start:span.End])
+		}
+	}
+}
+
+var positiveZero = tuple.Vector{Type: tuple.Float, Floats: []float64{0}}
+
+func (ks *Keys) setComposites(keys []key, columns []*tuple.Vector) {
+	encoded := ks.scratch
+	for i := range keys {
+		encoded = encoded[:0]
+		for _, column := range columns {
+			if column.Type == tuple.Float && column.Floats[i] == 0 && !column.IsNil(i) {
+				encoded = positiveZero.EncodeValue(encoded, 0) // -0 equals 0
+			} else {
+				encoded = column.EncodeValue(encoded, i)
+			}
+		}
+		keys[i] = ks.makeKey(encoded)
+	}
+	ks.scratch = encoded
+}
+
+func (ks *Keys) makeKey(content []byte) key {
+	if len(content) > maxInline {
+		return ks.storeLong(xxh3.Hash(content), content)
+	}
+	var padded [16]byte
+	copy(padded[:], content)
+	return inlineKey(&padded, uint32(len(content)))
+}
+
+func (ks *Keys) storeLong(hash uint64, content []byte) key {
+	at := len(ks.arena)
+	if need := 8 + len(content); at+need > cap(ks.arena) {
+		ks.arena = slices.Grow(ks.arena, max(need, at))
+	}
+	ks.arena = append(le.AppendUint64(ks.arena, uint64(len(content))), content...)
+	return key{hash, longKey | uint64(at)}
+}
+
+func (ks *Keys) long(k key) []byte {
+	stored := ks.arena[k.hi&^longKey:]
+	return stored[8 : 8+le.Uint64(stored)]
+}
+
+// content returns the bytes of a key that is not nil, using buffer for a short one.
+func (ks *Keys) content(k key, buffer *[16]byte) []byte {
+	if k.hi >= longKey {
+		return ks.long(k)
+	}
+	le.PutUint64(buffer[:], k.lo)
+	le.PutUint64(buffer[8:], k.hi)
+	return buffer[:k.tag()]
+}
+
+// equal compares a key of this list with one of another.
+func (ks *Keys) equal(k key, others *Keys, other key) bool {
+	if k.lo != other.lo {
+		return false
+	}
+	if k.hi < longKey || other.hi < longKey {
+		return k.hi == other.hi
+	}
+	return bytes.Equal(ks.long(k), others.long(other))
+}
+
+// Values appends the values of the given keys to columns, which have the types
+// that the keys were made from.
+func (ks *Keys) Values(columns []*tuple.Vector, rows []uint32) error {
+	var buffer [16]byte
+	for _, row := range rows {
+		switch k := ks.keys[row]; {
+		case k.tag() == tagNil:
+			columns[0].AppendNil()
+		case isBareText(columns):
+			columns[0].AppendText(ks.content(k, &buffer))
+		case isBareInt(columns):
+			columns[0].AppendInt(int64(k.lo))
+		default:
+			if err := decodeComposite(columns, ks.content(k, &buffer)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func decodeComposite(columns []*tuple.Vector, encoded []byte) (err error) {
+	for _, column := range columns {
+		if encoded, err = column.DecodeValue(encoded); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Encode appends the stored form of every key: uvarint(length+1) and its bytes,
+// or 0 for a lone nil.
+func (ks *Keys) Encode(dst []byte) []byte {
+	dst = slices.Grow(dst, 17*len(ks.keys)+2*len(ks.arena))
+	for _, k := range ks.keys {
+		switch tag := k.tag(); tag {
+		case tagLong:
+			content := ks.long(k)
+			dst = append(binary.AppendUvarint(dst, uint64(len(content))+1), content...)
+		case tagNil:
+			dst = append(dst, 0)
+		default:
+			end := len(dst) + 1 + int(tag)
+			dst = le.AppendUint64(le.AppendUint64(append(dst, tag+1), k.lo), k.hi)[:end]
+		}
+	}
+	return dst
+}
+
+// Decode adds the n keys stored at the start of src, and returns the rest of it.
+func (ks *Keys) Decode(src []byte, n int) ([]byte, error) {
+	if n > len(src) {
+		return nil, tuple.ErrMalformed
+	}
+	added := ks.extend(n)
+	for i := range added {
+		if len(src) > 16 && src[0]-1 <= maxInline {
+			added[i] = inlineKey((*[16]byte)(src[1:17]), uint32(src[0]-1))
+			src = src[src[0]:]
+			continue
+		}
+		tag, size := binary.Uvarint(src)
+		switch {
+		case size <= 0 || tag > uint64(len(src)-size)+1:
+			return nil, tuple.ErrMalformed
+		case tag == 0:
+			added[i], src = key{hi: tagNil << tagShift}, src[size:]
+		default:
+			end := size + int(tag-1)
+			added[i], src = ks.makeKey(src[size:end]), src[end:]
+		}
+	}
+	return src, nil
+}
