@@ -84,18 +84,13 @@ func (a *appender) recover(last receipt, env plugins.SinkEnv) (err error) {
 			return err
 		}
 	}
-	var expected [][]byte
-	if a.edges.offset == 0 {
-		expected = append(expected, header)
-	}
-	for _, delivery := range env.Owed {
-		expected = append(expected, delivery.Payload...)
-	}
-	if err := a.checkExcess(expected); err != nil {
+	if err := a.checkExcess(env.Owed); err != nil {
 		return err
 	}
-	if !continues && env.Log != nil {
-		env.Log.Warn("the sink's path has changed; earlier rows stay in the old file", "sink", env.Name, "old", last.name, "new", a.name)
+	if !continues {
+		if err := a.leave(last, env); err != nil {
+			return err
+		}
 	}
 	if a.edges.offset == 0 {
 		if err := a.write([][]byte{header}); err != nil {
@@ -105,29 +100,68 @@ func (a *appender) recover(last receipt, env plugins.SinkEnv) (err error) {
 	return syncFolder(filepath.Dir(a.path))
 }
 
-// checkExcess accepts bytes past the delivered ones only if they are the expected
-// ones, or the zeros that a crash can leave in their place.
-func (a *appender) checkExcess(expected [][]byte) error {
-	excess := bufio.NewReader(io.NewSectionReader(a.file, a.edges.offset, a.size-a.edges.offset))
-	explained := true
-	for _, part := range expected {
-		for i := 0; i < len(part) && explained; i++ {
-			b, err := excess.ReadByte()
-			if errors.Is(err, io.EOF) {
-				return nil
-			} else if err != nil {
-				return err
+func (a *appender) checkExcess(owed []plugins.Delivery) error {
+	var header []byte
+	if a.edges.offset == 0 {
+		header = a.output.Header()
+	}
+	explained, err := isExplained(io.NewSectionReader(a.file, a.edges.offset, a.size-a.edges.offset), header, owed)
+	switch {
+	case explained || err != nil:
+		return err
+	case a.edges.offset == 0:
+		return a.refuse(troubleForeign, 0)
+	default:
+		return a.refuse(troubleLonger, a.edges.offset)
+	}
+}
+
+// isExplained reports whether excess is a start of the header and the owed output,
+// or the zeros that a crash can leave in their place.
+func isExplained(excess io.Reader, header []byte, owed []plugins.Delivery) (bool, error) {
+	parts := [][]byte{header}
+	for _, delivery := range owed {
+		parts = append(parts, delivery.Payload...)
+	}
+	found := bufio.NewReader(excess)
+	for _, part := range parts {
+		for _, want := range part {
+			if b, err := found.ReadByte(); err != nil {
+				return endsHere(err)
+			} else if b != want && b != 0 {
+				return false, nil
 			}
-			explained = b == part[i] || b == 0
 		}
 	}
-	if _, err := excess.ReadByte(); explained && errors.Is(err, io.EOF) {
-		return nil
+	_, err := found.ReadByte()
+	return endsHere(err)
+}
+
+func endsHere(err error) (bool, error) {
+	if errors.Is(err, io.EOF) {
+		return true, nil
 	}
-	if a.edges.offset == 0 {
-		return a.refuse(troubleForeign, 0)
+	return false, err
+}
+
+// leave checks that the sink may move on from the file of its last receipt: owed
+// rows that a crash left there would otherwise be in both files.
+func (a *appender) leave(last receipt, env plugins.SinkEnv) error {
+	path := locate(a.folder, last.name).path
+	if old, err := openDescriptor(path); err == nil {
+		defer old.close()
+		status, _ := old.stat()
+		excess := io.NewSectionReader(old, last.end.offset, status.stamp.size-last.end.offset)
+		if status.stamp.size > last.end.offset {
+			if unfinished, _ := isExplained(excess, nil, env.Owed); unfinished {
+				return fmt.Errorf("the last run stopped while writing to %s; run once with that path before changing it", path)
+			}
+		}
 	}
-	return a.refuse(troubleLonger, a.edges.offset)
+	if env.Log != nil {
+		env.Log.Warn("the sink's path has changed; earlier rows stay in the old file", "sink", env.Name, "old", path, "new", a.path)
+	}
+	return nil
 }
 
 func (a *appender) Deliver(_ context.Context, delivery plugins.Delivery) ([]byte, error) {

@@ -43,6 +43,9 @@ func (s *source) Emit(ctx context.Context, id string, from plugins.Position, lim
 		// Files that waited for this one can be decided now.
 		t.file.drained, s.stale, progress = true, true, plugins.Ready
 	}
+	if s.env.Drain && s.follow {
+		progress = plugins.Ready // Only a listing knows whether other input is held back.
+	}
 	return plugins.Emission{Pieces: handOver(pieces), To: t.stored, Progress: progress}, nil
 }
 

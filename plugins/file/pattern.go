@@ -35,11 +35,7 @@ func readPatterns(list config.Value) []pattern {
 	}
 	var patterns []pattern
 	for _, item := range list.Items() {
-		switch {
-		case !item.IsValid():
-		case item.Text() == "":
-			item.Errorf("the path is empty")
-		case !doublestar.ValidatePattern(item.Text()):
+		if item.IsValid() && !doublestar.ValidatePattern(item.Text()) {
 			item.Errorf(`%q is not a valid glob; put \ before a [, { or } that is part of a name`, item.Text())
 		}
 		patterns = append(patterns, pattern{folder: item.Dir(), text: filepath.Clean(item.Text())})
@@ -47,12 +43,14 @@ func readPatterns(list config.Value) []pattern {
 	return patterns
 }
 
-func (p pattern) locate(name string) location {
+func locate(folder, name string) location {
 	if filepath.IsAbs(name) {
 		return location{name: name, path: name}
 	}
-	return location{name: name, path: filepath.Join(p.folder, name)}
+	return location{name: name, path: filepath.Join(folder, name)}
 }
+
+func (p pattern) locate(name string) location { return locate(p.folder, name) }
 
 // split returns the literal start of the pattern, and the glob that follows. A
 // part that looks like a glob is literal if something has that very name.

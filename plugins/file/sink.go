@@ -28,12 +28,13 @@ var Sink = plugins.SinkType{
 // destination is what both kinds of sink know of their file.
 type destination struct {
 	location
+	folder string // the topology's
 	output *format.Output
 }
 
 func configureSink(def config.Value) plugins.Sink {
 	path := def.Get("path")
-	d := destination{location: location{name: filepath.Clean(path.Text()), path: readPath(path)}}
+	d := destination{location: locate(path.Dir(), filepath.Clean(path.Text())), folder: path.Dir()}
 	if path.IsValid() && compressionOf(d.name) != uncompressed {
 		path.Errorf("a file sink does not compress; leave %s out of the name", filepath.Ext(d.name))
 	}

@@ -34,7 +34,7 @@ type table struct {
 }
 
 func configureTable(def config.Value) plugins.State {
-	path := readPath(def.Get("path"))
+	path := def.Get("path").Path()
 	input := format.NewInput(def, path, nil)
 	if input == nil {
 		return nil
@@ -44,13 +44,6 @@ func configureTable(def config.Value) plugins.State {
 		return nil
 	}
 	return &table{path: path, input: input, key: key}
-}
-
-func readPath(v config.Value) string {
-	if v.IsSet() && v.IsValid() && v.Text() == "" {
-		v.Errorf("the path is empty")
-	}
-	return v.Path()
 }
 
 func readKey(list config.Value, schema tuple.Schema) (key []int, valid bool) {

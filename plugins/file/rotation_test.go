@@ -1,0 +1,304 @@
+package file
+
+import (
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"tridentctl/plugins"
+)
+
+var seeds = flag.Uint64("seeds", 45, "how many histories the property test tries")
+
+func (f folder) pack(from, to string) {
+	f.write(to, compress(to, f.read(from)))
+	f.remove(from)
+}
+
+func TestRotation(t *testing.T) {
+	rotations := map[string]func(folder){
+		"rename":        func(f folder) { f.rename("app.log", "app.log.1") },
+		"copytruncate":  func(f folder) { f.copy("app.log", "app.log.1"); f.write("app.log", "") },
+		"gzip":          func(f folder) { f.pack("app.log", "app.log.1.gz") },
+		"zstd":          func(f folder) { f.pack("app.log", "app.log.1.zst") },
+		"out of `path`": func(f folder) { f.rename("app.log", "old") },
+	}
+	for name, rotate := range rotations {
+		for _, running := range []bool{true, false} {
+			t.Run(fmt.Sprint(name, " running=", running), func(t *testing.T) {
+				e := newEngine(t, followedLogs)
+				e.write("app.log", numbered("old", 0, 500))
+				e.start()
+				e.poll()
+				e.expect(linesOf(numbered("old", 0, 500))...)
+				e.append("app.log", "remainder\n")
+				rotate(e.folder)
+				successor := numbered("old", 0, 300) + numbered("new", 0, 500)
+				e.append("app.log", successor)
+				if !running {
+					e.start()
+				}
+				e.poll()
+				e.expect(linesOf("remainder\n" + successor)...)
+				if running {
+					e.expectLog()
+				}
+				e.run()
+			})
+		}
+	}
+}
+
+func TestDepartedFileIsFinished(t *testing.T) {
+	e := newEngine(t, followedLog)
+	e.write("app.log", "")
+	e.start()
+	e.poll()
+	e.append("app.log", "a\n")
+	e.must(os.Mkdir(e.path("old"), 0o777))
+	e.rename("app.log", "old/app.log")
+	e.write("app.log", "b\n")
+	e.poll()
+	e.expect("a", "b")
+	e.append("old/app.log", "late\nhalf")
+	e.remove("old")
+	e.poll()
+	e.pass(writerGrace)
+	e.expect("late", "half")
+	if e.pass(linger); len(e.source.departed) > 0 {
+		t.Error("the deleted file is still open")
+	}
+	e.expectLog()
+}
+
+func TestFileReplacedByALongerOne(t *testing.T) {
+	e := newEngine(t, followedLog)
+	text := numbered("line", 0, 1000)
+	e.write("app.log", text)
+	e.start()
+	e.poll()
+	e.output = nil
+	e.write("draft", text+"renamed over\n")
+	e.rename("draft", "app.log")
+	e.poll()
+	e.expect("renamed over")
+	e.write("app.log", text[:3000])
+	e.poll()
+	e.append("app.log", text[3000:]+"renamed over\nin place\n")
+	e.poll()
+	e.expect("in place")
+}
+
+func TestRepeatWaits(t *testing.T) {
+	e := newEngine(t, followedLogs)
+	e.write("app.log", "a\nb\n")
+	e.start()
+	e.poll()
+	e.expect("a", "b")
+	e.write("app.log.differs", "a\n")
+	e.write("app.log.same", "a\nb\n")
+	e.poll()
+	e.pass(copyWait - time.Second)
+	e.expect()
+	e.append("app.log.differs", "c\n")
+	e.poll()
+	e.expect("a", "c")
+	e.pass(time.Second)
+	e.expect("a", "b")
+}
+
+func TestDrainWaitsOutARepeat(t *testing.T) {
+	e := newEngine(t, followedLogs)
+	e.drain = true
+	e.write("app.log", "a\n")
+	e.write("app.log.same", "a\n")
+	e.run("a", "a")
+}
+
+func TestPositionPassesToOneFile(t *testing.T) {
+	e := newEngine(t, logs)
+	e.write("app.log", "a\n")
+	e.run("a")
+	e.remove("app.log")
+	e.write("app.log.x", "a\nx\n")
+	e.write("app.log.y", "a\ny\n")
+	e.run("x", "a", "y")
+}
+
+// The position of app.log.1 also suits the new app.log.1, but must not take it.
+func TestGuessGivesWay(t *testing.T) {
+	e := newEngine(t, logs)
+	e.write("app.log.1", "started\n")
+	e.write("app.log", "started\nwork\n")
+	e.run("started", "work", "started")
+	e.write("app.log.2.gz", compress(".gz", "started\n"))
+	e.copy("app.log", "draft")
+	e.rename("draft", "app.log.1")
+	e.write("app.log", "")
+	e.run()
+}
+
+func TestLinesReadBetweenCopyAndTruncate(t *testing.T) {
+	for _, c := range []struct {
+		lines  int
+		killed bool
+	}{{3, false}, {50_000, false}, {500, true}} {
+		e := newEngine(t, followedLogs)
+		text := numbered("line", 0, c.lines)
+		e.write("app.log", text)
+		e.start()
+		e.poll()
+		e.copy("app.log", "app.log.1")
+		e.append("app.log", "in no file\n")
+		e.poll()
+		e.write("app.log", "next\n")
+		if c.killed {
+			e.start()
+		}
+		e.poll()
+		e.pass(copyWait)
+		e.expect(linesOf(text + "in no file\nnext\n")...)
+		e.pack("app.log.1", "app.log.1.gz")
+		e.run()
+	}
+}
+
+func TestTruncationBetweenListingAndReading(t *testing.T) {
+	e := newEngine(t, logs)
+	old, successor := numbered("old", 0, 90_000), numbered("new", 0, 100_000)
+	e.write("app.log", old)
+	e.limit.Bytes = 100_000
+	e.start()
+	e.step()
+	e.copy("app.log", "app.log.1")
+	e.write("app.log", successor)
+	e.limit.Bytes = 1 << 20
+	e.pass(0)
+	e.expect(linesOf(old + successor)...)
+}
+
+// rotator plays a program that writes a log, and logrotate one step at a time.
+type rotator struct {
+	*engine
+	random  *rand.Rand
+	written strings.Builder
+	rest    string   // of a half-written line
+	steps   []func() // what is left of a rotation
+	rotated []string // oldest first
+	serial  int
+}
+
+func (r *rotator) writeLines() {
+	text := r.rest
+	if r.rest = ""; r.read("app.log") == "" && text == "" {
+		text = numbered("the same banner in every file", 0, 50)
+	}
+	count := []int{1, 3, 40, 3000}[r.random.IntN(7)/2]
+	text += numbered("line", r.serial, r.serial+count)
+	r.serial += count
+	if r.random.IntN(3) == 0 {
+		half := fmt.Sprintf("half %d", r.serial)
+		text, r.rest = text+half, " finished\n"
+	}
+	r.append("app.log", text)
+	r.written.WriteString(text)
+}
+
+func (r *rotator) planRotation() {
+	r.finishLine()
+	for i, name := range r.rotated {
+		next := fmt.Sprintf("app.log.%d%s", len(r.rotated)-i+1, strings.TrimLeft(name[len("app.log."):], "0123456789"))
+		r.steps = append(r.steps, func() { r.rename(name, next) })
+		r.rotated[i] = next
+	}
+	newest, text := "app.log.1", r.read("app.log")
+	if r.random.IntN(2) == 0 {
+		r.steps = append(r.steps, func() { r.rename("app.log", "app.log.1") })
+	} else {
+		r.planWrite(newest, text)
+	}
+	r.steps = append(r.steps, func() { r.write("app.log", "") })
+	if extension := []string{"", ".gz", ".zst"}[r.random.IntN(3)]; extension != "" {
+		newest += extension
+		r.planWrite(newest, compress(newest, text))
+		r.steps = append(r.steps, func() { r.remove("app.log.1") })
+	}
+	r.rotated = append(r.rotated, newest)
+}
+
+func (r *rotator) planWrite(name, text string) {
+	cut := r.random.IntN(len(text) + 1)
+	r.steps = append(r.steps, func() { r.write(name, text[:cut]) }, func() { r.append(name, text[cut:]) })
+}
+
+func (r *rotator) rotate(steps int) {
+	for ; steps > 0 && len(r.steps) > 0; steps-- {
+		r.steps[0]()
+		r.steps = r.steps[1:]
+	}
+}
+
+func (r *rotator) act() {
+	switch n := r.random.IntN(20); {
+	case n < 6 && len(r.steps) > 0:
+		r.rotate(1 + r.random.IntN(4))
+	case n < 4:
+		r.writeLines()
+	case n < 6:
+		r.planRotation()
+	case n < 13:
+		r.limit = plugins.Limit{Bytes: 1 << (6 + r.random.IntN(14)), Rows: r.random.IntN(2) * 30}
+		r.clock.time = r.clock.time.Add(time.Duration(r.random.IntN(2)) * blindPoll)
+		r.step()
+	case n < 16:
+		r.commit(r.random.IntN(len(r.inFlight) + 1))
+	case n < 17:
+		r.rewind()
+	case n < 18:
+		r.replay()
+	default:
+		r.start()
+	}
+}
+
+func TestEveryLineOnceWhateverHappens(t *testing.T) {
+	for seed := range *seeds {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			follow := seed%3 > 0
+			r := &rotator{engine: newEngine(t, logs), random: rand.New(rand.NewPCG(seed, 1))}
+			if follow {
+				r.configure(followedLogs)
+			}
+			r.write("app.log", "")
+			r.start()
+			for range 120 {
+				// A run that does not follow is promised nothing of work that is half done.
+				if r.act(); !follow {
+					r.rotate(len(r.steps))
+					r.finishLine()
+				}
+			}
+			r.rotate(len(r.steps))
+			r.finishLine()
+			r.limit = plugins.Limit{Bytes: 1 << 20}
+			if !follow {
+				r.start()
+			}
+			r.poll()
+			r.pass(copyWait)
+			r.expectInAnyOrder(slices.DeleteFunc(linesOf(r.written.String()), func(line string) bool { return line == "" }))
+			r.run()
+		})
+	}
+}
+
+func (r *rotator) finishLine() {
+	r.append("app.log", r.rest)
+	r.written.WriteString(r.rest)
+	r.rest = ""
+}

@@ -1,0 +1,350 @@
+package file
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"tridentctl/plugins"
+)
+
+const (
+	logs         = `{path: "app.log*", format: lines}`
+	followedLogs = `{path: "app.log*", format: lines, follow: true}`
+	followedLog  = `{path: app.log, format: lines, follow: true}`
+)
+
+func TestGlobsReadEachFileOnceInNameOrder(t *testing.T) {
+	e := newEngine(t, `{path: ["**/*.txt", b.txt, "x[1]/*.dat", "r[2].dat", "{m,n}/k.dat"], format: lines}`)
+	for _, name := range []string{"b.txt", "a/z.txt", "a/.h.txt", "dir.txt/c.txt", "x[1]/d.dat", "r[2].dat", "n/k.dat", ".tridentctl/s.txt", "other.md"} {
+		e.write(name, name+"\n")
+	}
+	e.write("empty.txt", "")
+	e.must(os.Symlink("b.txt", e.path("link.txt")))
+	e.must(os.Link(e.path("b.txt"), e.path("hard.txt")))
+	e.must(os.Symlink("nowhere", e.path("broken.txt")))
+	e.must(os.Symlink("..", e.path("a/loop")))
+	e.run("a/.h.txt", "a/z.txt", "b.txt", "dir.txt/c.txt", "n/k.dat", "r[2].dat", "x[1]/d.dat")
+	e.run()
+	e.expectLog()
+}
+
+func TestPathThatMatchesNothing(t *testing.T) {
+	e := newEngine(t, `{path: [a.txt, "in/*.txt"]}`)
+	e.write("a.txt", "a\n")
+	e.runFails("no file matches " + e.path("in/*.txt"))
+	e.write("in/b.txt", "b\n")
+	e.run("a", "b")
+	e.remove("in/b.txt")
+	e.runFails("no file matches")
+	e.configure(`{path: in, format: lines}`)
+	e.runFails(`is a folder; to read its files, write "in/*"`)
+	e.configure(`{path: "none/*.txt", follow: true}`)
+	e.run()
+}
+
+func TestMistakesInDefinitions(t *testing.T) {
+	f := newFolder(t)
+	for yaml, want := range map[string]string{
+		`{path: "a[.txt"}`:          "not a valid glob",
+		`{path: [], format: lines}`: "names no file",
+	} {
+		def, doc := f.parse(Spout.Declaration, yaml)
+		Spout.Configure(def)
+		if got := fmt.Sprint(doc.Diagnostics()); !strings.Contains(got, want) {
+			t.Errorf("%s gave %s, want %q", yaml, got, want)
+		}
+	}
+}
+
+func TestRunningAgainReadsOnlyWhatIsNew(t *testing.T) {
+	e := newEngine(t, `{path: "*.csv", fields: {n: int, at: {meta: path}, offset: {meta: offset}}}`)
+	e.write("a.csv", "x;N\n0;1\n")
+	e.run("1|a.csv|4")
+	e.append("a.csv", "0;2\n0;oops\n")
+	e.start()
+	e.pass(0)
+	if len(e.output) != 2 || e.output[0] != "2|a.csv|8" || !strings.HasPrefix(e.output[1], "!"+e.path("a.csv")+":4: ") {
+		t.Fatalf("got %q", e.output)
+	}
+	e.output, e.batches = nil, 0
+	if e.run(); e.batches != 0 {
+		t.Error("a run over unchanged files made a batch")
+	}
+	e.write("b.csv", "wrong\n1\n")
+	e.runFails(e.path("b.csv") + ": ")
+}
+
+func TestLimits(t *testing.T) {
+	for _, name := range []string{"app.log", "app.log.gz", "app.log.zst"} {
+		e := newEngine(t, logs)
+		text := numbered("line", 0, 60_000)
+		if name == "app.log" {
+			e.write(name, text)
+		} else {
+			e.write(name, compress(name, text))
+		}
+		e.start()
+		e.limit = plugins.Limit{Bytes: 1 << 20, Rows: 7}
+		e.step()
+		e.commit(1)
+		e.expect(linesOf(text)[:7]...)
+		first := e.source.files[0].reading
+		e.limit = plugins.Limit{Bytes: 100_000}
+		e.step()
+		e.step()
+		if first == nil || e.source.files[0].reading != first {
+			t.Errorf("%s was opened again between batches", name)
+		}
+		e.run(linesOf(text)[7:]...)
+		e.run()
+	}
+}
+
+func TestOtherEncodingsResume(t *testing.T) {
+	e := newEngine(t, followedLogs)
+	e.write("app.log", "\xff\xfe\xe9\x00\n\x00b")
+	e.start()
+	e.poll()
+	e.expect("é")
+	e.append("app.log", "\x00\n\x00")
+	e.poll()
+	e.expect("b")
+	e.append("app.log", "c\x00\n\x00")
+	e.run("c")
+}
+
+func TestFinishedArchiveIsNotDecompressedAgain(t *testing.T) {
+	e := newEngine(t, logs)
+	text := numbered("line", 0, 50_000)
+	packed := compress(".gz", text)
+	e.write("app.log.1.gz", packed)
+	e.run(linesOf(text)...)
+	// Damage that only decompressing all of it would find.
+	info, err := os.Stat(e.path("app.log.1.gz"))
+	e.must(err)
+	e.put("app.log.1.gz", packed[:len(packed)-100]+strings.Repeat("x", 100), 0)
+	e.must(os.Chtimes(e.path("app.log.1.gz"), time.Time{}, info.ModTime()))
+	e.rename("app.log.1.gz", "app.log.2.gz")
+	e.run()
+}
+
+func TestHalfWrittenArchive(t *testing.T) {
+	text := numbered("line", 0, 30_000)
+	for _, name := range []string{"app.log.gz", "app.log.zst"} {
+		packed := compress(name, text)
+		e := newEngine(t, logs)
+		e.write(name, packed[:len(packed)-2])
+		e.runFails(name + ": the archive ends too early")
+		e.write(name, text)
+		e.runFails(name + ": damaged")
+
+		e = newEngine(t, followedLogs)
+		e.start()
+		written := 0
+		for _, size := range []int{0, 3, 40, len(packed) / 2, len(packed) - 2, len(packed)} {
+			e.append(name, packed[written:size])
+			written = size
+			e.poll()
+			e.pass(copyWait)
+		}
+		e.expect(linesOf(text)...)
+	}
+}
+
+func TestLastLineWithoutNewline(t *testing.T) {
+	for _, c := range []struct{ first, then, want string }{
+		{"a", "\nb\n", "b"}, {"a", "\r\nb", "b"}, {"a\r", "\nb\n", "b"}, {"a\r", "b\r", "b"}, {"a\n", "b", "b"},
+	} {
+		e := newEngine(t, logs)
+		e.write("app.log", c.first)
+		e.run("a")
+		e.append("app.log", c.then)
+		e.start()
+		e.step()
+		e.run(c.want)
+	}
+
+	e := newEngine(t, `{path: a.csv, fields: {n: int}}`)
+	e.write("a.csv", "n\n12")
+	e.run("12")
+	e.append("a.csv", "34\n5\n")
+	e.run("!"+e.path("a.csv")+":2: "+errContinued.Error(), "5")
+}
+
+func TestFollowWaitsForTheEndOfALine(t *testing.T) {
+	e := newEngine(t, followedLogs)
+	e.write("app.log", "one\ntw")
+	e.start()
+	e.pass(time.Hour)
+	e.expect("one")
+	e.append("app.log", "o\nthr")
+	e.poll()
+	e.expect("two")
+	e.rename("app.log", "app.log.1")
+	e.poll()
+	e.append("app.log.1", "ee\nfour")
+	e.poll()
+	e.expect("three")
+	e.pass(writerGrace)
+	e.expect("four")
+}
+
+func TestStartLatest(t *testing.T) {
+	const latest = `{path: "*.csv", fields: {n: int}, follow: true, start: latest}`
+	e := newEngine(t, latest)
+	e.write("a.csv", "x,n\n0,1\n0,2")
+	e.copy("a.csv", "b.csv")
+	e.start()
+	e.step()
+	e.append("a.csv", "2\n")
+	e.write("c.csv", "n\n3\n")
+	e.run("22", "3")
+
+	e = newEngine(t, latest)
+	e.run()
+	e.write("a.csv", "n\n1\n")
+	e.run("1")
+}
+
+func TestSettle(t *testing.T) {
+	e := newEngine(t, `{path: "*", format: lines, settle: 1m}`)
+	e.write("new", "n\n")
+	e.write("half.gz", compress(".gz", "h\n")[:12])
+	e.write("old", "o\n")
+	e.age("old", time.Hour)
+	e.run("o")
+	e.configure(`{path: "*", format: lines, settle: 1m, follow: true}`)
+	e.start()
+	e.pass(50 * time.Second)
+	e.expect()
+	e.pass(11 * time.Second)
+	e.expect("n")
+}
+
+func TestReplayNoticesChangedInput(t *testing.T) {
+	e := newEngine(t, logs)
+	text := numbered("line", 0, 5000)
+	e.write("app.log", text)
+	e.start()
+	e.step()
+	e.rename("app.log", "app.log.1")
+	if e.start(); len(e.inFlight) != 1 {
+		t.Fatal("a renamed file was not replayed")
+	}
+	edited := strings.Replace(text, "line 2500", "LINE 2500", 1)
+	e.write("app.log.1", edited)
+	e.run(linesOf(edited)...)
+}
+
+func TestEditInTheMiddleIsWarnedOf(t *testing.T) {
+	e := newEngine(t, logs)
+	text := numbered("line", 0, 5000)
+	e.write("app.log", text)
+	e.age("app.log", time.Hour)
+	e.run(linesOf(text)...)
+	e.write("app.log", strings.Replace(text, "line 2500", "LINE 2500", 1))
+	e.run()
+	e.expectLog("not read again", "app.log")
+	e.run()
+	e.expectLog()
+}
+
+func TestVanishedInputIsReportedByName(t *testing.T) {
+	e := newEngine(t, `{path: "*.txt"}`)
+	e.write("a.txt", numbered("a", 0, 20_000))
+	e.write("b.txt", "b\n")
+	e.write("c.txt", "c\n")
+	e.limit.Bytes = 4
+	e.start()
+	e.step()
+	e.commit(1)
+	e.start()
+	_, err := e.source.Partitions(t.Context(), e.positions)
+	e.must(err)
+	e.remove("a.txt")
+	e.remove("b.txt")
+	e.pass(0)
+	e.expect("a 0", "c")
+	e.expectLog("before all of it was read", "a.txt", "vanished before it was read", "b.txt")
+	e.run()
+	e.expectLog()
+}
+
+func TestAbsentFilesAreRememberedThenForgotten(t *testing.T) {
+	e := newEngine(t, `{path: "*/*.txt", follow: true}`)
+	e.write("here/a.txt", "a\n")
+	e.write("here/b.txt", "b\n")
+	e.write("mount/c.txt", "c\n")
+	e.run("a", "b", "c")
+	e.remove("here/b.txt")
+	e.remove("mount/c.txt")
+	e.start()
+	e.poll()
+	e.expectLog("gone", "b.txt", "c.txt")
+	e.pass(keepMissing - time.Hour)
+	if len(e.committed) != 3 {
+		t.Fatalf("%d positions, want 3", len(e.committed))
+	}
+	e.pass(2 * time.Hour)
+	if len(e.committed) != 2 {
+		t.Fatalf("%d positions, want 2", len(e.committed))
+	}
+	e.write("mount/c.txt", "c\nd\n")
+	e.poll()
+	e.expect("d")
+}
+
+func openDescriptors(t *testing.T) int {
+	t.Helper()
+	entries, err := os.ReadDir("/dev/fd")
+	if err != nil {
+		t.Skip(err)
+	}
+	return len(entries)
+}
+
+func TestManyAlikeFilesAcrossKills(t *testing.T) {
+	e := newEngine(t, `{path: "**/*.go", format: lines, follow: true}`)
+	var want []string
+	for i := range 600 {
+		text := numbered("// a long line of the licence, which every file begins with", 0, 20) + numbered("code", 0, i%7)
+		e.write(fmt.Sprintf("p%d/f%d.go", i%20, i), text)
+		want = append(want, linesOf(text)...)
+	}
+	before := openDescriptors(t)
+	e.limit = plugins.Limit{Bytes: 100_000, Rows: 15}
+	for range 4 {
+		e.start()
+		e.source.budget = 8
+		e.clock.time = e.clock.time.Add(2 * copyWait)
+		e.step()
+		e.step()
+		e.commit(1)
+	}
+	if open := openDescriptors(t) - before; open > 2*8+1 {
+		t.Errorf("%d descriptors are open", open)
+	}
+	e.pass(0)
+	e.expectInAnyOrder(want)
+	if e.stop(); openDescriptors(t) != before {
+		t.Error("descriptors were left open")
+	}
+}
+
+func FuzzDecodePosition(f *testing.F) {
+	at := position{name: "b", sum: 7, stamp: stamp{1, 2, 3, 4}, flags: complete}
+	at.cursor.Offset = 9
+	f.Add([]byte(at.encode("a")))
+	f.Fuzz(func(t *testing.T, stored []byte) {
+		p, err := decodePosition("a", stored)
+		if err != nil || !p.started() {
+			return
+		}
+		if again, err := decodePosition("a", p.encode("a")); err != nil || fmt.Sprint(again) != fmt.Sprint(p) {
+			t.Errorf("%v came back as %v, %v", p, again, err)
+		}
+	})
+}
