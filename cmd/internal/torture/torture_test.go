@@ -1,0 +1,89 @@
+//go:build torture
+
+package torture
+
+import (
+	"encoding/json"
+	"flag"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+var (
+	kills = flag.Int("kills", 1000, "the least number of kills")
+	seed  = flag.Uint64("seed", 1, "picks the input and the moments")
+)
+
+const maxIdleJobs = 20 // jobs that finish before any kill lands
+
+func build(t *testing.T, flags ...string) string {
+	binary := filepath.Join(t.TempDir(), "tridentctl")
+	if output, err := exec.Command("go", slices.Concat([]string{"build", "-o", binary}, flags, []string{"tridentctl"})...).CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+	return binary
+}
+
+// torture runs jobs until enough kills have landed, or until one gives a wrong result.
+func torture(t *testing.T, binary string, enough int) (*killer, error) {
+	k := &killer{random: rand.New(rand.NewPCG(*seed, 0))}
+	for jobs := uint64(1); k.kills() < enough; jobs++ {
+		j := newJob(t, binary, rand.New(rand.NewPCG(*seed, jobs)))
+		k.finish(t, j)
+		if err := j.mismatch(t); err != nil {
+			return k, err
+		}
+		if int(jobs) > k.kills()+maxIdleJobs {
+			t.Fatal("jobs finish before kills land; make them longer")
+		}
+		must(t, os.RemoveAll(j.dir))
+	}
+	return k, nil
+}
+
+func TestKillsLoseAndRepeatNothing(t *testing.T) {
+	k, err := torture(t, build(t), *kills)
+	t.Logf("seed %d: %d kills, %d of them before the run's first new output and %d after it", *seed, k.kills(), k.inRecovery, k.midRun)
+	must(t, err)
+	if min(k.inRecovery, k.midRun) < k.kills()/20 {
+		t.Error("the kills were not spread over recovery and running")
+	}
+}
+
+// The torture must be able to fail: here it gets a binary that commits positions
+// first and everything else after them.
+func TestCatchesPositionsCommittedApart(t *testing.T) {
+	const (
+		together = "commit := e.log.Append(record)"
+		apart    = "_ = e.log.Append(record[:1]).Wait(); commit := e.log.Append(record[1:])"
+	)
+	original, err := filepath.Abs("../../../executor/commit.go")
+	must(t, err)
+	source, err := os.ReadFile(original)
+	must(t, err)
+	if n := strings.Count(string(source), together); n != 1 {
+		t.Fatalf("%s has %q %d times, want once", original, together, n)
+	}
+	mutant, overlay := filepath.Join(t.TempDir(), "commit.go"), filepath.Join(t.TempDir(), "overlay.json")
+	must(t, os.WriteFile(mutant, []byte(strings.Replace(string(source), together, apart, 1)), 0o644))
+	replacements, err := json.Marshal(map[string]map[string]string{"Replace": {original: mutant}})
+	must(t, err)
+	must(t, os.WriteFile(overlay, replacements, 0o644))
+	binary := build(t, "-overlay", overlay)
+
+	control := newJob(t, binary, rand.New(rand.NewPCG(*seed, 0)))
+	must(t, control.command("run", "topology.yaml").Run())
+	if err := control.mismatch(t); err != nil {
+		t.Fatalf("the mutant is wrong even when left alone, so it proves nothing:\n%v", err)
+	}
+	k, err := torture(t, binary, 1000)
+	if err == nil {
+		t.Fatalf("%d kills did not expose the mutant", k.kills())
+	}
+	t.Logf("exposed within %d kills:\n%v", k.kills(), err)
+}
