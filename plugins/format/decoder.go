@@ -65,7 +65,7 @@ func newDecoder(in *Input) *decoder {
 	case formatJSONL:
 		d.splitter = &jsonSplitter{root: in.members}
 	case formatRegex:
-		d.splitter = &regexSplitter{pattern: in.pattern}
+		d.splitter = newRegexSplitter(in.pattern)
 	default:
 		d.splitter = &csvSplitter{}
 	}

@@ -12,8 +12,9 @@ import (
 
 // pattern is a regular expression whose groups are fields.
 type pattern struct {
-	regexp *regexp.Regexp
-	groups [][]int // for each field, the groups that have its name
+	regexp   *regexp.Regexp
+	shortcut shortcut // nil if the pattern has none
+	groups   [][]int  // for each field, the groups that have its name
 }
 
 // configureRegex makes each named group a string field, unless there are `fields`.
@@ -30,7 +31,7 @@ func (in *Input) configureRegex(def config.Value) bool {
 		source.Errorf("%v", err)
 		return in.fields != nil
 	}
-	in.pattern = &pattern{regexp: compiled}
+	in.pattern = &pattern{regexp: compiled, shortcut: newShortcut(source.Text())}
 	names := in.pattern.names()
 	if len(names) == 0 {
 		source.Errorf("the pattern has no named group, such as (?P<level>\\w+)")
@@ -70,6 +71,19 @@ func (p *pattern) groupsNamed(name string) []int {
 
 type regexSplitter struct {
 	*pattern
+	matcher matcher
+}
+
+func newRegexSplitter(p *pattern) *regexSplitter {
+	return &regexSplitter{pattern: p, matcher: matcher{steps: p.shortcut, slots: make([]int, 2+2*p.regexp.NumSubexp())}}
+}
+
+// find returns the bounds of each group, or nil.
+func (s *regexSplitter) find(line []byte) []int {
+	if s.shortcut != nil && isASCII(line) && s.matcher.match(line) {
+		return s.matcher.slots
+	}
+	return s.regexp.FindSubmatchIndex(line)
 }
 
 func (s *regexSplitter) start(d *decoder) { d.findLines() }
@@ -81,7 +95,7 @@ func (s *regexSplitter) split(d *decoder, ends []uint32) {
 		if isBlank(line, 0) || !d.isUTF8 && !d.checkUTF8(record) {
 			continue
 		}
-		if match := s.regexp.FindSubmatchIndex(line); match != nil {
+		if match := s.find(line); match != nil {
 			s.addRow(d, record, match)
 		} else {
 			d.refuse(record, fmt.Errorf("the line %s does not match `pattern`", shorten(line)))

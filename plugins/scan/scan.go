@@ -4,7 +4,7 @@ package scan
 
 import "slices"
 
-// Set is a class of ASCII bytes: A, B, and those from Low to High.
+// Set is a class of ASCII bytes: A, B, and those from Low up to High.
 type Set struct{ A, B, Low, High byte }
 
 // Byte returns the set that holds only c, which is ASCII.
@@ -38,4 +38,4 @@ func Positions(dst []uint32, bitmap []uint64) []uint32 {
 }
 
 // listSlack is how many entries list may write after the last position.
-const listSlack = 16
+const listSlack = 4

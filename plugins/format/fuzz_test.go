@@ -1,0 +1,154 @@
+package format
+
+import (
+	"bytes"
+	"encoding/csv"
+	"encoding/json"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"tridentctl/plugins/tuple"
+)
+
+func quote(text string) string { return string(tuple.QuoteJSON(nil, []byte(text))) }
+
+func FuzzCSV(f *testing.F) {
+	for _, seed := range []string{"a,b\n", "\"a\"\"\n,\",b\n,\n1,2", "\"a\"b,c\n", "a,\"b", "a\"b,c\r\n\" \" , x", strings.Repeat("\"xx,\"\"\",y\n", 20)} {
+		f.Add(seed)
+	}
+	in := mustInput(f, pairs+", header: false")
+	f.Fuzz(func(t *testing.T, text string) {
+		text = "x,y\n" + text
+		got := readAll(in, text)
+		// Padding and CR are read in our own way, and encoding/csv checks no UTF-8.
+		if strings.ContainsAny(text, " \t\r") || !utf8.ValidString(text) {
+			return
+		}
+		reader := csv.NewReader(strings.NewReader(text))
+		reader.FieldsPerRecord = -1
+		records, err := reader.ReadAll()
+		if err != nil {
+			if !strings.Contains(err.Error(), csv.ErrBareQuote.Error()) && len(got.bad) == 0 {
+				t.Fatalf("accepted, but encoding/csv says %v", err)
+			}
+			return
+		}
+		var want []string
+		bad := 0
+		for _, cells := range records {
+			switch {
+			case countFilled(cells) == 0:
+			case len(cells) == 2:
+				want = append(want, "["+quote(cells[0])+","+quote(cells[1])+"]")
+			default:
+				bad++
+			}
+		}
+		if !slices.Equal(got.rows, want) || len(got.bad) != bad {
+			t.Fatalf("got %v, want %v and %d bad", got, want, bad)
+		}
+	})
+}
+
+func FuzzJSON(f *testing.F) {
+	for _, seed := range []string{
+		`{"s":"a\n\u00e9\ud83d\ude00\ud83d","j":[1, -0.5e+3,{"a":null}],"o":{"j":true}}`, `{ "\u0073" : 12 , "o":{"j":1},"o":2}`,
+		`{"s":01}`, `{"x":"\x"}`, `{"x":tru}`, `{"x":[1,]}`, `{"":1.}`, `{"s":{}}`, `{"s":"` + strings.Repeat("long ", 30) + `"}`,
+	} {
+		f.Add(seed)
+	}
+	in := mustInput(f, `fields: {s: string, j: json, inner: {type: json, from: "$.o.j"}}`)
+	f.Fuzz(func(t *testing.T, line string) {
+		got := readAll(in, "\n"+line)
+		if strings.ContainsAny(line, "\r\n\ufeff$") || isBlank([]byte(line), 0) || strings.Count(line, "[")+strings.Count(line, "{") > mostNesting {
+			return
+		}
+		want := referenceJSON(line)
+		if !slices.Equal(got.rows, want) || len(got.bad) != 1-len(want) {
+			t.Fatalf("got %v, want %v", got, want)
+		}
+	})
+}
+
+func referenceJSON(line string) []string {
+	var record, inner map[string]json.RawMessage
+	if json.Unmarshal([]byte(line), &record) != nil || record == nil || !utf8.ValidString(line) {
+		return nil
+	}
+	_ = json.Unmarshal(record["o"], &inner) // anything but an object has no members
+	compact := func(value json.RawMessage) string {
+		var text bytes.Buffer
+		if json.Compact(&text, value) != nil {
+			return "null"
+		}
+		return text.String()
+	}
+	s := compact(record["s"])
+	switch s[0] {
+	case '{', '[':
+		return nil
+	case '"':
+		_ = json.Unmarshal(record["s"], &s)
+		s = quote(s)
+	case 'n':
+	default:
+		s = quote(s)
+	}
+	return []string{"[" + s + "," + compact(record["j"]) + "," + compact(inner["j"]) + "]"}
+}
+
+// FuzzNumbers holds the word-at-a-time readers and the careful ones to strconv.
+func FuzzNumbers(f *testing.F) {
+	for _, seed := range []string{
+		"0", "-0", "-12.5", ".5", "5.", ".", "-", "1.2.3", "12345678", "1234567.8", "-123456789.125", "9007199254740993",
+		"9223372036854775807", "-9223372036854775809", "1e5", "1.23456789:", "1/", "\xb1", "",
+	} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		buffer := append([]byte(text), bytes.Repeat([]byte("7"), spareBytes)...)[:len(text)]
+		cells := []tuple.Span{{End: uint32(len(text))}}
+		wantInt, intErr := strconv.ParseInt(text, 10, 64)
+		if got := make([]int64, 1); readInts(got, cells, buffer) == 1 && (intErr != nil || got[0] != wantInt) {
+			t.Errorf("readInts gives %d", got[0])
+		}
+		if got, err := (numberStyle{}).parseInt(buffer); intErr == nil && (err != nil || got != wantInt) {
+			t.Errorf("parseInt gives %d, %v", got, err)
+		}
+		want, floatErr := strconv.ParseFloat(text, 64)
+		isRight := func(x float64) bool { return floatErr == nil && math.Float64bits(x) == math.Float64bits(want) }
+		if got := make([]float64, 1); readFloats(got, cells, buffer, '.') == 1 && !isRight(got[0]) {
+			t.Errorf("readFloats gives %v", got[0])
+		}
+		isFloat := floatErr == nil && strings.Trim(text, "0123456789+-.eE") == ""
+		if got, err := (numberStyle{}).parseFloat(buffer); !strings.Contains(text, "\u2212") && (isFloat != (err == nil) || isFloat && !isRight(got)) {
+			t.Errorf("parseFloat gives %v, %v", got, err)
+		}
+	})
+}
+
+func FuzzPattern(f *testing.F) {
+	for _, source := range []string{
+		`^(\S+) (.*?)"(.*)"$`, `(a|ab)(c|bcd)?(d*)`, `(?i)(B{1,2}?)(x)??(\w{2})`, `(.*)(.*)(.*)(.*)x`, `(?:(a)x|a)(b)+\b`, `(é|.)$`,
+	} {
+		for _, line := range []string{"", `a b "c" "d"`, "abcd abcd", "abbxé", "x" + strings.Repeat("ab", 50)} {
+			f.Add(source, line)
+		}
+	}
+	f.Fuzz(func(t *testing.T, source, line string) {
+		compiled, err := regexp.Compile(source)
+		if err != nil || strings.Contains(line, "\n") {
+			return
+		}
+		got := newRegexSplitter(&pattern{regexp: compiled, shortcut: newShortcut(source)}).find([]byte(line))
+		want := compiled.FindStringSubmatchIndex(line)
+		if len(got) != len(want) || want != nil && !slices.Equal(got[2:], want[2:]) {
+			t.Fatalf("got %v, want %v", got, want)
+		}
+	})
+}

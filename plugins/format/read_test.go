@@ -1,0 +1,146 @@
+package format
+
+import (
+	"strings"
+	"testing"
+
+	"tridentctl/plugins/tuple"
+)
+
+const (
+	people = "format: csv, fields: {name: string, age: int}"
+	pairs  = "format: csv, fields: {a: string, b: string}"
+	events = "fields: {id: int, user: {type: string, from: user.id}}"
+	annBob = `["Ann",31] ["Bob",4]`
+)
+
+func TestRead(t *testing.T) {
+	deep := func(n int) string { return `{"x":` + strings.Repeat("[", n) + strings.Repeat("]", n) + "}" }
+	for _, c := range []struct{ name, options, text, rows, message string }{
+		{"lines", "", "\ufeffa b\r\n\nc\rd", `["a b"] [""] ["c"] ["d"]`, ""},
+		{"meta", "format: lines, fields: {line: string, at: {meta: offset}, in: {meta: path}}", "\ufeffa\nb\n", `["a",3,"f"] ["b",5,"f"]`, ""},
+		{"invalid UTF-8", "", "a\ncaf\xe9\nb\n", `["a"] ["b"]`, "f:2: the text is not valid UTF-8; set `encoding`"},
+		{"invalid UTF-8 after a mark", "encoding: latin1", "\ufeffcaf\xe9\n", "", "`encoding`"},
+		{"windows-1252", "encoding: windows-1252", "caf\xe9\n", `["café"]`, ""},
+		{"UTF-16", "", "\xff\xfe\xe9\x00\n\x00", `["é"]`, ""},
+		{"long record", "max_record_bytes: 3", "abc\nabcdefghij\r\nx\n\xff\n", `["abc"] ["x"]`, "f:2: the record is longer than max_record_bytes (3)\nf:4: "},
+
+		{"mark and CRLF", people, "\ufeffname,age\r\nAnn,31\r\nBob,4", annBob, ""},
+		{"bare CR", people, "name,age\rAnn,31\rBob,4\r", annBob, ""},
+		{"semicolons", people, "x;Age ; NAME\n1,5;31;Ann\n;4;Bob\n", annBob, ""},
+		{"tabs", people, "name\tage\nAnn\t31\nBob\t4\n", annBob, ""},
+		{"sep line", people, "sep=:\r\nname:age\nAnn:31\nBob:4\n", annBob, ""},
+		{"titles and blanks", people, "Report, 2026\n\nname,age\n,\nAnn,31\n  \n\"\",\"\"\n,,,\nBob,4\n\n", annBob, ""},
+		{"padding", people, "name, age\n Ann , 31\n \"Bob\" ,\t\"4\"\n", annBob, ""},
+		{"heading of two lines", people, "name;\"a\nb\";age\nAnn;;31\nBob;;4\n", annBob, ""},
+		{"no header", people + ", header: false", "Ann,31\nBob,4\n", annBob, ""},
+		{"repeated header", people, "name,age\nAnn,31\n\ufeff\"Name\",age\nBob,4\n", annBob, ""},
+		{"repeated header of text", pairs, "a,b\nb,b\nA,B\n1,2\n", `["b","b"] ["1","2"]`, ""},
+		{"a value like its heading", "format: csv, fields: {a: string}", "a\na\n", `["a"]`, ""},
+		{"moved columns", pairs, "a,b\n1,2\nb,a\n2,1\n", "", "stop: f:3: a second header"},
+		{"quotes", pairs, "a,b\n\"x,\"\"y\"\"\nz\",\" q \"\n5\" pipe,\"\"\n1,2\n", `["x,\"y\"\nz"," q "] ["5\" pipe",""] ["1","2"]`, ""},
+		{"empty cells", people, "name,age\n,1\nx,\n", `["",1] ["x",null]`, ""},
+		{"header only", people, "name,age", "", ""},
+		{"nothing", people, "\n\n", "", ""},
+		{"missing heading", people, "Title\nnmae,age\nAnn,31\n", "", `stop: f: no column has the heading "name"; found "nmae", "age"; did you mean "nmae"?`},
+		{"duplicate heading", people, "name,age,name\n", "", `stop: f: columns 1 and 3 both have the heading "name"`},
+		{"headings apart by case", people, "Name,age,name\nx,31,Ann\n", `["Ann",31]`, ""},
+		{"cell count", people, "name,age\n\"A\nn\",1\nx,1,2\ny\nBob,4\n", `["A\nn",1] ["Bob",4]`, "f:4: the row has 3 cells, but the header has 2; a value that holds ',' needs quotes\nf:5: the row has 1 cell"},
+		{"text after a quote", people, "name,x,age\nAnn,\"a\"b,1\nBob,,4\n", `["Bob",4]`, "f:2: text follows a closing quote"},
+		{"open quote", people, "name,age\nAnn,31\n\"Bob,4\n", `["Ann",31]`, "f:3: a quoted cell has no closing quote"},
+		{"long quoted record", people + ", max_record_bytes: 9", "name,age\n\"a\nbbbbbbbbb\nb\",1\nBob,4\nx,y\n", `["Bob",4]`, "quote may be missing\nf:6: "},
+		{"bad value", people, "name,age\nAnn,31\nx,old\nBob,4\n", annBob, `f:3: field "age": cannot read "old" as int`},
+		{"decimal comma", "format: csv, fields: {x: float}", "x;y\n1,5;\n", "", "`decimal`"},
+		{"marks", `format: csv, decimal: ",", thousands: ".", fields: {x: float}`, "x;y\n1,5;\n1.234,5;\n1.5;\n", "[1.5] [1234.5]", "f:4: "},
+		{"spaced thousands", `format: csv, thousands: " ", fields: {x: int}`, "x\n\u22121\u00a0234\n12 34 567\n1 23\n", "[-1234] [1234567]", "f:4: "},
+		{"one or a thousand", people, "name,age\nx,1.000\n", "", "`thousands`"},
+
+		{"objects", events, "{\"id\":1,\"user\":{\"id\":\"a\\u00e9\\ud83d\\ude00\"}}\r\n\n { \"user.id\" : 18446744073709551615, \"\\u0069d\":\"2\" } \n{\"user\":7,\"id\":null}", `[1,"aé😀"] [2,"18446744073709551615"] [null,null]`, ""},
+		{"the last member counts", events, `{"user":{"id":"a"},"id":1,"user":{},"id":2}`, "[2,null]", ""},
+		{"compact", `fields: {j: json, l: list, e: {type: int, from: "l[0]"}}`, `{"j": {"a b": [1, "\" ,]"]}, "l": [ 1, null, [ ], {"a": 2} ]}` + "\n" + `{"l":[ ]}`, `[{"a b":[1,"\" ,]"]},[1,null,[],{"a":2}],1] [null,[],null]`, ""},
+		{"unix time", "fields: {t: {type: time, format: unix_ms}}", "{\"t\":1500}\n{\"t\":1767225600000000}\n{\"t\":\"7\"}", `["1970-01-01T00:00:01.5Z"] ["1970-01-01T00:00:00.007Z"]`, `f:2: field "t"`},
+		{"object for a string", events, `{"user":{"id":{}}}`, "", `field "user": cannot read "{}" as string`},
+		{"array", events, `[{"id":1}]`, "", "f:1: this is a JSON array"},
+		{"pretty", events, "{\n\"id\":1\n}", "", "f:1: this is JSON spread over several lines"},
+		{"rubbish", events, `{"id":1},`, "", "column 9"},
+		{"deepest", events, deep(255), "[null,null]", ""},
+		{"too deep", events, deep(256), "", "limit of 256"},
+
+		{"groups", `pattern: '^(?P<a>\w+)(?: (?P<b>\d+))?$'`, "x 1\n\ny\n!\n", `["x","1"] ["y",null]`, "f:4: the line \"!\" does not match"},
+		{"typed groups", `pattern: '(?P<n>\d+)|none', fields: {size: {type: int, from: n}}`, "is 12\nnone\n", "[12] [null]", ""},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			in := mustInput(t, c.options)
+			got := readAll(in, c.text)
+			if rows := strings.Join(got.rows, " "); rows != c.rows {
+				t.Errorf("rows are %s, want %s", rows, c.rows)
+			}
+			if message := got.messages(); !strings.Contains(message, c.message) || (message == "") != (c.message == "") {
+				t.Errorf("message is %q, want %q", message, c.message)
+			}
+			unread := readAll(in, c.text, make([]bool, len(in.Schema()))...)
+			if len(unread.rows) != len(got.rows) || unread.messages() != got.messages() {
+				t.Errorf("with no field needed: %d rows and %q", len(unread.rows), unread.messages())
+			}
+		})
+	}
+}
+
+func TestValues(t *testing.T) {
+	for kind, cases := range map[string]map[string]string{
+		"int": {
+			"42": "42", "42.0": "42", "+7": "7", "007": "7", "1e3": "1000", "1.2345E+4": "12345", "-0.0": "0", "": "null",
+			"9223372036854775807": "9223372036854775807", "-9223372036854775808": "-9223372036854775808",
+			"9223372036854775808": "", "42.5": "", "1.23E+18": "", "1e99999999999": "", "1e-2": "", "0x10": "", "1_0": "", "-": "",
+		},
+		"float": {"0.1": "0.1", ".5": "0.5", "5.": "5", "-1e-2": "-0.01", "NaN": "", "inf": "", "1e999": "", "0x1p2": "", ".": "", "1e": ""},
+		"bool":  {"TRUE": "true", "No": "false", "1": "true", "2": ""},
+		"time":  {"2026-01-02 03:04:05+01:00": `"2026-01-02T02:04:05Z"`, "01/02/2026": ""},
+		"list":  {`[1, "a"]`: `[1,"a"]`, "1": "", "[": ""},
+		"json":  {"null": "null", ` {"a": 1}`: `{"a":1}`, "a": ""},
+	} {
+		def, _ := define(FieldOptions, "fields: {x: "+kind+"}")
+		fields := NewFields(def)
+		for text, want := range cases {
+			out, got := tuple.NewVector(fields.Schema()[0].Type), ""
+			if err := fields.Parse(0, []byte(text), out); err == nil || out.Len() > 0 {
+				got = string(out.FormatJSON(nil, 0))
+			}
+			if got != want {
+				t.Errorf("%q as %s is %q, want %q", text, kind, got, want)
+			}
+		}
+	}
+}
+
+func TestMistakesInOptions(t *testing.T) {
+	for options, want := range map[string]string{
+		"format: csv":                              "needs `fields`",
+		events + ", delimiter: x":                  "`delimiter` is an option of csv and tsv",
+		people + ", delimiter: ab":                 "one ASCII character",
+		people + ", thousands: .":                  "must differ",
+		"format: lines, fields: {a: int}":          "format lines has one field",
+		"encoding: klingon":                        "unknown encoding",
+		"pattern: a":                               "no named group",
+		"pattern: '(?P<id>a)', fields: {ids: int}": `did you mean "id"`,
+		"fields: {a: {from: b}}":                   "needs a type",
+		"fields: {a: {meta: paht}}":                `did you mean "path"`,
+		"fields: {a: {type: int, zone: UTC}}":      "type time",
+		"fields: {a: {type: time, zone: Mars}}":    "Mars",
+	} {
+		def, doc := define(InputOptions, "{"+options+"}")
+		NewInput(def, "", fileMeta)
+		if found := doc.Diagnostics(); len(found) != 1 || !strings.Contains(found[0].Message, want) {
+			t.Errorf("%s: got %v, want %q", options, found, want)
+		}
+	}
+}
+
+func TestFormatFollowsExtension(t *testing.T) {
+	def, _ := define(InputOptions, "fields: {a: int}")
+	for path, want := range map[string]string{"a.CSV": formatCSV, "*.tsv.gz": formatTSV, "a.ndjson.zst": formatJSONL, "": formatJSONL} {
+		if got := NewInput(def, path, nil).format; got != want {
+			t.Errorf("%q is read as %s, want %s", path, got, want)
+		}
+	}
+}
