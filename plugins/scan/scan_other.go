@@ -1,3 +1,5 @@
+//go:build !amd64
+
 package scan
 
 func mark(dst []uint64, data []byte, s Set) { markPlain(dst, data, s) }
