@@ -16,37 +16,40 @@ import (
 // before it counts as input of its own, rather than as a rotation under way.
 const copyWait = 5 * time.Second
 
+// verdict is what a scan makes of a file from which nothing has been read.
+type verdict uint8
+
+const (
+	distinct  verdict = iota
+	heir              // it may take a position, but must not be read from its start yet
+	duplicate         // it repeats a file that is still in place, and must do neither yet
+)
+
 // admit starts a track for each file that is to be read from its start.
-func (s *source) admit(ctx context.Context) error {
-	s.admitAt = time.Time{}
+func (s *source) admit() {
 	// Until a departed file has been read, an archive of it cannot be recognised.
 	draining := slices.ContainsFunc(s.files, (*file).isDraining)
-	var young []*file
-	now := s.clock.now()
 	for _, f := range s.newFiles() {
-		switch {
-		case f.track != nil:
-		case f.backlog > 0:
-			s.startTrack(f)
-		case f.undecided, draining:
-		case s.follow && !f.departed && now.Sub(f.changed) < copyWait:
-			young = append(young, f)
-		default:
+		if f.track == nil && (f.backlog > 0 || f.verdict == distinct && (!draining || f.departed)) {
 			s.startTrack(f)
 		}
 	}
-	if len(young) == 0 {
-		return nil
-	}
-	return s.admitYoung(ctx, young)
 }
 
 func (f *file) isDraining() bool {
 	return f.departed && !f.drained && f.track != nil && !f.track.atEnd()
 }
 
-// admitYoung admits the files that differ from every known one.
-func (s *source) admitYoung(ctx context.Context, young []*file) error {
+// screen gives a verdict on each new file that changed within copyWait.
+func (s *source) screen(ctx context.Context) error {
+	s.admitAt = time.Time{}
+	now := s.clock.now()
+	young := slices.DeleteFunc(s.newFiles(), func(f *file) bool {
+		return f.track != nil || f.backlog > 0 || now.Sub(f.changed) >= copyWait
+	})
+	if len(young) == 0 {
+		return nil
+	}
 	// Originals come before what may be copies of them.
 	slices.SortStableFunc(young, func(a, b *file) int {
 		return cmp.Or(cmp.Compare(compressionOf(a.name), compressionOf(b.name)), cmp.Compare(b.stamp.size, a.stamp.size))
@@ -55,36 +58,24 @@ func (s *source) admitYoung(ctx context.Context, young []*file) error {
 	if err != nil {
 		return err
 	}
-	var distinct []*file
 	for _, f := range young {
-		repeats, err := s.repeatsKnown(f, known)
+		verdict, err := s.judge(f, known)
 		if err := cmp.Or(s.excuse(f, err), ctx.Err()); err != nil {
 			return err
 		}
-		if repeats || f.undecided {
+		if f.verdict = max(f.verdict, verdict); f.verdict != distinct {
 			s.admitAt = earlier(s.admitAt, f.changed.Add(copyWait))
-		} else {
-			distinct = append(distinct, f)
+		}
+		if f.verdict != duplicate {
 			known.add(f, f.head)
 		}
 	}
-	if len(distinct) == 0 {
-		return nil
-	}
-	// A copy also differs from an original that was truncated a moment ago. The
-	// position must have its chance to pass before the copy is read from its start.
-	if err := s.recheck(ctx); err != nil {
-		return err
-	}
-	for _, f := range distinct {
-		if f.track == nil && !f.undecided {
-			s.startTrack(f)
-		}
-	}
-	return nil
+	return s.recheck()
 }
 
-func (s *source) recheck(ctx context.Context) error {
+// recheck looks at the files being read once more. A copy also differs from an
+// original that was truncated a moment ago, and must then get its position.
+func (s *source) recheck() error {
 	now := s.clock.now()
 	for _, f := range s.files {
 		if !f.isNew() && !f.isArchive() {
@@ -93,7 +84,7 @@ func (s *source) recheck(ctx context.Context) error {
 			}
 		}
 	}
-	return s.match(ctx)
+	return s.verify()
 }
 
 // originals holds the files that a new one may repeat, sorted by their first window.
@@ -133,21 +124,25 @@ func (s *source) knownFiles() (*originals, error) {
 	return known, nil
 }
 
-// repeatsKnown reports whether all that f holds so far is the start of known content.
-func (s *source) repeatsKnown(f *file, known *originals) (bool, error) {
+// judge finds whether all that f holds so far is the start of known content.
+func (s *source) judge(f *file, known *originals) (verdict, error) {
 	head, err := s.head(f)
 	if err != nil {
-		return false, err
+		return distinct, err
 	}
 	first, _ := slices.BinarySearchFunc(known.files, head, compareHead)
 	alike := known.files[first:]
 	lost := known.lost[xxh3.Hash(head)]
 	if lost == 0 && (len(alike) == 0 || !bytes.HasPrefix(alike[0].head, head)) {
-		return false, nil
+		return distinct, nil
 	}
 	tail, end, err := s.window(f, math.MaxInt64)
-	if err != nil || end < lost { // The latter may be a file that is being written again in place.
-		return true, err
+	if err != nil {
+		return duplicate, err
+	}
+	result := distinct
+	if end < lost {
+		result = heir // It may be the lost content, being written again.
 	}
 	for _, o := range alike {
 		if !bytes.HasPrefix(o.head, head) || s.clock.now().Sub(f.changed) >= copyWait {
@@ -157,12 +152,18 @@ func (s *source) repeatsKnown(f *file, known *originals) (bool, error) {
 			continue
 		}
 		window, reached, err := s.window(o.file, end)
-		if err != nil && !errors.Is(err, errCutShort) {
-			return false, err
-		}
-		if reached == end && bytes.Equal(window, tail) {
-			return true, nil
+		switch {
+		case err != nil && !errors.Is(err, errCutShort):
+			return distinct, err
+		case reached != end || !bytes.Equal(window, tail):
+		case o.file.departed:
+			result = heir
+		case f.departed && o.file.isArchive():
+			s.drop(f) // It was only a step on the way to that archive.
+			return duplicate, nil
+		default:
+			return duplicate, nil
 		}
 	}
-	return false, nil
+	return result, nil
 }

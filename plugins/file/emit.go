@@ -97,6 +97,10 @@ func (s *source) readOn(ctx context.Context, t *track, limit plugins.Limit, now 
 	if !skipping && !s.settled(f, now) {
 		return nil, io.EOF
 	}
+	if r := f.reading; r != nil && r.isStale(f.stamp) {
+		r.close()
+		f.reading = nil
+	}
 	if f.reading == nil {
 		if err := s.beginReading(t, skipping); err != nil {
 			return nil, err

@@ -24,8 +24,7 @@ type file struct {
 	departed, drained bool
 	// backlog is how many bytes `start: latest` passes over.
 	backlog int64
-	// undecided is set during a scan if the file may yet turn out to hold known content.
-	undecided bool
+	verdict verdict
 	// halfWritten is set once an archive has been seen to end too early.
 	halfWritten bool
 

@@ -114,7 +114,13 @@ func mayBeEdited(t *track) bool {
 	return t.at.name == t.file.name && t.at.mark.offset > 2*windowBytes && is.size == was.size && is.modified != was.modified
 }
 
-func (s *source) warnOfEdits(paths []string) {
+func (s *source) warnOfEdits(tracks []*track) {
+	var paths []string
+	for _, t := range tracks {
+		if mayBeEdited(t) {
+			paths = append(paths, t.file.path)
+		}
+	}
 	s.warnOf(paths, "files were modified but start and end as before, so they are not read again; "+
 		"to count edits in the middle, run `tridentctl state reset`")
 }

@@ -61,6 +61,13 @@ func (r *reading) close() {
 	r.onClose()
 }
 
+// isStale reports whether what has been read ahead may be gone from a file that
+// now has this stamp. Where starting again means decoding again, growth is trusted.
+func (r *reading) isStale(now stamp) bool {
+	costly := r.text.decoded != nil && !r.text.snapshot
+	return !now.sameWrites(r.stamp) && (!costly || now.size <= r.stamp.size)
+}
+
 func (r *reading) atEnd() bool { return r.text.ended && r.text.offset == r.edges.offset }
 
 // next returns the next piece, or io.EOF.

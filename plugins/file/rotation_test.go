@@ -143,6 +143,25 @@ func TestGuessGivesWay(t *testing.T) {
 	e.run()
 }
 
+// The position of a deleted file that had only a header suits every copy under way.
+func TestLostHeaderDoesNotTakeACopy(t *testing.T) {
+	e := newEngine(t, followedLogs)
+	e.write("app.log", "header\nrow\n")
+	e.write("app.log.9", "header\n")
+	e.start()
+	e.poll()
+	e.pass(copyWait)
+	e.expect("header", "row", "header")
+	e.remove("app.log.9")
+	e.start()
+	e.copy("app.log", "app.log.1")
+	e.poll()
+	e.write("app.log", "")
+	e.poll()
+	e.pass(copyWait)
+	e.expect()
+}
+
 func TestLinesReadBetweenCopyAndTruncate(t *testing.T) {
 	for _, c := range []struct {
 		lines  int

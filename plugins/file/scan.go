@@ -35,9 +35,7 @@ func (s *source) scan(ctx context.Context) error {
 	if err := s.match(ctx); err != nil {
 		return err
 	}
-	if err := s.admit(ctx); err != nil {
-		return err
-	}
+	s.admit()
 	s.arrange()
 	s.review()
 	if s.follow {
@@ -133,9 +131,6 @@ func (s *source) recognise(f *file, e entry, now time.Time) *file {
 
 // depart deals with a file that no longer matches. It is kept if it can still be reached.
 func (s *source) depart(f *file, now time.Time) error {
-	if f.descriptor != nil && !f.departed && f.track == nil && f.stamp.size == 0 {
-		s.startTrack(f) // It may have been written to just before it left.
-	}
 	reachable := f.descriptor != nil || f.departed
 	if !reachable || s.byInode[f.inode] != nil {
 		s.noteVanished(f)

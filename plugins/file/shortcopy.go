@@ -41,13 +41,12 @@ func (r *recentText) compare(end int64, window []byte) (known, equal bool) {
 func (s *source) matchShortCopies(seekers []*track) error {
 	var candidates []*file
 	for _, t := range seekers {
-		original := s.byPath[s.locate(t.at.name).path]
-		truncated := t.file == nil && original != nil && original.stamp.number == t.at.stamp.number
+		truncated := s.wasTruncated(t)
 		if !truncated && t.recent.text == nil || t.file != nil && !t.atEnd() {
 			continue
 		}
 		if candidates == nil {
-			candidates = s.newFiles()
+			candidates = s.heirs()
 		}
 		for _, f := range candidates {
 			// A copy was last written before the lines that it lacks.
