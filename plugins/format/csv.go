@@ -94,24 +94,40 @@ func (s *csvSplitter) split(d *decoder, ends []uint32) {
 }
 
 func (s *csvSplitter) findRows(d *decoder, ends []uint32) {
-	records := slices.Grow(d.records, len(ends))[:len(ends)]
-	firsts := slices.Grow(s.firsts[:0], len(ends))[:len(ends)]
-	text, separators, width := d.text, s.separators, s.width
+	d.records = slices.Grow(d.records, len(ends))
+	s.firsts = slices.Grow(s.firsts[:0], len(ends))
 	isSound := d.isUTF8 && len(s.strays) == 0 && !s.isOpen
-	rows, cell, start := 0, s.cell, d.next
-	for _, end := range ends {
-		record, first := tuple.Span{Start: start, End: end + 1}, cell
-		start, cell = end+1, cell+width
-		if !isSound || cell >= len(separators) || separators[cell] != end || s.mayBeEmpty[text[record.Start]] {
-			var isRow bool
-			if cell, isRow = s.examine(d, record, first); !isRow {
-				continue
+	for len(ends) > 0 {
+		if isSound {
+			if ends = ends[s.addPlainRows(d, ends):]; len(ends) == 0 {
+				return
 			}
 		}
-		records[rows], firsts[rows] = record, uint32(first)
-		rows++
+		record, first := d.nextRecord(ends[0]), s.cell
+		var isRow bool
+		if s.cell, isRow = s.examine(d, record, first); isRow {
+			d.records, s.firsts = append(d.records, record), append(s.firsts, uint32(first))
+		}
+		ends = ends[1:]
 	}
-	d.records, s.firsts, s.cell, d.next = records[:rows], firsts[:rows], cell, start
+}
+
+// addPlainRows takes records until one is doubtful, and returns how many.
+func (s *csvSplitter) addPlainRows(d *decoder, ends []uint32) int {
+	had := len(d.records)
+	records, firsts := d.records[had:had+len(ends)], s.firsts[had:had+len(ends)]
+	text, separators := d.text, s.separators
+	rows, cell, start := 0, s.cell, d.next
+	for ; rows < len(ends); rows++ {
+		end, next := ends[rows], cell+s.width
+		if next >= len(separators) || separators[next] != end || s.mayBeEmpty[text[start]] {
+			break
+		}
+		records[rows], firsts[rows] = tuple.Span{Start: start, End: end + 1}, uint32(cell)
+		start, cell = end+1, next
+	}
+	d.records, s.firsts, s.cell, d.next = d.records[:had+rows], s.firsts[:had+rows], cell, start
+	return rows
 }
 
 // examine checks a doubtful record, and returns the first cell of the next.
@@ -160,13 +176,18 @@ func (s *csvSplitter) isHeader(raw []byte) bool {
 func (s *csvSplitter) findCells(d *decoder, cells []tuple.Span, column int) {
 	text, separators := d.text, s.separators[column:]
 	cells = cells[:len(s.firsts)]
+	isPlain := true
 	for row, first := range s.firsts {
 		start, end := separators[first]+1, separators[first+1]
 		// Quotes, padding and the CR of a CRLF are all at or below '"'.
-		if start != end && min(text[start], text[end-1]) <= '"' {
-			start, end = unwrap(d, start, end)
+		if start != end && (text[start] <= '"' || text[end-1] <= '"') {
+			isPlain = false
 		}
 		cells[row] = tuple.Span{Start: start, End: end}
+	}
+	// A loop of its own, so that the one above holds no call.
+	for row := 0; !isPlain && row < len(cells); row++ {
+		cells[row].Start, cells[row].End = unwrap(d, cells[row].Start, cells[row].End)
 	}
 }
 

@@ -23,7 +23,7 @@ var (
 )
 
 func wordAt(text []byte, at uint32) uint64 {
-	return binary.LittleEndian.Uint64(text[at : uint64(at)+8 : uint64(at)+8])
+	return binary.LittleEndian.Uint64(text[int(at) : int(at)+8 : int(at)+8])
 }
 
 // digitsOf returns the first n bytes of a word, 1 to 8, as digits after leading zeros.
@@ -43,9 +43,9 @@ func valueOf(digits uint64) uint64 {
 func isMinus(c byte) uint32 { return (uint32(c^'-') - 1) >> 31 }
 
 func readInts(out []int64, cells []tuple.Span, text []byte) int {
-	out = out[:len(cells)]
+	out, text = out[:len(cells)], text[:cap(text)]
 	for i, cell := range cells {
-		minus := isMinus(text[:cap(text)][cell.Start])
+		minus := isMinus(text[cell.Start])
 		at := cell.Start + minus
 		var value uint64
 		if n := cell.End - at; n-1 < 8 {
@@ -83,9 +83,9 @@ func longDigits(text []byte, at, n uint32) uint64 {
 // readFloats is exact: the digits and the power of ten are both floats with no
 // error, so their quotient is correctly rounded.
 func readFloats(out []float64, cells []tuple.Span, text []byte, point byte) int {
-	out = out[:len(cells)]
+	out, text = out[:len(cells)], text[:cap(text)]
 	for i, cell := range cells {
-		minus := isMinus(text[:cap(text)][cell.Start])
+		minus := isMinus(text[cell.Start])
 		at := cell.Start + minus
 		var value uint64
 		var places uint32

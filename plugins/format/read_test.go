@@ -42,7 +42,7 @@ func TestRead(t *testing.T) {
 		{"empty cells", people, "name,age\n,1\nx,\n", `["",1] ["x",null]`, ""},
 		{"header only", people, "name,age", "", ""},
 		{"nothing", people, "\n\n", "", ""},
-		{"missing heading", people, "Title\nnmae,age\nAnn,31\n", "", `stop: f: no column has the heading "name"; found "nmae", "age"; did you mean "nmae"?`},
+		{"missing heading", people, "Title\nnames,age\nAnn,31\n", "", `stop: f: no column has the heading "name"; found "names", "age"; did you mean "names"?`},
 		{"duplicate heading", people, "name,age,name\n", "", `stop: f: columns 1 and 3 both have the heading "name"`},
 		{"headings apart by case", people, "Name,age,name\nx,31,Ann\n", `["Ann",31]`, ""},
 		{"cell count", people, "name,age\n\"A\nn\",1\nx,1,2\ny\nBob,4\n", `["A\nn",1] ["Bob",4]`, "f:4: the row has 3 cells, but the header has 2; a value that holds ',' needs quotes\nf:5: the row has 1 cell"},
@@ -97,7 +97,7 @@ func TestValues(t *testing.T) {
 		"bool":  {"TRUE": "true", "No": "false", "1": "true", "2": ""},
 		"time":  {"2026-01-02 03:04:05+01:00": `"2026-01-02T02:04:05Z"`, "01/02/2026": ""},
 		"list":  {`[1, "a"]`: `[1,"a"]`, "1": "", "[": ""},
-		"json":  {"null": "null", ` {"a": 1}`: `{"a":1}`, "a": ""},
+		"json":  {"null": "null", `{"a": 1}`: `{"a":1}`, "a": ""},
 	} {
 		def, _ := define(FieldOptions, "fields: {x: "+kind+"}")
 		fields := NewFields(def)

@@ -86,7 +86,7 @@ func TestAnyCutGivesTheSameRows(t *testing.T) {
 	} {
 		for _, most := range []string{"20", "1MiB"} {
 			in := mustInput(t, c.options+", max_record_bytes: "+most)
-			parts := append(c.parts, "\n", "\r\n", "\r")
+			parts := slices.Concat(c.parts, []string{"\n", "\r\n", "\r"})
 			for seed := range uint64(250) {
 				random := rand.New(rand.NewPCG(seed, 0))
 				text := c.start
@@ -155,7 +155,7 @@ func TestEndlessRecordIsRefusedEarly(t *testing.T) {
 
 func TestWholeRecordsDoNotWait(t *testing.T) {
 	pipe, writer := io.Pipe()
-	defer writer.Close()
+	t.Cleanup(func() { _ = writer.Close() })
 	go func() { _, _ = writer.Write([]byte("a\n")) }()
 	in := mustInput(t, "")
 	piece, err := in.NewReader(in.Transcode(pipe), Cursor{}, Origin{}).Next(plugins.Limit{}, true)

@@ -16,7 +16,8 @@ func mark(dst []uint64, data []byte, s Set) {
 
 func list(dst []uint32, bitmap []uint64) {
 	if hasAVX2 {
-		listBMI(dst, bitmap)
+		usual := (len(dst) - listSlack) / max(len(bitmap), 1)
+		listBMI(dst, bitmap, min(usual+usual/4+2, listSlack))
 	} else {
 		listPlain(dst, bitmap)
 	}
@@ -26,4 +27,4 @@ func list(dst []uint32, bitmap []uint64) {
 func markAVX2(dst []uint64, data []byte, a, b, low, width byte)
 
 //go:noescape
-func listBMI(dst []uint32, bitmap []uint64)
+func listBMI(dst []uint32, bitmap []uint64, least int)

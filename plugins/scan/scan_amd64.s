@@ -53,43 +53,47 @@ done:
 	VZEROUPPER
 	RET
 
-// func listBMI(dst []uint32, bitmap []uint64)
-// Requires: BMI, POPCNT
-TEXT ·listBMI(SB), NOSPLIT, $0-48
+// func listBMI(dst []uint32, bitmap []uint64, least int)
+// Requires: BMI, CMOV, POPCNT
+TEXT ·listBMI(SB), NOSPLIT, $0-56
 	MOVQ  dst_base+0(FP), AX
 	MOVQ  bitmap_base+24(FP), CX
 	MOVQ  bitmap_len+32(FP), DX
-	XORL  BX, BX
+	MOVQ  least+48(FP), BX
+	XORL  SI, SI
 	TESTQ DX, DX
 	JZ    done
 
 word:
-	MOVQ    (CX), SI
-	MOVQ    AX, DI
-	POPCNTQ SI, R8
-	LEAQ    (AX)(R8*4), AX
+	MOVQ    (CX), DI
+	MOVQ    AX, R8
+	POPCNTQ DI, R9
+	LEAQ    (AX)(R9*4), AX
+	CMPQ    R9, BX
+	CMOVQLT BX, R9
+	LEAQ    (R8)(R9*4), R9
 
 four:
-	TZCNTQ SI, R8
-	BLSRQ  SI, SI
-	ADDL   BX, R8
-	MOVL   R8, (DI)
-	TZCNTQ SI, R8
-	BLSRQ  SI, SI
-	ADDL   BX, R8
-	MOVL   R8, 4(DI)
-	TZCNTQ SI, R8
-	BLSRQ  SI, SI
-	ADDL   BX, R8
-	MOVL   R8, 8(DI)
-	TZCNTQ SI, R8
-	BLSRQ  SI, SI
-	ADDL   BX, R8
-	MOVL   R8, 12(DI)
-	ADDQ   $0x10, DI
-	CMPQ   DI, AX
+	TZCNTQ DI, R10
+	BLSRQ  DI, DI
+	ADDL   SI, R10
+	MOVL   R10, (R8)
+	TZCNTQ DI, R10
+	BLSRQ  DI, DI
+	ADDL   SI, R10
+	MOVL   R10, 4(R8)
+	TZCNTQ DI, R10
+	BLSRQ  DI, DI
+	ADDL   SI, R10
+	MOVL   R10, 8(R8)
+	TZCNTQ DI, R10
+	BLSRQ  DI, DI
+	ADDL   SI, R10
+	MOVL   R10, 12(R8)
+	ADDQ   $0x10, R8
+	CMPQ   R8, R9
 	JB     four
-	ADDL   $0x40, BX
+	ADDL   $0x40, SI
 	ADDQ   $0x08, CX
 	DECQ   DX
 	JNZ    word

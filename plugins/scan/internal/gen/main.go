@@ -54,12 +54,14 @@ func broadcast(name string) reg.VecVirtual {
 	return vector
 }
 
-// list writes positions four at a time, past the last bit if need be.
+// list writes positions four at a time. It writes at least least of them for each
+// word, past the last bit if need be, so that the inner loop's exit is predictable.
 func list() {
-	TEXT("listBMI", NOSPLIT, "func(dst []uint32, bitmap []uint64)")
+	TEXT("listBMI", NOSPLIT, "func(dst []uint32, bitmap []uint64, least int)")
 	dst := Load(Param("dst").Base(), GP64())
 	bitmap, words := Load(Param("bitmap").Base(), GP64()), Load(Param("bitmap").Len(), GP64())
-	base, word, out, count := GP32(), GP64(), GP64(), GP64()
+	least := Load(Param("least"), GP64())
+	base, word, out, count, stop := GP32(), GP64(), GP64(), GP64(), GP64()
 	XORL(base, base)
 	TESTQ(words, words)
 	JZ(LabelRef("done"))
@@ -69,6 +71,9 @@ func list() {
 	MOVQ(dst, out)
 	POPCNTQ(word, count)
 	LEAQ(Mem{Base: dst, Index: count, Scale: 4}, dst)
+	CMPQ(count, least)
+	CMOVQLT(least, count)
+	LEAQ(Mem{Base: out, Index: count, Scale: 4}, stop)
 
 	Label("four")
 	for i := range 4 {
@@ -79,7 +84,7 @@ func list() {
 		MOVL(position.As32(), Mem{Base: out, Disp: 4 * i})
 	}
 	ADDQ(Imm(16), out)
-	CMPQ(out, dst)
+	CMPQ(out, stop)
 	JB(LabelRef("four"))
 
 	ADDL(Imm(64), base)
