@@ -38,4 +38,4 @@ func Positions(dst []uint32, bitmap []uint64) []uint32 {
 }
 
 // listSlack is how many entries list may write after the last position.
-const listSlack = 32
+const listSlack = 4

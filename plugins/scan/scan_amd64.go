@@ -16,8 +16,7 @@ func mark(dst []uint64, data []byte, s Set) {
 
 func list(dst []uint32, bitmap []uint64) {
 	if hasAVX2 {
-		usual := (len(dst) - listSlack) / max(len(bitmap), 1)
-		listBMI(dst, bitmap, min(usual+usual/4+2, listSlack))
+		listBMI(dst, bitmap)
 	} else {
 		listPlain(dst, bitmap)
 	}
@@ -27,4 +26,4 @@ func list(dst []uint32, bitmap []uint64) {
 func markAVX2(dst []uint64, data []byte, a, b, low, width byte)
 
 //go:noescape
-func listBMI(dst []uint32, bitmap []uint64, least int)
+func listBMI(dst []uint32, bitmap []uint64)

@@ -53,47 +53,43 @@ done:
 	VZEROUPPER
 	RET
 
-// func listBMI(dst []uint32, bitmap []uint64, least int)
-// Requires: BMI, CMOV, POPCNT
-TEXT ·listBMI(SB), NOSPLIT, $0-56
+// func listBMI(dst []uint32, bitmap []uint64)
+// Requires: BMI, POPCNT
+TEXT ·listBMI(SB), NOSPLIT, $0-48
 	MOVQ  dst_base+0(FP), AX
 	MOVQ  bitmap_base+24(FP), CX
 	MOVQ  bitmap_len+32(FP), DX
-	MOVQ  least+48(FP), BX
-	XORL  SI, SI
+	XORL  BX, BX
 	TESTQ DX, DX
 	JZ    done
 
 word:
-	MOVQ    (CX), DI
-	MOVQ    AX, R8
-	POPCNTQ DI, R9
-	LEAQ    (AX)(R9*4), AX
-	CMPQ    R9, BX
-	CMOVQLT BX, R9
-	LEAQ    (R8)(R9*4), R9
+	MOVQ    (CX), SI
+	MOVQ    AX, DI
+	POPCNTQ SI, R8
+	LEAQ    (AX)(R8*4), AX
 
 four:
-	TZCNTQ DI, R10
-	BLSRQ  DI, DI
-	ADDL   SI, R10
-	MOVL   R10, (R8)
-	TZCNTQ DI, R10
-	BLSRQ  DI, DI
-	ADDL   SI, R10
-	MOVL   R10, 4(R8)
-	TZCNTQ DI, R10
-	BLSRQ  DI, DI
-	ADDL   SI, R10
-	MOVL   R10, 8(R8)
-	TZCNTQ DI, R10
-	BLSRQ  DI, DI
-	ADDL   SI, R10
-	MOVL   R10, 12(R8)
-	ADDQ   $0x10, R8
-	CMPQ   R8, R9
+	TZCNTQ SI, R8
+	BLSRQ  SI, SI
+	ADDL   BX, R8
+	MOVL   R8, (DI)
+	TZCNTQ SI, R8
+	BLSRQ  SI, SI
+	ADDL   BX, R8
+	MOVL   R8, 4(DI)
+	TZCNTQ SI, R8
+	BLSRQ  SI, SI
+	ADDL   BX, R8
+	MOVL   R8, 8(DI)
+	TZCNTQ SI, R8
+	BLSRQ  SI, SI
+	ADDL   BX, R8
+	MOVL   R8, 12(DI)
+	ADDQ   $0x10, DI
+	CMPQ   DI, AX
 	JB     four
-	ADDL   $0x40, SI
+	ADDL   $0x40, BX
 	ADDQ   $0x08, CX
 	DECQ   DX
 	JNZ    word

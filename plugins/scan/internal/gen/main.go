@@ -54,14 +54,12 @@ func broadcast(name string) reg.VecVirtual {
 	return vector
 }
 
-// list writes positions four at a time. It writes at least least of them for each
-// word, past the last bit if need be, so that the inner loop's exit is predictable.
+// list writes positions four at a time, past the last bit if need be.
 func list() {
-	TEXT("listBMI", NOSPLIT, "func(dst []uint32, bitmap []uint64, least int)")
+	TEXT("listBMI", NOSPLIT, "func(dst []uint32, bitmap []uint64)")
 	dst := Load(Param("dst").Base(), GP64())
 	bitmap, words := Load(Param("bitmap").Base(), GP64()), Load(Param("bitmap").Len(), GP64())
-	least := Load(Param("least"), GP64())
-	base, word, out, count, stop := GP32(), GP64(), GP64(), GP64(), GP64()
+	base, word, out, count := GP32(), GP64(), GP64(), GP64()
 	XORL(base, base)
 	TESTQ(words, words)
 	JZ(LabelRef("done"))
@@ -71,9 +69,6 @@ func list() {
 	MOVQ(dst, out)
 	POPCNTQ(word, count)
 	LEAQ(Mem{Base: dst, Index: count, Scale: 4}, dst)
-	CMPQ(count, least)
-	CMOVQLT(least, count)
-	LEAQ(Mem{Base: out, Index: count, Scale: 4}, stop)
 
 	Label("four")
 	for i := range 4 {
@@ -84,7 +79,7 @@ func list() {
 		MOVL(position.As32(), Mem{Base: out, Disp: 4 * i})
 	}
 	ADDQ(Imm(16), out)
-	CMPQ(out, stop)
+	CMPQ(out, dst)
 	JB(LabelRef("four"))
 
 	ADDL(Imm(64), base)
