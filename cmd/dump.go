@@ -1,0 +1,64 @@
+package cmd
+
+import (
+	"math"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"tridentctl/cmd/internal/dump"
+	"tridentctl/executor"
+	"tridentctl/topology"
+)
+
+const rowFormatUsage = "how rows are printed (default table on a terminal, else jsonl)"
+
+// dumpOptions are the flags that `state dump` and `run --dump` share.
+type dumpOptions struct {
+	output     choice
+	sort       string
+	descending bool
+	limit      number
+}
+
+func (o *dumpOptions) addFlags(command *cobra.Command) {
+	o.output.options = dump.Formats
+	o.limit = number{value: math.MaxInt, most: math.MaxInt}
+	addOutputFlag(command, &o.output, rowFormatUsage)
+	command.Flags().StringVar(&o.sort, "sort", "", "sort rows by this `FIELD`, and equal ones by key")
+	command.Flags().BoolVar(&o.descending, "descending", false, "print the greatest rows first")
+	command.Flags().Var(&o.limit, "limit", "print at most N rows")
+}
+
+// check finds a wrong name before any work is done.
+func (o *dumpOptions) check(plan *topology.Plan, name string) error {
+	names := stateNames(plan)
+	i := slices.Index(names, name)
+	if i < 0 {
+		return unknownName("state", name, names)
+	}
+	if fields := slices.Concat(plan.States[i].Key, plan.States[i].Values).Names(); o.sort != "" && !slices.Contains(fields, o.sort) {
+		return unknownName("--sort field", o.sort, fields)
+	}
+	return nil
+}
+
+func (a *app) rowFormat(output choice) string {
+	switch {
+	case output.value != "":
+		return output.value
+	case a.stdout.IsTerminal:
+		return dump.Table
+	default:
+		return dump.JSONL
+	}
+}
+
+func (a *app) dumpState(view *executor.View, name string, options dumpOptions) error {
+	schema, rows, err := view.Rows(name)
+	if err != nil {
+		return err
+	}
+	order := dump.Order{Column: schema.Index(options.sort), Descending: options.descending, Limit: options.limit.value}
+	return dump.Write(a.stdout, a.rowFormat(options.output), schema, rows, order.Select(rows))
+}

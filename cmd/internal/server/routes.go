@@ -1,0 +1,159 @@
+package server
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"tridentctl/executor"
+	"tridentctl/plugins"
+)
+
+type routes struct {
+	address Address
+	engine  Engine
+	log     *slog.Logger
+}
+
+// ServeHTTP routes by hand, because a ServeMux would tidy the slashes and dots in DRPC arguments.
+func (s *routes) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	defer s.containPanic(w)
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	w.Header().Set("Cache-Control", "no-store")
+	route, name, rest := splitPath(r.URL)
+	switch {
+	case !s.address.serves(namedHost(r)):
+		refuse(w, http.StatusForbidden, fmt.Sprintf("the host %q is not served here", r.Host))
+	case isCrossOrigin(r):
+		refuse(w, http.StatusForbidden, "requests from another web origin are refused")
+	case r.URL.Path == "/healthz":
+		if allow(w, r, http.MethodGet, http.MethodHead) {
+			_, _ = io.WriteString(w, "ok\n")
+		}
+	case s.address.token != "" && !hasToken(r, s.address.token):
+		w.Header().Set("WWW-Authenticate", "Bearer")
+		refuse(w, http.StatusUnauthorized, `send the run's --token in the header "Authorization: Bearer TOKEN"`)
+	case route == "drpc" && name != "":
+		s.drpc(w, r, name, rest)
+	case route == "ingest" && name != "" && rest == "":
+		s.ingest(w, r, name)
+	default:
+		refuse(w, http.StatusNotFound, "the routes are /drpc/FUNCTION[/ARGS], /ingest/SPOUT and /healthz")
+	}
+}
+
+// splitPath cuts /ROUTE/NAME/REST before decoding it, so that a name may hold %2F.
+func splitPath(u *url.URL) (route, name, rest string) {
+	var parts [3]string
+	for i, escaped := range strings.SplitN(strings.TrimPrefix(u.EscapedPath(), "/"), "/", len(parts)) {
+		parts[i], _ = url.PathUnescape(escaped) // EscapedPath is always well formed
+	}
+	return parts[0], parts[1], parts[2]
+}
+
+func (s *routes) containPanic(w http.ResponseWriter) {
+	if cause := recover(); cause != nil {
+		s.log.Error(fmt.Sprint("internal error while answering a request: ", cause))
+		refuse(w, http.StatusInternalServerError, "internal error; see the run's log")
+	}
+}
+
+func (s *routes) ingest(w http.ResponseWriter, r *http.Request, spout string) {
+	handler, found := s.engine.Ingest(spout)
+	if !found {
+		refuse(w, http.StatusNotFound, fmt.Sprintf("there is no http spout called %q", spout))
+	} else if allow(w, r, http.MethodPost) {
+		handler.ServeHTTP(w, r) // limits the body itself, by its max_record_bytes
+	}
+}
+
+func (s *routes) drpc(w http.ResponseWriter, r *http.Request, function, pathArgs string) {
+	args, ok := readArgs(w, r, pathArgs)
+	if !ok {
+		return
+	}
+	if !utf8.ValidString(args) {
+		refuse(w, http.StatusBadRequest, "the arguments are not UTF-8")
+		return
+	}
+	ctx, cancel := context.WithTimeout(r.Context(), queryTimeout)
+	defer cancel()
+	reply, err := s.engine.Query(ctx, function, args)
+	if err != nil {
+		refuse(w, queryStatus(err), err.Error())
+		return
+	}
+	w.Header().Set("Content-Type", "application/json")
+	_, _ = w.Write(reply)
+}
+
+func readArgs(w http.ResponseWriter, r *http.Request, pathArgs string) (args string, ok bool) {
+	if pathArgs != "" {
+		return pathArgs, allow(w, r, http.MethodGet, http.MethodHead)
+	}
+	if r.Method != http.MethodPost {
+		return "", allow(w, r, http.MethodGet, http.MethodHead, http.MethodPost)
+	}
+	const tooLarge = "the body is past the limit of 16 MiB"
+	if r.ContentLength > maxBodyBytes {
+		refuse(w, http.StatusRequestEntityTooLarge, tooLarge)
+		return "", false
+	}
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBodyBytes))
+	if errors.As(err, new(*http.MaxBytesError)) {
+		refuse(w, http.StatusRequestEntityTooLarge, tooLarge)
+	} else if err != nil {
+		refuse(w, http.StatusBadRequest, "reading the body: "+err.Error())
+	}
+	return string(body), err == nil
+}
+
+func queryStatus(err error) int {
+	switch {
+	case errors.Is(err, executor.ErrUnknownFunction):
+		return http.StatusNotFound
+	case errors.As(err, new(*plugins.BadRecord)):
+		return http.StatusBadRequest
+	case errors.Is(err, context.DeadlineExceeded):
+		return http.StatusGatewayTimeout
+	case errors.Is(err, context.Canceled):
+		return http.StatusServiceUnavailable
+	default:
+		return http.StatusInternalServerError
+	}
+}
+
+// allow refuses a request that has none of the methods, and reports whether to go on.
+func allow(w http.ResponseWriter, r *http.Request, methods ...string) bool {
+	if slices.Contains(methods, r.Method) {
+		return true
+	}
+	allowed := strings.Join(methods, ", ")
+	w.Header().Set("Allow", allowed)
+	refuse(w, http.StatusMethodNotAllowed, "this route takes "+allowed)
+	return false
+}
+
+// refuse answers as Storm's DRPC server does, with its name for each status.
+func refuse(w http.ResponseWriter, status int, message string) {
+	name := "FAILED_REQUEST"
+	switch status {
+	case http.StatusInternalServerError:
+		name = "INTERNAL_ERROR"
+	case http.StatusServiceUnavailable:
+		name = "SERVER_SHUTDOWN"
+	case http.StatusGatewayTimeout:
+		name = "SERVER_TIMEOUT"
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(map[string]string{"error": name, "errorMessage": message})
+}

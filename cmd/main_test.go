@@ -1,0 +1,94 @@
+package cmd
+
+import (
+	"bytes"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+)
+
+// quickRaceExit spares each process the second that the race detector sleeps before exit.
+const quickRaceExit = "GORACE=atexit_sleep_ms=0"
+
+// TestMain puts the test binary on PATH as tridentctl, so tests run real processes.
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){"tridentctl": func() { Main() }})
+}
+
+// output runs a program that must succeed, and returns its stdout.
+func output(t *testing.T, dir, program string, args ...string) string {
+	t.Helper()
+	command := exec.CommandContext(t.Context(), program, args...)
+	command.Dir = dir
+	command.Env = []string{"PATH=" + os.Getenv("PATH"), quickRaceExit}
+	var stderr bytes.Buffer
+	command.Stderr = &stderr
+	stdout, err := command.Output()
+	if err != nil {
+		t.Fatalf("%s %q: %v\n%s", program, args, err, &stderr)
+	}
+	return string(stdout)
+}
+
+// eachFile runs a parallel subtest for each file that matches, and fails if none does.
+func eachFile(t *testing.T, pattern string, test func(t *testing.T, path string, content []byte)) {
+	paths, err := filepath.Glob(pattern)
+	if err != nil || len(paths) == 0 {
+		t.Fatalf("nothing matches %s: %v", pattern, err)
+	}
+	for _, path := range paths {
+		t.Run(strings.TrimPrefix(path, "../"), func(t *testing.T) {
+			t.Parallel()
+			content, err := os.ReadFile(path)
+			if err != nil {
+				t.Fatal(err)
+			}
+			test(t, path, content)
+		})
+	}
+}
+
+func TestExamples(t *testing.T) {
+	eachFile(t, "../examples/*/expected.txt", func(t *testing.T, path string, transcript []byte) {
+		dir := t.TempDir()
+		if err := os.CopyFS(dir, os.DirFS(filepath.Dir(path))); err != nil {
+			t.Fatal(err)
+		}
+		if err := os.RemoveAll(filepath.Join(dir, ".tridentctl")); err != nil { // from trying the example
+			t.Fatal(err)
+		}
+		output(t, dir, "tridentctl", "validate", "--strict", "topology.yaml")
+		var got string
+		for line := range strings.Lines(string(transcript)) {
+			if command, found := strings.CutPrefix(line, "$ "); found {
+				got += line + output(t, dir, "sh", "-c", command)
+			}
+		}
+		if got != string(transcript) {
+			t.Errorf("got\n%s\nwant\n%s", got, transcript)
+		}
+	})
+}
+
+func TestFolderNames(t *testing.T) {
+	seen := map[string]bool{}
+	for _, name := range []string{"counts", "", ".", "..", "%..", "../x", "..%2Fx", "/etc", "a/../..", "a\x00"} {
+		folder := folderName(name)
+		if filepath.Dir(filepath.Join("top", folder)) != "top" || seen[folder] {
+			t.Errorf("the name %q gives the folder %q", name, folder)
+		}
+		seen[folder] = true
+	}
+}
+
+func TestEveryCommandHasAnExample(t *testing.T) {
+	for commands := (&app{}).rootCommand().Commands(); len(commands) > 0; commands = append(commands[1:], commands[0].Commands()...) {
+		if !strings.Contains(commands[0].Example, commands[0].CommandPath()) {
+			t.Errorf("%s has no example", commands[0].CommandPath())
+		}
+	}
+}

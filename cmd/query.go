@@ -1,0 +1,66 @@
+package cmd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/spf13/cobra"
+
+	"tridentctl/cmd/internal/terminal"
+	"tridentctl/executor"
+	"tridentctl/topology"
+)
+
+func (a *app) queryCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "query FILE FUNCTION [ARGS]",
+		Short: "Answer a DRPC call from the stored state",
+		Long:  "Answer a DRPC call from the stored state. Beside a live run, it sees the last commit.",
+		Example: `  tridentctl query topology.yaml words "the cow"
+  tridentctl query topology.yaml balance -- -42`,
+		Args:              expect,
+		ValidArgsFunction: a.completeFile(functionNames),
+		RunE: func(command *cobra.Command, args []string) error {
+			return a.withStored(args[0], func(plan *topology.Plan, stateDir string) error {
+				return a.query(command.Context(), plan, stateDir, args[1], strings.Join(args[2:], ""))
+			})
+		},
+	}
+}
+
+func (a *app) query(ctx context.Context, plan *topology.Plan, stateDir, function, args string) error {
+	if known := functionNames(plan); !slices.Contains(known, function) {
+		return unknownName("DRPC function", function, known)
+	}
+	if !utf8.ValidString(args) {
+		return usagef("ARGS is not UTF-8")
+	}
+	view, release, err := a.viewFor(ctx, plan, stateDir)
+	if err != nil {
+		return err
+	}
+	reply, err := view.Query(ctx, function, args)
+	if err := errors.Join(err, release()); err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(a.stdout, "%s\n", reply)
+	return err
+}
+
+// viewFor needs no earlier run for a topology that has nothing to commit.
+func (a *app) viewFor(ctx context.Context, plan *topology.Plan, stateDir string) (view *executor.View, release func() error, err error) {
+	if slices.ContainsFunc(plan.Groups, func(g *topology.BatchGroup) bool { return g.Kind == topology.BatchKind }) || len(plan.Sinks) > 0 {
+		view, err = executor.Inspect(ctx, plan, stateDir)
+		return view, func() error { return nil }, err
+	}
+	engine, err := executor.Open(ctx, plan, executor.Options{Workers: runtime.GOMAXPROCS(0), Log: terminal.NewLogger(a.stderr)})
+	if err != nil {
+		return nil, nil, err
+	}
+	return engine.View, engine.Close, nil
+}

@@ -1,0 +1,153 @@
+package cmd
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"tridentctl/cmd/internal/dump"
+	"tridentctl/cmd/internal/terminal"
+	"tridentctl/executor"
+	"tridentctl/plugins/tuple"
+	"tridentctl/topology"
+)
+
+// stored is what a state command works on.
+type stored struct {
+	plan *topology.Plan
+	dir  string
+	args []string // those after FILE
+}
+
+func (a *app) stateCommand() *cobra.Command {
+	return group(&cobra.Command{
+		Use:   "state",
+		Short: "Inspect, check, copy or clear the stored state",
+		Long:  "Inspect, check, copy or clear the stored state. All but reset work beside a live run, and see its last commit.",
+		Example: `  tridentctl state list topology.yaml
+  tridentctl state dump topology.yaml counts`,
+	}, a.stateListCommand(), a.stateDumpCommand(), a.stateVerifyCommand(), a.stateBackupCommand(), a.stateResetCommand())
+}
+
+// onStored completes a command whose first argument is a topology file.
+func (a *app) onStored(command *cobra.Command, run func(context.Context, stored) error) *cobra.Command {
+	command.Args = expect
+	command.ValidArgsFunction = a.completeFile(nil)
+	command.RunE = func(command *cobra.Command, args []string) error {
+		return a.withStored(args[0], func(plan *topology.Plan, dir string) error {
+			return run(command.Context(), stored{plan, dir, args[1:]})
+		})
+	}
+	return command
+}
+
+func (a *app) stateListCommand() *cobra.Command {
+	output := choice{options: dump.Formats}
+	command := a.onStored(&cobra.Command{
+		Use:     "list FILE",
+		Short:   "List the states, with their fields and numbers of keys",
+		Example: "  tridentctl state list topology.yaml",
+	}, func(ctx context.Context, s stored) error {
+		view, err := executor.Inspect(ctx, s.plan, s.dir)
+		if err != nil {
+			return err
+		}
+		schema := tuple.Schema{
+			{Name: "state", Type: tuple.String}, {Name: "keys", Type: tuple.Int},
+			{Name: "key", Type: tuple.String}, {Name: "values", Type: tuple.String},
+		}
+		rows := tuple.NewChunk(schema)
+		for _, state := range view.States() {
+			rows.Columns[0].AppendText([]byte(state.Name))
+			rows.Columns[1].AppendInt(int64(state.Keys))
+			rows.Columns[2].AppendText(describeFields(state.Key))
+			rows.Columns[3].AppendText(describeFields(state.Values))
+			rows.Len++
+		}
+		return dump.Write(a.stdout, a.rowFormat(output), schema, rows, tuple.Sequence(rows.Len))
+	})
+	addOutputFlag(command, &output, rowFormatUsage)
+	return command
+}
+
+func describeFields(schema tuple.Schema) []byte {
+	var fields []string
+	for _, field := range schema {
+		fields = append(fields, field.Name+": "+field.Type.String())
+	}
+	return []byte(strings.Join(fields, ", "))
+}
+
+func (a *app) stateDumpCommand() *cobra.Command {
+	var options dumpOptions
+	command := a.onStored(&cobra.Command{
+		Use:   "dump FILE STATE",
+		Short: "Print a state's rows: key, then values, sorted by key",
+		Example: `  tridentctl state dump topology.yaml counts --sort count --descending --limit 10
+  tridentctl state dump topology.yaml counts -o csv > counts.csv`,
+	}, func(ctx context.Context, s stored) error {
+		if err := options.check(s.plan, s.args[0]); err != nil {
+			return err
+		}
+		view, err := executor.Inspect(ctx, s.plan, s.dir)
+		if err != nil {
+			return err
+		}
+		return a.dumpState(view, s.args[0], options)
+	})
+	command.ValidArgsFunction = a.completeFile(stateNames)
+	options.addFlags(command)
+	return command
+}
+
+func (a *app) stateVerifyCommand() *cobra.Command {
+	return a.onStored(&cobra.Command{
+		Use:     "verify FILE",
+		Short:   "Check every stored byte against its checksum",
+		Example: "  tridentctl state verify topology.yaml",
+	}, func(_ context.Context, s stored) error {
+		report, err := executor.Verify(s.dir)
+		if err != nil {
+			return err
+		}
+		_, err = fmt.Fprintln(a.stdout, strings.TrimSpace(report.String()))
+		return err
+	})
+}
+
+func (a *app) stateBackupCommand() *cobra.Command {
+	command := a.onStored(&cobra.Command{
+		Use:   "backup FILE DIR",
+		Short: "Copy the last commit to a new state folder",
+		Example: `  tridentctl state backup topology.yaml backups/monday
+  tridentctl state dump topology.yaml counts --state-dir backups/monday`,
+	}, func(_ context.Context, s stored) error {
+		if s.args[0] == "" {
+			return usagef("DIR is empty")
+		}
+		if err := executor.Backup(s.dir, s.args[0]); err != nil {
+			return err
+		}
+		a.stderr.Say("Backed up %s; open the copy with --state-dir %s", terminal.Escape(s.dir), terminal.ShellWord(s.args[0]))
+		return nil
+	})
+	command.ValidArgsFunction = nil // both arguments are paths
+	return command
+}
+
+func (a *app) stateResetCommand() *cobra.Command {
+	return a.onStored(&cobra.Command{
+		Use:     "reset FILE",
+		Short:   "Forget all state and positions, so the next run starts over",
+		Long:    "Forget all state and positions, so the next run starts over. What sinks have written is left alone.",
+		Example: "  tridentctl state reset topology.yaml",
+	}, func(_ context.Context, s stored) error {
+		if err := executor.Reset(s.dir); err != nil {
+			return err
+		}
+		a.stderr.Say("Reset %s; the next run reads its input from the start.", terminal.Escape(s.dir))
+		return nil
+	})
+}
