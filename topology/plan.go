@@ -17,6 +17,9 @@ type Plan struct {
 	Bolts   []*Bolt
 	States  []*State // those that a stream writes or queries, in file order
 	Sinks   []*Sink  // those that a stream or on_error writes to, in file order
+	// Partial is set if an unset variable left some fields, steps or plugins unknown.
+	// Such a plan can be rendered, but not run or queried.
+	Partial bool
 }
 
 // BatchSettings says how input is cut into batches.
@@ -64,6 +67,7 @@ type BatchGroup struct {
 type Spout struct {
 	ID          string // spout0, spout1, ...
 	Name        string // the user's name for it, or the DRPC function
+	Stream      string // s0, s1, ...
 	Kind        SpoutKind
 	Plugin      plugins.Spout // nil for DRPC
 	BatchSize   int           // the most rows a partition gives one batch; 0 for any number
@@ -83,12 +87,14 @@ const (
 	OpaqueSpout      SpoutKind = "opaque"
 	TridentSpout     SpoutKind = "trident"
 	DRPCSpout        SpoutKind = "drpc"
+	UnknownSpout     SpoutKind = "unknown" // only in a partial plan
 )
 
 // Bolt is a set of nodes that share their tasks.
 type Bolt struct {
 	ID          string
 	Parallelism int
+	Groups      []*BatchGroup // those that it has nodes of
 	Commits     []*BatchGroup
 	Inputs      []BoltInput
 	Operations  []string // the YAML operations in it, for people to read

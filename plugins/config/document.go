@@ -64,6 +64,10 @@ func (d *Document) Root() Value {
 	if d.root == nil {
 		return Value{&node{doc: d, broken: true}}
 	}
+	if d.root.Kind == yaml.ScalarNode {
+		// Left unfilled, since no variable can make a scalar into a definition.
+		return Value{&node{doc: d, yaml: d.root, name: "the file", kind: d.root.Kind, text: d.root.Value}}
+	}
 	return d.wrap(d.root, nil, "the file")
 }
 

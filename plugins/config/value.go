@@ -3,6 +3,8 @@ package config
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
 	"gopkg.in/yaml.v3"
@@ -98,6 +100,21 @@ func (n *node) absent(key string) *node {
 	return &node{doc: n.doc, key: at, name: fmt.Sprintf("%q", key), broken: n.broken}
 }
 
+// WithoutPrefix returns a Raw map without the keys that start with prefix.
+func (v Value) WithoutPrefix(prefix string) Value {
+	if !v.IsMap() {
+		return v
+	}
+	y := *v.n.yaml
+	y.Content = nil
+	for pair := range slices.Chunk(v.n.yaml.Content, 2) {
+		if !strings.HasPrefix(pair[0].Value, prefix) {
+			y.Content = append(y.Content, pair...)
+		}
+	}
+	return v.n.doc.wrap(&y, v.n.key, v.n.name)
+}
+
 // IsSet reports whether the user wrote the value.
 func (v Value) IsSet() bool { return v.node().yaml != nil }
 
@@ -126,6 +143,14 @@ func (v Value) IsQuoted() bool {
 
 // Text returns a scalar of any shape as text, with its variables filled.
 func (v Value) Text() string { return v.node().text }
+
+// Written returns a scalar before its variables were filled, which may hold secrets.
+func (v Value) Written() string {
+	if y := v.node().yaml; y != nil {
+		return y.Value
+	}
+	return v.Text()
+}
 
 // Int returns a value of shape Int.
 func (v Value) Int() int64 { return v.node().integer }

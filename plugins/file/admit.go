@@ -27,10 +27,18 @@ const (
 
 // admit starts a track for each file that is to be read from its start.
 func (s *source) admit() {
+	files := s.newFiles()
+	for _, f := range files {
+		if f.track == nil && (f.backlog > 0 || f.departed && f.verdict == distinct) {
+			s.startTrack(f)
+		}
+	}
 	// Until a departed file has been read, an archive of it cannot be recognised.
-	draining := slices.ContainsFunc(s.files, (*file).isDraining)
-	for _, f := range s.newFiles() {
-		if f.track == nil && (f.backlog > 0 || f.verdict == distinct && (!draining || f.departed)) {
+	if slices.ContainsFunc(s.files, (*file).isDraining) {
+		return
+	}
+	for _, f := range files {
+		if f.track == nil && f.verdict == distinct {
 			s.startTrack(f)
 		}
 	}
@@ -141,7 +149,7 @@ func (s *source) judge(f *file, known *originals) (verdict, error) {
 		return duplicate, err
 	}
 	result := distinct
-	if end < lost {
+	if end < lost && !f.departed {
 		result = heir // It may be the lost content, being written again.
 	}
 	for _, o := range alike {

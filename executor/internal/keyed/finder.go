@@ -1,0 +1,54 @@
+package keyed
+
+import (
+	"tridentctl/plugins/hashtable"
+	"tridentctl/plugins/tuple"
+)
+
+// Finder looks keys up in a state. The zero value is ready for use.
+type Finder struct {
+	keys    hashtable.Keys
+	inShard [Shards][]uint32
+	ids     []uint32
+	places  []uint32
+}
+
+// Find replaces out, a chunk of the state's rows with only value columns, with the
+// rows of n keys. It returns the place of each key's row; an absent key's is all nil.
+func (f *Finder) Find(s *State, key []*tuple.Vector, n int, out *tuple.Chunk) ([]uint32, error) {
+	f.keys.Reset()
+	f.keys.Append(key, n)
+	for row := range n {
+		shard := f.keys.Shard(row)
+		f.inShard[shard] = append(f.inShard[shard], uint32(row))
+	}
+	out.Reset()
+	out.AppendNilRow()
+	f.places = sized(f.places, n)
+	clear(f.places)
+	var err error
+	for shard, rows := range f.inShard {
+		if len(rows) > 0 && err == nil {
+			err = f.findIn(s, shard, rows, out)
+		}
+		f.inShard[shard] = rows[:0]
+	}
+	return f.places, err
+}
+
+func (f *Finder) findIn(s *State, shard int, rows []uint32, out *tuple.Chunk) error {
+	g := &s.shards[shard]
+	f.ids = sized(f.ids, len(rows))
+	g.table.Find(&f.keys, rows, f.ids)
+	found := f.ids[:0]
+	for i, id := range f.ids {
+		if id != hashtable.Missing {
+			f.places[rows[i]] = uint32(out.Len + len(found))
+			found = append(found, id)
+		}
+	}
+	if len(found) == 0 {
+		return nil
+	}
+	return g.appendRows(s.layout, out, found)
+}

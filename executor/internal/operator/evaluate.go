@@ -1,0 +1,74 @@
+package operator
+
+import (
+	"slices"
+
+	"tridentctl/plugins/tuple"
+	"tridentctl/topology/expr"
+)
+
+// evaluation computes some expressions over chunks in one lane, and rejects the
+// tuples for which one fails.
+type evaluation struct {
+	lane       *lane
+	node       *node
+	fields     tuple.Schema // of the chunks
+	evaluators []*expr.Evaluator
+	values     []*tuple.Vector
+
+	failed    []bool
+	survivors []uint32
+	rest      view
+}
+
+func newEvaluation(l *lane, n *node, fields tuple.Schema, programs ...*expr.Program) *evaluation {
+	e := &evaluation{lane: l, node: n, fields: fields, values: make([]*tuple.Vector, len(programs))}
+	for _, program := range programs {
+		e.evaluators = append(e.evaluators, program.NewEvaluator())
+	}
+	return e
+}
+
+// run fills e.values, and returns the tuples that they belong to: the chunk less
+// those that were rejected.
+func (e *evaluation) run(chunk *tuple.Chunk) (*tuple.Chunk, error) {
+	failures := e.evaluate(chunk)
+	if len(failures) == 0 {
+		return chunk, nil
+	}
+	e.failed = slices.Grow(e.failed[:0], chunk.Len)[:chunk.Len]
+	clear(e.failed)
+	slices.SortStableFunc(failures, func(a, b expr.Failure) int { return a.Row - b.Row })
+	for _, failure := range failures {
+		if !e.failed[failure.Row] {
+			e.failed[failure.Row] = true
+			if err := e.lane.rejectRow(e.node, e.fields, chunk, failure.Row, failure.Err); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return e.dropFailed(chunk), nil
+}
+
+func (e *evaluation) evaluate(chunk *tuple.Chunk) []expr.Failure {
+	var all []expr.Failure
+	for i, evaluator := range e.evaluators {
+		var failures []expr.Failure
+		e.values[i], failures = evaluator.Eval(chunk, e.lane.run.batch.Now)
+		all = append(all, failures...)
+	}
+	return all
+}
+
+func (e *evaluation) dropFailed(chunk *tuple.Chunk) *tuple.Chunk {
+	e.survivors = e.survivors[:0]
+	for row, failed := range e.failed {
+		if !failed {
+			e.survivors = append(e.survivors, uint32(row))
+		}
+	}
+	width := len(chunk.Columns)
+	both := e.rest.of(&tuple.Chunk{Columns: slices.Concat(chunk.Columns, e.values)}, e.survivors, nil)
+	copy(e.values, both.Columns[width:])
+	return &tuple.Chunk{Len: both.Len, Columns: both.Columns[:width]}
+}

@@ -1,0 +1,37 @@
+package operator
+
+import (
+	"slices"
+
+	"tridentctl/executor/internal/keyed"
+	"tridentctl/plugins/aggregate"
+	"tridentctl/plugins/tuple"
+	"tridentctl/topology"
+)
+
+// StateLayout returns what a state that a stream writes holds for each key.
+func StateLayout(state *topology.State) *keyed.Layout {
+	if step, aggregates := state.Writer.Step.(*topology.PersistentAggregate); aggregates {
+		return &keyed.Layout{Key: state.Key, Values: state.Values, Aggregates: aggregatesOf(step.Calls)}
+	}
+	return upsertLayout(state.Key, state.Values)
+}
+
+// ReportLayout returns what is kept of a report with these fields, and the
+// positions among them of a kept row's values.
+func ReportLayout(fields tuple.Schema, key []int) (layout *keyed.Layout, values []int) {
+	for i := range fields {
+		if !slices.Contains(key, i) {
+			values = append(values, i)
+		}
+	}
+	return upsertLayout(fields.Pick(key), fields.Pick(values)), values
+}
+
+func upsertLayout(key, values tuple.Schema) *keyed.Layout {
+	layout := &keyed.Layout{Key: key, Values: values}
+	for _, field := range values {
+		layout.Aggregates = append(layout.Aggregates, aggregate.Latest(field.Type))
+	}
+	return layout
+}

@@ -1,0 +1,46 @@
+package operator
+
+import (
+	"tridentctl/executor/internal/keyed"
+	"tridentctl/plugins/tuple"
+	"tridentctl/topology"
+	"tridentctl/topology/expr"
+)
+
+// upsert keeps the last tuple of each key, or removes the key, and passes tuples on.
+type upsert struct {
+	gathered grouping // not embedded, as an upsert starts no stage
+	target   Change
+}
+
+func newPartitionPersist(r *Run, n *node, step *topology.PartitionPersist) *upsert {
+	u := newUpsert(r, n, StateLayout(step.State), step.Key, step.Values, step.Delete)
+	u.target.State = step.State
+	return u
+}
+
+func newUpsert(r *Run, n *node, layout *keyed.Layout, key, values []int, remove *expr.Program) *upsert {
+	g := grouping{run: r, node: n, key: key, delta: keyed.NewDelta(layout, remove != nil), stored: r.options.Stored}
+	for _, field := range values {
+		g.arguments = append(g.arguments, []*expr.Program{expr.FieldRef(n.Schema, field)})
+	}
+	if remove != nil {
+		g.arguments = append(g.arguments, []*expr.Program{remove})
+	}
+	return &upsert{gathered: g, target: Change{Delta: g.delta}}
+}
+
+func (u *upsert) open(l *lane, _ int) consumer {
+	add, next := u.gathered.adder(l), l.output(u.gathered.node)
+	return func(in *tuple.Chunk) error {
+		in, err := add(in)
+		if err != nil {
+			return err
+		}
+		return next(in)
+	}
+}
+
+func (u *upsert) seal() error    { return u.gathered.seal() }
+func (u *upsert) reset()         { u.gathered.reset() }
+func (u *upsert) change() Change { return u.target }

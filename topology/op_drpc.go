@@ -1,0 +1,31 @@
+package topology
+
+import (
+	"strings"
+
+	"tridentctl/plugins/config"
+	"tridentctl/plugins/tuple"
+)
+
+var sourceDRPC = &source{
+	name:  "drpc",
+	doc:   "Answers calls of a function. Each call is a batch of one tuple, with the field args.",
+	shape: config.String,
+	lower: lowerDRPC,
+}
+
+func lowerDRPC(c *cursor, args config.Value) {
+	function := args.Text()
+	if first, taken := c.planner.functions[function]; taken {
+		report(args, "drpc", "to share the calls, read that stream with from", "DRPC function %q is already declared on line %d", function, first.Pos().Line)
+	} else {
+		c.planner.functions[function] = args
+	}
+	if function == "" || strings.Contains(function, "/") {
+		report(args, "drpc", "it is one part of the route /drpc/FUNCTION/ARGS", "a function's name cannot be empty or hold a slash")
+	}
+	c.detail(function)
+	c.startAt(&spoutSpec{spout: &Spout{Name: function, Kind: DRPCSpout}}, tuple.Schema{{Name: "args", Type: tuple.String}}, true)
+	c.drpc = function
+	c.process(&Pass{})
+}

@@ -1,0 +1,46 @@
+package topology
+
+import "tridentctl/plugins/config"
+
+var opFirstN = &operation{
+	name: "first_n", usage: "first_n: {n: 5, sort_by: FIELD}",
+	doc: "Keeps the first tuples of a batch, or of each group.",
+	shape: config.Object(
+		config.Field{Name: "n", Shape: countShape, Required: true, Doc: "How many tuples to keep."},
+		config.Field{Name: "sort_by", Shape: config.String, Doc: "The field to sort by. Without it, input order counts."},
+		config.Field{Name: "descending", Shape: config.Bool, Default: "false", Doc: "Puts the greatest first."},
+		config.Field{Name: "ties", Shape: config.Bool, Default: "false", Doc: "Also keeps tuples that equal the last in sort_by."},
+	),
+	groupable: true,
+	lower:     lowerFirstN,
+}
+
+func lowerFirstN(c *cursor, u use) {
+	n, sortBy := u.args.Get("n"), u.args.Get("sort_by")
+	step := &FirstN{N: int(n.Int()), SortBy: -1, Descending: u.args.Get("descending").Bool(), Ties: u.args.Get("ties").Bool()}
+	step.Key, _ = c.groupKey()
+	c.spec.partial = c.spec.partial || !n.IsValid()
+	if sortBy.IsSet() {
+		step.SortBy = c.field(sortBy)
+	} else if sortBy.IsValid() {
+		for _, option := range []string{"descending", "ties"} {
+			if v := u.args.Get(option); v.Bool() {
+				report(v, "required", "add sort_by: FIELD", "%s needs a field to sort by", option)
+			}
+		}
+	}
+	c.detail(n.Text())
+	if c.group == nil {
+		c.pass(1)
+	}
+	c.gather(Global)
+	c.process(step)
+}
+
+func (s *FirstN) reads(_ int, output, input []bool) {
+	markKept(input, output)
+	markFields(input, s.Key)
+	if s.SortBy >= 0 {
+		input[s.SortBy] = true
+	}
+}

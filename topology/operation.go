@@ -1,0 +1,56 @@
+package topology
+
+import (
+	"slices"
+
+	"tridentctl/plugins/config"
+)
+
+// operation is all that the planner knows of one item of `operations`.
+type operation struct {
+	name, usage, doc string
+	shape            config.Shape
+	bare             bool // it takes no value
+	groupable        bool // it may follow group_by
+	// writes and queries, if set, return the name of the operation's state.
+	writes, queries func(args config.Value) config.Value
+	// lower checks the operation against the stream's fields and adds its nodes. It
+	// adds them after a mistake too, so that the rest of the file can be checked.
+	lower func(c *cursor, u use)
+}
+
+var operations = slices.Concat([]*operation{
+	opEach, opMap, opFilter, opProject, opExplode, opPeek, opName, opParallelism,
+	opGroupBy, opPartitionAggregate, opAggregate, opPersistentAggregate,
+	opStateQuery, opFirstN, opPartitionPersist, opSink,
+}, opRepartitions)
+
+// source is a way for a stream to start.
+type source struct {
+	name, doc string
+	shape     config.Shape
+	// inputs returns the names of the spouts and streams that it reads.
+	inputs func(args config.Value) []config.Value
+	lower  func(c *cursor, args config.Value)
+}
+
+var sources = []*source{sourceFrom, sourceDRPC, sourceMerge, sourceJoin}
+
+func findOperation(name string) *operation {
+	if i := slices.IndexFunc(operations, func(op *operation) bool { return op.name == name }); i >= 0 {
+		return operations[i]
+	}
+	return nil
+}
+
+func operationNames(keep func(*operation) bool) []string {
+	var names []string
+	for _, op := range operations {
+		if keep(op) {
+			names = append(names, op.name)
+		}
+	}
+	return names
+}
+
+func stateKey(args config.Value) config.Value { return args.Get("state") }

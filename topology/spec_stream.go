@@ -1,0 +1,127 @@
+package topology
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"tridentctl/plugins/config"
+)
+
+type streamSpec struct {
+	key        config.Value
+	index      int
+	source     *source // nil if it is a mistake
+	sourceKey  config.Value
+	sourceArgs config.Value
+	uses       []use
+
+	needs     []need
+	end       *cursor // set once the stream is lowered
+	read      bool    // by another stream
+	hasEffect bool
+}
+
+// use is an operation as one stream calls it.
+type use struct {
+	op    *operation // nil if it is a mistake
+	key   config.Value
+	args  config.Value
+	state *stateSpec // the one it writes or queries
+}
+
+func streamShape() config.Shape {
+	var keys []config.Field
+	for _, source := range sources {
+		keys = append(keys, config.Field{Name: source.name, Doc: source.doc, Shape: source.shape})
+	}
+	return config.Object(append(keys, config.Field{Name: "operations", Shape: config.ListOf(config.Raw), Doc: "What is done to the tuples, in order."})...)
+}
+
+func (s *spec) readStream(e config.Entry) *streamSpec {
+	stream := &streamSpec{key: e.Key, index: len(s.streams.all)}
+	if spout := s.spouts.byName[e.Key.Text()]; spout != nil {
+		report(e.Key, "duplicate-key", "spouts and streams share one namespace; rename one of the two",
+			"%q already names the spout on line %d", e.Key.Text(), spout.key.Pos().Line)
+		s.vague = true
+	}
+	def := e.Value.As(streamShape())
+	stream.readSource(def)
+	for _, item := range def.Get("operations").Items() {
+		stream.uses = append(stream.uses, s.readOperation(item))
+	}
+	if !def.Get("operations").IsValid() {
+		stream.uses = append(stream.uses, use{})
+	}
+	return stream
+}
+
+func (s *streamSpec) readSource(def config.Value) {
+	for _, e := range def.Entries() {
+		i := slices.IndexFunc(sources, func(source *source) bool { return source.name == e.Key.Text() })
+		switch {
+		case i < 0:
+		case s.source != nil:
+			report(e.Key, "source", "to read several inputs, write merge: [A, B]", "a stream has one source, and this one already has %q", s.source.name)
+		default:
+			s.source, s.sourceKey, s.sourceArgs = sources[i], e.Key, e.Value
+		}
+	}
+	misspelt := slices.ContainsFunc(sources, func(source *source) bool { return !def.Get(source.name).IsValid() })
+	if s.source == nil && !misspelt {
+		report(s.key, "required", "add from: SPOUT, or one of drpc, merge and join", "stream %q has no source", s.key.Text())
+	}
+}
+
+func (s *spec) readOperation(item config.Value) use {
+	key, args, ok := splitOperation(item)
+	if !ok {
+		return use{}
+	}
+	op := findOperation(key.Text())
+	switch {
+	case op == nil:
+		s.reportUnknownOperation(key)
+	case op.bare && args.IsSet() && !args.IsNull():
+		report(args, "type", "write just: - "+op.name, "%s takes no value", op.name)
+		return use{op: op, key: key}
+	case op.bare:
+		return use{op: op, key: key}
+	case !args.IsSet() || args.IsNull() && args.Text() == "":
+		report(key, "required", "write: - "+op.usage, "%s needs a value", op.name)
+	default:
+		return use{op: op, key: key, args: args.As(op.shape)}
+	}
+	return use{}
+}
+
+// splitOperation takes apart `- name` or `- name: value`.
+func splitOperation(item config.Value) (key, args config.Value, ok bool) {
+	entries := item.Entries()
+	switch {
+	case item.IsList() || item.IsNull() || item.IsMap() && len(entries) == 0:
+		report(item, "type", "write one after each dash, as in: - filter: n > 0", "expected an operation")
+		return key, args, false
+	case !item.IsMap():
+		return item, args, true
+	case len(entries) == 1:
+		return entries[0].Key, entries[0].Value, true
+	}
+	first, second := entries[0].Key, entries[1].Key
+	hint := fmt.Sprintf("if %q belongs to %s, indent it further than %[2]q", second.Text(), first.Text())
+	if findOperation(second.Text()) != nil && !entries[0].Value.IsNull() {
+		hint = fmt.Sprintf("give %q a dash of its own", second.Text())
+	}
+	report(second, "syntax", hint, "an item of operations holds one operation, but %.60q follows %.60q", second.Text(), first.Text())
+	return key, args, false
+}
+
+func (s *spec) reportUnknownOperation(key config.Value) {
+	if word, _, found := strings.Cut(strings.Replace(key.Text(), ":", " ", 1), " "); found {
+		if op := findOperation(word); op != nil && !op.bare {
+			report(key, "syntax", "write: - "+op.usage, "%s needs a colon and a space before its value", word)
+			return
+		}
+	}
+	s.reportUnknown(key, "operation", operationNames(func(*operation) bool { return true }), "")
+}
