@@ -14,13 +14,6 @@ import (
 
 	"tridentctl/cmd/internal/terminal"
 	"tridentctl/plugins"
-	"tridentctl/plugins/aggregate"
-	"tridentctl/plugins/file"
-	"tridentctl/plugins/fixed"
-	"tridentctl/plugins/http"
-	"tridentctl/plugins/kafka"
-	"tridentctl/plugins/sequence"
-	"tridentctl/plugins/stdio"
 )
 
 // The exit statuses.
@@ -35,12 +28,8 @@ const (
 func Main(extra ...plugins.Plugin) {
 	// With a handler, a write to a closed pipe gives an error, so a run can still close its store.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	builtIn := []plugins.Plugin{
-		file.Spout, fixed.Spout, http.Spout, kafka.Spout, sequence.Spout, stdio.Spout,
-		file.Table, file.Sink, stdio.Sink,
-	}
 	a := &app{
-		registry: plugins.NewRegistry(slices.Concat(builtIn, aggregate.All(), extra)...),
+		registry: plugins.NewRegistry(slices.Concat(builtIn(), extra)...),
 		stdout:   terminal.NewStream(os.Stdout),
 		stderr:   terminal.NewStream(os.Stderr),
 	}

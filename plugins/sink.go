@@ -23,6 +23,15 @@ type Sink interface {
 // error. It is called from many goroutines at once.
 type Encoder func(dst []byte, tuples *tuple.Chunk, reject func(row int, cause error) error) ([]byte, error)
 
+// KeyedSink is a StreamSink that takes `key`, and so `delete` too.
+type KeyedSink interface {
+	StreamSink
+	// BindDeletions is called after Bind if the sink has `delete`. Its encoder is given
+	// the tuples whose keys are to be removed. The results of the two encoders are
+	// joined in the order of the tuples.
+	BindDeletions(tuple.Schema) (Encoder, error)
+}
+
 // StreamSink is handed each batch's output once that batch is durable.
 type StreamSink interface {
 	Sink
@@ -43,7 +52,12 @@ type SinkEnv struct {
 	Receipt   []byte
 	// Owed holds the deliveries after that one, which Deliver is about to be
 	// given. A crash may have left some of them at the destination, whole or in part.
-	Owed   []Delivery
+	Owed []Delivery
+	// Reject, called during Deliver, hands on_error a row that the destination will
+	// never take. Nil means to go on without the row; an error is to be returned as it
+	// is. Rejecting the same row of a delivery again, after a retry or a crash, makes
+	// no second dead letter. Row is any number that tells a delivery's rows apart.
+	Reject func(row int, bad *BadRecord) error
 	Stdout io.Writer
 	Log    *slog.Logger
 }

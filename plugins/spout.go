@@ -182,3 +182,15 @@ type Message struct {
 	// the reason why this run will not commit it. It must not block.
 	Done func(error)
 }
+
+// Backlogged is a source that can tell how much input it has not yet emitted. It
+// is asked a few times a second at most, and should not wait for the network.
+type Backlogged interface {
+	Backlog() Backlog
+}
+
+// Backlog is unread input, in whichever measure the source knows.
+type Backlog struct {
+	Bytes   int64
+	Records int64
+}

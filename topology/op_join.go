@@ -73,3 +73,8 @@ func (s *Join) reads(side int, output, input []bool) {
 	markFields(input, s.Sides[side].Key)
 	markPicked(input, output[start:], s.Sides[side].Others)
 }
+
+// JoinWithin joins two inputs across batches.
+type JoinWithin struct{}
+
+func (*JoinWithin) reads(_ int, _, input []bool) { markAll(input) }

@@ -20,9 +20,9 @@ type operation struct {
 }
 
 var operations = slices.Concat([]*operation{
-	opEach, opMap, opFilter, opProject, opExplode, opPeek, opName, opParallelism,
+	opEach, opMap, opFilter, opProject, opExplode, opPeek, opFunction, opName, opParallelism,
 	opGroupBy, opPartitionAggregate, opAggregate, opPersistentAggregate,
-	opStateQuery, opFirstN, opPartitionPersist, opSink,
+	opStateQuery, opFirstN, opWindow, opOver, opPartitionPersist, opDedupe, opSink,
 }, opRepartitions)
 
 // source is a way for a stream to start.

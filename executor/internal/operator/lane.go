@@ -89,6 +89,7 @@ func (l *lane) output(n *node) consumer {
 		}
 	}
 	l.outputs[n] = func(chunk *tuple.Chunk) error {
+		l.run.emitted[n.index].Add(int64(chunk.Len))
 		for _, read := range readers {
 			if chunk.Len == 0 {
 				break

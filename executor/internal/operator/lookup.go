@@ -1,6 +1,9 @@
 package operator
 
 import (
+	"context"
+	"io"
+	"log/slog"
 	"slices"
 
 	"tridentctl/executor/internal/keyed"
@@ -8,6 +11,10 @@ import (
 	"tridentctl/plugins/tuple"
 	"tridentctl/topology"
 )
+
+func openLookup(context.Context, *node, *topology.Lookup, *slog.Logger) (io.Closer, error) {
+	return nil, nil
+}
 
 func newLookup(r *Run, n *node, step *topology.Lookup) operator {
 	if step.State.Plugin != nil {

@@ -96,6 +96,16 @@ func newOperator(r *Run, n *node) operator {
 		return &firstN{node: n, step: step}
 	case *topology.Join:
 		return newJoin(n, step)
+	case *topology.JoinWithin:
+		return newJoinWithin(r, n, step)
+	case *topology.Window:
+		return newWindow(r, n, step)
+	case *topology.Over:
+		return newOver(r, n, step)
+	case *topology.Dedupe:
+		return newDedupe(r, n, step)
+	case *topology.Function:
+		return newFunction(r, n, step)
 	case *topology.Write:
 		return newWrite(r, n, step)
 	case *topology.Reply:

@@ -1,6 +1,7 @@
 package operator
 
 import (
+	"io"
 	"slices"
 
 	"tridentctl/plugins/tuple"
@@ -24,6 +25,10 @@ type node struct {
 	live []bool
 	// A late node waits for the batch's turn at the states. Its input may, too.
 	late, lateInput bool
+
+	holding      *Holding // or nil
+	earlierAlike int
+	shared       io.Closer // or nil
 }
 
 type edge struct {
@@ -43,7 +48,9 @@ func NewProgram(group *topology.BatchGroup, policy topology.ErrorPolicy) *Progra
 			n.inputs = append(n.inputs, parent)
 			n.lateInput = n.lateInput || parent.late
 		}
-		n.late = n.lateInput || n.readsState()
+		n.earlierAlike = countAlike(p.nodes, n)
+		n.holding = holdingOf(n)
+		n.late = n.lateInput || n.holding != nil || n.readsState()
 		byPlan[planned] = n
 		p.nodes = append(p.nodes, n)
 	}

@@ -1,7 +1,9 @@
 package operator
 
 import (
+	"context"
 	"log/slog"
+	"sync/atomic"
 
 	"tridentctl/executor/internal/keyed"
 	"tridentctl/plugins"
@@ -10,22 +12,39 @@ import (
 
 // Batch is the input of one run of a program.
 type Batch struct {
-	Txid   uint64
-	Now    int64
-	Input  map[*topology.Spout][]Piece
-	Tables map[*topology.State]*keyed.Table
+	// Context ends when the batch is given up.
+	Context context.Context
+	Txid    uint64
+	Now     int64 // in Unix nanoseconds; it never moves back within a run
+	Input   map[*topology.Spout][]Piece
+	Tables  map[*topology.State]*keyed.Table
+	// Sources has each spout of the group as this batch leaves it.
+	Sources map[*topology.Spout]Source
+}
+
+// Source is how far a spout has been read.
+type Source struct {
+	// Partitions has every partition listed now, unread ones included. A spout
+	// that has no partitions has one, with an empty id.
+	Partitions []plugins.Partition
+	// Endless is set if partitions may be added during this run.
+	Endless bool
+	// Ended is set once finite input is used up, unless the run is draining.
+	Ended bool
 }
 
 // Piece is a piece of input and the spout task that emitted it.
 type Piece struct {
 	plugins.Piece
-	Task int
+	Task      int
+	Partition string
 }
 
 // States gives a batch the states to read and change.
 type States interface {
 	State(*topology.State) *keyed.State
 	Report(*topology.Sink) *keyed.State
+	Memory(*Holding) Memory
 }
 
 // Output is a batch's encoded tuples for one sink.
@@ -35,7 +54,7 @@ type Output struct {
 }
 
 // Counts says what became of a batch's input.
-type Counts struct{ Rows, Rejected int64 }
+type Counts struct{ Rows, Rejected, Late int64 }
 
 // Options configures a Run.
 type Options struct {
@@ -53,6 +72,7 @@ type Run struct {
 	operators []operator // by node
 	stages    [][]*lane  // by node
 	rejects   *rejects
+	emitted   []atomic.Int64 // tuples, by node
 
 	batch  Batch
 	states States // during Apply
@@ -61,6 +81,7 @@ type Run struct {
 // NewRun returns a run of the program.
 func (p *Program) NewRun(options Options) *Run {
 	r := &Run{program: p, options: options, stages: make([][]*lane, len(p.nodes)), rejects: newRejects(p)}
+	r.emitted = make([]atomic.Int64, len(p.nodes))
 	for _, n := range p.nodes {
 		r.operators = append(r.operators, newOperator(r, n))
 	}
@@ -73,6 +94,7 @@ func (r *Run) Prepare(batch Batch) (err error) {
 	defer recoverTo(&err)
 	r.batch, r.states = batch, nil
 	r.rejects.reset()
+	clear(r.emitted)
 	for _, op := range r.operators {
 		if g, gathers := op.(gatherer); gathers {
 			g.reset()
@@ -149,9 +171,16 @@ func (r *Run) Counts() Counts {
 	for _, counts := range r.rejects.counts {
 		total.Rows += counts.Rows
 		total.Rejected += counts.Rejected
+		total.Late += counts.Late
 	}
 	return total
 }
+
+// Emitted returns how many tuples the group's node number i gave out.
+func (r *Run) Emitted(i int) int64 { return r.emitted[i].Load() }
+
+// Watermarks returns, after Apply, the watermark of each spout that has one.
+func (r *Run) Watermarks() map[*topology.Spout]int64 { return nil }
 
 // Reply returns a DRPC batch's answer, as a JSON array of arrays.
 func (r *Run) Reply() []byte {

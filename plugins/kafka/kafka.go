@@ -1,0 +1,6 @@
+package kafka
+
+import "tridentctl/plugins"
+
+// All returns the package's plugins.
+func All() []plugins.Plugin { return []plugins.Plugin{Spout} }
