@@ -1,0 +1,7 @@
+//go:build integration && !linux
+
+package testserver
+
+import "syscall"
+
+func dieWithParent(*syscall.SysProcAttr) {}
