@@ -1,10 +1,10 @@
-// Package plugins defines what a spout, state, sink or aggregate must do.
+// Package plugins defines what a spout, state, sink, function or aggregate must do.
 // Built-ins and a user's own plugins implement the same interfaces.
 package plugins
 
 import "tridentctl/plugins/config"
 
-// Plugin is a SpoutType, StateType, SinkType or AggregateType.
+// Plugin is a SpoutType, StateType, SinkType, FunctionType or AggregateType.
 type Plugin interface {
 	addTo(*Registry)
 }
@@ -45,6 +45,7 @@ type Registry struct {
 	Spouts     map[string]SpoutType
 	States     map[string]StateType
 	Sinks      map[string]SinkType
+	Functions  map[string]FunctionType
 	Aggregates map[string]AggregateType
 }
 
@@ -55,6 +56,7 @@ func NewRegistry(plugins ...Plugin) *Registry {
 		Spouts:     map[string]SpoutType{},
 		States:     map[string]StateType{},
 		Sinks:      map[string]SinkType{},
+		Functions:  map[string]FunctionType{},
 		Aggregates: map[string]AggregateType{},
 	}
 	for _, p := range plugins {
@@ -66,4 +68,5 @@ func NewRegistry(plugins ...Plugin) *Registry {
 func (t SpoutType) addTo(r *Registry)     { r.Spouts[t.Name] = t }
 func (t StateType) addTo(r *Registry)     { r.States[t.Name] = t }
 func (t SinkType) addTo(r *Registry)      { r.Sinks[t.Name] = t }
+func (t FunctionType) addTo(r *Registry)  { r.Functions[t.Name] = t }
 func (t AggregateType) addTo(r *Registry) { r.Aggregates[t.Name] = t }
