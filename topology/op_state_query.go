@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"tridentctl/plugins"
 	"tridentctl/plugins/config"
 	"tridentctl/plugins/tuple"
 	"tridentctl/topology/expr"
@@ -43,6 +44,10 @@ func lowerStateQuery(c *cursor, u use) {
 	if scan.Bool() {
 		if key.IsSet() {
 			report(key, "value", "remove one of the two", "a scan reads every row, so it takes no key")
+		}
+		if _, isRemote := state.state.Plugin.(plugins.RemoteState); isRemote {
+			report(scan, "state", "look rows up by key, or export them to a file for a state of type table",
+				"state %q is in another system, and cannot be scanned", name.Text())
 		}
 		step = &Scan{State: state.state, Fields: c.fetch(rows, fields, 0)}
 	} else {

@@ -7,16 +7,28 @@ import (
 	"slices"
 
 	"tridentctl/executor/internal/keyed"
+	"tridentctl/plugins"
 	"tridentctl/plugins/hashtable"
 	"tridentctl/plugins/tuple"
 	"tridentctl/topology"
 )
 
-func openLookup(context.Context, *node, *topology.Lookup, *slog.Logger) (io.Closer, error) {
-	return nil, nil
+func openLookup(_ context.Context, _ *node, step *topology.Lookup, _ *slog.Logger) (io.Closer, error) {
+	state, isRemote := step.State.Plugin.(plugins.RemoteState)
+	if !isRemote {
+		return nil, nil
+	}
+	reader, err := state.NewReader()
+	if err != nil {
+		return nil, err
+	}
+	return &remote{StateReader: reader, values: step.State.Values, ttl: int64(state.Cache())}, nil
 }
 
 func newLookup(r *Run, n *node, step *topology.Lookup) operator {
+	if _, isRemote := step.State.Plugin.(plugins.RemoteState); isRemote {
+		return &remoteLookup{run: r, node: n, step: step, distinct: tuple.NewChunk(step.State.Key)}
+	}
 	if step.State.Plugin != nil {
 		return tableLookup{r, n, step}
 	}
