@@ -71,9 +71,18 @@ type Spout struct {
 	Kind        SpoutKind
 	Plugin      plugins.Spout // nil for DRPC
 	BatchSize   int           // the most rows a partition gives one batch; 0 for any number
+	Watermark   *Watermark    // or nil
 	Parallelism int
 	Node        *Node
 	Group       *BatchGroup
+}
+
+// Watermark says how a spout's event time advances.
+type Watermark struct {
+	EventTime
+	Delay    time.Duration
+	Idle     time.Duration // 0 if a silent partition always counts
+	MaxAhead time.Duration // 0 if any time is allowed
 }
 
 // SpoutKind picks a spout's executor.

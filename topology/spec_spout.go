@@ -1,6 +1,7 @@
 package topology
 
 import (
+	"fmt"
 	"slices"
 
 	"tridentctl/plugins"
@@ -11,7 +12,15 @@ var spoutKeys = []config.Field{
 	{Name: "parallelism", Shape: parallelismShape, Doc: "A hint for the number of tasks."},
 	{Name: "max_parallelism", Shape: parallelismShape, Doc: "Caps the tasks of the spout and of the bolts that share its parallelism."},
 	{Name: "batch_size", Shape: countShape, Doc: "The most rows that a partition gives one batch."},
+	{Name: "watermark", Shape: watermarkShape, Doc: "Turns on event time, as in watermark: {field: at, delay: 2s}."},
 }
+
+var watermarkShape = config.Object(
+	config.Field{Name: "field", Shape: config.String, Required: true, Doc: "The time field that says when each event happened."},
+	config.Field{Name: "delay", Shape: config.Duration, Default: "0s", Doc: "How far behind a partition's greatest time an event may come."},
+	config.Field{Name: "idle", Shape: config.Duration, Doc: "Stops waiting for a caught-up partition that stays silent this long."},
+	config.Field{Name: "max_ahead", Shape: config.Duration, Doc: "Makes a time this far in the future a bad record."},
+)
 
 type spoutSpec struct {
 	key    config.Value
@@ -39,8 +48,33 @@ func (s *spec) readSpout(e config.Entry) *spoutSpec {
 	}
 	if withinFieldLimit(e.Key, plugin.Schema()) {
 		result.spout.Plugin = plugin
+		result.spout.Watermark = s.readWatermark(result.spout, result.def.Get("watermark"))
 	}
 	return result
+}
+
+func (s *spec) readWatermark(spout *Spout, def config.Value) *Watermark {
+	name := def.Get("field")
+	if !def.IsSet() {
+		return nil
+	}
+	for _, key := range []string{"idle", "max_ahead"} {
+		if v := def.Get(key); v.IsSet() && v.IsValid() && v.Duration() == 0 {
+			report(v, "value", "to turn it off, leave it out", "%s must be longer than 0s", key)
+		}
+	}
+	fields, field := s.scopeOf(spout.Plugin.Schema(), fmt.Sprintf("spout %q", spout.Name)), -1
+	if name.IsSet() && name.IsValid() {
+		field = fields.field(name)
+	}
+	if field < 0 || !wantTime(name, fields.schema[field]) {
+		s.partial = true
+		return nil
+	}
+	return &Watermark{
+		EventTime: EventTime{field, &Timeline{Spout: spout}},
+		Delay:     def.Get("delay").Duration(), Idle: def.Get("idle").Duration(), MaxAhead: def.Get("max_ahead").Duration(),
+	}
 }
 
 func kindOf(plugin plugins.Spout) SpoutKind {

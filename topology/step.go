@@ -136,6 +136,8 @@ type Write struct {
 	Encode plugins.Encoder
 	Key    []int         // set for a keyed sink
 	Delete *expr.Program // or nil
+	// EncodeDeletions takes the tuples for which Delete holds, unless the sink is a report.
+	EncodeDeletions plugins.Encoder
 }
 
 // Reply ends a DRPC batch group. The tuples of its last input are the answer.

@@ -40,6 +40,7 @@ type vertex struct {
 	state    *stateSpec // that it holds or queries
 	stateAt  config.Value
 	hint     config.Value
+	times    []EventTime // among its output's fields, in their order
 
 	spout    *spoutSpec
 	grouping Grouping // of a partition
@@ -67,6 +68,7 @@ func (p *planner) addVertex(role role, step Step, schema tuple.Schema, inputs ..
 	if len(inputs) > 0 {
 		v.group, v.Stream, v.Where = inputs[0].group, inputs[0].Stream, inputs[0].Where
 	}
+	v.carryTimes()
 	p.vertices = append(p.vertices, v)
 	return v
 }
@@ -85,6 +87,9 @@ func (p *planner) addPartition(after *vertex, grouping Grouping, fields []int) *
 func (p *planner) addSpout(s *spoutSpec, schema tuple.Schema) *vertex {
 	v := p.addVertex(spoutRole, &Read{Spout: s.spout}, schema)
 	v.spout, v.hint, s.vertex, s.spout.Node = s, s.def.Get("parallelism"), v, v.Node
+	if w := s.spout.Watermark; w != nil {
+		v.times = []EventTime{w.EventTime}
+	}
 	p.spoutList = append(p.spoutList, v)
 	return v
 }

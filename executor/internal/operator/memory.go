@@ -51,6 +51,8 @@ type rememberer interface {
 // holdingOf returns the description of a node's memory, or nil if it has none.
 func holdingOf(n *node) *Holding {
 	switch step := n.Step.(type) {
+	case *topology.Read:
+		return spoutHolding(step.Spout)
 	case *topology.Window:
 		return windowHolding(n, step)
 	case *topology.Over:

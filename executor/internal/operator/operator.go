@@ -49,6 +49,15 @@ type gatherer interface {
 	reset()
 }
 
+// applier is an operator that works on its node's memory.
+type applier interface {
+	// apply is called during Apply, after seal and before the node's stage, if it has one.
+	apply() error
+}
+
+// concluder is an operator that has something to do once all nodes are through a batch.
+type concluder interface{ conclude() }
+
 // writer is an operator that changes a state.
 type writer interface {
 	// change returns the batch's change once it is sealed.
@@ -65,7 +74,7 @@ type Change struct {
 func newOperator(r *Run, n *node) operator {
 	switch step := n.Step.(type) {
 	case *topology.Read:
-		return &read{r, n, step.Spout}
+		return newRead(r, n, step.Spout)
 	case *topology.Pass, *topology.Repartition:
 		return pass{n}
 	case *topology.Each:

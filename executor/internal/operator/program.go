@@ -26,9 +26,11 @@ type node struct {
 	// A late node waits for the batch's turn at the states. Its input may, too.
 	late, lateInput bool
 
-	holding      *Holding // or nil
-	earlierAlike int
-	shared       io.Closer // or nil
+	holding            *Holding // or nil
+	earlierAlike       int
+	spouts             []*topology.Spout // upstream
+	lateLog, partlyLog lateLog           // changed during Apply
+	shared             io.Closer         // or nil
 }
 
 type edge struct {
@@ -50,12 +52,16 @@ func NewProgram(group *topology.BatchGroup, policy topology.ErrorPolicy) *Progra
 		}
 		n.earlierAlike = countAlike(p.nodes, n)
 		n.holding = holdingOf(n)
-		n.late = n.lateInput || n.holding != nil || n.readsState()
+		n.late = n.lateInput || n.holding != nil && len(n.inputs) > 0 || n.readsState()
+		n.findSpouts()
 		byPlan[planned] = n
 		p.nodes = append(p.nodes, n)
 	}
 	for _, n := range slices.Backward(p.nodes) {
 		n.live = append(slices.Clone(n.Needed), slices.ContainsFunc(n.readers, edge.readsTask))
+		if step, reads := n.Step.(*topology.Read); reads && step.Spout.Watermark != nil {
+			n.live[step.Spout.Watermark.Field] = true
+		}
 		if policy.DeadLetters != nil { // a dead letter shows the whole tuple
 			for i := range n.Needed {
 				n.live[i] = true
@@ -63,6 +69,19 @@ func NewProgram(group *topology.BatchGroup, policy topology.ErrorPolicy) *Progra
 		}
 	}
 	return p
+}
+
+func (n *node) findSpouts() {
+	if step, reads := n.Step.(*topology.Read); reads {
+		n.spouts = []*topology.Spout{step.Spout}
+	}
+	for _, in := range n.inputs {
+		for _, spout := range in.spouts {
+			if !slices.Contains(n.spouts, spout) {
+				n.spouts = append(n.spouts, spout)
+			}
+		}
+	}
 }
 
 // Needed tells which of a spout's fields the program reads.

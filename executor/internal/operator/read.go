@@ -19,8 +19,10 @@ func (r *read) open(*lane, int) consumer { panic("a spout has no input") }
 func (r *read) parts() int               { return len(r.run.batch.Input[r.spout]) }
 func (r *read) weight(part int) int      { return r.run.batch.Input[r.spout][part].Size() }
 
-func (r *read) emitter(l *lane) func(int) error {
-	c := &collector{read: r, lane: l, out: r.node.newFrame(), next: l.output(r.node)}
+func (r *read) emitter(l *lane) func(int) error { return r.decoder(l, l.output(r.node)) }
+
+func (r *read) decoder(l *lane, next consumer) func(int) error {
+	c := &collector{read: r, lane: l, out: r.node.newFrame(), next: next}
 	return func(part int) error {
 		piece := r.run.batch.Input[r.spout][part]
 		c.task = piece.Task

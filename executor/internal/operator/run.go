@@ -3,6 +3,7 @@ package operator
 import (
 	"context"
 	"log/slog"
+	"slices"
 	"sync/atomic"
 
 	"tridentctl/executor/internal/keyed"
@@ -74,13 +75,17 @@ type Run struct {
 	rejects   *rejects
 	emitted   []atomic.Int64 // tuples, by node
 
-	batch  Batch
-	states States // during Apply
+	lates []*lateness
+
+	batch     Batch
+	timelines map[*topology.Timeline]*timelineState
+	states    States // during Apply
 }
 
 // NewRun returns a run of the program.
 func (p *Program) NewRun(options Options) *Run {
 	r := &Run{program: p, options: options, stages: make([][]*lane, len(p.nodes)), rejects: newRejects(p)}
+	r.timelines = map[*topology.Timeline]*timelineState{}
 	r.emitted = make([]atomic.Int64, len(p.nodes))
 	for _, n := range p.nodes {
 		r.operators = append(r.operators, newOperator(r, n))
@@ -95,6 +100,10 @@ func (r *Run) Prepare(batch Batch) (err error) {
 	r.batch, r.states = batch, nil
 	r.rejects.reset()
 	clear(r.emitted)
+	clear(r.timelines)
+	for _, l := range r.lates {
+		l.reset()
+	}
 	for _, op := range r.operators {
 		if g, gathers := op.(gatherer); gathers {
 			g.reset()
@@ -108,7 +117,25 @@ func (r *Run) Prepare(batch Batch) (err error) {
 func (r *Run) Apply(states States) (err error) {
 	defer recoverTo(&err)
 	r.states = states
-	return r.advance(true)
+	if err := r.advance(true); err != nil {
+		return err
+	}
+	for _, op := range r.operators {
+		if c, concludes := op.(concluder); concludes {
+			c.conclude()
+		}
+	}
+	for _, l := range r.lates {
+		l.warn()
+	}
+	return nil
+}
+
+func (r *Run) log() *slog.Logger {
+	if r.options.Log == nil {
+		return slog.New(slog.DiscardHandler)
+	}
+	return r.options.Log
 }
 
 // advance runs the early or the late half of the batch.
@@ -117,6 +144,11 @@ func (r *Run) advance(late bool) error {
 		op := r.operators[i]
 		if g, gathers := op.(gatherer); gathers && n.lateInput == late {
 			if err := g.seal(); err != nil {
+				return err
+			}
+		}
+		if a, applies := op.(applier); applies && late {
+			if err := a.apply(); err != nil {
 				return err
 			}
 		}
@@ -154,7 +186,11 @@ func (r *Run) Changes() []Change {
 // Outputs returns what the batch owes to sinks, dead letters included, one for each sink.
 func (r *Run) Outputs() []Output {
 	var outputs outputList
-	for _, op := range r.operators {
+	operators := slices.Clip(r.operators)
+	for _, l := range r.lates {
+		operators = append(operators, l.writer)
+	}
+	for _, op := range operators {
 		if w, writes := op.(*write); writes {
 			outputs.add(w.step.Sink, w.buffers.values)
 		}
@@ -178,9 +214,6 @@ func (r *Run) Counts() Counts {
 
 // Emitted returns how many tuples the group's node number i gave out.
 func (r *Run) Emitted(i int) int64 { return r.emitted[i].Load() }
-
-// Watermarks returns, after Apply, the watermark of each spout that has one.
-func (r *Run) Watermarks() map[*topology.Spout]int64 { return nil }
 
 // Reply returns a DRPC batch's answer, as a JSON array of arrays.
 func (r *Run) Reply() []byte {
