@@ -11,9 +11,10 @@ import (
 
 // need is a reason to build another stream first.
 type need struct {
-	stream *streamSpec
-	at     config.Value
-	how    string // such as `reads "b"`
+	stream  *streamSpec
+	at      config.Value
+	how     string // such as `reads "b"`
+	isQuery bool
 }
 
 // buildOrder returns the streams, each after those that it needs and otherwise in file order.
@@ -47,7 +48,7 @@ func (p *planner) resolveInputs(stream *streamSpec) {
 		case p.spouts.byName[v.Text()] != nil:
 		case input != nil:
 			input.read = true
-			stream.needs = append(stream.needs, need{input, v, fmt.Sprintf("reads %q", v.Text())})
+			stream.needs = append(stream.needs, need{input, v, fmt.Sprintf("reads %q", v.Text()), false})
 		case p.states.byName[v.Text()] != nil:
 			report(v, "unknown-name", "look tuples up in it with state_query", "%q is a state, not a spout or a stream", v.Text())
 		case !p.spouts.unread && !p.doc.Saturated():
@@ -72,7 +73,7 @@ func (p *planner) resolveQueries(stream *streamSpec) {
 		stream.uses[i].state, state.used = state, true
 		if state.writer != nil && !written[state] {
 			how := fmt.Sprintf("queries %q, written by %q", v.Text(), state.writer.key.Text())
-			stream.needs = append(stream.needs, need{state.writer, v, how})
+			stream.needs = append(stream.needs, need{state.writer, v, how, true})
 		}
 	}
 }
@@ -114,6 +115,9 @@ func reportCycle(stream *streamSpec, inKnot func(need) bool) {
 		n := stream.needs[slices.IndexFunc(stream.needs, inKnot)]
 		path, steps = append(path, n), append(steps, fmt.Sprintf("%q %s", stream.key.Text(), n.how))
 		stream = n.stream
+	}
+	if len(path) == 1 && path[0].isQuery {
+		steps = append(steps, "move the query after the write, or into a stream of its own")
 	}
 	const longest = 8
 	if len(steps) > longest {

@@ -12,7 +12,7 @@ func (p *planner) warnOfUnused() {
 	}
 	for _, s := range p.states.all {
 		if !s.used {
-			warn(s.key, "unused", "", "no stream writes or queries state %q", s.key.Text())
+			warn(s.key, "unused", "fill it with persistent_aggregate, read it with state_query, or remove it", "no stream writes or queries state %q", s.key.Text())
 		}
 	}
 	for _, s := range p.sinks.all {

@@ -48,6 +48,13 @@ func (b *Bolt) describeTasks() string {
 	return text
 }
 
+func (b *Bolt) describeWork() []string {
+	if len(b.Operations) == 0 {
+		return []string{"passes tuples on"}
+	}
+	return b.Operations
+}
+
 func groupIDs(groups []*BatchGroup) []string {
 	ids := []string{}
 	for _, g := range groups {
@@ -67,7 +74,7 @@ func (g *BatchGroup) spoutIDs() []string {
 // oneLine keeps a user's name from breaking a line or acting on a terminal.
 func oneLine(text string) string {
 	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
+		if unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
 			return unicode.ReplacementChar
 		}
 		return r

@@ -39,7 +39,7 @@ func (p *Plan) draw() drawing {
 		if len(b.Groups) == 1 {
 			frame, title = b.Groups[0], b.ID
 		}
-		lines := append([]string{title, b.describeTasks()}, b.Operations...)
+		lines := append([]string{title, b.describeTasks()}, b.describeWork()...)
 		d.frames[frame] = append(d.frames[frame], box{id: ids[b.ID], lines: lines, commits: len(b.Commits) > 0})
 	}
 	for _, b := range p.Bolts {
@@ -91,8 +91,11 @@ func writeDOTBoxes(b *bytes.Buffer, indent string, boxes []box) {
 // mermaidText writes as entity codes whatever Mermaid, Markdown or HTML might act on.
 func mermaidText(text string) string {
 	var b strings.Builder
-	for _, r := range oneLine(text) {
-		if unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune(" -,.()", r) {
+	runes := []rune(" " + oneLine(text) + " ")
+	for i := 1; i < len(runes)-1; i++ {
+		before, r, after := runes[i-1], runes[i], runes[i+1]
+		inert := r == '_' && isAlphanumeric(before) && isAlphanumeric(after) || r == ':' && after == ' '
+		if inert || isAlphanumeric(r) || strings.ContainsRune(" -,()", r) {
 			b.WriteRune(r)
 		} else {
 			fmt.Fprintf(&b, "#%d;", r)
@@ -100,6 +103,8 @@ func mermaidText(text string) string {
 	}
 	return b.String()
 }
+
+func isAlphanumeric(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
 
 func (p *Plan) renderMermaid(b *bytes.Buffer) {
 	d := p.draw()

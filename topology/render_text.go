@@ -41,7 +41,7 @@ func (p *Plan) renderText(b *bytes.Buffer) error {
 		for _, in := range bolt.Inputs {
 			row("  from "+in.From, in.Stream, in.Group.ID, in.describeGrouping())
 		}
-		for _, operation := range bolt.Operations {
+		for _, operation := range bolt.describeWork() {
 			row("  - " + operation)
 		}
 	}

@@ -2,6 +2,7 @@ package topology
 
 import (
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -107,6 +108,8 @@ func (s scope) isSound(p *expr.Program) bool {
 	return !slices.ContainsFunc(p.Reads(), func(i int) bool { return isUnknown(s.schema[i]) })
 }
 
+var onlyWords = regexp.MustCompile(`^[\pL\d_ ./@-]{0,60}$`)
+
 func (s scope) reportExpression(v config.Value, errs []*expr.Error) {
 	for _, e := range errs {
 		d := config.Diagnostic{Rule: "expression", Message: e.Message, Hint: e.Hint}
@@ -115,9 +118,9 @@ func (s scope) reportExpression(v config.Value, errs []*expr.Error) {
 				continue
 			}
 			d.Rule = "unknown-field"
-			if v.IsQuoted() && e.Length == len(v.Text()) {
-				d.Hint = `YAML takes off one pair of quotes, so a string constant is '"` + v.Text() + `"'; ` + d.Hint
-			}
+		}
+		if v.IsQuoted() && onlyWords.MatchString(v.Text()) {
+			d.Hint = strings.TrimSuffix(`YAML takes off one pair of quotes, so a string constant needs two: '"`+v.Text()+`"'; `+d.Hint, "; ")
 		}
 		if !s.spec.doc.Saturated() {
 			d.Position = v.PosWithin(e.Offset, e.Length)

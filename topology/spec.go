@@ -78,6 +78,7 @@ func readSpec(file string, doc *config.Document, registry *plugins.Registry) (*s
 	s.states.read("state", root.Get("states"), s.readState)
 	s.sinks.read("sink", root.Get("sinks"), s.readSink)
 	s.addStdout(root)
+	s.refuseSharing()
 	s.streams.read("stream", root.Get("streams"), s.readStream)
 	if streams := root.Get("streams"); len(s.streams.all) == 0 {
 		streams.Errorf("a topology needs at least one stream")

@@ -45,6 +45,12 @@ func (s *spec) readStream(e config.Entry) *streamSpec {
 			"%q already names the spout on line %d", e.Key.Text(), spout.key.Pos().Line)
 		s.vague = true
 	}
+	for _, stray := range e.Value.Entries() {
+		if op := findOperation(stray.Key.Text()); op != nil {
+			report(stray.Key, "unknown-key", "move it into that list, as: - "+op.usage, "%s is an operation, so it belongs under \"operations\"", op.name)
+			s.vague = true
+		}
+	}
 	def := e.Value.As(streamShape())
 	stream.readSource(def)
 	for _, item := range def.Get("operations").Items() {
@@ -87,8 +93,10 @@ func (s *spec) readOperation(item config.Value) use {
 		return use{op: op, key: key}
 	case op.bare:
 		return use{op: op, key: key}
-	case !args.IsSet() || args.IsNull() && args.Text() == "":
+	case !args.IsSet():
 		report(key, "required", "write: - "+op.usage, "%s needs a value", op.name)
+	case args.IsNull() && args.Text() == "":
+		report(args, "required", "write: - "+op.usage, "%s needs a value", op.name)
 	default:
 		return use{op: op, key: key, args: args.As(op.shape)}
 	}

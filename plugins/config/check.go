@@ -90,7 +90,9 @@ func (n *node) wantMap(raw Value, hint string) {
 	n.kind = yaml.MappingNode
 }
 
-func (n *node) mismatch(want, hint string) {
+func (n *node) mismatch(want, hint string) { n.reject("type", n.mismatchMessage(want), hint) }
+
+func (n *node) mismatchMessage(want string) string {
 	got := fmt.Sprintf("%.60q", n.text)
 	switch n.kind {
 	case yaml.SequenceNode:
@@ -98,5 +100,5 @@ func (n *node) mismatch(want, hint string) {
 	case yaml.MappingNode:
 		got = "a map"
 	}
-	n.reject("type", fmt.Sprintf("%s must be %s, not %s", n.name, want, got), hint)
+	return fmt.Sprintf("%s must be %s, not %s", n.name, want, got)
 }

@@ -42,6 +42,10 @@ type Diagnostic struct {
 	// The position starts after ExcerptOffset of its characters.
 	Excerpt       string `json:"source,omitempty"`
 	ExcerptOffset int    `json:"-"`
+
+	// quote is source that the hint starts by showing in quotes, once it is known
+	// which parts of it are secret.
+	quote stretch
 }
 
 // String renders the diagnostic with its source line underlined, in several lines
@@ -80,7 +84,7 @@ func printable(text string) string {
 		switch {
 		case r == '\t' || r == '\n':
 			return ' '
-		case unicode.IsControl(r):
+		case unicode.In(r, unicode.Cc, unicode.Bidi_Control):
 			return unicode.ReplacementChar
 		}
 		return r

@@ -31,7 +31,7 @@ type Document struct {
 	source  *source
 	root    *yaml.Node // nil if the file could not be read
 
-	refused     map[place]bool // scalars that were reported before the walk
+	traps       map[place]trap
 	filledBytes int
 	secrets     secrets
 
@@ -48,7 +48,8 @@ type Document struct {
 func Parse(file string, text []byte, options Options) *Document {
 	d := &Document{
 		file: file, options: options, source: newSource(""),
-		refused: map[place]bool{}, seen: map[Diagnostic]bool{}, counts: map[Severity]int{},
+		secrets: secrets{map[*yaml.Node]bool{}, map[string]bool{}},
+		traps:   map[place]trap{}, seen: map[Diagnostic]bool{}, counts: map[Severity]int{},
 	}
 	if !d.decode(text) {
 		return d

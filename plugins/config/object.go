@@ -53,6 +53,9 @@ func checkField(raw Value, f Field) Value {
 // unknownKey reports a key, and returns the one that was probably meant.
 func unknownKey(e Entry, names []string, hint string) string {
 	key := e.Key.Text()
+	if !e.Key.IsValid() {
+		return ""
+	}
 	if e.Key.n.doc.Saturated() {
 		names = nil
 	}
@@ -73,7 +76,7 @@ func (n *node) omitted(f Field, misspelt bool) Value {
 	result := Value{v}.As(f.Shape)
 	result.n.broken = result.n.broken || n.broken || misspelt
 	if f.Required && n.yaml != nil {
-		result.n.reject("required", fmt.Sprintf("%s needs the key %q", n.name, f.Name), f.Doc)
+		result.n.reject("required", fmt.Sprintf("%s needs the key %q", n.name, f.Name), f.Name+": "+f.Doc)
 	}
 	return result
 }

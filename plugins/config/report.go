@@ -55,6 +55,9 @@ func (v Value) Report(d Diagnostic) {
 	if d.Line == 0 {
 		d.Position = v.Pos()
 	}
+	if d.Severity == Error && d.Rule != "quotes" && !n.doc.Saturated() {
+		n.explainCut(&d)
+	}
 	n.reported = n.reported || d.Severity == Error
 	n.doc.report(d)
 }

@@ -13,6 +13,8 @@ type resolver struct {
 	anchored map[*yaml.Node]measure // those already resolved
 }
 
+var tooDeep = fmt.Sprintf("values are nested deeper than the limit of %d", maxDepth)
+
 // measure is how large a node would be with its aliases written out.
 type measure struct{ bytes, depth int }
 
@@ -68,7 +70,7 @@ func (r *resolver) child(n *yaml.Node, depth int) (measure, bool) {
 }
 
 func (r *resolver) tooDeep(n *yaml.Node) bool {
-	return r.refuse(n, "limit", fmt.Sprintf("values are nested deeper than the limit of %d", maxDepth), "")
+	return r.refuse(n, "limit", tooDeep, "")
 }
 
 func (r *resolver) refuse(n *yaml.Node, rule, message, hint string) bool {

@@ -18,10 +18,12 @@ func (n *node) checkScalar(shape Shape) {
 	case n.broken:
 		return
 	case n.kind != yaml.ScalarNode:
-		n.notScalar(shape)
+		if !n.rejectCollection(shape) {
+			n.mismatch(shape.describe(), "")
+		}
 		return
 	case n.isEmpty():
-		n.reject("required", n.name+" needs a value", n.emptyHint())
+		n.reject("required", n.name+" needs a value", "")
 		return
 	}
 	text := strings.TrimSpace(n.text)
@@ -40,7 +42,12 @@ func (n *node) checkScalar(shape Shape) {
 	case SizeKind:
 		n.integer, ok = parseSize(text)
 		hint = "write bytes, or a number and a unit, as in 64KiB, 16MiB or 1GB"
+	case ExpressionKind:
+		n.rejectCutExpression()
+	case StringKind:
+		n.warnOfCutText()
 	case PathKind:
+		n.warnOfCutText()
 		ok = text != ""
 	case EnumKind:
 		if !slices.Contains(shape.Values, n.text) {
@@ -53,10 +60,6 @@ func (n *node) checkScalar(shape Shape) {
 		n.mismatch(shape.describe(), hint)
 	}
 }
-
-func (n *node) notScalar(shape Shape) { n.mismatch(shape.describe(), "") }
-
-func (n *node) emptyHint() string { return "" }
 
 func (s Shape) describe() string {
 	switch s.Kind {

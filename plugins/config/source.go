@@ -2,6 +2,7 @@ package config
 
 import (
 	"regexp"
+	"sort"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -20,10 +21,13 @@ func placeOf(n *yaml.Node) place { return place{n.Line, n.Column} }
 type source struct {
 	text   []rune
 	starts []int // of each line
+	// effort is how much further guesses at what was meant may read. They look ahead
+	// and come back, which a hostile file could otherwise make quadratic.
+	effort int
 }
 
 func newSource(text string) *source {
-	s := &source{text: []rune(text), starts: []int{0}}
+	s := &source{text: []rune(text), starts: []int{0}, effort: 1<<16 + 8*len(text)}
 	for i, r := range s.text {
 		if isBreak(r) {
 			s.starts = append(s.starts, i+1)
@@ -61,7 +65,73 @@ func (s *source) at(i int) rune {
 	return s.text[i]
 }
 
-var lineEnds = regexp.MustCompile(`\r+\n|\r`)
+func (s *source) placeAt(i int) place {
+	line := sort.SearchInts(s.starts, i+1)
+	return place{line, i - s.starts[line-1] + 1}
+}
+
+func (s *source) slice(start, end int) string {
+	end = min(end, len(s.text))
+	return string(s.text[min(start, end):end])
+}
+
+func (s *source) spend() bool {
+	s.effort--
+	return s.effort >= 0
+}
+
+// lineEnd returns the offset of the break that ends the line of offset i.
+func (s *source) lineEnd(i int) int {
+	if line := sort.SearchInts(s.starts, i+1); line < len(s.starts) {
+		return s.starts[line] - 1
+	}
+	return len(s.text)
+}
+
+func (s *source) indentation(line int) int {
+	start := s.index(place{line, 1})
+	return s.skipBlanks(start) - start
+}
+
+func (s *source) skipBlanks(i int) int {
+	for s.at(i) == ' ' || s.at(i) == '\t' {
+		i++
+	}
+	return i
+}
+
+// trim returns end, moved back over white space.
+func (s *source) trim(start, end int) int {
+	for end = min(end, len(s.text)); end > start && s.isGap(end-1); {
+		end--
+	}
+	return end
+}
+
+// nameEnd steps over the characters that an anchor's name may have.
+func (s *source) nameEnd(i int) int {
+	for r := s.at(i); r == '_' || r == '-' || r < utf8.RuneSelf && (unicode.IsLetter(r) || unicode.IsDigit(r)); r = s.at(i) {
+		i++
+	}
+	return i
+}
+
+// isGap reports whether offset i is white space, or outside the text.
+func (s *source) isGap(i int) bool {
+	r := s.at(i)
+	return r == 0 || r == ' ' || r == '\t' || isBreak(r)
+}
+
+func (s *source) isComment(i int) bool { return s.at(i) == '#' && s.isGap(i-1) }
+
+// endsLine reports whether at most a comment is left of the line at offset i.
+func (s *source) endsLine(i int) bool { return s.at(i) == 0 || s.at(i) == '#' || isBreak(s.at(i)) }
+
+var (
+	lineEnds = regexp.MustCompile(`\r+\n|\r`)
+	// pastedIndentation is how a web page or a word processor keeps a line's indentation.
+	pastedIndentation = regexp.MustCompile(`(?m)^[ \x{a0}]*\x{a0}`)
+)
 
 // decode sets the document's source, unless the bytes are too many or not text.
 func (d *Document) decode(raw []byte) bool {
@@ -76,6 +146,9 @@ func (d *Document) decode(raw []byte) bool {
 		return false
 	}
 	text := lineEnds.ReplaceAllLiteralString(string(decoded), "\n")
+	if strings.Contains(text, "\u00a0") {
+		text = pastedIndentation.ReplaceAllStringFunc(text, func(s string) string { return strings.ReplaceAll(s, "\u00a0", " ") })
+	}
 	d.source = newSource(text)
 	i := 0
 	for offset, r := range text {
@@ -84,7 +157,7 @@ func (d *Document) decode(raw []byte) bool {
 			d.fail(d.source.span(i, i+1), "encoding", "the file is not UTF-8 text", "save it as UTF-8")
 			return false
 		}
-		if unicode.IsControl(r) && r != '\t' && !isBreak(r) {
+		if unicode.IsControl(r) && r != '\t' && !isBreak(r) || r == 0xfffe || r == 0xffff {
 			d.fail(d.source.span(i, i+1), "encoding", "YAML does not allow this control character", `remove it, or write it as an escape such as "\x1f"`)
 			return false
 		}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/agnivade/levenshtein"
 )
@@ -36,7 +37,31 @@ func Closest(word string, known []string) string {
 			best, bestDistance = candidate, d
 		}
 	}
+	if best == "" {
+		return abbreviation(word, known)
+	}
 	return best
+}
+
+// abbreviation returns the one known word that is word cut short, or written out.
+func abbreviation(word string, known []string) string {
+	const shortest = 3
+	var found string
+	for _, candidate := range known {
+		related := strings.HasPrefix(candidate, word) || strings.HasPrefix(word, candidate)
+		if !related || candidate == word || min(len(word), len(candidate)) < shortest || !isLetters(word+candidate) {
+			continue
+		}
+		if found != "" {
+			return ""
+		}
+		found = candidate
+	}
+	return found
+}
+
+func isLetters(text string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) })
 }
 
 var separators = strings.NewReplacer("_", "", "-", "", " ", "")

@@ -40,11 +40,12 @@ type node struct {
 // asked for, so that what nothing reads costs nothing and draws no warning.
 func (d *Document) wrap(y, key *yaml.Node, name string) Value {
 	n := &node{doc: d, yaml: y, key: key, name: name, kind: y.Kind, text: y.Value}
-	if y.Kind == yaml.ScalarNode {
-		n.broken = d.refused[placeOf(y)]
-		if !n.broken {
-			n.fillVariables()
-		}
+	if t, trapped := d.traps[placeOf(y)]; trapped {
+		n.text = d.source.slice(t.start, t.end)
+		n.rejectTrap(t)
+	} else if y.Kind == yaml.ScalarNode {
+		n.fillVariables()
+		d.secrets.notice(n)
 	}
 	return Value{n}
 }

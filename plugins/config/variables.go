@@ -49,9 +49,12 @@ func (n *node) expand(written string, match []int) (string, bool) {
 		name, hasDefault := written[match[2]:match[3]], match[4] >= 0
 		value, set := n.doc.lookup(name)
 		if hasDefault && value == "" {
-			return written[match[4]+len(":-") : match[5]], true
+			value, set = written[match[4]+len(":-"):match[5]], true
 		}
 		if set {
+			if secretName.MatchString(name) {
+				n.doc.secrets.addText(value)
+			}
 			return value, true
 		}
 		problem.Rule, problem.Message = "unset-variable", fmt.Sprintf("variable %s is not set", name)
