@@ -16,6 +16,9 @@ type box struct {
 	commits bool
 }
 
+// tallestBox is in lines. The text and JSON views list every operation.
+const tallestBox = 30
+
 type arrow struct{ from, to, label string }
 
 // drawing is what the DOT and Mermaid views both show.
@@ -40,6 +43,9 @@ func (p *Plan) draw() drawing {
 			frame, title = b.Groups[0], b.ID
 		}
 		lines := append([]string{title, b.describeTasks()}, b.describeWork()...)
+		if len(lines) > tallestBox {
+			lines = append(lines[:tallestBox-1], fmt.Sprintf("and %d more", len(lines)-tallestBox+1))
+		}
 		d.frames[frame] = append(d.frames[frame], box{id: ids[b.ID], lines: lines, commits: len(b.Commits) > 0})
 	}
 	for _, b := range p.Bolts {
@@ -56,7 +62,7 @@ func dotText(text string) string { return dotEscapes.Replace(oneLine(text)) }
 
 func (p *Plan) renderDOT(b *bytes.Buffer) {
 	d := p.draw()
-	fmt.Fprintf(b, "digraph topology {\n  label=\"%s\"; labelloc=t; fontname=Helvetica\n", dotText(p.Name))
+	fmt.Fprintf(b, "digraph topology {\n  label=\"%s\"; labelloc=t; newrank=true; fontname=Helvetica\n", dotText(p.Name))
 	b.WriteString("  node [shape=box, style=filled, fillcolor=white, fontname=Helvetica, fontsize=11]\n  edge [fontname=Helvetica, fontsize=10]\n")
 	for _, g := range p.Groups {
 		if len(d.frames[g]) > 0 {
