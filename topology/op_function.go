@@ -1,17 +1,130 @@
 package topology
 
-import "tridentctl/plugins/config"
+import (
+	"slices"
+
+	"tridentctl/plugins"
+	"tridentctl/plugins/config"
+	"tridentctl/plugins/tuple"
+)
 
 var opFunction = &operation{
-	name: "function", usage: "function: {...}",
-	shape: config.String,
-	lower: func(c *cursor, u use) {
-		report(u.args, "unsupported", "", "function is not built yet")
-		c.process(&Function{})
-	},
+	name: "function", usage: "function: {type: exec, command: [PROGRAM], input: [FIELD], output: {FIELD: TYPE}}",
+	doc:   "Runs a program or a Go plugin, which gives any number of tuples for each one.",
+	shape: config.Raw, // the keys depend on the type
+	lower: lowerFunction,
 }
 
-// Function is the step of `function`.
-type Function struct{}
+var (
+	functionInputKey = config.Field{Name: "input", Shape: config.ListOf(config.String),
+		Doc: "The fields that the function is given, in order. The default is all."}
+	functionOutputKey = config.Field{Name: "output", Shape: config.MapOf(config.String),
+		Doc: "Renames the function's fields: a name and the type for each, in order."}
+)
 
-func (*Function) reads(_ int, _, input []bool) { markAll(input) }
+// Function is the step of `function`. Its output is the input, with each result's
+// fields added or replacing those of the same name.
+type Function struct {
+	Plugin  plugins.Function
+	Input   []int
+	Targets []int // a position in the output for each field of a result
+}
+
+// HasTasks reports whether each task has its own instance of the function.
+func (s *Function) HasTasks() bool {
+	_, hasTasks := s.Plugin.(plugins.TaskFunction)
+	return hasTasks
+}
+
+// functionKeys returns every key that a function of some type takes.
+func functionKeys(t plugins.FunctionType) []config.Field {
+	keys := slices.Concat([]config.Field{typeKey, functionInputKey}, t.Options)
+	if !declaresOutput(t) {
+		keys = append(keys, functionOutputKey)
+	}
+	return keys
+}
+
+func declaresOutput(t plugins.FunctionType) bool {
+	return slices.ContainsFunc(t.Options, func(f config.Field) bool { return f.Name == functionOutputKey.Name })
+}
+
+func lowerFunction(c *cursor, u use) {
+	step := &Function{}
+	if !c.configureFunction(step, u.args) {
+		c.open, c.spec.partial = true, true
+	}
+	c.stream.hasEffect = c.stream.hasEffect || step.HasTasks() // it may write somewhere itself
+	c.process(step)
+}
+
+// configureFunction fills in the step, and reports whether its fields are known.
+func (c *cursor) configureFunction(step *Function, args config.Value) bool {
+	name, ok := c.spec.pluginType(args, "function", "", sortedNames(c.spec.registry.Functions))
+	if !ok {
+		return false
+	}
+	c.detail(name)
+	t := c.spec.registry.Functions[name]
+	def := args.As(config.Object(functionKeys(t)...))
+	if step.Input, ok = c.functionInput(def.Get("input")); !ok {
+		return false
+	}
+	switch step.Plugin = t.Configure(def, c.schema.Pick(step.Input)); step.Plugin.(type) {
+	case plugins.PureFunction, plugins.TaskFunction:
+	case nil:
+		return false
+	default:
+		def.Get("type").Errorf("the plugin %q implements neither kind of function", name)
+		return false
+	}
+	fields := step.Plugin.Schema()
+	if output := def.Get("output"); output.IsSet() && !declaresOutput(t) {
+		if fields = renamed(fields, output); fields == nil {
+			return false
+		}
+	}
+	for _, f := range fields {
+		step.Targets = append(step.Targets, c.put(def, f))
+	}
+	return true
+}
+
+// functionInput returns the positions of a function's input, and whether its types are known.
+func (s scope) functionInput(list config.Value) ([]int, bool) {
+	if !list.IsSet() {
+		return otherFields(s.schema, nil), s.isComplete()
+	}
+	positions, ok := s.fields(list)
+	return positions, ok && !slices.ContainsFunc(s.schema.Pick(positions), isUnknown)
+}
+
+// renamed gives fields the names in output, or returns nil if those do not fit.
+func renamed(fields tuple.Schema, output config.Value) tuple.Schema {
+	hint := "the function gives " + describe(fields)
+	if len(output.Entries()) != len(fields) {
+		report(output, "value", hint, "output needs one entry for each of the function's fields")
+		return nil
+	}
+	result := slices.Clone(fields)
+	for i, e := range output.Entries() {
+		if e.Key.Text() == "" {
+			e.Key.Errorf("a field needs a name")
+		}
+		t, written := fields[i].Type, e.Value.Text()
+		if written != t.String() && (written != "list" || !t.IsList()) {
+			report(e.Value, "type", hint, "field %q is %s", e.Key.Text(), article(t))
+		}
+		result[i].Name = e.Key.Text()
+	}
+	return result
+}
+
+func (s *Function) reads(_ int, output, input []bool) {
+	kept := slices.Clone(output)
+	for _, target := range s.Targets {
+		kept[target] = false
+	}
+	markKept(input, kept)
+	markFields(input, s.Input)
+}
