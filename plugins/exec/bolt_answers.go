@@ -1,0 +1,155 @@
+package exec
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strconv"
+)
+
+func (b *bolt) handle(m *message) error {
+	afterError := b.afterError
+	b.afterError = m.Command == "error"
+	switch m.Command {
+	case "emit":
+		return b.handleEmit(m)
+	case "ack", "fail":
+		return b.handleAnswer(m)
+	case "sync":
+		b.handleSync(afterError)
+	default:
+		if !b.child.handleReport(m) { // Storm's ShellBolt passes over these too
+			b.child.say(slog.LevelDebug, fmt.Sprintf("unknown command %.60q", m.Command))
+		}
+	}
+	return nil
+}
+
+func (b *bolt) handleSync(afterError bool) {
+	c := b.call
+	isFence := !b.pinged && b.awaitsSync()
+	switch {
+	case afterError && c != nil && c.oldest < c.sent && (!isFence || c.oldest <= c.passed):
+		return // pystorm syncs after an error, in the middle of a tuple
+	case isFence:
+		if !b.function.acks {
+			b.finish(c.passed)
+		}
+		c.passed++
+	default:
+		b.pinged = false
+	}
+	if c != nil {
+		c.quiet = true
+	}
+}
+
+// finish notes that the program is done with a row.
+func (b *bolt) finish(row int) {
+	if b.call.answer(row) {
+		b.waited = 0
+	}
+	b.child.lastError = ""
+}
+
+const (
+	ownTuple   = -1 // a heartbeat or a tick
+	earlierRow = -2
+	unknownRow = -3
+)
+
+// row returns the row of the call that has an id, or one of the constants above.
+func (b *bolt) row(id json.RawMessage) int {
+	n, err := strconv.ParseInt(string(bytes.Trim(id, `"`)), 10, 64)
+	switch {
+	case err != nil || n == 0 || n < tickID:
+		return unknownRow
+	case n < 0:
+		return ownTuple
+	case n < b.nextID:
+		return earlierRow
+	case b.call == nil || n-b.nextID >= int64(b.call.sent):
+		return unknownRow
+	}
+	return int(n - b.nextID)
+}
+
+// handleAnswer lets a second answer pass, as when pystorm acks what its bolt has failed.
+func (b *bolt) handleAnswer(m *message) error {
+	row := b.row(m.ID)
+	switch {
+	case row == ownTuple, row == earlierRow && m.Command == "ack":
+		return nil
+	case row == earlierRow:
+		return fmt.Errorf("failed tuple %s after it had finished with it", m.ID)
+	case row == unknownRow:
+		return fmt.Errorf("sent %s for the id %s, which no tuple has", m.Command, cmp.Or(shorten(m.ID), "null"))
+	case m.Command == "fail":
+		b.call.reject(row, fmt.Errorf("%s failed the tuple%s", b.function.command[0], indented("its error was:", b.child.lastError)))
+	}
+	b.call.quiet = false
+	if b.function.acks {
+		b.finish(row)
+	}
+	return nil
+}
+
+func (b *bolt) handleEmit(m *message) error {
+	if !b.child.acceptEmit(m) {
+		return nil
+	}
+	row, err := b.parent(m)
+	if err != nil {
+		return fmt.Errorf("emitted %s, %w", shorten(joinValues(m.Tuple)), err)
+	}
+	if b.call.quiet = false; b.call.isAbandoned() {
+		return nil
+	}
+	if err := b.function.fields.ParseJSON(m.Tuple, b.call.out.Add(row)); err != nil {
+		b.call.reject(row, fmt.Errorf("%s emitted %s: %w", b.function.command[0], shorten(joinValues(m.Tuple)), err))
+	}
+	return nil
+}
+
+func joinValues(values []json.RawMessage) []byte {
+	return append(appendValues([]byte("["), len(values), func(dst []byte, i int) []byte { return append(dst, values[i]...) }), ']')
+}
+
+var (
+	errNoParent = errors.New("which belongs to no tuple that it is working on; a function's results must stem from its input")
+	errNoAnchor = errors.New("with no anchor, though it has read past a tuple that it has not acked; " +
+		"anchor each emit to its tuple or, if the program never acks, set acks: false")
+)
+
+// parent returns the row that an emit is a result of: the earliest of its anchors, or
+// else the one that the program is working on.
+func (b *bolt) parent(m *message) (int, error) {
+	c := b.call
+	if c == nil {
+		return 0, errNoParent
+	}
+	if len(m.Anchors) > 0 && b.function.acks {
+		parent := c.sent
+		for _, id := range m.Anchors {
+			if row := b.row(id); row >= 0 {
+				parent = min(parent, row)
+			}
+		}
+		if b.anchors = true; parent == c.sent {
+			return 0, errNoParent
+		}
+		return parent, nil
+	}
+	switch {
+	case c.oldest < c.passed:
+		return 0, errNoAnchor
+	case c.passed < c.fenced:
+		return c.passed, nil
+	case c.oldest < c.sent:
+		return c.oldest, nil
+	}
+	return 0, errNoParent
+}

@@ -1,0 +1,224 @@
+package exec
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"tridentctl/plugins"
+)
+
+const (
+	pieceBytes = 256 << 10
+	// linger is how long a tuple waits for others to share its piece.
+	linger = 2 * time.Millisecond
+	// A program that has nothing is asked again after a pause that doubles.
+	shortestPause, longestPause = time.Millisecond, 100 * time.Millisecond
+)
+
+// spoutTask talks to one process of a spout. The protocol has one command under way
+// at a time, which the program ends with a sync; any number of tuples may await acks.
+type spoutTask struct {
+	source *source
+	child  *child
+	ctx    context.Context
+	pulses <-chan time.Time
+
+	piece   *emits // being filled
+	ids     []json.RawMessage
+	lingers <-chan time.Time // nil while the piece is empty
+	emitted int64
+	pending int // tuples with ids, not yet acked or failed
+	// inFlight counts the pieces in the engine's hands whose verdict we have not taken.
+	inFlight int
+	verdicts verdicts
+	stopped  bool // emits are left unanswered, or failing one could bring it back for ever
+}
+
+// verdict is what became of some tuples.
+type verdict struct {
+	command string // ack or fail
+	ids     []json.RawMessage
+}
+
+// verdicts is a queue that never blocks the engine.
+type verdicts struct {
+	mutex   sync.Mutex
+	list    []verdict
+	arrived chan struct{}
+}
+
+func (v *verdicts) add(ids []json.RawMessage, err error) {
+	command := "ack"
+	if err != nil {
+		command = "fail"
+	}
+	v.mutex.Lock()
+	defer v.mutex.Unlock()
+	v.list = append(v.list, verdict{command, ids})
+	select {
+	case v.arrived <- struct{}{}:
+	default:
+	}
+}
+
+func (v *verdicts) take() (list []verdict) {
+	v.mutex.Lock()
+	defer v.mutex.Unlock()
+	list, v.list = v.list, nil
+	return list
+}
+
+func (s *source) runTask(ctx context.Context, task int) error {
+	c, err := startChild(ctx, s.program, role{name: s.env.Name, task: task, tasks: s.tasks}, s.env.Log)
+	if err != nil {
+		return err
+	}
+	t := &spoutTask{source: s, child: c, ctx: ctx, pulses: time.Tick(s.pulse()), piece: &emits{fields: s.fields}}
+	t.verdicts.arrived = make(chan struct{}, 1)
+	// storm.py exits with status 0 after it has reported an exception.
+	if err := t.run(); err != nil && (!errors.Is(err, errExitedWell) || c.lastError != "") {
+		return c.fail(err)
+	}
+	t.flush()
+	c.close()
+	return ctx.Err()
+}
+
+func (t *spoutTask) run() error {
+	if err := t.ask(`{"command":"activate"}`); err != nil {
+		return err
+	}
+	if err := t.pump(); err != nil {
+		return err
+	}
+	if err := t.ask(`{"command":"deactivate"}`); err != nil {
+		return err
+	}
+	// Without these acks, a clean stop would repeat tuples in the next run.
+	t.flush()
+	for t.stopped = true; t.inFlight > 0; {
+		<-t.verdicts.arrived
+		if err := t.settle(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// pump asks for tuples until the run stops or, when it drains, there are no more.
+func (t *spoutTask) pump() error {
+	for pause := shortestPause; t.ctx.Err() == nil; {
+		if err := t.settle(); err != nil {
+			return err
+		}
+		before := t.emitted
+		if most := t.source.maxPending; most == 0 || t.pending < most {
+			if err := t.ask(`{"command":"next"}`); err != nil {
+				return err
+			}
+		}
+		if t.emitted > before {
+			pause = shortestPause
+			continue
+		}
+		if t.flush(); t.source.env.Drain && t.inFlight == 0 {
+			break
+		}
+		select {
+		case <-time.After(pause):
+			pause = min(2*pause, longestPause)
+		case <-t.verdicts.arrived:
+		case <-t.ctx.Done():
+		}
+	}
+	return nil
+}
+
+// settle passes on the verdicts that have arrived.
+func (t *spoutTask) settle() error {
+	for _, v := range t.verdicts.take() {
+		t.inFlight--
+		for _, id := range v.ids {
+			t.pending--
+			if err := t.ask(`{"command":"` + v.command + `","id":` + string(id) + "}"); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// ask sends a command, and takes the program's answers up to its sync.
+func (t *spoutTask) ask(command string) error {
+	t.child.send(command)
+	erred := false
+	for waited := time.Duration(0); waited <= t.source.timeout; {
+		select {
+		case t.child.outbox() <- t.child.unsent:
+			t.child.unsent = nil
+		case m, open := <-t.child.messages:
+			switch {
+			case !open:
+				return t.child.whyEnded()
+			case m.Command == "sync":
+				if !erred { // an error is kept for one more command, as pystorm syncs before it exits
+					t.child.lastError = ""
+				}
+				return nil
+			case m.Command == "emit":
+				if t.take(m); t.ctx.Err() == nil { // emitting for ever must not keep a run from stopping
+					waited = 0
+				}
+			case !t.child.handleReport(m):
+				return fmt.Errorf("sent the command %.60q, which a spout does not have; is it a bolt?", m.Command)
+			}
+			erred = erred || m.Command == "error"
+		case <-t.lingers:
+			t.flush()
+		case <-t.pulses:
+			waited += t.source.pulse()
+		}
+	}
+	return fmt.Errorf("did not answer %s with sync within %v; a spout with nothing to emit must not wait for it",
+		shorten([]byte(command)), t.source.timeout)
+}
+
+func (t *spoutTask) take(m *message) {
+	wanted := t.child.acceptEmit(m)
+	if t.stopped {
+		return
+	}
+	if !isNull(m.ID) { // a dropped tuple is acked too, as in Storm when nothing reads its stream
+		t.ids = append(t.ids, m.ID)
+		t.pending++
+	}
+	if t.emitted++; wanted {
+		t.piece.add(m.Tuple)
+	}
+	if t.lingers == nil {
+		t.lingers = time.After(linger)
+	}
+	if len(t.piece.tuples) >= t.source.pieceRows || t.piece.size >= pieceBytes {
+		t.flush()
+	}
+}
+
+// flush hands the piece to the engine, waiting for room.
+func (t *spoutTask) flush() {
+	if t.lingers == nil {
+		return
+	}
+	piece, ids := t.piece, t.ids
+	t.piece, t.ids, t.lingers = &emits{fields: piece.fields, first: piece.first + int64(len(piece.tuples))}, nil, nil
+	t.inFlight++
+	done := func(err error) { t.verdicts.add(ids, err) }
+	if len(piece.tuples) == 0 {
+		done(nil)
+	} else if err := t.source.inbox.Put(t.ctx, plugins.Message{Pieces: []plugins.Piece{piece}, Done: done}); err != nil {
+		done(err)
+	}
+}
