@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"tridentctl/executor/internal/store/vfs"
@@ -15,6 +16,7 @@ import (
 const (
 	lockName     = "store.lock"
 	manifestName = "store.manifest"
+	resetName    = "store.reset" // says that a missing manifest is no accident
 	tempSuffix   = ".tmp"
 )
 
@@ -76,7 +78,7 @@ func (d folder) unlisted(m manifest) ([]string, error) {
 	}
 	var found []string
 	for _, name := range names {
-		if name == manifestName+tempSuffix || dataName.MatchString(name) && !listed[name] {
+		if name == manifestName+tempSuffix || name == resetName || dataName.MatchString(name) && !listed[name] {
 			found = append(found, name)
 		}
 	}
@@ -88,8 +90,12 @@ func (d folder) removeUnlisted(m manifest) error {
 	if err != nil {
 		return err
 	}
+	return d.remove(names...)
+}
+
+func (d folder) remove(names ...string) error {
 	for _, name := range names {
-		if err := d.fs.Remove(d.path(name)); err != nil {
+		if err := d.fs.Remove(d.path(name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 	}
@@ -97,7 +103,7 @@ func (d folder) removeUnlisted(m manifest) error {
 }
 
 // loadManifest reads the manifest and checks that no data lies outside it.
-// It fails with ErrNoStore if the folder holds neither manifest nor data.
+// It fails with ErrNoStore if the folder holds neither manifest nor data, or was being reset.
 func (d folder) loadManifest() (manifest, error) {
 	m, err := d.readManifest()
 	if errors.Is(err, fs.ErrNotExist) {
@@ -116,10 +122,8 @@ func (d folder) explainNoManifest() error {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	for _, name := range names {
-		if dataName.MatchString(name) {
-			return &CorruptError{d.path(manifestName), wholeFile, "the file is missing, as in an unfinished backup or copy"}
-		}
+	if slices.ContainsFunc(names, dataName.MatchString) && !slices.Contains(names, resetName) {
+		return &CorruptError{d.path(manifestName), wholeFile, "the file is missing, as in an unfinished backup or copy"}
 	}
 	return d.noStore()
 }

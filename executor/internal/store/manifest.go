@@ -55,7 +55,7 @@ func (e entry) fileHeader() []byte {
 
 // manifest lists the files that make up the store, in replay order: at most one
 // snapshot, then the log segments. Replacing it is how the set changes atomically.
-// One that lists nothing marks a store that is being created or reset.
+// One that lists nothing marks a store that is being created.
 type manifest struct {
 	id    [16]byte
 	files []entry

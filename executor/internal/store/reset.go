@@ -5,13 +5,14 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+	"strings"
 
 	"tridentctl/executor/internal/store/vfs"
 )
 
 // Reset forgets everything stored, so that the next Open draws a new ID. A crash leaves
-// the store either untouched or reset. It reads none of the data, so it works on a
-// corrupt store, and it leaves other files in the folder alone.
+// the store either untouched or reset. It reads and writes no data, so it works on a
+// corrupt store and on a full disk. It leaves other files in the folder alone.
 func Reset(filesystem vfs.FS, dir string) error {
 	d := folder{filesystem, dir}
 	names, err := filesystem.List(dir)
@@ -36,12 +37,23 @@ func isStoreFile(name string) bool {
 }
 
 // erase keeps the lock file: removing it would let two processes lock different files.
+// Removing the manifest is the step that takes effect.
 func (d folder) erase() error {
-	empty := newManifest()
-	if err := d.writeManifest(empty); err != nil {
-		// The disk may be full, which is a good reason to reset. Emptying the
-		// manifest's list is the only safe first step, so say what else works.
-		return fmt.Errorf("%w; deleting the folder has the same effect", err)
+	if err := d.writeFile(resetName, strings.NewReader("")); err != nil {
+		return err
 	}
-	return d.removeUnlisted(empty)
+	names, err := d.unlisted(manifest{})
+	if err != nil {
+		return err
+	}
+	data := slices.DeleteFunc(names, func(name string) bool { return name == resetName })
+	for _, step := range [][]string{{manifestName}, data, {resetName}} {
+		if err := d.fs.SyncDir(d.dir); err != nil {
+			return err
+		}
+		if err := d.remove(step...); err != nil {
+			return err
+		}
+	}
+	return nil
 }

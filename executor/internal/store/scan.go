@@ -35,36 +35,55 @@ type damage string
 func (d damage) Error() string { return string(d) }
 
 const (
+	noDamage  damage = ""
 	cutShort  damage = "the file ends inside a record"
 	badHeader damage = "a record header fails its checksum"
 	badBody   damage = "a record fails its checksum"
 )
 
-// replay visits the file's records while another goroutine reads and checks the
-// next block. The two buffers are reused, and may grow.
+// replay visits the file's records. The two buffers are reused, and may grow.
+//
+// Damage counts only when it is found twice. While an outside reader looks at a torn
+// tail, a new run may replace it with commits, which would pass for proof that it was synced.
 func (s *source) replay(buffers *[2][]byte, visit func(Record) error) error {
-	if err := s.checkFileHeader(); err != nil {
-		return err
+	s.end, s.proven = fileHeaderSize, s.length
+	for suspect := int64(-1); ; suspect = s.end {
+		stopped, err := s.readOn(buffers, visit)
+		if err != nil {
+			return err
+		}
+		err = s.judgeEnd(stopped)
+		if _, corrupt := errors.AsType[*CorruptError](err); !corrupt || s.end == suspect {
+			return err
+		}
 	}
+}
+
+// readOn visits the records from s.end on while another goroutine reads and checks the
+// next block. It returns the damage that stopped it, if any.
+func (s *source) readOn(buffers *[2][]byte, visit func(Record) error) (damage, error) {
+	offset := s.end
 	blocks, stop := make(chan block), make(chan struct{})
 	var readErr error
 	go func() {
 		defer close(blocks)
-		readErr = s.readBlocks(buffers, blocks, stop)
+		readErr = s.readBlocks(offset, buffers, blocks, stop)
 	}()
 	defer func() {
 		close(stop)
-		for range blocks { //nolint:revive // waits for the reader to end
+		for range blocks { // waits for the reader to end
 		}
 	}()
-	s.end, s.proven = fileHeaderSize, s.length
 	var record Record
 	for b := range blocks {
 		if err := s.visitBlock(b, &record, visit); err != nil {
-			return err
+			return noDamage, err
 		}
 	}
-	return s.judgeEnd(readErr)
+	if stopped, ok := errors.AsType[damage](readErr); ok {
+		return stopped, nil
+	}
+	return noDamage, readErr
 }
 
 func (s *source) checkFileHeader() error {
@@ -88,8 +107,8 @@ func (s *source) readAt(dst []byte, offset int64) (int, error) {
 
 // readBlocks needs blocks to be unbuffered: once one is taken, the buffer of the one
 // before it is free.
-func (s *source) readBlocks(buffers *[2][]byte, blocks chan<- block, stop <-chan struct{}) error {
-	offset, need := int64(fileHeaderSize), int64(recordHeaderSize)
+func (s *source) readBlocks(offset int64, buffers *[2][]byte, blocks chan<- block, stop <-chan struct{}) error {
+	need := int64(recordHeaderSize)
 	for turn := 0; offset < s.size; {
 		data, err := s.readBlock(&buffers[turn], offset, need)
 		if err != nil {
@@ -172,25 +191,19 @@ func (s *source) visitBlock(data block, record *Record, visit func(Record) error
 }
 
 // judgeEnd tells a torn tail from corruption, given what stopped the reading.
-func (s *source) judgeEnd(stopped error) error {
-	var cause damage
+func (s *source) judgeEnd(cause damage) error {
 	switch {
-	case stopped != nil && !errors.As(stopped, &cause):
-		return stopped
-	case stopped == nil && s.end < s.length:
+	case cause == noDamage && s.end < s.length:
 		return &CorruptError{s.path, s.end, fmt.Sprintf("the file ends here, but %d bytes were committed", s.length)}
 	case !s.growing && s.end >= s.length && s.size > s.length:
 		return &CorruptError{s.path, s.length, "the file goes on past its recorded end"}
-	case stopped == nil:
+	case cause == noDamage:
 		return nil
 	case s.end < s.length:
 		return &CorruptError{s.path, s.end, string(cause)}
 	}
 	synced, err := s.syncedPast(s.end)
 	if err != nil || !synced {
-		return err
-	}
-	if replaced, err := s.isRecordNow(s.end); err != nil || replaced {
 		return err
 	}
 	return &CorruptError{s.path, s.end, string(cause)}
@@ -216,29 +229,4 @@ func (s *source) syncedPast(offset int64) (bool, error) {
 		}
 	}
 	return false, nil
-}
-
-// isRecordNow looks at damage again. While an outside reader looks at a torn tail, a
-// new run may replace it with commits, which would pass for proof that it was synced.
-func (s *source) isRecordNow(offset int64) (bool, error) {
-	data := make([]byte, recordHeaderSize)
-	if n, err := s.readAt(data, offset); err != nil || n < len(data) {
-		return false, err
-	}
-	header, ok := parseRecordHeader(data, s.salt, offset)
-	if !ok {
-		return false, nil
-	}
-	sum := s.salt.seed()
-	body, buffer := io.NewSectionReader(s.file, offset+recordHeaderSize, header.length), make([]byte, 32<<10)
-	for {
-		n, err := body.Read(buffer)
-		sum = crc32.Update(sum, castagnoli, buffer[:n])
-		if errors.Is(err, io.EOF) {
-			return sum == header.checksum, nil
-		}
-		if err != nil {
-			return false, err
-		}
-	}
 }

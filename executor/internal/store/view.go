@@ -20,11 +20,14 @@ func (d folder) openView(m manifest) (*view, error) {
 		if errors.Is(err, fs.ErrNotExist) {
 			err = &CorruptError{path, wholeFile, "the file is missing"}
 		}
+		if err == nil {
+			v.sources = append(v.sources, &source{entry: e, file: file, path: path, size: size, growing: i == len(m.files)-1})
+			err = v.tail().checkFileHeader() // after a reset, the name is another store's
+		}
 		if err != nil {
 			v.close()
 			return nil, err
 		}
-		v.sources = append(v.sources, &source{entry: e, file: file, path: path, size: size, growing: i == len(m.files)-1})
 	}
 	return v, nil
 }

@@ -46,7 +46,7 @@ func (o Op) Changes() bool {
 // readable, but no later sync writes it.
 type Hook func(Op) error
 
-// ErrSkip, from a hook, makes an operation report success without doing anything.
+// ErrSkip from a hook makes an operation report success without doing anything.
 var ErrSkip = errors.New("skip the operation")
 
 // run calls the hook and then, with the disk locked, either step or failed, which may be nil.
