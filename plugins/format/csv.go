@@ -19,7 +19,7 @@ var (
 )
 
 func (in *Input) configureTable(def config.Value) {
-	in.hasHeader = !isOff(def.Get("header"))
+	in.hasHeader = !in.ofMessages && !isOff(def.Get("header"))
 	in.delimiter = readDelimiter(def.Get("delimiter"))
 	numbers := readNumberStyle(def)
 	for _, f := range in.fields.list {
@@ -27,7 +27,7 @@ func (in *Input) configureTable(def config.Value) {
 			in.wanted = append(in.wanted, headingKey(f.from))
 		}
 		if from := f.def.Get("from"); isGiven(from) && !in.hasHeader {
-			from.Errorf("`from` names a heading, but `header` is false; list a field for every column, in order")
+			from.Errorf("`from` names a heading, but there is no header; list a field for every column, in order")
 		}
 	}
 	if len(in.wanted) == 0 {
@@ -55,7 +55,7 @@ type csvSplitter struct {
 }
 
 func (s *csvSplitter) start(d *decoder) {
-	if s.table != d.piece.table {
+	if s.table != d.table {
 		s.adopt(d)
 	}
 	d.marks.findCells(d.text, s.delimiter)
@@ -70,7 +70,7 @@ func (s *csvSplitter) start(d *decoder) {
 }
 
 func (s *csvSplitter) adopt(d *decoder) {
-	s.table, s.mayBeEmpty, s.textColumn = d.piece.table, [256]bool{}, -1
+	s.table, s.mayBeEmpty, s.textColumn = d.table, [256]bool{}, -1
 	for _, c := range []byte{s.delimiter, ' ', '\t', '"', '\r', '\n', byteOrderMark[0]} {
 		s.mayBeEmpty[c] = true
 	}

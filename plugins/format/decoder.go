@@ -25,7 +25,8 @@ type splitter interface {
 // decoder is the scratch space in which one piece is parsed.
 type decoder struct {
 	splitter splitter
-	piece    *Piece
+	piece    *Piece // nil for messages
+	table    *table
 	text     []byte // the piece's records
 	isUTF8   bool
 	marks    marks
@@ -73,12 +74,8 @@ func newDecoder(in *Input) *decoder {
 }
 
 func (d *decoder) decode(p *Piece, out plugins.Collector) error {
-	d.piece, d.text, d.next, d.counted, d.line = p, p.text(), 0, 0, 0
-	d.values, d.copied, d.isUTF8 = d.text, d.copied[:0], utf8.Valid(d.text)
-	for i := range d.columns {
-		d.columns[i].needed = p.origin.Needed == nil || p.origin.Needed[i]
-	}
-	d.splitter.start(d)
+	d.piece, d.table, d.counted, d.line = p, p.table, 0, 0
+	d.start(p.text(), p.origin.Needed)
 	for ends := range slices.Chunk(d.ends, tuple.ChunkRows) {
 		d.startChunk(len(ends))
 		d.splitter.split(d, ends)
@@ -90,6 +87,16 @@ func (d *decoder) decode(p *Piece, out plugins.Collector) error {
 		}
 	}
 	return nil
+}
+
+// start marks up a text of whole records, which spare bytes follow.
+func (d *decoder) start(text []byte, needed []bool) {
+	d.text, d.next = text, 0
+	d.values, d.copied, d.isUTF8 = text, d.copied[:0], utf8.Valid(text)
+	for i := range d.columns {
+		d.columns[i].needed = needed == nil || needed[i]
+	}
+	d.splitter.start(d)
 }
 
 // findLines takes each line for a record.
@@ -178,11 +185,11 @@ func (d *decoder) deliver(out plugins.Collector) error {
 func (d *decoder) sortFaults() error {
 	slices.SortStableFunc(d.faults, func(a, b fault) int { return cmp.Compare(a.record.Start, b.record.Start) })
 	d.faults = slices.CompactFunc(d.faults, func(a, b fault) bool { return a.record == b.record })
-	if d.piece.table == nil {
+	if d.table == nil {
 		return nil
 	}
 	for i, f := range d.faults {
-		repeated, err := d.piece.table.repeats(d.raw(f.record))
+		repeated, err := d.table.repeats(d.raw(f.record))
 		if err != nil {
 			return fmt.Errorf("%s: %w", d.where(f.record), err)
 		}

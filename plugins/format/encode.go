@@ -10,24 +10,33 @@ import (
 	"tridentctl/plugins/tuple"
 )
 
-func jsonlEncoder(schema tuple.Schema) plugins.Encoder {
-	keys := make([][]byte, len(schema))
+// memberKeys holds what goes before each field's value in a JSON object.
+type memberKeys [][]byte
+
+func newMemberKeys(schema tuple.Schema) memberKeys {
+	keys := make(memberKeys, len(schema))
 	for i, f := range schema {
 		if i > 0 {
 			keys[i] = []byte{','}
 		}
 		keys[i] = append(tuple.QuoteJSON(keys[i], []byte(f.Name)), ':')
 	}
-	return func(dst []byte, tuples *tuple.Chunk, _ func(int, error) error) ([]byte, error) {
-		for row := range tuples.Len {
-			dst = append(dst, '{')
-			for i, column := range tuples.Columns {
-				dst = column.FormatJSON(append(dst, keys[i]...), row)
-			}
-			dst = append(dst, '}', '\n')
-		}
-		return dst, nil
+	return keys
+}
+
+func (keys memberKeys) appendRow(dst []byte, tuples *tuple.Chunk, row int) []byte {
+	dst = append(dst, '{')
+	for i, column := range tuples.Columns {
+		dst = column.FormatJSON(append(dst, keys[i]...), row)
 	}
+	return append(dst, '}')
+}
+
+func (keys memberKeys) encode(dst []byte, tuples *tuple.Chunk, _ func(int, error) error) ([]byte, error) {
+	for row := range tuples.Len {
+		dst = append(keys.appendRow(dst, tuples, row), '\n')
+	}
+	return dst, nil
 }
 
 func linesEncoder(name string) plugins.Encoder {
@@ -75,19 +84,23 @@ func newCellStyle(delimiter, decimal byte, escapeFormulas bool) cellStyle {
 
 func (s *cellStyle) encode(dst []byte, tuples *tuple.Chunk, _ func(int, error) error) ([]byte, error) {
 	for row := range tuples.Len {
-		start := len(dst)
-		for i, column := range tuples.Columns {
-			if i > 0 {
-				dst = append(dst, s.delimiter)
-			}
-			dst = s.appendCell(dst, column, row)
-		}
-		if len(dst) == start {
-			dst = append(dst, `""`...) // most readers drop an empty line
-		}
-		dst = append(dst, '\n')
+		dst = append(s.appendRow(dst, tuples, row), '\n')
 	}
 	return dst, nil
+}
+
+func (s *cellStyle) appendRow(dst []byte, tuples *tuple.Chunk, row int) []byte {
+	start := len(dst)
+	for i, column := range tuples.Columns {
+		if i > 0 {
+			dst = append(dst, s.delimiter)
+		}
+		dst = s.appendCell(dst, column, row)
+	}
+	if len(dst) == start {
+		dst = append(dst, `""`...) // most readers drop an empty line
+	}
+	return dst
 }
 
 func (s *cellStyle) appendCell(dst []byte, column *tuple.Vector, row int) []byte {

@@ -43,15 +43,23 @@ func headingKeys(cells []string) []string {
 
 // begin starts reading a table that has these headings.
 func (r *Reader) begin(delimiter byte, headings []string) error {
+	t, err := r.input.newTable(delimiter, headings)
+	if err == nil {
+		r.table, r.scanner.delimiter, r.searches = t, delimiter, nil
+	}
+	return err
+}
+
+func (in *Input) newTable(delimiter byte, headings []string) (*table, error) {
 	t := &table{delimiter: delimiter, headings: headings, keys: headingKeys(headings), width: len(headings)}
-	for _, f := range r.input.fields.list {
+	for _, f := range in.fields.list {
 		column := -1
 		switch {
 		case !f.inRecord():
-		case r.input.hasHeader:
+		case in.hasHeader:
 			var err error
 			if column, err = t.find(f.from); err != nil {
-				return err
+				return nil, err
 			}
 		default:
 			column = t.width
@@ -59,8 +67,7 @@ func (r *Reader) begin(delimiter byte, headings []string) error {
 		}
 		t.columns = append(t.columns, column)
 	}
-	r.table, r.scanner.delimiter, r.searches = t, delimiter, nil
-	return nil
+	return t, nil
 }
 
 func (t *table) find(heading string) (int, error) {

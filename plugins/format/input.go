@@ -6,6 +6,7 @@
 package format
 
 import (
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -52,6 +53,7 @@ type Input struct {
 	fields      *Fields
 	encoding    encoding.Encoding // nil for UTF-8
 	recordBytes int
+	ofMessages  bool // each record comes alone, not in a stream
 
 	hasHeader bool
 	delimiter byte     // 0 if the header decides
@@ -66,6 +68,10 @@ type Input struct {
 // of path gives the default format; meta lists what the spout offers to `meta:`.
 // It returns nil if the fields are not known.
 func NewInput(def config.Value, path string, meta tuple.Schema) *Input {
+	return newInput(def, path, meta, false)
+}
+
+func newInput(def config.Value, path string, meta tuple.Schema, ofMessages bool) *Input {
 	format := def.Get("format")
 	if format.IsSet() && !format.IsValid() {
 		return nil
@@ -74,6 +80,7 @@ func NewInput(def config.Value, path string, meta tuple.Schema) *Input {
 		format:      inputFormat(def, path),
 		encoding:    readEncoding(def.Get("encoding")),
 		recordBytes: readRecordBytes(def.Get("max_record_bytes")),
+		ofMessages:  ofMessages,
 	}
 	refuseUnless(in.isTable(), def, in.format, "csv and tsv", "header", "delimiter", "decimal", "thousands")
 	refuseUnless(in.format == formatRegex, def, in.format, formatRegex, "pattern")
@@ -114,6 +121,10 @@ func (in *Input) configure(def config.Value) bool {
 func (in *Input) Schema() tuple.Schema { return in.fields.Schema() }
 
 func (in *Input) isTable() bool { return in.format == formatCSV || in.format == formatTSV }
+
+func (in *Input) tooLong() error {
+	return fmt.Errorf("the record is longer than max_record_bytes (%d)", in.recordBytes)
+}
 
 func inputFormat(def config.Value, path string) string {
 	switch byExtension := formatOf(path); {

@@ -64,7 +64,7 @@ func NewJSONLOutput() *Output { return &Output{format: formatJSONL} }
 func (o *Output) Bind(schema tuple.Schema) (plugins.Encoder, error) {
 	switch {
 	case o.format == formatJSONL:
-		return jsonlEncoder(schema), nil
+		return newMemberKeys(schema).encode, nil
 	case o.format == formatLines && len(schema) != 1:
 		return nil, fmt.Errorf("format lines writes exactly one field, and there are %d (%s); use `project`, or another format",
 			len(schema), strings.Join(schema.Names(), ", "))

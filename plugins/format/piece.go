@@ -6,6 +6,9 @@ import (
 	"tridentctl/plugins"
 )
 
+// keptBytes is how much of a record that is too long its dead letter holds.
+const keptBytes = 1024
+
 type pieceKind uint8
 
 const (
@@ -80,7 +83,6 @@ func (p *Piece) firstLine() int64 { return p.from.Line + 1 + int64(countLines(p.
 func (p *Piece) where(line int64) string { return fmt.Sprintf("%s:%d", p.origin.Name, line) }
 
 func (p *Piece) refusal() *plugins.BadRecord {
-	const keptBytes = 1024
 	record := p.Bytes()[p.lead:]
 	hint := ""
 	if countLines(record) > 0 {
@@ -88,7 +90,7 @@ func (p *Piece) refusal() *plugins.BadRecord {
 	}
 	return &plugins.BadRecord{
 		Where:  p.where(p.firstLine()),
-		Cause:  fmt.Errorf("the record is longer than max_record_bytes (%d)%s", p.input.recordBytes, hint),
+		Cause:  fmt.Errorf("%w%s", p.input.tooLong(), hint),
 		Record: validText(record[:min(len(record), keptBytes)]),
 	}
 }
