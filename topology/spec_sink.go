@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"tridentctl/plugins"
 	"tridentctl/plugins/config"
 	"tridentctl/plugins/tuple"
 )
@@ -35,11 +36,24 @@ func (s *spec) readSink(e config.Entry) *sinkSpec {
 		keys = append(keys, deleteKey)
 	}
 	result.def = e.Value.As(config.Object(keys...))
-	if key := result.def.Get("key"); !key.IsSet() && key.IsValid() && result.def.Get("delete").IsSet() {
-		report(result.def.Get("delete"), "required", "add key: [FIELD], which says what row to remove", "delete needs a key")
-	}
 	result.sink.Plugin = t.Configure(result.def)
+	result.checkDelete(name)
 	return result
+}
+
+func (k *sinkSpec) checkDelete(sinkType string) {
+	key, remove := k.def.Get("key"), k.def.Get("delete")
+	switch {
+	case !remove.IsSet() || !key.IsValid():
+	case !key.IsSet():
+		report(remove, "required", "add key: [FIELD], which says what row to remove", "delete needs a key")
+	default:
+		switch k.sink.Plugin.(type) {
+		case nil, plugins.KeyedSink, plugins.ReportSink:
+		default:
+			report(remove, "sink", "", "a sink of type %s cannot delete", sinkType)
+		}
+	}
 }
 
 // addStdout declares the sink that every topology has, unless the user did.
@@ -58,6 +72,9 @@ func (s *spec) readErrorPolicy(v config.Value) {
 	}
 	if sink := s.sinks.byName[v.Text()]; sink != nil {
 		s.onError.DeadLetters = sink.bind(v, s.scopeOf(DeadLetterSchema, "a dead letter"))
+		if _, isReport := sink.sink.Plugin.(plugins.ReportSink); isReport || s.onError.DeadLetters.Delete != nil {
+			report(v, "sink", "give them a sink without key", "sink %q replaces or deletes rows, so it cannot keep dead letters", v.Text())
+		}
 		return
 	}
 	s.vague = true
@@ -82,7 +99,11 @@ func (k *sinkSpec) bind(at config.Value, in scope) *Write {
 		return write
 	}
 	var err error
-	if write.Encode, err = k.sink.Plugin.Bind(slices.Clip(in.schema)); err != nil {
+	write.Encode, err = k.sink.Plugin.Bind(slices.Clip(in.schema))
+	if keyed, deletes := k.sink.Plugin.(plugins.KeyedSink); deletes && write.Delete != nil && err == nil {
+		write.EncodeDeletions, err = keyed.BindDeletions(slices.Clip(in.schema))
+	}
+	if err != nil {
 		report(at, "sink", in.hint(), "sink %q cannot take these fields: %v", k.sink.Name, err)
 	}
 	return write

@@ -57,6 +57,7 @@ func encodeThen(l *lane, n *node, step *topology.Write, into *buffer, next consu
 	var fields tuple.Chunk
 	var rejected []bool
 	var rest view
+	var deleted *tuple.Vector
 	reject := func(row int, cause error) error {
 		if rejected == nil {
 			rejected = make([]bool, fields.Len)
@@ -64,9 +65,13 @@ func encodeThen(l *lane, n *node, step *topology.Write, into *buffer, next consu
 		rejected[row] = true
 		return l.rejectRow(n, n.Schema, &fields, row, fmt.Errorf("sink %q: %w", step.Sink.Name, cause))
 	}
-	return func(in *tuple.Chunk) (err error) {
+	encode := step.Encode
+	if step.EncodeDeletions != nil {
+		encode = alternate(step, func(row int) bool { return deleted.IsTrue(row) })
+	}
+	take := func(in *tuple.Chunk) (err error) {
 		fields.Len, fields.Columns, rejected = in.Len, in.Columns[:n.width()], nil
-		if into.bytes, err = step.Encode(into.bytes, &fields, reject); err != nil {
+		if into.bytes, err = encode(into.bytes, &fields, reject); err != nil {
 			return err
 		}
 		if rejected != nil {
@@ -74,6 +79,40 @@ func encodeThen(l *lane, n *node, step *topology.Write, into *buffer, next consu
 			in = rest.of(in, taken, nil)
 		}
 		return next(in)
+	}
+	if step.EncodeDeletions == nil {
+		return take
+	}
+	condition := newEvaluation(l, n, n.Schema, step.Delete)
+	return func(in *tuple.Chunk) error {
+		in, err := condition.run(in)
+		if err != nil {
+			return err
+		}
+		deleted = condition.values[0]
+		return take(in)
+	}
+}
+
+// alternate returns an encoder, for one lane, that hands each run of tuples to
+// the encoder of rows or of deletions.
+func alternate(step *topology.Write, isDeleted func(row int) bool) plugins.Encoder {
+	var run view
+	return func(dst []byte, tuples *tuple.Chunk, reject func(int, error) error) (_ []byte, err error) {
+		start, rows := 0, tuple.Sequence(tuples.Len)
+		rejectInRun := func(row int, cause error) error { return reject(start+row, cause) }
+		for end := 1; end <= tuples.Len && err == nil; end++ {
+			if end < tuples.Len && isDeleted(end) == isDeleted(start) {
+				continue
+			}
+			encode := step.Encode
+			if isDeleted(start) {
+				encode = step.EncodeDeletions
+			}
+			dst, err = encode(dst, run.of(tuples, rows[start:end], nil), rejectInRun)
+			start = end
+		}
+		return dst, err
 	}
 }
 
