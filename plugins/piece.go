@@ -31,6 +31,7 @@ func Tuples(chunk *tuple.Chunk) Piece { return decodedPiece{chunk} }
 type decodedPiece struct{ chunk *tuple.Chunk }
 
 func (p decodedPiece) Decode(out Collector) error { return out.Emit(p.chunk) }
+func (p decodedPiece) Rows() int                  { return p.chunk.Len }
 func (p decodedPiece) Release()                   {}
 
 func (p decodedPiece) Size() int {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"log/slog"
+	"slices"
 
 	"tridentctl/topology"
 )
@@ -44,4 +45,10 @@ func (p *Program) Close() error {
 		}
 	}
 	return err
+}
+
+// MayFailLate reports whether, once open, the program depends on something outside
+// after it has changed a state, so that a retry must first undo the change.
+func (p *Program) MayFailLate() bool {
+	return slices.ContainsFunc(p.nodes, func(n *node) bool { return n.late && n.shared != nil })
 }

@@ -1,0 +1,197 @@
+package executor
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"tridentctl/executor/internal/operator"
+	"tridentctl/executor/internal/store"
+	"tridentctl/plugins"
+	"tridentctl/topology"
+)
+
+var errAbandoned = errors.New("an earlier batch failed")
+
+// batch is one attempt at a txid. It has a goroutine of its own, and tells its
+// group how far it has come.
+type batch struct {
+	txid   uint64
+	began  time.Time
+	shares map[*topology.Spout]*share
+	run    *operator.Run // nil if it only moves positions
+	cancel context.CancelFunc
+
+	previous *batch
+	applied  chan struct{} // closed once it has had its turn at the contents
+	logged   bool          // and this is then set if its record is queued
+}
+
+type event struct {
+	batch *batch
+	stage stage
+	err   error // if landed
+}
+
+type stage uint8
+
+const (
+	prepared stage = iota
+	durable
+	landed
+)
+
+func (b *batch) release() {
+	for _, s := range b.shares {
+		s.release()
+	}
+}
+
+func (g *group) start(b *batch, runs bool, sources map[*topology.Spout]operator.Source) {
+	g.coordinator.started(b.began, g.progress == plugins.Ready)
+	g.now = max(g.now, b.began.UnixNano())
+	input := operator.Batch{Txid: b.txid, Now: g.now, Sources: sources, Input: map[*topology.Spout][]operator.Piece{}}
+	input.Context, b.cancel = context.WithCancel(g.engine.grace)
+	for spout, s := range b.shares {
+		input.Input[spout] = s.pieces
+	}
+	if runs {
+		b.run, g.shown = g.takeRun(), sources
+	} else {
+		g.program.Skip(b.txid)
+	}
+	if len(g.flights) > 0 {
+		b.previous = g.flights[len(g.flights)-1]
+	}
+	b.applied = make(chan struct{})
+	g.flights = append(g.flights, b)
+	go func() { g.events <- event{b, landed, g.fly(b, input)} }()
+}
+
+func (g *group) takeRun() *operator.Run {
+	if last := len(g.spare) - 1; last >= 0 {
+		run := g.spare[last]
+		g.spare = g.spare[:last]
+		return run
+	}
+	e := g.engine
+	return g.program.NewRun(operator.Options{Workers: e.workers, Stored: e.stored, Log: e.options.Log})
+}
+
+// fly takes a batch from its input to the delivery of its output. Only its turn at
+// the contents keeps the order of txids; all else overlaps with other batches.
+func (g *group) fly(b *batch, input operator.Batch) error {
+	err := guard(func() error { return g.prepare(b, input) })
+	g.events <- event{batch: b, stage: prepared}
+	if b.previous != nil {
+		if <-b.previous.applied; !b.previous.logged {
+			err = errAbandoned
+		}
+		b.previous = nil
+	}
+	var p pledge
+	if err == nil {
+		err = guard(func() (err error) {
+			p, err = g.engine.commit(g.positions(b), b.run)
+			return err
+		})
+	}
+	b.logged = err == nil
+	close(b.applied)
+	if err != nil {
+		return err
+	}
+	if err := p.commit.Wait(); err != nil {
+		return err
+	}
+	g.engine.tally.committed(g.plan, b)
+	if committed := g.engine.options.Committed; committed != nil {
+		committed(g.plan.ID, time.Since(b.began))
+	}
+	g.events <- event{batch: b, stage: durable}
+	for _, parcel := range p.parcels {
+		if !parcel.await() {
+			b.run = nil // the ledger still refers to its buffers
+		}
+	}
+	return nil
+}
+
+func (g *group) prepare(b *batch, input operator.Batch) (err error) {
+	defer b.release()
+	if b.run == nil {
+		return nil
+	}
+	if input.Tables, err = g.engine.tablesFor(input.Context, g.program); err != nil {
+		return err
+	}
+	return b.run.Prepare(input)
+}
+
+func (g *group) positions(b *batch) store.Record {
+	var record store.Record
+	for _, spout := range g.plan.Spouts {
+		var moves []move
+		if s := b.shares[spout]; s != nil {
+			moves = s.moves
+		}
+		record = append(record, positionsSection(spout.Name, b.txid, moves))
+	}
+	return record
+}
+
+func (g *group) handle(e event) {
+	switch e.stage {
+	case prepared:
+		g.coordinator.prepared()
+	case durable:
+		g.succeedUpTo(e.batch.txid)
+	case landed:
+		g.land(e.batch, e.err)
+	}
+}
+
+// succeedUpTo tells the spouts in order, although batches that share an fsync report in any.
+func (g *group) succeedUpTo(txid uint64) {
+	for _, b := range g.flights {
+		if b.txid <= g.coordinator.committed || b.txid > txid {
+			continue
+		}
+		g.coordinator.durable(b.txid)
+		for i, spout := range g.plan.Spouts {
+			if b.shares[spout] != nil {
+				g.spouts[i].succeed(b.txid)
+			}
+		}
+	}
+	g.checkCaughtUp()
+}
+
+func (g *group) land(b *batch, err error) {
+	b.cancel()
+	g.flights = slices.DeleteFunc(g.flights, func(other *batch) bool { return other == b })
+	g.coordinator.landed()
+	g.dry = false // it may have left a memory that needs another batch
+	if err == nil {
+		g.engine.tally.waitFrom(g.plan, time.Now())
+		if b.run != nil {
+			g.spare = append(g.spare, b.run)
+		}
+		return
+	}
+	for _, later := range g.flights {
+		if later.txid > b.txid {
+			later.cancel()
+		}
+	}
+	switch {
+	case errors.Is(err, errAbandoned):
+	case g.engine.grace.Err() != nil && errors.Is(err, context.Canceled):
+		g.coordinator.failed(time.Now(), b.txid)
+	case plugins.IsTemporary(err):
+		g.noteRetry(b.txid, g.coordinator.failed(time.Now(), b.txid), err)
+	default:
+		g.failure = err // it is earlier in the input than a spout's failure
+	}
+}

@@ -1,0 +1,79 @@
+package executor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	"tridentctl/executor/internal/operator"
+	"tridentctl/plugins"
+	"tridentctl/plugins/tuple"
+	"tridentctl/topology"
+)
+
+// ErrUnknownFunction is wrapped by the error of a query for a function that no stream serves.
+var ErrUnknownFunction = errors.New("unknown DRPC function")
+
+// function runs a DRPC batch group: one batch a request, with no txid and no commit.
+type function struct {
+	spout   *topology.Spout
+	program *operator.Program
+	log     *slog.Logger
+	runs    sync.Pool
+}
+
+func newFunction(group *topology.BatchGroup, policy topology.ErrorPolicy, workers int, log *slog.Logger) *function {
+	f := &function{spout: group.Spouts[0], program: operator.NewProgram(group, policy), log: log}
+	// Each run has its own workers, so that a query never queues behind a batch or another query.
+	f.runs.New = func() any { return f.program.NewRun(operator.Options{Workers: operator.NewWorkers(workers), Log: log}) }
+	return f
+}
+
+func (v *View) openFunctions(ctx context.Context) error {
+	for _, f := range v.functions {
+		if err := guard(func() error { return f.program.Open(ctx, f.log) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Close ends the processes and connections that queries use. None may be under way.
+func (v *View) Close() error {
+	var err error
+	for _, f := range v.functions {
+		err = errors.Join(err, guard(f.program.Close))
+	}
+	return err
+}
+
+// Query answers a DRPC call with a JSON array of tuples, each an array.
+func (v *View) Query(ctx context.Context, name, args string) ([]byte, error) {
+	f := v.functions[name]
+	if f == nil {
+		return nil, fmt.Errorf("%w %q", ErrUnknownFunction, name)
+	}
+	tables, err := v.tablesFor(ctx, f.program)
+	if err != nil {
+		return nil, err
+	}
+	request := tuple.NewChunk(f.spout.Node.Schema)
+	request.Len = 1
+	request.Columns[0].AppendText([]byte(args))
+	run := f.runs.Get().(*operator.Run)
+	err = run.Prepare(operator.Batch{
+		Context: ctx, Now: time.Now().UnixNano(), Tables: tables,
+		Input: map[*topology.Spout][]operator.Piece{f.spout: {{Piece: plugins.Tuples(request)}}},
+	})
+	if err == nil {
+		err = v.read(func() error { return run.Apply(v.contents) })
+	}
+	if err != nil {
+		return nil, err
+	}
+	defer f.runs.Put(run)
+	return run.Reply(), nil
+}

@@ -1,0 +1,29 @@
+package executor
+
+import (
+	"tridentctl/executor/internal/store"
+	"tridentctl/executor/internal/store/vfs"
+)
+
+// ErrNoState is wrapped by the error for a state folder that no run has written to.
+var ErrNoState = store.ErrNoStore
+
+// Verify checks every byte in a state folder, which a run may be holding, and describes it.
+func Verify(stateDir string) (string, error) {
+	l := newLedger()
+	report, err := store.Verify(vfs.OS{}, stateDir, func(record store.Record) error {
+		for _, section := range record {
+			if err := l.enter(section); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	return report.String(), err
+}
+
+// Backup copies the last commit in a state folder, which a run may be holding, to a new one.
+func Backup(stateDir, to string) error { return store.Backup(vfs.OS{}, stateDir, to) }
+
+// Reset forgets all states, positions and output that is owed.
+func Reset(stateDir string) error { return store.Reset(vfs.OS{}, stateDir) }
