@@ -7,7 +7,7 @@ BENCH    ?=
 
 PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
-.PHONY: build test test-race test-integration vet lint cross bench torture fuzz
+.PHONY: build test test-race test-integration vet lint cross bench torture fuzz release reference
 
 build:
 	CGO_ENABLED=0 $(GO) build -o bin/tridentctl .
@@ -49,3 +49,15 @@ fuzz:
 			$(GO) test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) $$package; \
 		done; \
 	done
+
+release:
+	@set -e; rm -rf dist; for platform in $(PLATFORMS); do \
+		echo "building for $$platform"; \
+		CGO_ENABLED=0 GOOS=$${platform%/*} GOARCH=$${platform#*/} \
+			$(GO) build -trimpath -ldflags '-s -w' -o dist/tridentctl-$${platform%/*}-$${platform#*/} .; \
+	done
+	cd dist && shasum -a 256 tridentctl-* > SHA256SUMS
+
+# Writes docs/reference.md afresh from the declarations.
+reference:
+	$(GO) test ./cmd -run TestReference -update

@@ -1,6 +1,8 @@
 package executor
 
 import (
+	"fmt"
+
 	"tridentctl/executor/internal/store"
 	"tridentctl/executor/internal/store/vfs"
 )
@@ -9,7 +11,7 @@ import (
 var ErrNoState = store.ErrNoStore
 
 // Verify checks every byte in a state folder, which a run may be holding, and describes it.
-func Verify(stateDir string) (string, error) {
+func Verify(stateDir string) (fmt.Stringer, error) {
 	l := newLedger()
 	report, err := store.Verify(vfs.OS{}, stateDir, func(record store.Record) error {
 		for _, section := range record {
@@ -19,7 +21,7 @@ func Verify(stateDir string) (string, error) {
 		}
 		return nil
 	})
-	return report.String(), err
+	return report, err
 }
 
 // Backup copies the last commit in a state folder, which a run may be holding, to a new one.

@@ -53,10 +53,9 @@ func newView(plan *topology.Plan, workers int, log *slog.Logger) *View {
 }
 
 // Inspect returns a view of the last commit in a state folder, which a run may be
-// holding. The context lasts until the view is closed; log may be nil.
-func Inspect(ctx context.Context, plan *topology.Plan, stateDir string, log *slog.Logger) (*View, error) {
-	options := Options{Log: log}.withDefaults()
-	v := newView(plan, options.Workers, options.Log)
+// holding. The context lasts until the view is closed. It logs to slog.Default.
+func Inspect(ctx context.Context, plan *topology.Plan, stateDir string) (*View, error) {
+	v := newView(plan, runtime.GOMAXPROCS(0), slog.Default())
 	var r *recovery
 	start := func() { r = newRecovery(v.contents, runtime.GOMAXPROCS(0), false) }
 	err := guard(func() error {

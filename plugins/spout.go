@@ -131,6 +131,7 @@ type Listing struct {
 // Partition is a part of a spout's input that has an order and a position.
 type Partition struct {
 	ID       string // stored with the position, so the same in every run
+	Name     string // for messages, such as a file's path; the ID stands in if it is empty
 	Progress Progress
 }
 

@@ -1,9 +1,6 @@
 package fixed
 
 import (
-	"encoding/json"
-	"strings"
-
 	"tridentctl/plugins/config"
 	"tridentctl/plugins/format"
 	"tridentctl/plugins/tuple"
@@ -54,7 +51,7 @@ func readValue(value config.Value, fields *format.Fields, i int, column *tuple.V
 	text := []byte(value.Text())
 	switch field, isScalar := fields.Schema()[i], !value.IsList() && !value.IsMap(); {
 	case field.Type == tuple.JSON, field.Type.IsList() && !isScalar:
-		text = appendJSON(nil, value)
+		text = value.JSON()
 	case !isScalar:
 		value.Errorf("field %q has type %s, so it cannot hold a list or a map; for text, put quotes round it", field.Name, field.Type)
 		return false
@@ -64,41 +61,4 @@ func readValue(value config.Value, fields *format.Fields, i int, column *tuple.V
 		value.Errorf("%v", err)
 	}
 	return err == nil
-}
-
-func appendJSON(dst []byte, value config.Value) []byte {
-	switch text := value.Text(); {
-	case value.IsList():
-		dst = append(dst, '[')
-		for i, item := range value.Items() {
-			dst = appendJSON(separate(dst, i), item)
-		}
-		return append(dst, ']')
-	case value.IsMap():
-		dst = append(dst, '{')
-		for i, entry := range value.Entries() {
-			dst = tuple.QuoteJSON(separate(dst, i), []byte(entry.Key.Text()))
-			dst = appendJSON(append(dst, ':'), entry.Value)
-		}
-		return append(dst, '}')
-	case value.IsNull():
-		return append(dst, "null"...)
-	case !value.IsQuoted() && isLiteral(text):
-		return append(dst, strings.ToLower(text)...)
-	default:
-		return tuple.QuoteJSON(dst, []byte(text))
-	}
-}
-
-func separate(dst []byte, i int) []byte {
-	if i > 0 {
-		return append(dst, ',')
-	}
-	return dst
-}
-
-// isLiteral reports whether text is a JSON number or a truth value.
-func isLiteral(text string) bool {
-	return strings.EqualFold(text, "true") || strings.EqualFold(text, "false") ||
-		json.Valid([]byte(text)) && strings.ContainsAny(text[:1], "-0123456789")
 }
