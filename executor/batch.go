@@ -58,8 +58,6 @@ func (g *group) start(b *batch, runs bool, sources map[*topology.Spout]operator.
 	}
 	if runs {
 		b.run, g.shown = g.takeRun(), sources
-	} else {
-		g.program.Skip(b.txid)
 	}
 	if len(g.flights) > 0 {
 		b.previous = g.flights[len(g.flights)-1]
@@ -89,6 +87,9 @@ func (g *group) fly(b *batch, input operator.Batch) error {
 			err = errAbandoned
 		}
 		b.previous = nil
+	}
+	if err == nil && b.run == nil {
+		g.program.StartAt(b.txid + 1) // the program never sees this txid
 	}
 	var p pledge
 	if err == nil {
