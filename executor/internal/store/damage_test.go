@@ -226,3 +226,14 @@ func TestNewerFormatIsRefusedAndLeftAlone(t *testing.T) {
 		t.Errorf("the folder changed from %v to %v", before, after)
 	}
 }
+
+func TestRunThatReloadsKnowsItsLastCommitIsNoTornTail(t *testing.T) {
+	disk := simfs.New()
+	c := started(t, disk, "1")
+	file, err := disk.OpenWrite(pathOf(firstLog))
+	must(t, err)
+	must(t, errors.Join(file.Truncate(fileHeaderSize+1), file.Close()))
+	if _, corrupt := errors.AsType[*CorruptError](c.store.Replay(nil)); !corrupt {
+		t.Error("the damage went unreported")
+	}
+}
