@@ -67,3 +67,16 @@ type Results interface {
 	// Reject makes a row a bad record, for on_error to deal with, and drops its results.
 	Reject(row int, cause error)
 }
+
+// Pure returns a PureFunction whose results have the given fields.
+func Pure(fields tuple.Schema, apply func(in *tuple.Chunk, out Results) error) PureFunction {
+	return pureFunction{fields, apply}
+}
+
+type pureFunction struct {
+	fields tuple.Schema
+	apply  func(*tuple.Chunk, Results) error
+}
+
+func (f pureFunction) Schema() tuple.Schema                     { return f.fields }
+func (f pureFunction) Apply(in *tuple.Chunk, out Results) error { return f.apply(in, out) }

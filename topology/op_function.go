@@ -128,3 +128,10 @@ func (s *Function) reads(_ int, output, input []bool) {
 	markKept(input, kept)
 	markFields(input, s.Input)
 }
+
+func (s *Function) copied(_, field int) int {
+	if slices.Contains(s.Targets, field) {
+		return -1
+	}
+	return field
+}
