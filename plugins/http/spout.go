@@ -1,4 +1,4 @@
-// Package http is the spout that takes records in POST requests.
+// Package http takes records in POST requests, and sends tuples in them.
 package http
 
 import (

@@ -1,0 +1,166 @@
+package postgres
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"tridentctl/plugins"
+	"tridentctl/plugins/internal/remote"
+	"tridentctl/plugins/tuple"
+)
+
+// writer is an open sink. Each delivery is one transaction, which also moves the marker.
+type writer struct {
+	*sink
+	env     plugins.SinkEnv
+	pool    *pgxpool.Pool
+	found   *table
+	markers string // their table, quoted
+	last    mark   // of the last delivery that was handed back
+	arrived uint64 // the number of the last delivery that Open found in the table
+	buffer  []byte
+}
+
+func (s *sink) Open(ctx context.Context, env plugins.SinkEnv) (plugins.SinkWriter, error) {
+	last, err := decodeReceipt(env.Delivered, env.Receipt)
+	if err != nil {
+		return nil, err
+	}
+	pool, err := newPool(s.url, s.timeout)
+	if err != nil {
+		return nil, err
+	}
+	w := &writer{sink: s, env: env, pool: pool, last: last}
+	err = w.transact(ctx, func(tx pgx.Tx) error {
+		ctx, cancel := context.WithTimeout(ctx, s.timeout)
+		defer cancel()
+		return w.prepare(ctx, tx)
+	})
+	if err != nil {
+		return nil, errors.Join(err, w.Close())
+	}
+	return w, nil
+}
+
+// begin starts a transaction that no server setting can make lose a commit or
+// put a refusal off, and whose locks do not outlast a client that has vanished.
+const begin = `BEGIN ISOLATION LEVEL READ COMMITTED;
+	SET CONSTRAINTS ALL IMMEDIATE;
+	SET LOCAL idle_in_transaction_session_timeout = '1min';
+	SELECT set_config('synchronous_commit', 'local', true) WHERE current_setting('synchronous_commit') = 'off'`
+
+func (w *writer) transact(ctx context.Context, work func(pgx.Tx) error) error {
+	var tx pgx.Tx
+	err := w.promptly(ctx, func(ctx context.Context) (err error) {
+		tx, err = w.pool.BeginTx(ctx, pgx.TxOptions{BeginQuery: begin})
+		return err
+	})
+	if err != nil {
+		return explain(w.pool, err)
+	}
+	if err = work(tx); err == nil {
+		err = w.promptly(ctx, tx.Commit)
+	} else {
+		_ = w.promptly(ctx, tx.Rollback) // or else the connection is closed, which does the same
+	}
+	return explain(w.pool, err)
+}
+
+func (w *writer) promptly(ctx context.Context, request func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(ctx, w.timeout)
+	defer cancel()
+	return request(ctx)
+}
+
+// setUpLock is an advisory lock, "trident" in ASCII. Without it two sinks that create one table can both fail.
+const setUpLock int64 = 0x74726964656e74
+
+// prepare creates what is absent, and checks the rest. A refusal undoes it all.
+func (w *writer) prepare(ctx context.Context, tx pgx.Tx) (err error) {
+	if _, err := tx.Exec(ctx, "SELECT pg_advisory_xact_lock($1::bigint)", setUpLock); err != nil {
+		return err
+	}
+	if w.found, err = ensure(ctx, tx, w.table, w.createStatement()); err != nil {
+		return err
+	}
+	name := pgx.Identifier{w.found.schema, markerTable}
+	w.markers = name.Sanitize()
+	if _, err := ensure(ctx, tx, name, "CREATE TABLE IF NOT EXISTS "+w.markers+markerColumns); err != nil {
+		return err
+	}
+	if err := w.checkFit(ctx, tx); err != nil {
+		return err
+	}
+	return w.reconcile(ctx, tx)
+}
+
+// ensure creates a table only if it is absent, since even IF NOT EXISTS needs the privilege.
+func ensure(ctx context.Context, tx pgx.Tx, name pgx.Identifier, create string) (*table, error) {
+	if t, err := describe(ctx, tx, name); t != nil || err != nil {
+		return t, err
+	}
+	if _, err := tx.Exec(ctx, create); hasCode(err, insufficientPrivilege) {
+		return nil, fmt.Errorf("%w\nhave the schema's owner run this, and grant you the table: %s", err, create)
+	} else if err != nil {
+		return nil, fmt.Errorf("creating table %s: %w", name.Sanitize(), err)
+	}
+	t, err := describe(ctx, tx, name)
+	if t == nil && err == nil {
+		err = fmt.Errorf("table %s is not to be found after creating it; name its schema", name.Sanitize())
+	}
+	return t, err
+}
+
+// checkFit finds a missing column, index or privilege before any input is read.
+func (w *writer) checkFit(ctx context.Context, tx pgx.Tx) error {
+	layout, err := remote.NewLayout(w.fields, w.key)
+	if err != nil {
+		return err
+	}
+	to, err := w.found.targetFor(layout)
+	if err != nil {
+		return err
+	}
+	_, err = tx.Exec(ctx, "EXPLAIN "+to.insert, arrays(tuple.NewChunk(w.fields).Columns, nil, to.all)...)
+	if hasCode(err, noMatchingConstraint) {
+		return fmt.Errorf("table %s has no unique index on the sink's key (%s); change the key, or run: CREATE UNIQUE INDEX ON %[1]s (%[3]s)",
+			to.name, strings.Join(w.key, ", "), names(to.key))
+	}
+	return err
+}
+
+// statementBytes bounds the stored rows in one statement, and so its time and memory.
+const statementBytes = 1 << 20
+
+func (w *writer) Deliver(ctx context.Context, delivery plugins.Delivery) ([]byte, error) {
+	next := w.last.after(delivery)
+	if delivery.Number > w.arrived {
+		err := w.transact(ctx, func(tx pgx.Tx) error {
+			if due, err := w.advance(ctx, tx, next); !due || err != nil {
+				return err
+			}
+			return remote.EachRows(delivery.Payload, statementBytes, func(rows *remote.Rows) error {
+				to, err := w.found.targetFor(rows.Layout)
+				if err != nil {
+					return err
+				}
+				return load{w, tx, to, rows}.sift(ctx, 0, rows.Len)
+			})
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	w.last = next
+	return next.receipt(), nil
+}
+
+func (w *writer) Close() error {
+	w.pool.Close()
+	return nil
+}
