@@ -1,0 +1,130 @@
+package executor
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"tridentctl/executor/internal/store"
+	"tridentctl/executor/internal/store/vfs"
+)
+
+func summing(count int, state, key, aggregate string) string {
+	return fmt.Sprintf(`
+spouts: {in: {type: sequence, count: %d}}
+states: {%[2]s: {}}
+streams:
+  s:
+    from: in
+    operations:
+      - each: {k: "%[3]s"}
+      - group_by: [k]
+      - persistent_aggregate: {state: %[2]s, aggregate: {%[4]s}}
+`, count, state, key, aggregate)
+}
+
+func TestAChangedKeyOrAggregateIsRefused(t *testing.T) {
+	r := newRig(t)
+	r.run(summing(4, "sums", "n % 2", "sum: sum(n)"))
+	for _, changed := range []string{
+		summing(4, "sums", "string(n % 2)", "sum: sum(n)"),
+		summing(4, "sums", "n % 2", "sum: max(n)"),
+		summing(4, "sums", "n % 2", "sum: sum(n * 2)"),
+		summing(4, "sums", "n % 2", "sum: sum(n), count: count()"),
+	} {
+		_, err := Open(t.Context(), r.plan(changed), r.options)
+		r.wantError(err, `state "sums" was stored with`, "rename the state", "state reset")
+		_, err = Inspect(t.Context(), r.plan(changed), r.options.StateDir)
+		r.wantError(err, `state "sums" was stored with`)
+	}
+	r.wantState(r.run(summing(6, "sums", "n % 2", "renamed: sum( n )")).View, "sums", "[0,6][1,9]")
+}
+
+func TestAStateThatHoldsNothingMayChange(t *testing.T) {
+	r := newRig(t)
+	r.run(summing(0, "sums", "n % 2", "sum: sum(n)"))
+	r.wantState(r.run(summing(4, "sums", "n % 2", "max: max(n)")).View, "sums", "[0,2][1,3]")
+}
+
+func TestAStateLeftOutKeepsItsRowsAndDrawsAWarning(t *testing.T) {
+	r := newRig(t)
+	r.options.compactionFloor = 1
+	r.run(summing(4, "sums", "n % 2", "sum: sum(n)"))
+	if logged := r.logged.take(); logged != "" {
+		t.Errorf("a first run logged %s", logged)
+	}
+	for count := 5; count < 40; count++ {
+		e := r.open(summing(count, "other", "0", "count: count()"))
+		r.must(errors.Join(e.Run(t.Context()), e.log.records.AwaitCompaction(), e.Close()))
+	}
+	if logged := r.logged.take(); strings.Count(logged, "is new, and starts behind") != 1 {
+		t.Errorf("the log is:\n%s", logged)
+	}
+	if report, err := store.Verify(vfs.OS{}, r.options.StateDir, nil); err != nil || report.SnapshotBytes == 0 {
+		t.Fatalf("there was no compaction: %v, %v", report, err)
+	}
+	r.wantState(r.run(summing(41, "sums", "n % 2", "sum: sum(n)")).View, "sums", "[0,42][1,43]")
+	if logged := r.logged.take(); !strings.Contains(logged, "has missed the input") {
+		t.Errorf("the log is:\n%s", logged)
+	}
+}
+
+func TestAnUnknownSectionIsRefused(t *testing.T) {
+	r := newRig(t)
+	s, err := store.Open(vfs.OS{}, r.options.StateDir, nil)
+	r.must(err)
+	r.must(errors.Join(s.Append(store.Record{{Kind: '?'}}).Wait(), s.Close()))
+	_, openErr := Open(t.Context(), r.plan(summing(1, "sums", "0", "count: count()")), r.options)
+	_, verifyErr := Verify(r.options.StateDir)
+	if !errors.Is(openErr, store.ErrNewerFormat) || !errors.Is(verifyErr, store.ErrNewerFormat) {
+		t.Errorf("open: %v; verify: %v", openErr, verifyErr)
+	}
+}
+
+func TestTheStoreLevelsOffUnderShortRuns(t *testing.T) {
+	r := newRig(t)
+	r.options.compactionFloor = 1
+	size := func() (total int64) {
+		files, err := os.ReadDir(r.options.StateDir)
+		r.must(err)
+		for _, f := range files {
+			info, err := f.Info()
+			r.must(err)
+			total += info.Size()
+		}
+		return total
+	}
+	r.run(summing(1000, "sums", "n % 1000", "sum: sum(n)"))
+	live := size()
+	for run := 2; run <= 30; run++ {
+		if r.run(summing(1000*run, "sums", "n % 1000", "sum: sum(n)")); size() > 10*live {
+			t.Fatalf("after run %d the store has %d bytes for %d of rows", run, size(), live)
+		}
+	}
+}
+
+func FuzzLedger(f *testing.F) {
+	moves := []move{{partition: "a", from: []byte("1"), to: []byte("2"), task: 1}, {partition: "b", forget: true}}
+	for _, s := range []store.Section{
+		positionsSection("in", 3, moves), cutSection("in", cut{4, moves}), receiptSection("out", 2, []byte("r")),
+		refusalSection("out", refusal{1, 2}), signatureSection("s", signature{"text", true}),
+	} {
+		f.Add(s.Kind, s.Data)
+	}
+	f.Fuzz(func(t *testing.T, kind byte, data []byte) {
+		first, second := newLedger(), newLedger()
+		if first.enter(store.Section{Kind: kind, Name: "x", Data: data}) != nil {
+			return
+		}
+		for _, s := range first.snapshot() {
+			if err := second.enter(s); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if a, b := fmt.Sprint(first.snapshot()), fmt.Sprint(second.snapshot()); a != b {
+			t.Fatalf("the snapshot %s comes back as %s", a, b)
+		}
+	})
+}
