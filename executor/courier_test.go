@@ -22,7 +22,7 @@ func TestOutputIsOwedUntilItArrives(t *testing.T) {
 	r.wantError(e.Run(t.Context()), `sink "out": disk on fire`)
 	r.must(e.Close())
 
-	_, err := Open(t.Context(), r.plan(strings.ReplaceAll(yaml, "out", "other")), r.options)
+	_, err := Open(t.Context(), r.plan(strings.NewReplacer("{out:", "{other:", "sink: out", "sink: other").Replace(yaml)), r.options)
 	r.wantError(err, `sink "out" is owed`, "state reset")
 
 	out.before = nil

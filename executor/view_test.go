@@ -118,3 +118,32 @@ func (*flakyFunction) Close() error         { return nil }
 func (f *flakyFunction) OpenTask(context.Context, plugins.FunctionEnv) (plugins.FunctionTask, error) {
 	return f, nil
 }
+
+func (f *flakyFunction) Apply(_ context.Context, in *tuple.Chunk, out plugins.Results) error {
+	if f.calls.Add(1)%3 == 0 {
+		return errOutage
+	}
+	for row := range in.Len {
+		out.Add(row)
+	}
+	return nil
+}
+
+func TestAFailureAfterAChangeIsUndone(t *testing.T) {
+	for _, ephemeral := range []bool{false, true} {
+		r := newRig(t)
+		if r.options.compactionFloor = 1; ephemeral {
+			r.options.StateDir = ""
+		}
+		r.plugins = append(r.plugins, plugins.FunctionType{
+			Declaration: plugins.Declaration{Name: "flaky"},
+			Configure:   func(config.Value, tuple.Schema) plugins.Function { return new(flakyFunction) },
+		})
+		r.tray("tray")
+		e := r.run(totalling("{type: sequence, count: 40, batch_size: 2}") + "      - function: {type: flaky}\n")
+		r.wantState(e.View, "total", "[40,780]")
+		if e.Summary().Retries == 0 {
+			t.Error("nothing was retried")
+		}
+	}
+}
