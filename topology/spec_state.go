@@ -2,6 +2,7 @@ package topology
 
 import (
 	"slices"
+	"time"
 
 	"tridentctl/plugins/config"
 	"tridentctl/plugins/tuple"
@@ -11,6 +12,11 @@ import (
 const storedState = "file"
 
 var partitionsKey = config.Field{Name: "partitions", Shape: parallelismShape, Doc: "Fixes the parallelism of the state's bolt."}
+
+// storedStateKeys are the options of a stored state.
+var storedStateKeys = []config.Field{
+	{Name: "ttl", Shape: config.Duration, Doc: "Forgets a key this much clock time after its last write."},
+}
 
 type stateSpec struct {
 	key        config.Value
@@ -34,9 +40,13 @@ func (s *spec) readState(e config.Entry) *stateSpec {
 	}
 	result.stored, result.readOnly = name == storedState, name != storedState
 	t := s.registry.States[name]
+	if result.stored {
+		t.Options = storedStateKeys
+	}
 	def := e.Value.As(config.Object(slices.Concat([]config.Field{typeKey}, t.Options, []config.Field{partitionsKey})...))
 	result.partitions = def.Get("partitions")
 	if result.stored {
+		result.state.TTL = readTTL(def.Get("ttl"))
 		return result
 	}
 	plugin := t.Configure(def)
@@ -48,6 +58,14 @@ func (s *spec) readState(e config.Entry) *stateSpec {
 	result.state.Plugin = plugin
 	result.define(schema.Pick(plugin.Key()), schema.Pick(otherFields(schema, plugin.Key())))
 	return result
+}
+
+// readTTL returns 0 if v is unset.
+func readTTL(v config.Value) time.Duration {
+	if v.IsSet() && v.IsValid() && v.Duration() == 0 {
+		report(v, "type", "to keep keys for ever, leave ttl out", "ttl must be longer than 0s")
+	}
+	return v.Duration()
 }
 
 func (s *stateSpec) define(key, values tuple.Schema) {

@@ -11,6 +11,7 @@ import (
 type Delta struct {
 	layout *Layout
 	width  int // the number of values, less the mark of removal
+	timing *timing
 	shards [Shards]deltaShard
 }
 
@@ -31,10 +32,15 @@ func NewDelta(layout *Layout, removes bool) *Delta {
 			Key:        layout.Key,
 			Values:     append(slices.Clip(layout.Values), tuple.Field{Type: tuple.Bool}),
 			Aggregates: append(slices.Clip(layout.Aggregates), aggregate.Latest(tuple.Bool)),
+			TTL:        layout.TTL,
 		}
 	}
 	return d
 }
+
+// SetTime gives the clock time of the batch, which a state with a ttl needs before
+// Encode and Merge.
+func (d *Delta) SetTime(now int64) { d.timing = d.layout.timingAt(now) }
 
 // NewPartial returns a partial that the delta can combine.
 func (d *Delta) NewPartial() *Partial { return NewPartial(d.layout) }
@@ -43,10 +49,7 @@ func (d *Delta) NewPartial() *Partial { return NewPartial(d.layout) }
 // keys are in order of first appearance, however the input was shared out.
 func (d *Delta) Combine(shard int, partials []*Partial) {
 	s := &d.shards[shard]
-	if s.table.Len() > 0 {
-		s.table.Reset()
-		s.values.reset()
-	}
+	s.reset()
 	for _, p := range partials {
 		if rows := p.inShard[shard]; len(rows) > 0 {
 			s.ids = sized(s.ids, len(rows))
@@ -58,10 +61,17 @@ func (d *Delta) Combine(shard int, partials []*Partial) {
 		}
 	}
 	s.all = counting(s.all, s.table.Len())
-	s.removals, s.encoded = s.removals[:0], s.encoded[:0]
 	if len(s.values) > d.width {
 		s.findRemovals(s.values[d.width:])
 	}
+}
+
+func (s *deltaShard) reset() {
+	if s.table.Len() > 0 {
+		s.table.Reset()
+		s.values.reset()
+	}
+	s.removals, s.encoded = s.removals[:0], s.encoded[:0]
 }
 
 func (s *deltaShard) rows() []uint32 { return s.all[:s.table.Len()] }
@@ -92,7 +102,7 @@ func (d *Delta) AppendRows(out *tuple.Chunk, shard, start, end int) error {
 // Encode prepares the stored form of a shard.
 func (d *Delta) Encode(shard int) {
 	if s := &d.shards[shard]; s.table.Len() > 0 {
-		s.encoded = s.encode(s.encoded[:0], shard, d.width, s.removals)
+		s.encoded = s.encode(s.encoded[:0], shard, d.width, d.timing, s.removals)
 	}
 }
 

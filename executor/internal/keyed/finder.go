@@ -27,19 +27,21 @@ func (f *Finder) Find(s *State, key []*tuple.Vector, n int, out *tuple.Chunk) ([
 	f.places = sized(f.places, n)
 	clear(f.places)
 	var err error
+	cutoff := s.cutoff()
 	for shard, rows := range f.inShard {
 		if len(rows) > 0 && err == nil {
-			err = f.findIn(s, shard, rows, out)
+			err = f.findIn(s, shard, cutoff, rows, out)
 		}
 		f.inShard[shard] = rows[:0]
 	}
 	return f.places, err
 }
 
-func (f *Finder) findIn(s *State, shard int, rows []uint32, out *tuple.Chunk) error {
+func (f *Finder) findIn(s *State, shard int, cutoff int64, rows []uint32, out *tuple.Chunk) error {
 	g := &s.shards[shard]
 	f.ids = sized(f.ids, len(rows))
 	g.table.Find(&f.keys, rows, f.ids)
+	g.hideExpired(f.ids, cutoff)
 	found := f.ids[:0]
 	for i, id := range f.ids {
 		if id != hashtable.Missing {

@@ -3,9 +3,9 @@
 package keyed
 
 import (
-	"encoding/binary"
 	"fmt"
 	"slices"
+	"time"
 
 	"tridentctl/plugins"
 	"tridentctl/plugins/hashtable"
@@ -21,6 +21,16 @@ type Layout struct {
 	Key        tuple.Schema
 	Values     tuple.Schema
 	Aggregates []plugins.Aggregate // one for each value
+	// TTL, unless it is 0, is how long a state keeps a key after its last write.
+	TTL time.Duration
+}
+
+// timingAt returns the timing of a change made now, which is nil without a ttl.
+func (l *Layout) timingAt(now int64) *timing {
+	if l.TTL == 0 {
+		return nil
+	}
+	return &timing{cutoff: now - int64(l.TTL), times: []int64{now}}
 }
 
 // Schema returns the fields of a row: the key's, then the values.
@@ -43,25 +53,34 @@ func (values accumulators) reset() {
 	}
 }
 
+func (values accumulators) merge(ids []uint32, later accumulators, rows []uint32) {
+	for i, value := range values {
+		value.Merge(ids, later[i], rows)
+	}
+}
+
 // groups is distinct keys and their values. The zero value is empty.
 type groups struct {
 	table  hashtable.Table
 	values accumulators
 }
 
-func (g *groups) live() int { return g.table.Len() - g.table.Removed() }
-
-// absorb merges in the given rows of a list of keys and their values, and sets
-// ids[i] to the group that took rows[i].
-func (g *groups) absorb(layout *Layout, keys *hashtable.Keys, values accumulators, rows, ids []uint32) {
+// intern sets ids[i] to the group of key rows[i] of keys, making those that are new.
+func (g *groups) intern(layout *Layout, keys *hashtable.Keys, rows, ids []uint32) {
 	if g.values == nil {
 		g.values = layout.newAccumulators()
 	}
 	g.table.Intern(keys, rows, ids)
-	for i, value := range g.values {
+	for _, value := range g.values {
 		value.Grow(g.table.Len())
-		value.Merge(ids, values[i], rows)
 	}
+}
+
+// absorb merges in the given rows of a list of keys and their values, and sets
+// ids[i] to the group that took rows[i].
+func (g *groups) absorb(layout *Layout, keys *hashtable.Keys, values accumulators, rows, ids []uint32) {
+	g.intern(layout, keys, rows, ids)
+	g.values.merge(ids, values, rows)
 }
 
 // appendRows adds the given groups to those columns that out has. The key's
@@ -88,29 +107,19 @@ func (g *groups) checkRange(layout *Layout, ids []uint32) error {
 			continue
 		}
 		if id, found := overflower.Overflowed(ids); found {
-			key := tuple.NewChunk(layout.Key)
-			if err := g.table.Keys().Values(key.Columns, []uint32{id}); err != nil {
-				return err
-			}
-			field := layout.Values[i]
-			return fmt.Errorf("%q overflows a 64-bit %s for the key %s", field.Name, field.Type, key.FormatObject(nil, layout.Key, 0))
+			return layout.overflow(i, g.table.Keys(), id)
 		}
 	}
 	return nil
 }
 
-// encode appends the stored form of a shard's groups, with their first width
-// values, and of the places of those among them whose keys are to be removed.
-func (g *groups) encode(dst []byte, shard, width int, removals []uint32) []byte {
-	dst = binary.AppendUvarint(append(dst, byte(shard)), uint64(g.table.Len()))
-	dst = g.table.Keys().Encode(dst)
-	for _, value := range g.values[:width] {
-		dst = value.Encode(dst)
+// overflow returns the error for value i of the given key being out of range.
+func (l *Layout) overflow(i int, keys *hashtable.Keys, id uint32) error {
+	key := tuple.NewChunk(l.Key)
+	if err := keys.Values(key.Columns, []uint32{id}); err != nil {
+		return err
 	}
-	for _, place := range removals {
-		dst = binary.AppendUvarint(dst, uint64(place))
-	}
-	return dst
+	return fmt.Errorf("%q overflows a 64-bit %s for the key %s", l.Values[i].Name, l.Values[i].Type, key.FormatObject(nil, l.Key, 0))
 }
 
 // sized returns a slice of n numbers, reusing s.

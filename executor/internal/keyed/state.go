@@ -1,26 +1,51 @@
 package keyed
 
 import (
+	"time"
+
 	"tridentctl/plugins/tuple"
 )
 
-// State holds the merged deltas of every batch so far.
+// State holds the merged deltas of every batch so far. Under a ttl, reading it leaves
+// out the keys that have expired by the clock, whether or not they have been dropped.
 type State struct {
 	layout *Layout
-	shards [Shards]groups
+	shards *[Shards]stateShard
+	now    func() int64
 }
 
 // NewState returns an empty state.
-func NewState(layout *Layout) *State { return &State{layout: layout} }
+func NewState(layout *Layout) *State {
+	return &State{layout: layout, shards: new([Shards]stateShard), now: func() int64 { return time.Now().UnixNano() }}
+}
+
+// At returns the same state with its clock stopped at the given time.
+func (s *State) At(now int64) *State {
+	if s.layout.TTL == 0 {
+		return s
+	}
+	return &State{layout: s.layout, shards: s.shards, now: func() int64 { return now }}
+}
+
+// cutoff returns the time of the latest write that has expired.
+func (s *State) cutoff() int64 {
+	if s.layout.TTL == 0 {
+		return never
+	}
+	return s.now() - int64(s.layout.TTL)
+}
 
 // Layout returns what the state holds for each key.
 func (s *State) Layout() *Layout { return s.layout }
 
 // Len returns the number of keys.
 func (s *State) Len() int {
-	n := 0
+	n, cutoff := 0, s.cutoff()
 	for shard := range s.shards {
-		n += s.shards[shard].live()
+		g := &s.shards[shard]
+		if n += g.live(); g.ages != nil {
+			n -= g.ages.due(cutoff)
+		}
 	}
 	return n
 }
@@ -31,40 +56,38 @@ func (s *State) Merge(d *Delta, shard int) error {
 	if from.table.Len() == 0 {
 		return nil
 	}
-	from.ids = sized(from.ids, from.table.Len())
-	g.absorb(s.layout, from.table.Keys(), from.values, from.rows(), from.ids)
+	s.admit(d, shard)
+	g.values.merge(from.ids, from.values, from.rows())
 	err := g.checkRange(s.layout, from.ids)
-	s.remove(shard, from.ids, from.removals)
+	g.remove(s.layout, from.ids, from.removals)
 	return err
 }
 
-// remove drops the groups ids[place], for each place. This may renumber the rest.
-func (s *State) remove(shard int, ids, places []uint32) {
-	g := &s.shards[shard]
-	for _, place := range places {
-		g.table.Remove(ids[place])
-	}
-	if g.table.Removed() > g.live() {
-		s.shards[shard] = s.withoutRemoved(shard)
-	}
+// admit gives the keys of a shard of a delta their ids, and returns the least id that
+// a key new to the state can have.
+func (s *State) admit(d *Delta, shard int) (firstNew uint32) {
+	from, g := &d.shards[shard], &s.shards[shard]
+	g.begin(s.layout, d.timing)
+	firstNew, from.ids = uint32(g.table.Len()), sized(from.ids, from.table.Len())
+	g.admit(s.layout, from.table.Keys(), from.rows(), from.ids, d.timing)
+	return firstNew
 }
 
-func (s *State) withoutRemoved(shard int) groups {
-	var kept groups
-	g := &s.shards[shard]
-	ids := g.liveIDs()
-	kept.absorb(s.layout, g.table.Keys(), g.values, ids, make([]uint32, len(ids)))
-	return kept
-}
-
-func (g *groups) liveIDs() []uint32 {
-	ids := make([]uint32, 0, g.live())
-	for id := range uint32(g.table.Len()) {
-		if !g.table.IsRemoved(id) {
-			ids = append(ids, id)
+// Expire drops the keys that have expired by now, and starts the clock for those
+// written before there was a ttl. It returns parts that make Loader.Load do the same.
+func (s *State) Expire(now int64) (parts [][]byte) {
+	t := s.layout.timingAt(now)
+	if t == nil {
+		return nil
+	}
+	for shard := range s.shards {
+		g := &s.shards[shard]
+		if g.live() > 0 && (g.ages == nil || g.ages.due(t.cutoff) > 0) {
+			g.begin(s.layout, t)
+			parts = append(parts, new(groups).encode(nil, shard, 0, t, nil))
 		}
 	}
-	return ids
+	return parts
 }
 
 // AppendMerged adds to out the state's rows for keys start to end of a shard of
@@ -75,10 +98,10 @@ func (s *State) AppendMerged(out *tuple.Chunk, d *Delta, shard, start, end int) 
 
 // Scan calls visit with every row, a chunk at a time.
 func (s *State) Scan(visit func(*tuple.Chunk) error) error {
-	rows := tuple.NewChunk(s.layout.Schema())
+	rows, cutoff := tuple.NewChunk(s.layout.Schema()), s.cutoff()
 	for shard := range s.shards {
 		g := &s.shards[shard]
-		for ids := g.liveIDs(); len(ids) > 0; {
+		for ids := g.liveIDs(cutoff); len(ids) > 0; {
 			n := min(len(ids), tuple.ChunkRows)
 			rows.Reset()
 			if err := g.appendRows(s.layout, rows, ids[:n]); err != nil {
@@ -94,17 +117,24 @@ func (s *State) Scan(visit func(*tuple.Chunk) error) error {
 }
 
 // Encode returns the stored form of a whole shard, for Loader.Load, or nil if it
-// is empty. It changes nothing.
+// is empty. It changes nothing, and does not depend on the clock.
 func (s *State) Encode(shard int) []byte {
 	g := &s.shards[shard]
 	if g.live() == 0 {
 		return nil
 	}
-	if g.table.Removed() > 0 {
-		kept := s.withoutRemoved(shard)
-		g = &kept
+	if g.dead() > 0 {
+		g = new(g.compacted(s.layout))
 	}
-	return g.encode(nil, shard, len(g.values), nil)
+	var t *timing
+	if g.ages != nil {
+		ages := g.ages.pick(tuple.Sequence(g.table.Len()))
+		t = &timing{cutoff: never, timeOf: ages.tickOf}
+		for _, tick := range ages.ticks {
+			t.times = append(t.times, tick.at)
+		}
+	}
+	return g.encode(nil, shard, len(g.values), t, nil)
 }
 
 // EstimateBytes returns about the size of all shards' stored form.

@@ -94,6 +94,7 @@ func (g *grouping) seal() error {
 	for _, partial := range partials {
 		groups += partial.Groups()
 	}
+	g.delta.SetTime(g.run.batch.Now)
 	return g.run.eachShard(groups, func(shard int) error {
 		g.delta.Combine(shard, partials)
 		if g.stored {

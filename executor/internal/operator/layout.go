@@ -12,10 +12,21 @@ import (
 // StateLayout returns what a state that a stream writes holds for each key.
 func StateLayout(state *topology.State) *keyed.Layout {
 	if step, aggregates := state.Writer.Step.(*topology.PersistentAggregate); aggregates {
-		return &keyed.Layout{Key: state.Key, Values: state.Values, Aggregates: aggregatesOf(step.Calls)}
+		return &keyed.Layout{Key: state.Key, Values: state.Values, Aggregates: aggregatesOf(step.Calls), TTL: state.TTL}
 	}
-	return upsertLayout(state.Key, state.Values)
+	layout := upsertLayout(state.Key, state.Values)
+	layout.TTL = state.TTL
+	return layout
 }
+
+// statesAt shows states as they are at one instant, so that no key expires midway
+// through a batch.
+type statesAt struct {
+	States
+	now int64
+}
+
+func (s statesAt) State(state *topology.State) *keyed.State { return s.States.State(state).At(s.now) }
 
 // ReportLayout returns what is kept of a report with these fields, and the
 // positions among them of a kept row's values.

@@ -18,8 +18,9 @@ func newPersistentAggregate(r *Run, n *node, step *topology.PersistentAggregate)
 	p := &persistentAggregate{newGrouping(r, n, StateLayout(step.State), step.Key, step.Calls), step.State}
 	p.stored = r.options.Stored
 	// As in Trident, ungrouped combiners give their zero for a batch with no tuples.
+	// Under a ttl that would be a write, and the value would never expire.
 	isReducer := func(call topology.Call) bool { return call.Aggregate.Reducer }
-	if len(step.Key) == 0 && !slices.ContainsFunc(step.Calls, isReducer) {
+	if len(step.Key) == 0 && step.State.TTL == 0 && !slices.ContainsFunc(step.Calls, isReducer) {
 		p.always = &tuple.Chunk{Len: 1}
 	}
 	return p
