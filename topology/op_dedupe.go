@@ -1,17 +1,35 @@
 package topology
 
-import "tridentctl/plugins/config"
+import (
+	"time"
+
+	"tridentctl/plugins/config"
+)
 
 var opDedupe = &operation{
-	name: "dedupe", usage: "dedupe: {...}",
-	shape: config.String,
-	lower: func(c *cursor, u use) {
-		report(u.args, "unsupported", "", "dedupe is not built yet")
-		c.process(&Dedupe{})
-	},
+	name: "dedupe", usage: "dedupe: {key: [FIELD, ...], ttl: 1h}",
+	doc: "Drops tuples whose key has been seen, across batches and restarts.",
+	shape: config.Object(
+		config.Field{Name: "key", Shape: namesShape, Required: true, Doc: "The fields that make two tuples the same, as in key: [id]."},
+		config.Field{Name: "ttl", Shape: config.Duration, Doc: "Forgets a key this much clock time after it was last seen. Without it, keys are kept for ever."},
+	),
+	lower: lowerDedupe,
 }
 
-// Dedupe is the step of `dedupe`.
-type Dedupe struct{}
+// Dedupe passes on the tuples whose key has not been seen.
+type Dedupe struct {
+	Key []int
+	TTL time.Duration // or 0 for ever
+}
 
-func (*Dedupe) reads(_ int, _, input []bool) { markAll(input) }
+func lowerDedupe(c *cursor, u use) {
+	key, _ := c.fields(u.args.Get("key"))
+	c.detail(u.args.Get("key").Texts()...)
+	c.partition(ByFields, key)
+	c.commit(&Dedupe{Key: key, TTL: readTTL(u.args.Get("ttl"))}, nil)
+}
+
+func (s *Dedupe) reads(_ int, output, input []bool) {
+	markKept(input, output)
+	markFields(input, s.Key)
+}

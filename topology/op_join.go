@@ -6,19 +6,20 @@ import (
 
 var sourceJoin = &source{
 	name: "join",
-	doc:  "Joins inputs within one batch. The output is the key, then each input's other fields.",
-	shape: config.Object(
-		config.Field{Name: "streams", Shape: namesShape, Required: true, Doc: "The inputs, as in streams: [A, B]."},
-		config.Field{Name: "key", Shape: namesShape, Required: true, Doc: "The fields that must be equal, as in key: [id]."},
-		config.Field{Name: "type", Shape: config.Enum("inner", "left", "right", "outer"), Default: "inner", Doc: "Which inputs keep their unmatched tuples."},
-	),
+	doc:  "Joins inputs within one batch, or with within across batches. The output is the key, then each input's other fields.",
+	shape: config.Object(append([]config.Field{
+		{Name: "streams", Shape: namesShape, Required: true, Doc: "The inputs, as in streams: [A, B]."},
+		{Name: "key", Shape: namesShape, Required: true, Doc: "The fields that must be equal, as in key: [id]."},
+		{Name: "type", Shape: config.Enum("inner", "left", "right", "outer"), Default: "inner", Doc: "Which inputs keep their unmatched tuples."},
+	}, joinWithinKeys...)...),
 	inputs: func(args config.Value) []config.Value { return args.Get("streams").Items() },
 	lower:  lowerJoin,
 }
 
 func lowerJoin(c *cursor, args config.Value) {
 	sides := c.sides(args.Get("streams"))
-	if other, found := stranger(sides, sides[0]); found && !c.spec.vague {
+	acrossBatches := args.Get("within").IsSet()
+	if other, found := stranger(sides, sides[0]); found && !acrossBatches && !c.spec.vague {
 		warn(other.ref, "join-across-spouts", "to match tuples whenever they come, keep one side in a state and read it with state_query",
 			"%s and %s come from different spouts, so their tuples match only if they fall in the same batch", sides[0].owner, other.owner)
 	}
@@ -35,6 +36,11 @@ func lowerJoin(c *cursor, args config.Value) {
 	if known {
 		c.joinFields(sides, step.Sides)
 	}
+	if acrossBatches {
+		lowerJoinWithin(c, args, sides, step)
+		return
+	}
+	refuseWithoutWithin(c, args)
 	c.combine(step, verticesOf(sides)...)
 }
 
@@ -73,8 +79,3 @@ func (s *Join) reads(side int, output, input []bool) {
 	markFields(input, s.Sides[side].Key)
 	markPicked(input, output[start:], s.Sides[side].Others)
 }
-
-// JoinWithin joins two inputs across batches.
-type JoinWithin struct{}
-
-func (*JoinWithin) reads(_ int, _, input []bool) { markAll(input) }

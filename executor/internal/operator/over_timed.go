@@ -1,0 +1,117 @@
+package operator
+
+import (
+	"tridentctl/executor/internal/keyed"
+	"tridentctl/executor/internal/timeline"
+	"tridentctl/plugins/tuple"
+	"tridentctl/topology"
+)
+
+// timedOver holds tuples until the watermark reaches them, and then adds aggregates to
+// them in event order.
+type timedOver struct {
+	*arrivals
+	run   *Run
+	step  *topology.Over
+	trace *keyed.Trace
+
+	released timeline.Run
+	strand   keyed.Strand
+	results  *tuple.Chunk
+	change   [][]byte
+}
+
+func newTimedOver(r *Run, n *node, step *topology.Over) *timedOver {
+	o := &timedOver{run: r, step: step, trace: keyed.NewTrace(overLayout(n, step), argumentFields(step.Calls))}
+	o.arrivals = newArrivals(r, n, 0, waitingShape(n, step), step.Time, step.Late)
+	o.extras = argumentsOf(step.Calls)
+	return o
+}
+
+func (o *timedOver) apply() error {
+	m := o.run.states.Memory(o.node.holding).(*overMemory)
+	before, w := m.frontier, o.run.watermarkOf(o.step.Time.Timeline)
+	fresh, err := o.inTime(before)
+	if err != nil {
+		return err
+	}
+	m.waiting.Add(fresh)
+	needed, holds := m.waiting.Latest()
+	if !holds {
+		needed = dawn
+	}
+	m.frontier.advance(w, needed)
+	var due []timeline.Run
+	for _, run := range m.waiting.Runs() {
+		ready, _ := run.Cut(m.firstWaiting())
+		due = append(due, ready)
+	}
+	o.released = o.shape.Merge(due)
+	if err := o.aggregate(m); err != nil {
+		return o.node.locate(err)
+	}
+	m.trim()
+	if o.change = nil; o.run.options.Stored && (fresh.Len() > 0 || m.frontier != before) {
+		o.change = o.encodeChange(m, fresh)
+	}
+	o.run.setWatermark(o.step.Output, watermark{at: m.frontier.at, ended: w.ended})
+	if next, holds := m.waiting.Earliest(dawn); holds {
+		o.run.await(o.step.Time.Timeline, next)
+	}
+	return nil
+}
+
+// aggregate gives the released tuples their results.
+func (o *timedOver) aggregate(m *overMemory) error {
+	strands := m.strandOf(&o.strand, o.history(o.released))
+	err := o.run.eachShard(o.released.Len(), func(shard int) error {
+		if o.trace.Gather(shard, strands); m.frames != nil {
+			return o.trace.Slide(m.frames, shard, o.step.Inclusive)
+		}
+		if o.run.options.Stored {
+			o.trace.Encode(shard)
+		}
+		return o.trace.Accumulate(m.totals.State, shard, o.step.Inclusive)
+	})
+	if err == nil {
+		o.results = o.trace.Results(strands)
+	}
+	return err
+}
+
+// history returns what later tuples need of these: the key, the time and the arguments.
+func (o *timedOver) history(tuples timeline.Run) *tuple.Chunk {
+	all := tuples.Chunk()
+	columns := append(pick(nil, all, o.step.Key), all.Columns[o.shape.Time])
+	return &tuple.Chunk{Len: all.Len, Columns: append(columns, all.Columns[o.input.width():]...)}
+}
+
+func (o *timedOver) encodeChange(m *overMemory, fresh timeline.Run) [][]byte {
+	parts := appendEncoded(nil, o.trace)
+	if m.frames != nil {
+		if _, inReach := o.released.Cut(m.frames.Oldest(m.frontier.at)); inReach.Len() > 0 {
+			parts = append(parts, encodeHistory(o.history(inReach)))
+		}
+	}
+	_, waiting := fresh.Cut(m.firstWaiting())
+	return append(parts, m.encodeWaiting(waiting.Chunk()))
+}
+
+func (o *timedOver) memoryChange() [][]byte { return o.change }
+
+func (o *timedOver) parts() int     { return (o.released.Len() + tuple.ChunkRows - 1) / tuple.ChunkRows }
+func (o *timedOver) weight(int) int { return keyWeight * tuple.ChunkRows }
+
+func (o *timedOver) emitter(l *lane) func(int) error {
+	next := l.output(o.node)
+	var out view
+	var tasks taskColumn
+	return func(part int) error {
+		start, end := part*tuple.ChunkRows, min((part+1)*tuple.ChunkRows, o.released.Len())
+		in := o.asInput(o.released.Slice(start, end))
+		if o.node.tracksTask() {
+			in.Columns[o.input.width()] = tasks.byKey(pick(nil, in, o.step.Key), in.Len, o.node.Tasks)
+		}
+		return next(withResults(&out, o.node, o.step, in, o.results, o.strand.Places[start:end]))
+	}
+}

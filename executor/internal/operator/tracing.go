@@ -1,0 +1,174 @@
+package operator
+
+import (
+	"slices"
+	"strings"
+
+	"tridentctl/executor/internal/keyed"
+	"tridentctl/plugins/tuple"
+	"tridentctl/topology"
+	"tridentctl/topology/expr"
+)
+
+// tracing holds a batch's tuples in input order while each gets results from the
+// earlier tuples of its key. Dedupe and over are built on it.
+type tracing struct {
+	run       *Run
+	node      *node
+	key       []int
+	arguments []*expr.Program
+	trace     *keyed.Trace
+	lanes     perLane[*tracedLane]
+
+	strands []*keyed.Strand
+	chunks  []tracedChunk
+	results *tuple.Chunk
+}
+
+type tracedLane struct {
+	keyed.Strand
+	rows, arguments tuple.Chunk
+	chunks          []tracedChunk
+}
+
+// tracedChunk is where a chunk of the input is kept.
+type tracedChunk struct {
+	lane       *tracedLane
+	start, end int
+}
+
+func newTracing(r *Run, n *node, layout *keyed.Layout, key []int, calls []topology.Call) tracing {
+	return tracing{run: r, node: n, key: key, arguments: argumentsOf(calls), trace: keyed.NewTrace(layout, argumentFields(calls))}
+}
+
+func argumentsOf(calls []topology.Call) (programs []*expr.Program) {
+	for _, call := range calls {
+		programs = append(programs, call.Arguments...)
+	}
+	return programs
+}
+
+// argumentFields returns the types of each call's arguments.
+func argumentFields(calls []topology.Call) []tuple.Schema {
+	fields := make([]tuple.Schema, len(calls))
+	for i, call := range calls {
+		for _, argument := range call.Arguments {
+			fields[i] = append(fields[i], tuple.Field{Name: argument.String(), Type: argument.Type()})
+		}
+	}
+	return fields
+}
+
+func (t *tracing) open(l *lane, _ int) consumer {
+	own := new(tracedLane)
+	t.lanes.add(l, own)
+	evaluation := newEvaluation(l, t.node, t.node.inputs[0].Schema, t.arguments...)
+	var key []*tuple.Vector
+	return func(in *tuple.Chunk) error {
+		in, err := evaluation.run(in)
+		if err != nil || in.Len == 0 {
+			return err
+		}
+		own.chunks = append(own.chunks, tracedChunk{own, own.Len(), own.Len() + in.Len})
+		key = pick(key, in, t.key)
+		own.Add(key, in.Len)
+		keep(&own.rows, in, tuple.Sequence(in.Len))
+		keep(&own.arguments, &tuple.Chunk{Columns: evaluation.values}, tuple.Sequence(in.Len))
+		own.Arguments = own.arguments.Columns
+		return nil
+	}
+}
+
+func (t *tracing) reset() {
+	t.strands, t.chunks = t.strands[:0], t.chunks[:0]
+	for _, own := range t.lanes.values {
+		own.Reset()
+		own.rows.Reset()
+		own.arguments.Reset()
+		own.chunks = own.chunks[:0]
+	}
+}
+
+func (t *tracing) seal() error {
+	for _, own := range t.lanes.values {
+		t.strands, t.chunks = append(t.strands, &own.Strand), append(t.chunks, own.chunks...)
+	}
+	t.trace.SetTime(t.run.batch.Now)
+	return t.eachShard(func(shard int) error {
+		if t.trace.Gather(shard, t.strands); t.run.options.Stored {
+			t.trace.Encode(shard)
+		}
+		return nil
+	})
+}
+
+func (t *tracing) eachShard(work func(shard int) error) error {
+	tuples := 0
+	for _, strand := range t.strands {
+		tuples += strand.Len()
+	}
+	return t.node.locate(t.run.eachShard(tuples, work))
+}
+
+// finish has work give each shard's tuples their results.
+func (t *tracing) finish(work func(shard int) error) error {
+	if err := t.eachShard(work); err != nil {
+		return err
+	}
+	t.results = t.trace.Results(t.strands)
+	return nil
+}
+
+func (t *tracing) parts() int { return len(t.chunks) }
+func (t *tracing) weight(part int) int {
+	return keyWeight * (t.chunks[part].end - t.chunks[part].start)
+}
+
+// part returns a chunk of the input, and the row of each tuple's results.
+func (t *tracing) part(i int) (in *tuple.Chunk, places []uint32) {
+	c := t.chunks[i]
+	return c.lane.rows.Window(c.start, c.end), c.lane.Places[c.start:c.end]
+}
+
+// appendEncoded appends the stored form of each shard that a trace changed.
+func appendEncoded(parts [][]byte, trace *keyed.Trace) [][]byte {
+	parts = slices.Clip(parts)
+	for shard := range keyed.Shards {
+		if part := trace.Encoded(shard); len(part) > 0 {
+			parts = append(parts, part)
+		}
+	}
+	return parts
+}
+
+// keyMemory is a memory of values by key, stored in the parts of keyed/encoding.go.
+type keyMemory struct {
+	*keyed.State
+	*keyed.Loader
+}
+
+func newKeyMemory(layout *keyed.Layout) *keyMemory {
+	state := keyed.NewState(layout)
+	return &keyMemory{state, state.NewLoader()}
+}
+
+func (m *keyMemory) Snapshot() (parts [][]byte) {
+	for shard := range keyed.Shards {
+		if part := m.Encode(shard); part != nil {
+			parts = append(parts, part)
+		}
+	}
+	return parts
+}
+
+func (*keyMemory) Due() int64    { return 0 }
+func (*keyMemory) Waiting() bool { return false }
+
+// spellFields writes fields for a holding's signature, so its form must not change.
+func spellFields(schema tuple.Schema) string {
+	fields := make([]string, len(schema))
+	for i, f := range schema {
+		fields[i] = f.Name + ": " + f.Type.String()
+	}
+	return "{" + strings.Join(fields, ", ") + "}"
+}

@@ -1,0 +1,154 @@
+// Package timeline holds tuples in order of event time, to be taken from the old end
+// or looked up by key and time.
+package timeline
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"tridentctl/executor/internal/keyed"
+	"tridentctl/plugins/hashtable"
+	"tridentctl/plugins/tuple"
+)
+
+// Shape describes the tuples of a timeline.
+type Shape struct {
+	Fields tuple.Schema
+	Time   int   // a field that is never nil
+	Key    []int // if set, tuples can be looked up by these fields
+}
+
+// segment is tuples sorted by time. It never changes.
+type segment struct {
+	rows  *tuple.Chunk
+	times []int64
+	bytes int64
+
+	keys     hashtable.Table
+	ids      []uint32 // by row
+	index    keyed.Index
+	nullable []*tuple.Vector // the key's columns that hold a nil
+}
+
+// Run is consecutive rows of a segment. The zero value is empty.
+type Run struct {
+	*segment
+	start, end int
+}
+
+// Sort copies the chunks' tuples into a run. Those of equal time keep their order.
+func (s *Shape) Sort(chunks []*tuple.Chunk) Run {
+	rows := tuple.NewChunk(s.Fields)
+	for _, chunk := range chunks {
+		rows.AppendRows(chunk, tuple.Sequence(chunk.Len))
+	}
+	return s.own(rows)
+}
+
+// Merge copies the runs' tuples into one. Those of equal time keep their order.
+func (s *Shape) Merge(runs []Run) Run {
+	chunks := make([]*tuple.Chunk, len(runs))
+	for i, run := range runs {
+		chunks[i] = run.Chunk()
+	}
+	return s.Sort(chunks)
+}
+
+// own makes a run of rows that nothing else will use.
+func (s *Shape) own(rows *tuple.Chunk) Run {
+	if times := rows.Columns[s.Time].Ints; !slices.IsSorted(times) {
+		order := orderOf(times)
+		for i, column := range rows.Columns {
+			rows.Columns[i] = tuple.NewVector(column.Type)
+			rows.Columns[i].View(column, order)
+		}
+	}
+	g := &segment{rows: rows, times: rows.Columns[s.Time].Ints, bytes: Bytes(rows)}
+	if len(s.Key) > 0 {
+		g.indexBy(s.Key)
+	}
+	return Run{g, 0, rows.Len}
+}
+
+func orderOf(times []int64) []uint32 {
+	type entry struct {
+		time int64
+		row  uint32
+	}
+	entries := make([]entry, len(times))
+	for row, time := range times {
+		entries[row] = entry{time, uint32(row)}
+	}
+	slices.SortFunc(entries, func(a, b entry) int {
+		if a.time != b.time {
+			return cmp.Compare(a.time, b.time)
+		}
+		return int(a.row) - int(b.row)
+	})
+	order := make([]uint32, len(times))
+	for i, e := range entries {
+		order[i] = e.row
+	}
+	return order
+}
+
+func (g *segment) indexBy(fields []int) {
+	var key []*tuple.Vector
+	for _, field := range fields {
+		column := g.rows.Columns[field]
+		if key = append(key, column); len(column.Nils) > 0 {
+			g.nullable = append(g.nullable, column)
+		}
+	}
+	var keys hashtable.Keys
+	keys.Append(key, g.rows.Len)
+	g.ids = make([]uint32, g.rows.Len)
+	g.keys.Intern(&keys, tuple.Sequence(g.rows.Len), g.ids)
+	g.index.Build(g.ids, g.keys.Len())
+}
+
+// Bytes returns about the size of the stored form of a chunk that shares no text.
+func Bytes(rows *tuple.Chunk) (size int64) {
+	for _, column := range rows.Columns {
+		for v := column; v != nil; v = v.Elems {
+			size += int64(8*(len(v.Ints)+len(v.Floats)) + len(v.Spans) + len(v.Bytes))
+		}
+	}
+	return size
+}
+
+// Len returns the number of tuples.
+func (r Run) Len() int { return r.end - r.start }
+
+// Times returns the tuples' times.
+func (r Run) Times() []int64 {
+	if r.Len() == 0 {
+		return nil
+	}
+	return r.times[r.start:r.end]
+}
+
+// Chunk returns the tuples, for reading only.
+func (r Run) Chunk() *tuple.Chunk { return r.rows.Window(r.start, r.end) }
+
+// Slice returns tuples start to end of the run.
+func (r Run) Slice(start, end int) Run { return Run{r.segment, r.start + start, r.start + end} }
+
+// Cut parts the tuples before a time from the rest.
+func (r Run) Cut(at int64) (before, rest Run) {
+	n, _ := slices.BinarySearch(r.Times(), at)
+	return r.Slice(0, n), r.Slice(n, r.Len())
+}
+
+func (r Run) estimateBytes() int64 {
+	return int64(float64(r.bytes) * float64(r.Len()) / float64(r.rows.Len))
+}
+
+// Shift returns a time moved by a duration, or the end of time that it would pass.
+func Shift(at, by int64) int64 {
+	if by < 0 {
+		return max(at, math.MinInt64-by) + by
+	}
+	return min(at, math.MaxInt64-by) + by
+}
