@@ -1,0 +1,144 @@
+package executor
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"testing"
+
+	"tridentctl/executor/internal/store/vfs/simfs"
+)
+
+// crashMoment is the disk and the world at one instant.
+type crashMoment struct {
+	name  string
+	disk  *simfs.FS
+	world *crashWorld
+}
+
+// crashMoments runs work, and returns the moment before each change to the disk and the one after the last.
+func crashMoments(disk *simfs.FS, world *crashWorld, hook simfs.Hook, work func(*simfs.FS) error) ([]crashMoment, error) {
+	var all []crashMoment
+	take := func(name string) {
+		world.mu.Lock()
+		defer world.mu.Unlock()
+		all = append(all, crashMoment{name, disk.Kill(), world.copy()})
+	}
+	err := work(disk.With(func(op simfs.Op) error {
+		if op.Changes() {
+			take(op.String())
+		}
+		return hook(op)
+	}))
+	take("the end")
+	return all, err
+}
+
+func crashNowhere(simfs.Op) error { return nil }
+
+func firstRunCrashMoments(t *testing.T, hook simfs.Hook) []crashMoment {
+	t.Helper()
+	world := newCrashWorld()
+	all, err := crashMoments(simfs.New(), world, hook, func(fs *simfs.FS) error { return runCrashTopology(fs, world, crashFirstStep) })
+	if err != nil {
+		t.Fatal(err)
+	}
+	return all
+}
+
+// survives checks the next run after a kill, and after each power cut.
+func (m crashMoment) survives(afterFirstRun bool, losses ...simfs.Loss) error {
+	world := m.world.copy()
+	if err := crashRecovers(m.disk.Kill(), world, afterFirstRun); err != nil {
+		return fmt.Errorf("a kill at %s: %w", m.name, err)
+	}
+	for sink, d := range world.destinations {
+		if n := d.repeats - m.world.destinations[sink].repeats; n > 1 {
+			return fmt.Errorf("a kill at %s: sink %s was offered %d deliveries again", m.name, sink, n)
+		}
+	}
+	for _, loss := range losses {
+		if err := crashRecovers(m.disk.Crash(loss), m.world.copy(), afterFirstRun); err != nil {
+			return fmt.Errorf("%v at %s: %w", loss, m.name, err)
+		}
+	}
+	return nil
+}
+
+func TestCrashAtEveryOperationOfARun(t *testing.T) {
+	t.Parallel()
+	all := firstRunCrashMoments(t, crashNowhere)
+	if !slices.ContainsFunc(all, func(m crashMoment) bool { return strings.Contains(m.name, "remove state/store-000000000001.log") }) {
+		t.Error("the run finished no compaction")
+	}
+	for i, m := range all {
+		if err := m.survives(true, simfs.Losses(i, 1)...); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+// The second run has cuts to replay and output that is owed.
+func TestCrashAtEveryOperationOfTheRunAfterACrash(t *testing.T) {
+	t.Parallel()
+	first := firstRunCrashMoments(t, crashNowhere)
+	for _, m := range []crashMoment{first[len(first)/3], first[len(first)*2/3]} {
+		all, err := crashMoments(m.disk, m.world, crashNowhere, func(fs *simfs.FS) error { return crashRecovers(fs, m.world, true) })
+		for i := 0; i < len(all) && err == nil; i++ {
+			err = all[i].survives(false, simfs.Loss{Share: 0.5 + float64(i%2)/2, Seed: uint64(i)})
+		}
+		if err != nil {
+			t.Fatalf("after a kill at %s: %v", m.name, err)
+		}
+	}
+}
+
+func TestFailureAtEveryOperationOfARun(t *testing.T) {
+	t.Parallel()
+	for index := 0; ; index++ {
+		var failed atomic.Pointer[simfs.Op]
+		disk, world := simfs.New(), newCrashWorld()
+		err := runCrashTopology(disk.With(func(op simfs.Op) error {
+			if op.Index != index {
+				return nil
+			}
+			failed.Store(&op)
+			return syscall.ENOSPC
+		}), world, crashFirstStep)
+		op := failed.Load()
+		if op == nil && err == nil {
+			return
+		}
+		// The draft of a compaction that exit abandons is left for the next run to remove.
+		harmless := err == nil && op.Kind == simfs.Remove && strings.HasSuffix(op.Path, ".snapshot.tmp")
+		if !harmless && !errors.Is(err, syscall.ENOSPC) || disk.Handles() > 0 {
+			t.Fatalf("failing %v gave %v, and left %d files open", op, err, disk.Handles())
+		}
+		if err := (crashMoment{"the failure", disk, world}).survives(true, simfs.Loss{Share: 0.5 + float64(index%2)/2, Seed: uint64(index)}); err != nil {
+			t.Fatalf("failing %v: %v", op, err)
+		}
+	}
+}
+
+// Only the syncs of commits are left out, so the store stays sound and it is the engine's check that must notice.
+func TestCrashCheckFailsWithoutFsync(t *testing.T) {
+	t.Parallel()
+	var isNew atomic.Bool
+	all := firstRunCrashMoments(t, func(op simfs.Op) error {
+		if isLog := strings.HasSuffix(op.Path, ".log"); isLog && op.Kind == simfs.Create {
+			isNew.Store(true)
+		} else if isLog && op.Kind == simfs.Sync && !isNew.Swap(false) {
+			return simfs.ErrSkip
+		}
+		return nil
+	})
+	for _, m := range all {
+		if err := m.survives(true, simfs.LoseAll); strings.Contains(fmt.Sprint(err), "were acknowledged") {
+			return
+		}
+	}
+	t.Error("no power cut lost an acknowledged batch")
+}
