@@ -17,15 +17,21 @@ func keeping(t tuple.Type, replaces rule) plugins.Aggregate {
 	}}
 }
 
-func (r rule) bindReducer(args []plugins.Argument) (plugins.Aggregate, error) {
-	reducer := keeping(args[0].Type, r)
-	reducer.Reducer = true
-	return reducer, nil
+// bindReducer keeps the value that is least, or greatest, in input order.
+func (d direction) bindReducer(args []plugins.Argument) (plugins.Aggregate, error) {
+	t, replaces := args[0].Type, rule(always)
+	if d == least {
+		replaces = ifEmpty
+	}
+	return plugins.Aggregate{Result: t, Reducer: true, New: func() plugins.Accumulator {
+		return &keeper{kept: newCells(t), replaces: replaces, order: d}
+	}}, nil
 }
 
 type keeper struct {
 	kept     cells
 	replaces rule
+	order    direction // of a reducer
 }
 
 func (a *keeper) Grow(n int) { a.kept.grow(n) }

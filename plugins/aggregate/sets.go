@@ -53,8 +53,8 @@ func (s *sets) key(entry uint32) []byte {
 	}
 }
 
-// insert adds a member to group g unless it is there. A key is never empty.
-func (s *sets) insert(g uint32, word uint64, key []byte) {
+// insert adds a member to group g unless it is there, and returns its entry. A key is never empty.
+func (s *sets) insert(g uint32, word uint64, key []byte) uint32 {
 	if 2*len(s.members) >= len(s.slots) {
 		s.doubleSlots()
 	}
@@ -62,7 +62,7 @@ func (s *sets) insert(g uint32, word uint64, key []byte) {
 	slot := m.hash() & mask
 	for ; s.slots[slot] != 0; slot = (slot + 1) & mask {
 		if entry := s.slots[slot] - 1; s.members[entry] == m && bytes.Equal(s.key(entry), key) {
-			return
+			return entry
 		}
 	}
 	s.link(g)
@@ -72,6 +72,7 @@ func (s *sets) insert(g uint32, word uint64, key []byte) {
 		s.keys = append(s.keys, key...)
 		s.keyEnds = append(s.keyEnds, len(s.keys))
 	}
+	return uint32(len(s.members) - 1)
 }
 
 func (s *sets) doubleSlots() {

@@ -68,7 +68,7 @@ func holdingOf(n *node) *Holding {
 // holdingName names a node's memory after its stream and operation, so that it
 // survives edits elsewhere in the topology.
 func (n *node) holdingName(operation string) string {
-	name := fmt.Sprintf("stream %q, %s", n.Stream, operation)
+	name := `stream "` + n.Stream + `", ` + operation
 	if n.earlierAlike > 0 {
 		name += fmt.Sprintf(" %d", n.earlierAlike+1)
 	}

@@ -26,7 +26,8 @@ type node struct {
 	// A late node waits for the batch's turn at the states. Its input may, too.
 	late, lateInput bool
 
-	holding            *Holding // or nil
+	holding            *Holding    // or nil
+	window             *windowSpec // of a window
 	earlierAlike       int
 	spouts             []*topology.Spout // upstream
 	lateLog, partlyLog lateLog           // changed during Apply
@@ -127,7 +128,9 @@ func (e edge) readsTask() bool {
 		return step.Grouping == topology.Identity && e.reader.tracksTask()
 	case *topology.Aggregate:
 		return step.PerTask && e.reader.Tasks > 1
-	case *topology.PersistentAggregate, *topology.Join:
+	case *topology.Function:
+		return step.HasTasks() && e.reader.Tasks > 1 || e.reader.tracksTask()
+	case *topology.PersistentAggregate, *topology.Join, *topology.Window:
 		return false // the key gives the task
 	}
 	return e.reader.tracksTask()

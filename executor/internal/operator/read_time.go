@@ -87,8 +87,9 @@ func (t *timedRead) rejectAhead(l *lane, in *tuple.Chunk) (rows []uint32, err er
 
 func (t *timedRead) placeOf(piece int) string {
 	where := fmt.Sprintf("spout %q", t.spout.Name)
-	if id := t.run.batch.Input[t.spout][piece].Partition; id != "" {
-		where += ", " + id
+	id, listed := t.run.batch.Input[t.spout][piece].Partition, t.run.batch.Sources[t.spout].Partitions
+	if i := slices.IndexFunc(listed, func(p plugins.Partition) bool { return p.ID == id }); i >= 0 && id != "" {
+		where += ", " + nameOf(listed[i])
 	}
 	return where
 }

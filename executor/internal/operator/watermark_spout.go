@@ -1,6 +1,7 @@
 package operator
 
 import (
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"maps"
@@ -54,7 +55,7 @@ func spoutHolding(spout *topology.Spout) *Holding {
 	if spout.Watermark == nil {
 		return nil
 	}
-	return &Holding{Name: fmt.Sprintf("spout %q, watermark", spout.Name), Signature: "a watermark", New: func() Memory {
+	return &Holding{Name: `spout "` + spout.Name + `", watermark`, Signature: "a watermark", New: func() Memory {
 		return &spoutClock{spout: spout, at: dawn, greatest: dawn, partitions: map[string]*partitionClock{}}
 	}}
 }
@@ -94,7 +95,7 @@ func (c *spoutClock) list(listing []plugins.Partition) (forgotten []string) {
 			continue
 		}
 		p := c.partition(listed.ID, c.now)
-		p.listed, p.name = true, listed.ID
+		p.listed, p.name = true, nameOf(listed)
 		switch {
 		case listed.Progress == plugins.Ready && p.behind == 0:
 			p.behind = c.now
@@ -112,6 +113,8 @@ func (c *spoutClock) list(listing []plugins.Partition) (forgotten []string) {
 	slices.Sort(forgotten)
 	return forgotten
 }
+
+func nameOf(p plugins.Partition) string { return cmp.Or(p.Name, p.ID) }
 
 // idleAt returns the clock time at which a partition stops counting if it stays silent.
 func (c *spoutClock) idleAt(p *partitionClock) int64 {

@@ -1,0 +1,186 @@
+package operator
+
+import (
+	"bytes"
+	"context"
+	"log/slog"
+	"strings"
+	"testing"
+	"time"
+
+	"tridentctl/executor/internal/keyed"
+	"tridentctl/plugins"
+	"tridentctl/plugins/aggregate"
+	"tridentctl/plugins/fixed"
+	"tridentctl/plugins/stdio"
+	"tridentctl/plugins/tuple"
+	"tridentctl/topology"
+)
+
+const (
+	sec = int64(time.Second)
+	// rigEpoch is the clock when a rig starts: 2030-01-01.
+	rigEpoch = 1893456000 * sec
+)
+
+// timedEvent is a tuple of a rig's spouts. A negative value stands for nil.
+type timedEvent struct {
+	partition string
+	key       string
+	at, value int64
+}
+
+// windowRig runs a topology's one batch group without the executor.
+type windowRig struct {
+	t        testing.TB
+	plan     *topology.Plan
+	program  *Program
+	run      *Run
+	workers  int
+	memories map[*Holding]Memory
+	log      map[*Holding][][]byte
+	warnings bytes.Buffer
+	now      int64
+	late     int64
+}
+
+// rigTopology puts operations after a spout with the given watermark options.
+func rigTopology(watermark string, operations ...string) string {
+	return `
+spouts:
+  events: {type: fixed, rows: [], fields: {k: string, at: time, v: int}, watermark: {field: at, ` + watermark + `}}
+sinks:
+  late: {type: stdout, format: jsonl}
+streams:
+  s:
+    from: events
+    operations:
+      - ` + strings.Join(operations, "\n      - ") + `
+      - sink: stdout
+`
+}
+
+func newWindowRig(t testing.TB, source string, workers int) *windowRig {
+	t.Helper()
+	registry := plugins.NewRegistry(append(aggregate.All(), fixed.Spout, stdio.Sink)...)
+	plan, diagnostics := topology.Load("t.yaml", []byte(source), topology.Options{Registry: registry})
+	if plan == nil {
+		t.Fatalf("%s\n%v", source, diagnostics)
+	}
+	r := &windowRig{t: t, plan: plan, workers: workers, now: rigEpoch, log: map[*Holding][][]byte{}}
+	r.program = NewProgram(plan.Groups[0], plan.OnError)
+	r.restart()
+	return r
+}
+
+func (r *windowRig) State(*topology.State) *keyed.State { return nil }
+func (r *windowRig) Report(*topology.Sink) *keyed.State { return nil }
+func (r *windowRig) Memory(h *Holding) Memory           { return r.memories[h] }
+
+// restart forgets all but the log.
+func (r *windowRig) restart() {
+	r.run = r.program.NewRun(Options{Workers: NewWorkers(r.workers), Stored: true, Log: slog.New(slog.NewTextHandler(&r.warnings, nil))})
+	r.memories = map[*Holding]Memory{}
+	for _, h := range r.program.Holdings() {
+		r.memories[h] = h.New()
+		for _, part := range r.log[h] {
+			if err := r.memories[h].Load(bytes.Clone(part)); err != nil {
+				r.t.Fatalf("loading %s: %v", h.Name, err)
+			}
+		}
+	}
+}
+
+// compact replaces the log with snapshots, and returns their size.
+func (r *windowRig) compact() (size int) {
+	for h, memory := range r.memories {
+		r.log[h] = memory.Snapshot()
+		size += len(bytes.Join(r.log[h], nil))
+	}
+	return size
+}
+
+// due returns the earliest clock time at which a memory wants a batch, or 0.
+func (r *windowRig) due() (earliest int64) {
+	for _, memory := range r.memories {
+		if due := memory.Due(); due != 0 && (earliest == 0 || due < earliest) {
+			earliest = due
+		}
+	}
+	return earliest
+}
+
+// heavyPiece is worth a lane of its own.
+type heavyPiece struct{ plugins.Piece }
+
+func (heavyPiece) Size() int { return laneWeight }
+
+func eventPieces(events []timedEvent, rowsInPiece int) (pieces []Piece) {
+	var chunk *tuple.Chunk
+	for i, e := range events {
+		if i == 0 || e.partition != events[i-1].partition || chunk.Len == rowsInPiece {
+			chunk = tuple.NewChunk(tuple.Schema{{Type: tuple.String}, {Type: tuple.Time}, {Type: tuple.Int}})
+			pieces = append(pieces, Piece{Piece: heavyPiece{plugins.Tuples(chunk)}, Partition: e.partition})
+		}
+		chunk.Columns[0].AppendText([]byte(e.key))
+		chunk.Columns[1].AppendInt(e.at)
+		if chunk.Columns[2].AppendInt(e.value); e.value < 0 {
+			chunk.Columns[2].SetNil(chunk.Len)
+		}
+		if e.at == dawn {
+			chunk.Columns[1].SetNil(chunk.Len)
+		}
+		chunk.Len++
+	}
+	return pieces
+}
+
+// caughtUp lists partitions of endless input.
+func caughtUp(ids ...string) (source Source) {
+	for _, id := range ids {
+		source.Partitions = append(source.Partitions, plugins.Partition{ID: id, Progress: plugins.CaughtUp})
+	}
+	return source
+}
+
+// try runs a batch, and returns each sink's lines.
+func (r *windowRig) try(input map[*topology.Spout][]Piece, sources map[*topology.Spout]Source) (map[string][]string, error) {
+	if err := r.run.Prepare(Batch{Context: context.Background(), Now: r.now, Input: input, Sources: sources}); err != nil {
+		return nil, err
+	}
+	if err := r.run.Apply(r); err != nil {
+		return nil, err
+	}
+	r.late += r.run.Counts().Late
+	for _, change := range r.run.MemoryChanges() {
+		for _, part := range change.Parts {
+			r.log[change.Holding] = append(r.log[change.Holding], bytes.Clone(part))
+		}
+	}
+	lines := map[string][]string{}
+	for _, output := range r.run.Outputs() {
+		lines[output.Sink.Name] = strings.Fields(string(bytes.Join(output.Parts, nil)))
+	}
+	return lines, nil
+}
+
+func (r *windowRig) tryEvents(source Source, events ...timedEvent) (map[string][]string, error) {
+	spout := r.plan.Spouts[0]
+	return r.try(map[*topology.Spout][]Piece{spout: eventPieces(events, 7)}, map[*topology.Spout]Source{spout: source})
+}
+
+// feed runs a batch of the first spout.
+func (r *windowRig) feed(source Source, events ...timedEvent) map[string][]string {
+	r.t.Helper()
+	lines, err := r.tryEvents(source, events...)
+	if err != nil {
+		r.t.Fatal(err)
+	}
+	return lines
+}
+
+// warned returns what was logged since it was last called.
+func (r *windowRig) warned() string {
+	defer r.warnings.Reset()
+	return r.warnings.String()
+}
