@@ -23,6 +23,7 @@ type source struct {
 	atEnd         plugins.Progress
 	endAfterBatch bool
 	pace          *pace // nil if there is no rate
+	reached       int64 // the number after the last batch begun
 }
 
 func (s *source) next(at plugins.Position) (int64, error) {
@@ -39,7 +40,7 @@ func (s *source) next(at plugins.Position) (int64, error) {
 
 func (s *source) Begin(_ context.Context, _ uint64, from plugins.Position, limit plugins.Limit) (plugins.Position, plugins.Progress, error) {
 	first, err := s.next(from)
-	if err != nil || first >= s.end {
+	if s.reached = first; err != nil || first >= s.end {
 		return from, s.atEnd, err
 	}
 	count := int64(min(uint64(s.end-first), uint64(max(1, limit.Bytes/numberBytes))))
@@ -56,7 +57,7 @@ func (s *source) Begin(_ context.Context, _ uint64, from plugins.Position, limit
 	if s.endAfterBatch {
 		s.end, s.atEnd, s.endAfterBatch = first+count, plugins.CaughtUp, false
 	}
-	if first+count == s.end {
+	if s.reached += count; s.reached == s.end {
 		progress = s.atEnd
 	}
 	return binary.AppendVarint(nil, first+count), progress, nil

@@ -49,7 +49,7 @@ func configure(def config.Value) plugins.Spout {
 func (*spout) Schema() tuple.Schema { return schema }
 
 func (s *spout) OpenTransactions(_ context.Context, env plugins.SpoutEnv) (plugins.TridentSource, error) {
-	opened := &source{spout: *s, atEnd: plugins.Finished, endAfterBatch: env.Drain && s.endless}
+	opened := &source{spout: *s, reached: s.start, atEnd: plugins.Finished, endAfterBatch: env.Drain && s.endless}
 	if s.rate > 0 {
 		opened.pace = &pace{rate: s.rate, wake: env.Wake}
 	}

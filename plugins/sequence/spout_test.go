@@ -117,3 +117,16 @@ func TestMistakes(t *testing.T) {
 		"{start: 9223372036854775807, count: 1}": "1:37: start + count must not be above",
 	})
 }
+
+func TestBacklog(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		for yaml, want := range map[string]int64{"{start: -5, count: 100}": 99, "{rate: 10}": 19, "{}": 0} {
+			r := open(t, yaml, plugins.SpoutEnv{Wake: func() {}})
+			r.batch(plugins.Limit{Rows: 1}, 1)
+			time.Sleep(2 * time.Second)
+			if got := r.source.(plugins.Backlogged).Backlog(); got != (plugins.Backlog{Records: want}) {
+				t.Errorf("%s: the backlog is %+v, want %d records", yaml, got, want)
+			}
+		}
+	})
+}

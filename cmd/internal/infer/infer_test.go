@@ -1,0 +1,160 @@
+package infer
+
+import (
+	"bytes"
+	"compress/gzip"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"unicode/utf16"
+)
+
+// describe returns a file's layout on one line, then its notes or its error.
+func describe(t testing.TB, name, content string) (layout, notes string) {
+	path := filepath.Join(t.TempDir(), name)
+	if err := os.WriteFile(path, []byte(content), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	l, err := File(path)
+	if err != nil {
+		return "", err.Error()
+	}
+	var parts []string
+	for _, option := range l.Options {
+		parts = append(parts, option.Key+"="+option.Value)
+	}
+	for _, f := range l.Fields {
+		parts = append(parts, f.Name+": "+f.definition())
+	}
+	return strings.Join(parts, " "), strings.Join(l.Notes, "\n")
+}
+
+func TestCSVColumnsKeepTheirData(t *testing.T) {
+	for cells, want := range map[string]string{
+		"1|-20||0":                             "int",
+		"1|2.5|-.5|1e-07|1.5E+20":              "float",
+		"0.30000000000000004|1.500":            "float",
+		"12|007":                               "string",
+		"00.5":                                 "string",
+		"+4420794600":                          "string",
+		"1234567890123456789":                  "string",
+		"12345678901234567890123":              "string",
+		"0.5|1234567890123456":                 "string",
+		"1234567890.123456789012":              "string",
+		"1.5e999":                              "string",
+		"12E3":                                 "string",
+		"1|N/A":                                "string",
+		"1|-":                                  "string",
+		"$1.50":                                "string",
+		`"1,234"|"12,345"`:                     "string",
+		"TRUE|false":                           "bool",
+		"NO|yes":                               "string",
+		"2026-01-02|2026-01-02T03:04:05+01:00": "time",
+		"2026-01-02|9999-12-31":                "string",
+		"20260102":                             "int",
+		"5 Mar 2026":                           "time",
+		"01/02/2026|03/04/2026":                "string",
+		"01/02/2026|13/04/2026":                `{type: time, format: "%d/%m/%Y"}`,
+		"1/2/2026 3:04 PM|4/13/2026 11:00 AM":  `{type: time, format: "%m/%d/%Y %I:%M %p"}`,
+		"13/04/2026|04/13/2026":                "string",
+		"13/04/26":                             "string",
+		"":                                     "string",
+	} {
+		layout, notes := describe(t, "a.csv", "k,v\nx,"+strings.ReplaceAll(cells, "|", "\nx,")+"\n")
+		if want := "format=csv k: string v: " + want; layout != want || notes != "" {
+			t.Errorf("%s:\n got %s %s\nwant %s", cells, layout, notes, want)
+		}
+	}
+}
+
+func littleEndian(text string) string {
+	var b []byte
+	for _, unit := range utf16.Encode([]rune(text)) {
+		b = append(b, byte(unit), byte(unit>>8))
+	}
+	return string(b)
+}
+
+func gzipped(text string) string {
+	var b bytes.Buffer
+	w := gzip.NewWriter(&b)
+	_, _ = w.Write([]byte(text))
+	_ = w.Close()
+	return b.String()
+}
+
+func TestFilesAsPeopleSaveThem(t *testing.T) {
+	const plain = "format=csv item: string n: int"
+	for _, c := range []struct{ name, content, layout, note string }{
+		{"a.csv", "\ufeffItem,N\r\nrope,1\r\n,\r\n", plain, ""},
+		{"a.csv", "item,n\rrope,1", plain, ""},
+		{"a.csv", "item, n\nrope, 1\nitem, n\n\"a,\nb\", 2\n", plain, ""},
+		{"a.csv", "item,n,,\nrope,1,,\n", plain, ""},
+		{"A.CSV.GZ", gzipped("item,n\nrope,1\n"), plain, ""},
+		{"export", "item,n\nrope,1\n", plain, ""},
+		{"a.csv", "Sales,\n,\nitem,n\nrope,1\n", plain, `1 row(s) above the headings are passed over, starting with "Sales`},
+		{"a.csv", "Sales\nitem,n\nrope,1\n", plain, "above the headings"},
+		{"a.csv", "item,n\nrope,1\nlamp,2\nTotal\n", plain, "1 of 3 records cannot be read"},
+		{"a.csv", "item,n\ncaf\xe9,1\n", "format=csv encoding=windows-1252 item: string n: int", "is a guess"},
+		{"a.txt", littleEndian("\ufeffitem\tn\r\ncafé\t1\r\n"), "format=tsv item: string n: int", ""},
+		{"a.txt", littleEndian("item\tn\r\ncafé\t1\r\n"), "format=tsv encoding=utf-16le item: string n: int", "is a guess"},
+		{"a.tsv", "a\tb\tc\n1\t\t3\n", "format=tsv a: int b: string c: int", ""},
+		{"a.csv", "sep=;\nitem;n\nrope;1\n", "format=csv delimiter=; item: string n: int", ""},
+		{"a.csv", "a;b\n1,5;1.234\n2,25;12\n", "format=csv delimiter=; decimal=, thousands=. a: float b: int", ""},
+		{"a.csv", "a;b\n1\u202f234,5;x\n", "format=csv delimiter=; decimal=, thousands=  a: float b: string", ""},
+		{"a.csv", "a;b\n1.234;5\n", "format=csv delimiter=; a: string b: int", ""},
+		{"a.csv", "a,b\n\"1,234.50\",\"2,000\"\n", "format=csv thousands=, a: float b: int", ""},
+		{"a.csv", "price\n1,5\n2,25\n", "format=csv delimiter=; decimal=, price: float", ""},
+		{"a.csv", "name\nAnn\n", "format=csv name: string", ""},
+		{"a.csv", "item,n\n", "format=csv item: string n: string", ""},
+		{"a.csv", "rope,1\nlamp,2\n", "format=csv header=false column_1: string column_2: int", "looks like data"},
+		{"a.csv", "land,2024,2025\nx,1,2\n", `format=csv land: string _2024: {type: int, from: "2024"} _2025: {type: int, from: "2025"}`, ""},
+		{"a.csv", ",a\n0,x\n", `format=csv column_1: {type: int, from: ""} a: string`, ""},
+		{"a.csv", "a,b,a\n1,2,3\n", "format=csv b: int", "column 3 is left out"},
+		{"a.csv", "id,ID\n1,2\n", "format=csv id: int id_2: {type: int, from: ID}", ""},
+		{"a.csv", "version,n\n1.10,1\n", "format=csv version: string n: int", ""},
+		{"a.csv", "Unit Price (€),in,${X},\"a: #b\nc\",Größe\n1,2,3,4,5\n",
+			`format=csv unit_price: {type: int, from: "Unit Price (€)"} in_: {type: int, from: in} x: {type: int, from: "$${X}"} a_b_c: {type: int, from: "a: #b\nc"} größe: int`, ""},
+		{"a.log", "started, ok\nstopped, ok\n", "format=lines line: string", "found no columns"},
+
+		{"a.jsonl", `{"n":1,"x":1,"zip":"01","s":"5","at":"2026-01-02"}` + "\n\n" + `{"x":1.5,"ok":true,"n":null}`,
+			"format=jsonl n: int x: float zip: string s: string at: time ok: bool", ""},
+		{"a.txt", `{"id":12345678901234567890,"userName":1}`, "format=jsonl id: string userName: int", ""},
+		{"a.json", `{"u":{"id":1,"tags":["a"]},"e":{},"v":1,"w":1,"z":null}` + "\n" + `{"u":null,"v":"a","w":[1]}`,
+			"format=jsonl u_id: {type: int, from: u.id} u_tags: {type: list, from: u.tags} e: json v: string w: json z: json", ""},
+		{"a.jsonl", `{"a":{"b.c":1},"x.y":{"z":1},"@t":1}`, `format=jsonl a: json x_y: {type: json, from: x.y} t: {type: int, from: "@t"}`, ""},
+		{"a.jsonl", "{\"a\":1}\n{\"a\":", "format=jsonl a: int", "1 of 2 records cannot be read"},
+
+		{"a.json", "[\n  {\"a\": 1}\n]", "", "jq -c '.[]'"},
+		{"a.json", "{\n  \"a\": 1\n}", "", "jq -c ."},
+		{"a.csv", " \n", "", "it is empty"},
+		{"a.xlsx", "PK\x03\x04", "", "save it as CSV"},
+		{"a.csv", gzipped("a"), "", "must end in .gz"},
+		{"a.csv", "abcdefgh\x00", "", "not text"},
+	} {
+		layout, notes := describe(t, c.name, c.content)
+		if layout != c.layout || !strings.Contains(notes, c.note) || c.note == "" && notes != "" {
+			t.Errorf("%q:\n got %s (%s)\nwant %s (%s)", c.content, layout, notes, c.layout, c.note)
+		}
+	}
+}
+
+func TestASampleIsWaryOfCodes(t *testing.T) {
+	row := "12345,1," + strings.Repeat("é", 2000) + "\n"
+	layout, notes := describe(t, "a.csv", "zip,n,text\n"+strings.Repeat(row, sampleBytes/len(row)+2)+"01234,1,x\n")
+	if layout != "format=csv zip: string n: int text: string" || !strings.HasPrefix(notes, "the types fit the first 8 MiB") || strings.Contains(notes, "\n") {
+		t.Errorf("got %s (%s)", layout, notes)
+	}
+}
+
+// Whatever the file holds, the loader accepts what is declared for it.
+func FuzzFile(f *testing.F) {
+	f.Add("a;\"b\n\"\n1,5;01/02/2026\n")
+	f.Add(`{"a":{"b":[1]},"":1e5}`)
+	f.Fuzz(func(t *testing.T, content string) {
+		if _, notes := describe(t, "a.csv", content); strings.HasPrefix(notes, "its fields cannot be declared") {
+			t.Error(notes)
+		}
+	})
+}

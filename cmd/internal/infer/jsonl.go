@@ -1,0 +1,136 @@
+package infer
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// An object is spread into fields only so deep and so wide. A wider one is a map, with data for keys.
+const (
+	spreadDepth   = 3
+	spreadMembers = 32
+)
+
+var jsonStart = regexp.MustCompile(`^(\[\s*)?\{\s*["}]`)
+
+func isJSON(start []byte) bool { return jsonStart.Match(start) }
+
+// member is all that the sample shows of one place in a record.
+type member struct {
+	names    []string // of its members, in order of first sight
+	children map[string]*member
+
+	texts, numbers            []string
+	hasBool, hasList, hasKeys bool
+}
+
+func (s *sample) jsonLayout() (*Layout, error) {
+	first, _, _ := bytes.Cut(bytes.TrimSpace(s.text), []byte("\n"))
+	if first[0] == '[' {
+		return nil, errors.New("it is a JSON array, and a spout reads one object a line; `jq -c '.[]'` converts it")
+	}
+	if !json.Valid(first) && (json.Valid(s.text) || string(bytes.TrimSpace(first)) == "{") {
+		return nil, errors.New("its JSON is spread over several lines, and a spout reads one object a line; `jq -c .` converts it")
+	}
+	root := &member{}
+	for line := range bytes.Lines(s.text) {
+		if line = bytes.TrimSpace(line); bytes.HasPrefix(line, []byte("{")) && json.Valid(line) {
+			root.see(line, 0)
+		}
+	}
+	l := &Layout{Options: []Option{{"format", "jsonl"}}}
+	for _, name := range root.names {
+		if name == "$" {
+			l.notef(`the member "$" is left out, since that path means the whole record`)
+			continue
+		}
+		l.Fields = root.children[name].appendFields(l.Fields, name, root)
+	}
+	return l, nil
+}
+
+// see takes in a value, which is valid JSON.
+func (m *member) see(value []byte, depth int) {
+	switch value[0] {
+	case 'n':
+	case 't', 'f':
+		m.hasBool = true
+	case '[':
+		m.hasList = true
+	case '{':
+		if m.hasKeys = true; depth < spreadDepth {
+			m.seeMembers(value, depth)
+		}
+	case '"':
+		var text string
+		if json.Unmarshal(value, &text) == nil && text != "" {
+			m.texts = append(m.texts, text)
+		}
+	default:
+		m.numbers = append(m.numbers, string(value))
+	}
+}
+
+// seeMembers reads tokens, since a map would forget the members' order.
+func (m *member) seeMembers(object []byte, depth int) {
+	decoder := json.NewDecoder(bytes.NewReader(object))
+	for _, err := decoder.Token(); err == nil && decoder.More(); {
+		token, _ := decoder.Token()
+		name, _ := token.(string)
+		var value json.RawMessage
+		if err = decoder.Decode(&value); err == nil {
+			m.child(name).see(value, depth+1)
+		}
+	}
+}
+
+func (m *member) child(name string) *member {
+	if m.children == nil {
+		m.children = map[string]*member{}
+	}
+	if m.children[name] == nil {
+		m.names, m.children[name] = append(m.names, name), &member{}
+	}
+	return m.children[name]
+}
+
+func (m *member) appendFields(fields []Field, path string, root *member) []Field {
+	hasScalar := m.hasBool || len(m.texts)+len(m.numbers) > 0
+	if !hasScalar && !m.hasList && m.canSpread(path, root) {
+		for _, name := range m.names {
+			fields = m.children[name].appendFields(fields, path+"."+name, root)
+		}
+		return fields
+	}
+	f := Field{From: path, Type: "string"}
+	switch {
+	case m.hasKeys, m.hasList && hasScalar:
+		f.Type = "json"
+	case m.hasList:
+		f.Type = "list"
+	case !hasScalar:
+		f.Type, f.Note = "json", "the sample has no value"
+	case len(m.texts)+len(m.numbers) == 0:
+		f.Type = "bool"
+	case m.hasBool, len(m.texts) > 0 && len(m.numbers) > 0:
+		f.Note = "its values are of several types"
+	case len(m.numbers) > 0:
+		f.typeNumbers(m.numbers, plainStyle)
+	default:
+		f.typeTexts(m.texts)
+	}
+	return append(fields, f)
+}
+
+// canSpread reports whether a path can name each of an object's members, and nothing else.
+func (m *member) canSpread(path string, root *member) bool {
+	_, isLiteral := root.children[path]
+	return len(m.names) > 0 && len(m.names) <= spreadMembers && (!isLiteral || isStep(path)) &&
+		!slices.ContainsFunc(m.names, func(name string) bool { return !isStep(name) || root.children[path+"."+name] != nil })
+}
+
+func isStep(name string) bool { return name != "" && !strings.ContainsAny(name, ".[]") }

@@ -1,0 +1,119 @@
+package infer
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const sampleBytes = 8 << 20
+
+// sample is the start of a file, in whole lines of UTF-8 that end in LF.
+type sample struct {
+	text      []byte
+	extension string // less that of compression
+	encoding  string // "" if the spout needs no telling
+	partial   bool
+}
+
+// notText gives advice by a file's first bytes.
+var notText = map[string]string{
+	"PK\x03\x04":       "it is a zip archive or a spreadsheet; unpack it, or save it as CSV",
+	"\xd0\xcf\x11\xe0": "it is a spreadsheet; save it as CSV",
+	"PAR1\x15":         "it is Parquet; export it as CSV or JSON lines",
+	"\x1f\x8b":         "it is compressed with gzip, so its name must end in .gz",
+	"\x28\xb5\x2f\xfd": "it is compressed with Zstandard, so its name must end in .zst",
+}
+
+func readSample(path string) (*sample, error) {
+	raw, extension, err := readStart(path)
+	if err != nil {
+		return nil, err
+	}
+	for magic, advice := range notText {
+		if bytes.HasPrefix(raw, []byte(magic)) {
+			return nil, errors.New(advice)
+		}
+	}
+	s := &sample{extension: extension, partial: len(raw) > sampleBytes}
+	if s.text, err = s.decode(raw); err != nil {
+		return nil, err
+	}
+	if bytes.IndexByte(s.text, 0) >= 0 {
+		return nil, errors.New("it is not text; give a CSV, TSV or JSON lines file")
+	}
+	s.text = bytes.ReplaceAll(bytes.ReplaceAll(s.text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
+	if end := bytes.LastIndexByte(s.text, '\n'); s.partial && end > 0 {
+		s.text = s.text[:end+1]
+	}
+	return s, nil
+}
+
+func readStart(path string) (raw []byte, extension string, err error) {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return nil, "", errors.New("it is not a regular file")
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, "", errors.Unwrap(err)
+	}
+	defer func() { err = errors.Join(err, file.Close()) }()
+	var text io.Reader = file
+	name := strings.ToLower(path)
+	switch filepath.Ext(name) {
+	case ".gz":
+		text, err = gzip.NewReader(file)
+	case ".zst":
+		text, err = zstd.NewReader(file, zstd.WithDecoderConcurrency(1)) // which starts no goroutine to close
+	}
+	if err == nil {
+		raw, err = io.ReadAll(io.LimitReader(text, sampleBytes+1))
+	}
+	return raw, filepath.Ext(strings.TrimSuffix(strings.TrimSuffix(name, ".gz"), ".zst")), err
+}
+
+func (s *sample) decode(raw []byte) ([]byte, error) {
+	whole := raw
+	if s.partial {
+		whole = raw[:bytes.LastIndexAny(raw, "\r\n")+1] // the cut may split a character
+	}
+	head := raw[:min(len(raw), 64)]
+	switch wide := bytes.Count(head, []byte{0}) > len(head)/4; {
+	case bytes.HasPrefix(raw, []byte("\xff\xfe")), bytes.HasPrefix(raw, []byte("\xfe\xff")), bytes.HasPrefix(raw, []byte("\ufeff")):
+	case wide && bytes.IndexByte(head, 0)%2 == 1:
+		s.encoding = "utf-16le"
+	case wide:
+		s.encoding = "utf-16be"
+	case !utf8.Valid(whole) && !isMostlyUTF8(whole):
+		s.encoding = "windows-1252"
+	}
+	fallback := transform.Transformer(transform.Nop)
+	if found, err := htmlindex.Get(s.encoding); err == nil {
+		fallback = found.NewDecoder()
+	}
+	text, _, err := transform.Bytes(unicode.BOMOverride(fallback), raw)
+	return text, err
+}
+
+// isMostlyUTF8 tells a few damaged bytes from another encoding, in which every accented letter would be one.
+func isMostlyUTF8(text []byte) bool {
+	balance := 0
+	for _, r := range string(text) {
+		if r == utf8.RuneError {
+			balance--
+		} else if r >= utf8.RuneSelf {
+			balance++
+		}
+	}
+	return balance > 0
+}

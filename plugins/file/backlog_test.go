@@ -1,0 +1,20 @@
+package file
+
+import "testing"
+
+func TestBacklogFallsToNothing(t *testing.T) {
+	e := newEngine(t, logs)
+	archive := compress("app.log.1.gz", numbered("old", 0, 10))
+	e.write("app.log", "abc\ndef\nghi\n")
+	e.write("app.log.1.gz", archive)
+	e.limit.Bytes = 4
+	e.start()
+	e.step()
+	if got, want := e.source.Backlog().Bytes, int64(8+len(archive)); got != want {
+		t.Errorf("after one line the backlog is %d bytes, want %d", got, want)
+	}
+	e.must(e.catchUp())
+	if got := e.source.Backlog().Bytes; got != 0 {
+		t.Errorf("at the end the backlog is %d bytes", got)
+	}
+}
