@@ -71,10 +71,13 @@ func (c *choice) Set(text string) error {
 	return nil
 }
 
+func (c *choice) complete(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+	return c.options, cobra.ShellCompDirectiveNoFileComp
+}
+
 func addOutputFlag(command *cobra.Command, output *choice, usage string) {
 	command.Flags().VarP(output, "output", "o", usage)
-	// This fails only for a flag that is missing or already has completions.
-	_ = command.RegisterFlagCompletionFunc("output", cobra.FixedCompletions(output.options, cobra.ShellCompDirectiveNoFileComp))
+	completeFlag(command, "output", output.complete)
 }
 
 // number is a flag for a decimal whole number in a range.

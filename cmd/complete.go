@@ -1,6 +1,8 @@
 package cmd
 
 import (
+	"slices"
+
 	"github.com/spf13/cobra"
 
 	"tridentctl/topology"
@@ -21,6 +23,30 @@ func (a *app) completeFile(names func(*topology.Plan) []string) cobra.Completion
 		}
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}
+}
+
+func completeFlag(command *cobra.Command, flag string, complete cobra.CompletionFunc) {
+	// This fails only for a flag that is missing or already has completions.
+	_ = command.RegisterFlagCompletionFunc(flag, complete)
+}
+
+// completeFromPlan completes the value of a flag with names from the topology, once that has been given.
+func (a *app) completeFromPlan(names func(plan *topology.Plan, args []string) []string) cobra.CompletionFunc {
+	return func(_ *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
+		if len(args) > 0 {
+			if plan, _ := a.check(args[0], false); plan != nil {
+				return names(plan, args), cobra.ShellCompDirectiveNoFileComp
+			}
+		}
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+}
+
+func fieldNames(plan *topology.Plan, state string) []string {
+	if i := slices.Index(stateNames(plan), state); i >= 0 {
+		return slices.Concat(plan.States[i].Key, plan.States[i].Values).Names()
+	}
+	return nil
 }
 
 func stateNames(plan *topology.Plan) (names []string) {

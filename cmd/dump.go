@@ -32,12 +32,10 @@ func (o *dumpOptions) addFlags(command *cobra.Command) {
 
 // check finds a wrong name before any work is done.
 func (o *dumpOptions) check(plan *topology.Plan, name string) error {
-	names := stateNames(plan)
-	i := slices.Index(names, name)
-	if i < 0 {
+	if names := stateNames(plan); !slices.Contains(names, name) {
 		return unknownName("state", name, names)
 	}
-	if fields := slices.Concat(plan.States[i].Key, plan.States[i].Values).Names(); o.sort != "" && !slices.Contains(fields, o.sort) {
+	if fields := fieldNames(plan, name); o.sort != "" && !slices.Contains(fields, o.sort) {
 		return unknownName("--sort field", o.sort, fields)
 	}
 	return nil

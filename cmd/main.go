@@ -28,11 +28,8 @@ const (
 func Main(extra ...plugins.Plugin) {
 	// With a handler, a write to a closed pipe gives an error, so a run can still close its store.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	a := &app{
-		registry: plugins.NewRegistry(slices.Concat(builtIn(), extra)...),
-		stdout:   terminal.NewStream(os.Stdout),
-		stderr:   terminal.NewStream(os.Stderr),
-	}
+	a := &app{registry: plugins.NewRegistry(slices.Concat(builtIn(), extra)...)}
+	a.stdout, a.stderr = terminal.NewStreams(os.Stdout, os.Stderr)
 	os.Exit(a.execute())
 }
 
@@ -44,6 +41,7 @@ type app struct {
 	configFile  string
 	stateDir    string
 	assignments assignments
+	logging
 
 	// started is set once the call has been understood. Any error before that is the caller's.
 	started bool
@@ -75,11 +73,17 @@ func (a *app) execute() (status int) {
 	if a.started && !errors.As(err, new(usageError)) {
 		return failure
 	}
-	a.stderr.Say("See '%s --help'.", command.CommandPath())
+	if !a.logsRecords() {
+		a.stderr.Say("See '%s --help'.", command.CommandPath())
+	}
 	return wrongCall
 }
 
 func (a *app) printError(err error) {
+	if a.logsRecords() {
+		a.log.Error(strings.TrimSpace(err.Error()))
+		return
+	}
 	a.stderr.Say("%s %s", a.stderr.Paint(terminal.Red, "error:"), terminal.EscapeLines(strings.TrimSpace(err.Error())))
 }
 
@@ -91,7 +95,8 @@ func (a *app) rootCommand() *cobra.Command {
 
 Every flag can also be a variable (--state-dir is TRIDENTCTL_STATE_DIR) or a key
 in the --config file. A flag beats a variable, which beats the file.`,
-		Example: `  tridentctl validate topology.yaml
+		Example: `  tridentctl init
+  tridentctl validate topology.yaml
   tridentctl run topology.yaml --dump counts
   tridentctl query topology.yaml words "the cow"`,
 		Version:       version(),
@@ -100,14 +105,17 @@ in the --config file. A flag beats a variable, which beats the file.`,
 		PersistentPreRunE: func(command *cobra.Command, _ []string) error {
 			err := a.applySettings(command)
 			a.started = err == nil
+			a.startLog()
 			return err
 		},
-	}, a.runCommand(), a.planCommand(), a.validateCommand(), a.queryCommand(), a.stateCommand(), a.versionCommand())
+	}, a.initCommand(), a.validateCommand(), a.testCommand(), a.planCommand(), a.runCommand(), a.queryCommand(), a.stateCommand(),
+		a.pluginsCommand(), a.schemaCommand(), a.versionCommand())
 	root.SetVersionTemplate("{{.Version}}\n")
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
 	root.PersistentFlags().StringVar(&a.configFile, "config", "", "read settings from this YAML, JSON or TOML `FILE`")
 	root.PersistentFlags().Var(&a.assignments, "set", "fill ${VAR} in the topology; may be repeated")
 	root.PersistentFlags().StringVar(&a.stateDir, "state-dir", "", "keep state in `DIR` (default .tridentctl/NAME beside the topology)")
+	a.addLogFlags(root)
 	return root
 }

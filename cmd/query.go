@@ -11,7 +11,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"tridentctl/cmd/internal/terminal"
 	"tridentctl/executor"
 	"tridentctl/topology"
 )
@@ -56,9 +55,12 @@ func (a *app) query(ctx context.Context, plan *topology.Plan, stateDir, function
 func (a *app) viewFor(ctx context.Context, plan *topology.Plan, stateDir string) (view *executor.View, release func() error, err error) {
 	if slices.ContainsFunc(plan.Groups, func(g *topology.BatchGroup) bool { return g.Kind == topology.BatchKind }) || len(plan.Sinks) > 0 {
 		view, err = executor.Inspect(ctx, plan, stateDir)
-		return view, func() error { return nil }, err
+		if err != nil {
+			return nil, nil, err
+		}
+		return view, view.Close, nil
 	}
-	engine, err := executor.Open(ctx, plan, executor.Options{Workers: runtime.GOMAXPROCS(0), Log: terminal.NewLogger(a.stderr)})
+	engine, err := executor.Open(ctx, plan, executor.Options{Workers: runtime.GOMAXPROCS(0), Log: a.log})
 	if err != nil {
 		return nil, nil, err
 	}

@@ -3,16 +3,17 @@ package cmd
 import (
 	"context"
 	"errors"
-	"log/slog"
 	"os"
 	"runtime"
+	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"tridentctl/cmd/internal/monitor"
 	"tridentctl/cmd/internal/server"
-	"tridentctl/cmd/internal/terminal"
 	"tridentctl/executor"
+	"tridentctl/topology"
 )
 
 const maxWorkers = 1024
@@ -24,15 +25,16 @@ type run struct {
 	ephemeral, drain bool
 	workers          number
 	listen, token    string
+	stuckAfter       time.Duration
 	dump             string
 	dumpOptions      dumpOptions
 
 	address server.Address
-	log     *slog.Logger
+	monitor *monitor.Monitor
 }
 
 func (a *app) runCommand() *cobra.Command {
-	r := &run{app: a, workers: number{least: 1, most: maxWorkers}, log: terminal.NewLogger(a.stderr)}
+	r := &run{app: a, workers: number{least: 1, most: maxWorkers}}
 	command := &cobra.Command{
 		Use:   "run FILE",
 		Short: "Run a topology",
@@ -56,10 +58,13 @@ exits at once; the next run then resumes from the last commit.`,
 	flags.BoolVar(&r.ephemeral, "ephemeral", false, "start from nothing and keep nothing")
 	flags.BoolVar(&r.drain, "drain", false, "stop once every spout has caught up")
 	flags.Var(&r.workers, "workers", "use N threads (default all cores)")
-	flags.StringVar(&r.listen, "listen", "", "serve DRPC and ingest at `ADDR`, also after input ends; :3774 is loopback")
+	flags.StringVar(&r.listen, "listen", "", "serve DRPC, ingest, metrics and a status page at `ADDR`, also after input ends; :3774 is loopback")
 	flags.StringVar(&r.token, "token", "", "require this bearer `TOKEN` of HTTP clients; needed beyond loopback")
+	flags.DurationVar(&r.stuckAfter, "stuck-after", time.Minute, "fail /healthz once no batch has got through for this `TIME`")
 	flags.StringVar(&r.dump, "dump", "", "print this `STATE` at the end, as state dump does")
 	r.dumpOptions.addFlags(command)
+	completeFlag(command, "dump", a.completeFromPlan(func(plan *topology.Plan, _ []string) []string { return stateNames(plan) }))
+	completeFlag(command, "sort", a.completeFromPlan(func(plan *topology.Plan, _ []string) []string { return fieldNames(plan, r.dump) }))
 	return command
 }
 
@@ -68,6 +73,9 @@ func (r *run) checkFlags(command *cobra.Command) (err error) {
 		if r.dump == "" && command.Flags().Changed(name) {
 			return usagef("--%s applies to --dump STATE, which is missing", name)
 		}
+	}
+	if r.stuckAfter <= 0 {
+		return usagef("--stuck-after must be longer than 0")
 	}
 	if r.listen != "" {
 		if r.address, err = server.ParseAddress(r.listen, r.token); err != nil {
@@ -79,7 +87,7 @@ func (r *run) checkFlags(command *cobra.Command) (err error) {
 
 func (r *run) execute(ctx context.Context) error {
 	start := time.Now()
-	ctx, stop := untilSignal(ctx, r.stderr)
+	ctx, stop := untilSignal(ctx, r.log)
 	defer stop()
 	plan, err := r.load(r.path, true)
 	if err != nil {
@@ -93,7 +101,9 @@ func (r *run) execute(ctx context.Context) error {
 	if r.workers.isSet {
 		runtime.GOMAXPROCS(r.workers.value)
 	}
-	options := executor.Options{Workers: runtime.GOMAXPROCS(0), Drain: r.drain, Stdin: os.Stdin, Stdout: r.stdout, Log: r.log}
+	r.monitor = monitor.New(plan, r.stuckAfter)
+	r.log = r.monitor.Overhear(r.log)
+	options := executor.Options{Drain: r.drain, Stdin: os.Stdin, Stdout: r.stdout, Log: r.log, Committed: r.monitor.Committed}
 	if !r.ephemeral {
 		options.StateDir = r.stateDirFor(r.path, plan)
 	}
@@ -103,6 +113,7 @@ func (r *run) execute(ctx context.Context) error {
 	} else if err != nil {
 		return err
 	}
+	r.monitor.Watch(engine)
 	err = r.drive(ctx, engine)
 	elapsed := time.Since(start)
 	if err == nil && r.dump != "" {
@@ -122,9 +133,9 @@ func (r *run) drive(ctx context.Context, engine *executor.Engine) error {
 		if engine.NeedsListener() {
 			return usagef("the topology has an http spout, which gets no input without --listen; add --listen :3774")
 		}
-		return engine.Run(ctx)
+		return r.runWithProgress(ctx, engine)
 	}
-	front, err := server.Listen(r.address, engine, r.log)
+	front, err := server.Listen(r.address, engine, r.monitor, r.log)
 	if err != nil {
 		return err
 	}
@@ -136,11 +147,24 @@ func (r *run) drive(ctx context.Context, engine *executor.Engine) error {
 		served <- front.Serve()
 		cancel()
 	}()
-	err = engine.Run(ctx)
+	err = r.runWithProgress(ctx, engine)
 	if err == nil && !r.drain && ctx.Err() == nil {
 		r.log.Info("the input has ended; still serving until interrupted")
 		<-ctx.Done()
 	}
 	// The engine has stopped first, so every waiting ingest has its answer to send.
 	return errors.Join(err, front.Shutdown(), <-served)
+}
+
+func (r *run) runWithProgress(ctx context.Context, engine *executor.Engine) error {
+	running, finish := context.WithCancel(context.WithoutCancel(ctx))
+	var progress sync.WaitGroup
+	if r.stderr.CanRedraw() && r.chats() {
+		progress.Go(func() { r.monitor.ShowProgress(running, r.stderr) })
+	} else {
+		progress.Go(func() { r.monitor.LogProgress(running, r.log) })
+	}
+	defer progress.Wait()
+	defer finish()
+	return engine.Run(ctx)
 }

@@ -2,6 +2,7 @@ package cmd
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -54,12 +55,16 @@ func (a *app) stateListCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		states := view.States()
+		if err := view.Close(); err != nil {
+			return err
+		}
 		schema := tuple.Schema{
 			{Name: "state", Type: tuple.String}, {Name: "keys", Type: tuple.Int},
 			{Name: "key", Type: tuple.String}, {Name: "values", Type: tuple.String},
 		}
 		rows := tuple.NewChunk(schema)
-		for _, state := range view.States() {
+		for _, state := range states {
 			rows.Columns[0].AppendText([]byte(state.Name))
 			rows.Columns[1].AppendInt(int64(state.Keys))
 			rows.Columns[2].AppendText(describeFields(state.Key))
@@ -95,10 +100,11 @@ func (a *app) stateDumpCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return a.dumpState(view, s.args[0], options)
+		return errors.Join(a.dumpState(view, s.args[0], options), view.Close())
 	})
 	command.ValidArgsFunction = a.completeFile(stateNames)
 	options.addFlags(command)
+	completeFlag(command, "sort", a.completeFromPlan(func(plan *topology.Plan, args []string) []string { return fieldNames(plan, args[len(args)-1]) }))
 	return command
 }
 

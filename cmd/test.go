@@ -39,7 +39,7 @@ func (a *app) test(ctx context.Context, paths []string) error {
 			unusable++
 		}
 		for _, c := range cases {
-			failures := c.Run(ctx, a.logger())
+			failures := c.Run(ctx, a.log)
 			if a.printVerdict(path, c, failures); failures == nil {
 				passed++
 			} else {

@@ -75,6 +75,11 @@ func Describe(registry *plugins.Registry) Language {
 			Section: OperationSection, Name: op.name, Usage: op.usage, Doc: op.doc, Shape: op.shape, Bare: op.bare, Groupable: op.groupable,
 		})
 	}
+	for _, name := range sortedNames(registry.Functions) {
+		t := registry.Functions[name]
+		t.Options = slices.DeleteFunc(functionKeys(t), func(f config.Field) bool { return f.Name == typeKey.Name })
+		l.addPlugin(FunctionSection, t.Declaration)
+	}
 	for _, name := range sortedNames(registry.Aggregates) {
 		a := registry.Aggregates[name]
 		l.Terms = append(l.Terms, Term{Section: AggregateSection, Name: name, Usage: a.Usage, Doc: a.Doc})

@@ -131,25 +131,25 @@ type outlook struct {
 func (s *source) listing() (plugins.Listing, outlook) {
 	listing := plugins.Listing{Partitions: make([]plugins.Partition, 0, len(s.files)+1), Endless: s.follow}
 	next := outlook{release: s.admitAt}
-	add := func(id string, progress plugins.Progress) {
-		listing.Partitions = append(listing.Partitions, plugins.Partition{ID: id, Progress: progress})
+	add := func(id, name string, progress plugins.Progress) {
+		listing.Partitions = append(listing.Partitions, plugins.Partition{ID: id, Name: name, Progress: progress})
 		next.ready = next.ready || progress == plugins.Ready
 	}
 	now := s.clock.now()
 	for _, f := range s.files {
 		if f.track != nil {
-			add(f.track.id, s.progress(f.track, now, &next))
+			add(f.track.id, f.path, s.progress(f.track, now, &next))
 		}
 	}
 	for _, t := range s.orphans {
 		if t.expired {
 			listing.Forget = append(listing.Forget, t.id)
 		} else if t.at.missingSince == 0 {
-			add(t.id, plugins.Ready)
+			add(t.id, "", plugins.Ready)
 		}
 	}
 	if s.latest && !s.startStored {
-		add(startedID, plugins.Ready)
+		add(startedID, "", plugins.Ready)
 	}
 	return listing, next
 }

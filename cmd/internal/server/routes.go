@@ -11,8 +11,10 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 	"unicode/utf8"
 
+	"tridentctl/cmd/internal/monitor"
 	"tridentctl/executor"
 	"tridentctl/plugins"
 )
@@ -20,6 +22,7 @@ import (
 type routes struct {
 	address Address
 	engine  Engine
+	monitor *monitor.Monitor
 	log     *slog.Logger
 }
 
@@ -35,18 +38,28 @@ func (s *routes) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case isCrossOrigin(r):
 		refuse(w, http.StatusForbidden, "requests from another web origin are refused")
 	case r.URL.Path == "/healthz":
-		if allow(w, r, http.MethodGet, http.MethodHead) {
-			_, _ = io.WriteString(w, "ok\n")
-		}
+		onlyGet(w, r, s.health)
 	case s.address.token != "" && !hasToken(r, s.address.token):
 		w.Header().Set("WWW-Authenticate", "Bearer")
-		refuse(w, http.StatusUnauthorized, `send the run's --token in the header "Authorization: Bearer TOKEN"`)
+		if r.URL.Path == "/" {
+			monitor.WritePage(w, http.StatusUnauthorized) // which asks for the token
+		} else {
+			refuse(w, http.StatusUnauthorized, `send the run's --token in the header "Authorization: Bearer TOKEN"`)
+		}
+	case r.URL.Path == "/":
+		onlyGet(w, r, func(w http.ResponseWriter, _ *http.Request) { monitor.WritePage(w, http.StatusOK) })
+	case r.URL.Path == "/metrics":
+		onlyGet(w, r, s.monitor.Metrics().ServeHTTP)
+	case r.URL.Path == "/status":
+		onlyGet(w, r, s.status)
+	case r.URL.Path == "/status/state":
+		onlyGet(w, r, s.statePage)
 	case route == "drpc" && name != "":
 		s.drpc(w, r, name, rest)
 	case route == "ingest" && name != "" && rest == "":
 		s.ingest(w, r, name)
 	default:
-		refuse(w, http.StatusNotFound, "the routes are /drpc/FUNCTION[/ARGS], /ingest/SPOUT and /healthz")
+		refuse(w, http.StatusNotFound, "the routes are /, /drpc/FUNCTION[/ARGS], /ingest/SPOUT, /metrics and /healthz")
 	}
 }
 
@@ -86,7 +99,9 @@ func (s *routes) drpc(w http.ResponseWriter, r *http.Request, function, pathArgs
 	}
 	ctx, cancel := context.WithTimeout(r.Context(), queryTimeout)
 	defer cancel()
+	began := time.Now()
 	reply, err := s.engine.Query(ctx, function, args)
+	s.monitor.Answered(function, time.Since(began), err)
 	if err != nil {
 		refuse(w, queryStatus(err), err.Error())
 		return

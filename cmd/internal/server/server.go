@@ -1,4 +1,4 @@
-// Package server is the HTTP face of a run: Storm's DRPC routes, and ingest.
+// Package server is the HTTP face of a run: Storm's DRPC routes, ingest, metrics and the status page.
 package server
 
 import (
@@ -8,6 +8,8 @@ import (
 	"net"
 	"net/http"
 	"time"
+
+	"tridentctl/cmd/internal/monitor"
 )
 
 const (
@@ -34,13 +36,13 @@ type Server struct {
 }
 
 // Listen binds the address. Connections wait until Serve is called.
-func Listen(address Address, engine Engine, log *slog.Logger) (*Server, error) {
+func Listen(address Address, engine Engine, watcher *monitor.Monitor, log *slog.Logger) (*Server, error) {
 	listener, err := net.Listen("tcp", net.JoinHostPort(address.host, address.port))
 	if err != nil {
 		return nil, err
 	}
 	return &Server{listener: listener, http: &http.Server{
-		Handler:           &routes{address: address, engine: engine, log: log},
+		Handler:           &routes{address: address, engine: engine, monitor: watcher, log: log},
 		ReadHeaderTimeout: headerTimeout,
 		ReadTimeout:       bodyTimeout,
 		WriteTimeout:      answerTimeout,

@@ -10,9 +10,13 @@ import (
 	"strings"
 	"testing"
 	"testing/iotest"
+	"time"
 
+	"tridentctl/cmd/internal/monitor"
 	"tridentctl/executor"
 	"tridentctl/plugins"
+	"tridentctl/plugins/tuple"
+	"tridentctl/topology"
 )
 
 // echoEngine replies with what it was asked, or fails as the function's name says.
@@ -34,6 +38,20 @@ func (e echoEngine) Ingest(spout string) (http.Handler, bool) { return e.ingest,
 
 func accept(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusNoContent) }
 
+type idleEngine struct{}
+
+func (idleEngine) Status() executor.Status { return executor.Status{} }
+
+func (idleEngine) Rows(string) (tuple.Schema, *tuple.Chunk, error) {
+	return nil, nil, errors.New("there is no such state")
+}
+
+func idleMonitor() *monitor.Monitor {
+	m := monitor.New(&topology.Plan{Name: "idle"}, time.Minute)
+	m.Watch(idleEngine{})
+	return m
+}
+
 var noLog = slog.New(slog.DiscardHandler)
 
 func answer(t *testing.T, listen, token string, r *http.Request) *httptest.ResponseRecorder {
@@ -43,7 +61,7 @@ func answer(t *testing.T, listen, token string, r *http.Request) *httptest.Respo
 		t.Fatal(err)
 	}
 	recorder := httptest.NewRecorder()
-	(&routes{address, echoEngine{accept}, noLog}).ServeHTTP(recorder, r)
+	(&routes{address, echoEngine{accept}, idleMonitor(), noLog}).ServeHTTP(recorder, r)
 	return recorder
 }
 
@@ -73,6 +91,9 @@ func TestRoutes(t *testing.T) {
 		{"GET", "/ingest/events", "", 405, "POST"},
 		{"POST", "/ingest/other", "{}", 404, "no http spout"},
 		{"GET", "/healthz", "", 200, "ok\n"},
+		{"POST", "/metrics", "", 405, "GET, HEAD"},
+		{"GET", "/status/state?name=a&offset=-1&limit=1", "", 400, "give name, offset"},
+		{"GET", "/status/state?name=a&offset=0&limit=1", "", 404, "no such state"},
 	} {
 		got := answer(t, ":0", "", httptest.NewRequest(c.method, "http://localhost"+c.path, strings.NewReader(c.body)))
 		if body := got.Body.String(); got.Code != c.status || !strings.Contains(body, c.answer) || c.status == 200 && body != c.answer {
@@ -117,6 +138,15 @@ func TestGuards(t *testing.T) {
 	}
 }
 
+func TestTheTokenGuardsAllButHealth(t *testing.T) {
+	for _, path := range []string{"/", "/metrics", "/status", "/status/state?name=a&offset=0&limit=1", "/healthz"} {
+		got := answer(t, ":0", "secret", httptest.NewRequest("GET", "http://localhost"+path, nil))
+		if (got.Code == http.StatusUnauthorized) == (path == "/healthz") || strings.Contains(got.Body.String(), "idle") {
+			t.Errorf("%s: %d %s", path, got.Code, got.Body)
+		}
+	}
+}
+
 func TestParseAddressRefuses(t *testing.T) {
 	for _, text := range []string{"3774", "localhost", ":http", ":65536", "0.0.0.0:1", "[::]:1", "mine.test:1"} {
 		if _, err := ParseAddress(text, ""); err == nil {
@@ -143,7 +173,7 @@ func TestShutdownAnswersAWaitingIngest(t *testing.T) {
 		close(waiting)
 		<-committed
 		accept(w, r)
-	}}, noLog)
+	}}, idleMonitor(), noLog)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -6,16 +6,33 @@ import (
 	"strings"
 )
 
-// NewLogger returns a logger that writes lines such as "warning: message key=value".
-func NewLogger(stream *Stream) *slog.Logger { return slog.New(logHandler{stream: stream}) }
+// The formats of a log.
+const (
+	Text   = "text" // for people, as in "warning: message key=value"
+	Logfmt = "logfmt"
+	JSON   = "json"
+)
+
+// NewLogger returns a logger that writes what is at least as grave as level.
+func NewLogger(stream *Stream, format string, level slog.Level) *slog.Logger {
+	switch options := (&slog.HandlerOptions{Level: level}); format {
+	case Logfmt:
+		return slog.New(slog.NewTextHandler(stream, options))
+	case JSON:
+		return slog.New(slog.NewJSONHandler(stream, options))
+	default:
+		return slog.New(logHandler{stream: stream, level: level})
+	}
+}
 
 type logHandler struct {
 	stream *Stream
+	level  slog.Level
 	attrs  string // already formatted
 	group  string
 }
 
-func (logHandler) Enabled(_ context.Context, level slog.Level) bool { return level >= slog.LevelInfo }
+func (h logHandler) Enabled(_ context.Context, level slog.Level) bool { return level >= h.level }
 
 func (h logHandler) WithGroup(name string) slog.Handler {
 	h.group += name + "."

@@ -17,15 +17,27 @@ type Stream struct {
 	IsTerminal bool
 	Colour     bool
 	pipeClosed atomic.Bool
+	screen     *screen // nil unless it is a terminal
 }
 
-// NewStream looks at where a file leads. Colour is for terminals, unless NO_COLOR is set.
-func NewStream(file *os.File) *Stream {
-	isTerminal := term.IsTerminal(int(file.Fd()))
-	return &Stream{file: file, IsTerminal: isTerminal, Colour: isTerminal && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
+// NewStreams looks at where the two files lead. Colour is for terminals, unless NO_COLOR is set.
+func NewStreams(stdout, stderr *os.File) (out, log *Stream) {
+	shared := &screen{file: stderr}
+	open := func(file *os.File) *Stream {
+		if !term.IsTerminal(int(file.Fd())) {
+			return &Stream{file: file}
+		}
+		return &Stream{file: file, IsTerminal: true, Colour: os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb", screen: shared}
+	}
+	return open(stdout), open(stderr)
 }
 
 func (s *Stream) Write(p []byte) (int, error) {
+	if s.screen != nil {
+		s.screen.mu.Lock()
+		defer s.screen.mu.Unlock()
+		s.screen.makeWay(p)
+	}
 	n, err := s.file.Write(p)
 	if errors.Is(err, syscall.EPIPE) {
 		s.pipeClosed.Store(true)
@@ -47,7 +59,7 @@ const (
 	Bold   Style = "1"
 	Red    Style = "1;31"
 	Yellow Style = "1;33"
-	Blue   Style = "34"
+	Green  Style = "1;32"
 )
 
 // Paint returns text in a style, if the stream has colour.

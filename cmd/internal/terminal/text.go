@@ -71,6 +71,22 @@ func Count[N int | int64](n N, one, many string) string {
 	return digits + " " + many
 }
 
+// Scaled returns an amount in at most three digits, as in "950 B", "1.2 MB" or "34k rows".
+func Scaled(amount float64, unit string) string {
+	prefixes := []string{"", "k", "M", "G", "T", "P", "E"}
+	for amount >= 999.5 && len(prefixes) > 1 {
+		amount, prefixes = amount/1000, prefixes[1:]
+	}
+	digits := strconv.FormatFloat(amount, 'f', 0, 64)
+	if amount < 9.95 && prefixes[0] != "" {
+		digits = strconv.FormatFloat(amount, 'f', 1, 64)
+	}
+	if unit == "B" {
+		return digits + " " + prefixes[0] + unit
+	}
+	return digits + prefixes[0] + " " + unit
+}
+
 // ShellWord returns text as one word that can be pasted into a shell.
 func ShellWord(text string) string {
 	special := func(r rune) bool {

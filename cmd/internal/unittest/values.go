@@ -84,7 +84,7 @@ func appendValue(column *tuple.Vector, value, field config.Value) {
 	case !value.IsSet() || value.IsNull():
 		column.AppendNil()
 	case t == tuple.JSON:
-		column.AppendText(value.AppendJSON(nil))
+		column.AppendText(value.JSON())
 	case t.IsList():
 		if !value.IsList() {
 			value.Errorf("the field has type %s, so write [a, b]", t)
