@@ -27,7 +27,9 @@ func Load(file string, source []byte, options Options) (*Plan, []config.Diagnost
 		return nil, doc.Diagnostics()
 	}
 	p := &planner{spec: s}
-	p.lowerStreams()
+	if !p.lowerStreams() {
+		return nil, doc.Diagnostics()
+	}
 	p.findBatchGroups()
 	p.completeDRPC()
 	p.refuseGroupCycles()

@@ -6,13 +6,16 @@ import (
 	"tridentctl/plugins/config"
 )
 
-// lowerStreams turns each stream into nodes, checking its fields and types on the way.
-func (p *planner) lowerStreams() {
+// lowerStreams turns each stream into nodes, checking its fields and types on
+// the way. It stops, and returns false, if the graph grows too large.
+func (p *planner) lowerStreams() bool {
 	p.functions = map[string]config.Value{}
 	for _, stream := range p.streams.all {
 		p.vague = p.vague || slices.ContainsFunc(stream.uses, func(u use) bool { return u.op == nil })
 	}
+	cells := 0
 	for _, stream := range p.buildOrder() {
+		first := len(p.vertices)
 		c := &cursor{scope: p.scopeOf(nil, streamOwner), planner: p, stream: stream}
 		if stream.source == nil {
 			c.startNowhere("")
@@ -25,7 +28,12 @@ func (p *planner) lowerStreams() {
 		}
 		c.refuseGroup("nothing follows it")
 		stream.end = c
+		if cells += cellsOf(p.vertices[first:]); cells > maxCells {
+			report(stream.key, "limit", "drop fields early, with project", "the fields of all nodes together pass the limit of 10,000,000")
+			return false
+		}
 	}
+	return true
 }
 
 func (c *cursor) apply(u use) {

@@ -93,10 +93,11 @@ func (s scope) checkable() tuple.Schema {
 
 // compile returns nil if the expression is a mistake or depends on one.
 func (s scope) compile(v config.Value) *expr.Program {
-	if v.IsValid() && v.IsSet() && !s.spec.doc.Saturated() {
+	if v.IsValid() && v.IsSet() && !s.spec.doc.Saturated() && s.spec.hasRoomForPrograms() {
 		program, errs := expr.Compile(v.Text(), s.checkable())
 		s.reportExpression(v, errs)
 		if len(errs) == 0 && s.isSound(program) {
+			s.spec.keep(v, program)
 			return program
 		}
 	}

@@ -13,13 +13,6 @@ import (
 	"tridentctl/plugins/config"
 )
 
-const (
-	maxOperations  = 2000
-	maxDefinitions = 10000 // in each of spouts, states, sinks and streams
-	maxFields      = 4096
-	maxParallelism = 1024
-)
-
 var (
 	parallelismShape = config.IntBetween(1, maxParallelism)
 	countShape       = config.IntBetween(1, math.MaxInt32)
@@ -57,6 +50,8 @@ type spec struct {
 	vague bool
 	// partial is set once a type, an expression or a plugin is unknown.
 	partial bool
+
+	programBytes int
 }
 
 func readSpec(file string, doc *config.Document, registry *plugins.Registry) (*spec, bool) {
@@ -86,25 +81,6 @@ func readSpec(file string, doc *config.Document, registry *plugins.Registry) (*s
 	}
 	s.readErrorPolicy(root.Get("on_error"))
 	return s, true
-}
-
-func withinLimits(root config.Value) bool {
-	for _, section := range []string{"spouts", "states", "sinks", "streams"} {
-		if entries := root.Get(section).Entries(); len(entries) > maxDefinitions {
-			report(entries[maxDefinitions].Key, "limit", "", "there are more %s than the limit of 10,000", section)
-			return false
-		}
-	}
-	left := maxOperations
-	for _, stream := range root.Get("streams").Entries() {
-		items := stream.Value.Get("operations").Items()
-		if len(items) > left {
-			report(items[left], "limit", "", "the topology has more operations than the limit of 2,000")
-			return false
-		}
-		left -= len(items)
-	}
-	return true
 }
 
 func readName(v config.Value, file string) string {

@@ -12,6 +12,7 @@ const MaxFileBytes = 4 << 20
 
 const (
 	maxDepth       = 256
+	maxValues      = 1_000_000
 	maxDiagnostics = 200 // of each severity
 )
 

@@ -15,8 +15,13 @@ type resolver struct {
 
 var tooDeep = fmt.Sprintf("values are nested deeper than the limit of %d", maxDepth)
 
+const (
+	tooMany   = "the file has more values than the limit of 1,000,000, counting those of each alias"
+	elsewhere = "keep data in files of its own, and read them with a file spout or a table"
+)
+
 // measure is how large a node would be with its aliases written out.
-type measure struct{ bytes, depth int }
+type measure struct{ bytes, values, depth int }
 
 // resolve reports whether the tree is within the limits, and so safe to walk.
 func (d *Document) resolve(root *yaml.Node) bool {
@@ -29,15 +34,18 @@ func (r *resolver) resolve(n *yaml.Node, depth int) (measure, bool) {
 	if depth > maxDepth {
 		return measure{}, r.tooDeep(n)
 	}
-	total := measure{bytes: len(n.Value)}
+	total := measure{bytes: len(n.Value), values: 1}
 	for i, child := range n.Content {
 		size, ok := r.child(child, depth+1)
 		if !ok {
 			return total, false
 		}
-		total = measure{total.bytes + max(1, size.bytes), max(total.depth, size.depth+1)}
+		total = measure{total.bytes + max(1, size.bytes), total.values + size.values, max(total.depth, size.depth+1)}
 		if total.bytes > MaxFileBytes {
 			return total, r.refuse(child, "limit", "with its aliases expanded, the file is larger than the limit of 4 MiB", "")
+		}
+		if total.values > maxValues {
+			return total, r.refuse(child, "limit", tooMany, elsewhere)
 		}
 		if child.Kind == yaml.AliasNode {
 			n.Content[i] = child.Alias

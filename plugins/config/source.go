@@ -129,15 +129,15 @@ func (s *source) endsLine(i int) bool { return s.at(i) == 0 || s.at(i) == '#' ||
 
 var (
 	lineEnds = regexp.MustCompile(`\r+\n|\r`)
-	// pastedIndentation is how a web page or a word processor keeps a line's indentation.
-	pastedIndentation = regexp.MustCompile(`(?m)^[ \x{a0}]*\x{a0}`)
+	// layout is where a no-break space, pasted from a web page, can only stand for a space.
+	layout = regexp.MustCompile(`(?m)^[ \x{a0}-]*(?:[\w-]+:[ \x{a0}]+)?|[ \x{a0}]+$`)
 )
 
 // decode sets the document's source, unless the bytes are too many or not text.
 func (d *Document) decode(raw []byte) bool {
 	start := Position{Line: 1, Column: 1}
 	if len(raw) > MaxFileBytes {
-		d.fail(start, "limit", "the file is larger than the limit of 4 MiB", "keep data in files of its own, and read them with a file spout or a table")
+		d.fail(start, "limit", "the file is larger than the limit of 4 MiB", elsewhere)
 		return false
 	}
 	decoded, _, err := transform.Bytes(textunicode.BOMOverride(transform.Nop), raw)
@@ -147,7 +147,7 @@ func (d *Document) decode(raw []byte) bool {
 	}
 	text := lineEnds.ReplaceAllLiteralString(string(decoded), "\n")
 	if strings.Contains(text, "\u00a0") {
-		text = pastedIndentation.ReplaceAllStringFunc(text, func(s string) string { return strings.ReplaceAll(s, "\u00a0", " ") })
+		text = layout.ReplaceAllStringFunc(text, func(s string) string { return strings.ReplaceAll(s, "\u00a0", " ") })
 	}
 	d.source = newSource(text)
 	i := 0

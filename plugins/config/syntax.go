@@ -15,16 +15,28 @@ import (
 // parse returns the file's tree, or nil. A value that lacks its quotes is replaced by
 // a stand-in of the same size, so that the rest of the file can still be checked.
 func (d *Document) parse() *yaml.Node {
+	if at, crowded := d.source.crowdedAt(); crowded {
+		d.fail(d.source.span(at, at+1), "limit", tooMany, elsewhere)
+		return nil
+	}
+	if first := d.source.skipBlanks(0); d.source.slice(first, first+3) == "```" {
+		d.fail(d.source.span(first, first+3), "syntax", "this is a Markdown code fence, not YAML", "remove this line, and the ``` at the end")
+		return nil
+	}
+	traps := findTraps(d.source)
+	if len(traps) > maxTraps {
+		for _, t := range traps {
+			d.report(t.diagnostic(d.source))
+		}
+		return nil
+	}
 	text := d.source.forParser()
 	root, failure := parseYAML(text)
-	traps := findTraps(d.source)
 	if failure == nil {
 		traps = slices.DeleteFunc(traps, func(t trap) bool { return !t.silent })
 	}
 	if len(traps) > 0 && failure != nil || slices.ContainsFunc(traps, func(t trap) bool { return t.splits }) {
-		if patched, again := parseYAML(withStandIns(text, traps)); again == nil || failure != nil {
-			root, failure = patched, again
-		}
+		root, failure = parseYAML(withStandIns(text, traps))
 	}
 	for _, t := range traps {
 		d.traps[d.source.placeAt(t.node)] = t
@@ -38,6 +50,24 @@ func (d *Document) parse() *yaml.Node {
 		return nil
 	}
 	return root
+}
+
+// crowdedAt counts the punctuation that can start a value, since the parser would
+// take 160 bytes for each before they could be counted exactly.
+func (s *source) crowdedAt() (int, bool) {
+	count := 0
+	for i, r := range s.text {
+		switch {
+		case r == '?':
+			count += 2
+		case r == ',' || r == '[' || r == '{' || r == ':' || r == '-' && s.isGap(i+1):
+			count++
+		}
+		if count > maxValues {
+			return i, true
+		}
+	}
+	return 0, false
 }
 
 func withStandIns(text []rune, traps []trap) []rune {

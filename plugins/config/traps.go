@@ -17,9 +17,11 @@ type trapFinder struct {
 	traps   []trap
 }
 
+const maxTraps = 10_000
+
 func findTraps(s *source) []trap {
 	f := &trapFinder{source: s, indent: -1, anchors: map[string]bool{}}
-	for f.i < len(f.text) {
+	for f.i < len(f.text) && len(f.traps) <= maxTraps {
 		f.blockLine()
 		f.i = f.lineEnd(f.i) + 1
 	}

@@ -13,7 +13,7 @@ func (f *trapFinder) flow(depth int) {
 		return
 	}
 	closer := closers[f.text[f.i]]
-	for f.i++; f.i < len(f.text); f.i++ {
+	for f.i++; f.i < len(f.text) && len(f.traps) <= maxTraps; f.i++ {
 		f.flowEntry(depth, closer == '}')
 		if f.skipSpace(); f.at(f.i) == closer {
 			f.i++

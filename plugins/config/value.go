@@ -66,8 +66,10 @@ func (v Value) parts() *node {
 	content := n.yaml.Content
 	switch n.kind {
 	case yaml.SequenceNode:
-		for _, item := range content {
-			n.items = append(n.items, n.doc.wrap(item, nil, "an item of "+n.name))
+		name := "an item of " + strings.TrimPrefix(n.name, "an item of ")
+		n.items = make([]Value, len(content))
+		for i, item := range content {
+			n.items[i] = n.doc.wrap(item, nil, name)
 		}
 	case yaml.MappingNode:
 		for i := 0; i < len(content); i += 2 {

@@ -52,6 +52,7 @@ func (c *checker) check(tree ast.Node) *node {
 	if n.at == (file.Location{}) {
 		n.at = tree.Location()
 	}
+	n.inheritZone()
 	return c.folded(n)
 }
 
@@ -174,7 +175,7 @@ func (c *checker) let(t *ast.VariableDeclaratorNode) *node {
 	variable := &node{name: t.Name}
 	if value != nil {
 		variable = newVariable(t.Name, value.typ)
-		variable.value = value.value
+		variable.value, variable.zone = value.value, value.zone
 	}
 	body := c.checkWith(t.Expr, variable)
 	if value == nil || body == nil {

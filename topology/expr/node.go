@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/expr-lang/expr/file"
 
@@ -47,6 +48,9 @@ type node struct {
 
 	// value holds one row if the node is constant; the node keeps its form and args.
 	value *tuple.Vector
+
+	zone         *time.Location // of a time; nil is UTC
+	patternBytes int            // what its compiled pattern takes
 
 	// An inner node has apply if it needs all its args on all rows, else build.
 	apply    func(*call)

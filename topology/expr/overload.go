@@ -43,7 +43,7 @@ func (o overload) withOptional(count int) overload {
 }
 
 var overloads = byName(arithmeticOverloads(), orderOverloads(), conversionOverloads(), stringOverloads(),
-	patternOverloads(), timeOverloads(), jsonOverloads(), vmOverloads())
+	patternOverloads(), timeOverloads(), zoneOverloads(), jsonOverloads(), vmOverloads())
 
 func byName(tables ...[]overload) map[string][]overload {
 	index := map[string][]overload{}

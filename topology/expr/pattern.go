@@ -2,6 +2,7 @@ package expr
 
 import (
 	"regexp"
+	"regexp/syntax"
 
 	"tridentctl/plugins/tuple"
 )
@@ -18,6 +19,12 @@ func patternOverloads() []overload {
 func withPattern(ch *checker, n *node, use func(c *call, i int, pattern *regexp.Regexp)) func(*call) {
 	var constant *regexp.Regexp
 	if source := n.args[1]; source.constant() {
+		n.patternBytes = compiledBytes(source.text())
+		if ch.constantBytes += n.patternBytes; ch.constantBytes > maxConstantBytes {
+			ch.errorf(source.at, "%v", errConstantsTooLarge)
+			ch.nodes = maxNodes
+			return nil
+		}
 		var err error
 		if constant, err = regexp.Compile(source.text()); err != nil {
 			ch.errorf(source.at, "%s", shorten(err.Error()))
@@ -41,6 +48,27 @@ func withPattern(ch *checker, n *node, use func(c *call, i int, pattern *regexp.
 			use(c, i, pattern)
 		}
 	}
+}
+
+// compiledBytes estimates a pattern's size, which counted repeats multiply.
+func compiledBytes(pattern string) int {
+	parsed, err := syntax.Parse(pattern, syntax.Perl)
+	if err != nil {
+		return 0
+	}
+	return treeBytes(parsed)
+}
+
+func treeBytes(re *syntax.Regexp) int {
+	const instructionBytes = 96
+	size := instructionBytes + 8*len(re.Rune)
+	if re.Op == syntax.OpLiteral {
+		size = instructionBytes * len(re.Rune)
+	}
+	for _, part := range re.Sub {
+		size += treeBytes(part) * max(1, re.Min, re.Max)
+	}
+	return size
 }
 
 func prepareMatches(ch *checker, n *node) func(*call) {

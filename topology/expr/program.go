@@ -76,6 +76,18 @@ func (p *Program) Reads() []int {
 	return slices.Compact(fields)
 }
 
+// Size estimates the bytes of memory that the program takes.
+func (p *Program) Size() int {
+	const nodeBytes = 256
+	size := 0
+	p.root.walk(func(n *node) {
+		if size += nodeBytes + n.patternBytes; n.value != nil {
+			size += ownedBytes(n.value)
+		}
+	})
+	return size
+}
+
 // Field returns the position of the field, if the program is a bare field.
 func (p *Program) Field() (int, bool) { return p.root.field, p.root.form == formField }
 

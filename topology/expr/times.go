@@ -23,8 +23,8 @@ func timeOverloads() []overload {
 		define(".Before", outcomes{1, 0, 0}.compare, tuple.Bool, t, t),
 		define(".Equal", outcomes{0, 1, 0}.compare, tuple.Bool, t, t),
 		define(".After", outcomes{0, 0, 1}.compare, tuple.Bool, t, t),
-		define(".UTC", sameValues, t, t), define(".String", toString, s, d),
-		define(".Format", formatLayout, s, t, s),
+		define(".String", toString, s, d),
+		prepared(".Format", prepareLayout, s, t, s),
 		define("now", now, t), define("duration", parseDurations, d, s),
 		prepared("parse_time", prepareParse, t, s, s, s).withOptional(2),
 		prepared("parse_time", prepareParse, t, i, s, s).withOptional(1),
@@ -35,7 +35,10 @@ func timeOverloads() []overload {
 		prepared("truncate_time", prepareTruncate, t, t, d, s).withOptional(1),
 	}
 	for name, part := range timeParts {
-		all = append(all, define("."+name, timePart(part), i, t))
+		all = append(all, prepared("."+name, timePart(part), i, t))
+	}
+	for name, part := range unixTimes {
+		all = append(all, define("."+name, readClock(part, time.UTC), i, t))
 	}
 	for name, unit := range map[string]time.Duration{"Hours": time.Hour, "Minutes": time.Minute, "Seconds": time.Second} {
 		all = append(all, define("."+name, fractionalUnits(unit), tuple.Float, d))
@@ -56,14 +59,26 @@ var timeParts = map[string]func(time.Time) int64{
 	"Nanosecond": func(t time.Time) int64 { return int64(t.Nanosecond()) },
 	"Weekday":    func(t time.Time) int64 { return int64(t.Weekday()) },
 	"YearDay":    func(t time.Time) int64 { return int64(t.YearDay()) },
-	"Unix":       time.Time.Unix, "UnixMilli": time.Time.UnixMilli,
+}
+
+var unixTimes = map[string]func(time.Time) int64{
+	"Unix": time.Time.Unix, "UnixMilli": time.Time.UnixMilli,
 	"UnixMicro": time.Time.UnixMicro, "UnixNano": time.Time.UnixNano,
 }
 
-func timePart(part func(time.Time) int64) func(*call) {
+func timePart(part func(time.Time) int64) func(*checker, *node) func(*call) {
+	return func(ch *checker, n *node) func(*call) {
+		if zone, known := ch.clockOf(n); known {
+			return readClock(part, zone)
+		}
+		return nil
+	}
+}
+
+func readClock(part func(time.Time) int64, zone *time.Location) func(*call) {
 	return func(c *call) {
 		for i, ns := range c.args[0].Ints {
-			c.out.Ints[i] = part(time.Unix(0, ns).UTC())
+			c.out.Ints[i] = part(time.Unix(0, ns).In(zone))
 		}
 	}
 }
@@ -101,9 +116,15 @@ func now(c *call) {
 	}
 }
 
-func formatLayout(c *call) {
-	for i := range c.rows {
-		c.setText(i, time.Unix(0, c.args[0].Ints[i]).UTC().AppendFormat(c.out.Bytes, string(c.args[1].Text(i))))
+func prepareLayout(ch *checker, n *node) func(*call) {
+	zone, known := ch.clockOf(n)
+	if !known {
+		return nil
+	}
+	return func(c *call) {
+		for i := range c.rows {
+			c.setText(i, time.Unix(0, c.args[0].Ints[i]).In(zone).AppendFormat(c.out.Bytes, string(c.args[1].Text(i))))
+		}
 	}
 }
 
@@ -143,18 +164,9 @@ func (c *checker) setting(n *node, k int, role string) (string, bool) {
 	return n.args[k].text(), true
 }
 
-func (c *checker) zone(n *node) (*timefmt.Zone, bool) {
-	name, ok := c.setting(n, 2, "zone")
-	zone, err := timefmt.LoadZone(name)
-	if err != nil {
-		c.errorf(n.args[2].at, "%v", err)
-	}
-	return zone, ok && err == nil
-}
-
 func (c *checker) timeFormat(n *node) *timefmt.Format {
 	source, hasSource := c.setting(n, 1, "format")
-	zone, hasZone := c.zone(n)
+	zone, hasZone := c.zone(n, 2)
 	if !hasSource || !hasZone {
 		return nil
 	}
@@ -206,7 +218,7 @@ func prepareTruncate(ch *checker, n *node) func(*call) {
 	if size <= 0 {
 		ch.errorf(period.at, `the period of truncate_time must be a positive constant such as "10s", "1h" or "1d"`)
 	}
-	zone, ok := ch.zone(n)
+	zone, ok := ch.zone(n, 2)
 	if !ok || size <= 0 {
 		return nil
 	}

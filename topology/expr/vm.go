@@ -24,9 +24,8 @@ func vmOverloads() []overload {
 	all := []overload{
 		prepared("splitAfter", prepareVM, tuple.ListOf(s), s, s, i).withOptional(1),
 		prepared("toBase64", prepareVM, s, s), prepared("fromBase64", prepareVM, s, s),
-		prepared("date", prepareVM, tuple.Time, s, s, s).withOptional(2),
 		prepared("fromPairs", prepareVM, j, tuple.List), prepared("bitnot", prepareVM, i, i),
-		prepared(".AddDate", prepareVM, tuple.Time, tuple.Time, i, i, i),
+		prepared(".AddDate", prepareAddDate, tuple.Time, tuple.Time, i, i, i),
 		prepared(".Truncate", prepareVM, tuple.Time, tuple.Time, duration),
 		prepared(".Round", prepareVM, tuple.Time, tuple.Time, duration),
 	}
@@ -76,6 +75,13 @@ func vmListOverloads(name string, args []*node) []overload {
 	return []overload{o}
 }
 
+func prepareAddDate(ch *checker, n *node) func(*call) {
+	if _, known := ch.clockOf(n); !known {
+		return nil
+	}
+	return prepareVM(ch, n)
+}
+
 func prepareVM(ch *checker, n *node) func(*call) {
 	names := make([]string, len(n.args))
 	for k := range names {
@@ -102,6 +108,9 @@ func prepareVM(ch *checker, n *node) func(*call) {
 			}
 			for k, name := range names {
 				env[name] = goValue(c.args[k], i)
+			}
+			if t, ok := env["a0"].(time.Time); ok && n.args[0].zone != nil {
+				env["a0"] = t.In(n.args[0].zone)
 			}
 			if list, ok := env["a0"].([]any); ok && summarises {
 				if list = slices.DeleteFunc(list, func(x any) bool { return x == nil }); len(list) == 0 {
