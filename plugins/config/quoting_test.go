@@ -29,7 +29,7 @@ func TestQuotedFormIsWhatWasMeant(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	for range 2000 {
 		meant := randomExpression(random, 1+random.IntN(2))
-		if quote := meant[:1]; strings.Contains(`"'`, quote) && strings.Count(meant, quote) == 2 && strings.HasSuffix(meant, quote) {
+		if quote := meant[:1]; strings.ContainsAny(quote, `"'`) && strings.Count(meant, quote) == 2 && strings.HasSuffix(meant, quote) {
 			continue // YAML's own quotes, as far as anyone can tell
 		}
 		for _, layout := range []string{"a: _\nz: 1", "z: 1\na: _  # note\n", "{a: _, z: 1}", "{z: 1, a: _}"} {

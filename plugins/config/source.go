@@ -130,7 +130,7 @@ func (s *source) endsLine(i int) bool { return s.at(i) == 0 || s.at(i) == '#' ||
 var (
 	lineEnds = regexp.MustCompile(`\r+\n|\r`)
 	// layout is where a no-break space, pasted from a web page, can only stand for a space.
-	layout = regexp.MustCompile(`(?m)^[ \x{a0}-]*(?:[\w-]+:[ \x{a0}]+)?|[ \x{a0}]+$`)
+	layout = regexp.MustCompile(`(?m)^[ \x{a0}-]*(?:[\pL\d_-]+:[ \x{a0}]+)?|[ \x{a0}]+$`)
 )
 
 // decode sets the document's source, unless the bytes are too many or not text.
