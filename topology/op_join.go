@@ -20,7 +20,7 @@ func lowerJoin(c *cursor, args config.Value) {
 	sides := c.sides(args.Get("streams"))
 	acrossBatches := args.Get("within").IsSet()
 	if other, found := stranger(sides, sides[0]); found && !acrossBatches && !c.spec.vague {
-		warn(other.ref, "join-across-spouts", "to match tuples whenever they come, keep one side in a state and read it with state_query",
+		warn(other.ref, "join-across-spouts", "to match tuples whenever they come, add within, or keep one side in a state and read it with state_query",
 			"%s and %s come from different spouts, so their tuples match only if they fall in the same batch", sides[0].owner, other.owner)
 	}
 	step, known := &Join{}, true

@@ -37,7 +37,10 @@ func (n *node) checkScalar(shape Shape) {
 	case BoolKind:
 		n.integer, ok = booleans[strings.ToLower(text)]
 	case DurationKind:
-		n.integer, ok = parseDuration(text)
+		length, negative := strings.CutPrefix(text, "-")
+		if n.integer, ok = parseDuration(length); negative {
+			n.integer, ok = -n.integer, ok && shape.Signed
+		}
 		hint = "write a number and a unit, as in 500ms, 10s, 5m, 2h or 30d"
 	case SizeKind:
 		n.integer, ok = parseSize(text)

@@ -42,6 +42,7 @@ type Shape struct {
 	Fields  []Field  // of an object
 	Choices []Shape  // of a one-of
 	Range   *Range   // of an int, if it is bounded
+	Signed  bool     // a duration may be negative
 }
 
 // Range bounds an int. Both ends are allowed.
@@ -58,6 +59,8 @@ var (
 	Size       = Shape{Kind: SizeKind}     // 4096, 64KB, 16MiB; at least one byte
 	Path       = Shape{Kind: PathKind}     // relative to the topology's folder
 	Raw        = Shape{Kind: RawKind}      // anything; walk it, or check it with Value.As
+
+	SignedDuration = Shape{Kind: DurationKind, Signed: true} // also -5m
 )
 
 // IntBetween is a whole number from low to high.
