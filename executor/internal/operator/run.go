@@ -116,7 +116,7 @@ func (r *Run) Prepare(batch Batch) (err error) {
 // meanwhile, or read if the program writes. After an error they may hold part of it.
 func (r *Run) Apply(states States) (err error) {
 	defer recoverTo(&err)
-	r.states = states
+	r.states = statesAt{states, r.batch.Now}
 	if err := r.advance(true); err != nil {
 		return err
 	}
