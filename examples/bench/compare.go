@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/csv"
 	"errors"
@@ -14,33 +15,40 @@ import (
 	"strings"
 )
 
-// compareResults runs both programs once and returns the number of keys they agree on.
-func (b *bench) compareResults(ctx context.Context, w workload) (keys int, err error) {
-	ours, err := os.Create(filepath.Join(b.scratch, "tridentctl.csv"))
-	if err != nil {
-		return 0, err
-	}
-	defer func() { err = errors.Join(err, ours.Close()) }()
+// compareResults runs both programs once and returns the number of rows they agree on.
+func (b *bench) compareResults(ctx context.Context, w workload) (rows int, err error) {
+	ours, theirs := b.output(w, "tridentctl"), b.output(w, "duckdb")
 	if _, err := b.runTopology(ctx, w); err != nil {
 		return 0, err
 	}
-	dump := b.command(ctx, w.name, b.data, []string{"state", "dump"}, "result", "-o", "csv", "--state-dir", b.stateDir())
-	dump.Stdout = ours
-	if _, err := measure(dump); err != nil {
-		return 0, err
+	export := ""
+	if !w.writesFile {
+		if err := b.dumpResult(ctx, w, ours); err != nil {
+			return 0, err
+		}
+		export = fmt.Sprintf("COPY (SELECT %s FROM result ORDER BY ALL) TO '%s' (HEADER);\n", cmp.Or(w.columns, "*"), filepath.Base(theirs))
 	}
-
-	path := filepath.Join(b.scratch, "duckdb.csv")
-	export := fmt.Sprintf("COPY (SELECT %s FROM result ORDER BY ALL) TO '%s' (HEADER);\n", w.columns, strings.ReplaceAll(path, "'", "''"))
 	if _, err := b.runQuery(ctx, w, export); err != nil {
 		return 0, err
 	}
-	theirs, err := os.Open(path)
-	if err != nil {
+	left, leftErr := os.Open(ours)
+	right, rightErr := os.Open(theirs)
+	if err := errors.Join(leftErr, rightErr); err != nil {
 		return 0, err
 	}
-	defer func() { err = errors.Join(err, theirs.Close()) }()
-	return compareCSV(io.NewSectionReader(ours, 0, math.MaxInt64), theirs)
+	rows, err = compareCSV(left, right)
+	return rows, errors.Join(err, left.Close(), right.Close())
+}
+
+func (b *bench) dumpResult(ctx context.Context, w workload, path string) error {
+	file, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	dump := b.command(ctx, w.name, b.data, []string{"state", "dump"}, "result", "-o", "csv", "--state-dir", b.stateDir())
+	dump.Stdout = file
+	_, err = measure(dump)
+	return errors.Join(err, file.Close())
 }
 
 // compareCSV compares two sorted tables, headings included, and counts their rows.

@@ -61,16 +61,18 @@ func generateAds(dir string, scale float64, r *rand.Rand) error {
 // generateStations writes 30M CSV readings from 400 stations.
 func generateStations(dir string, scale float64, r *rand.Rand) error {
 	stations := names(r, 400, 4, 16)
-	return write(dir, "readings.csv", func(w *bufio.Writer) {
-		w.WriteString("station,temp\n")
-		for range int(30e6 * scale) {
-			i := r.IntN(len(stations))
-			w.WriteString(stations[i])
-			w.WriteByte(',')
-			w.Write(strconv.AppendFloat(w.AvailableBuffer(), float64(i%40)+10*r.NormFloat64(), 'f', 1, 64))
-			w.WriteByte('\n')
-		}
-	})
+	return write(dir, "readings.csv", func(w *bufio.Writer) { writeReadings(w, stations, int(30e6*scale), r) })
+}
+
+func writeReadings(w *bufio.Writer, stations []string, rows int, r *rand.Rand) {
+	w.WriteString("station,temp\n")
+	for range rows {
+		i := r.IntN(len(stations))
+		w.WriteString(stations[i])
+		w.WriteByte(',')
+		w.Write(strconv.AppendFloat(w.AvailableBuffer(), float64(i%40)+10*r.NormFloat64(), 'f', 1, 64))
+		w.WriteByte('\n')
+	}
 }
 
 // generateAccounts writes 15M CSV payments spread evenly over 5M accounts, so nearly every

@@ -7,11 +7,12 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
-	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"strings"
+	"sync/atomic"
 	"time"
 )
 
@@ -24,7 +25,7 @@ func (b *bench) measureLive(ctx context.Context) (err error) {
 	}
 	defer func() { err = errors.Join(err, input.Close()) }()
 	server := b.command(ctx, liveName, b.scratch, []string{"run"}, "--state-dir", filepath.Join(b.scratch, liveName), "--listen", ":0")
-	url, err := serve(server)
+	url, _, err := serve(server)
 	if err != nil {
 		return err
 	}
@@ -39,55 +40,51 @@ func (b *bench) measureLive(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	const grain = 100 * time.Microsecond
-	fmt.Printf("\nFrom appending a line to seeing it by DRPC, %d lines: p50 %v, p99 %v, max %v\n", len(delays),
-		percentile(delays, 0.5).Round(grain), percentile(delays, 0.99).Round(grain), percentile(delays, 1).Round(grain))
+	fmt.Printf("\nFrom appending a line to seeing it by DRPC: %s\n", describeTimes(delays))
 	return b.measureIdle(server.Process.Pid)
 }
 
-var listening = regexp.MustCompile(`http://\S+`)
+var listening = regexp.MustCompile(`http://[^\s"]+`)
 
-// serve starts a run and returns the address that it logs.
-func serve(server *exec.Cmd) (string, error) {
+// serve starts a run, and returns the address that it logs, and whether it has since logged the end of its input.
+func serve(server *exec.Cmd) (url string, inputEnded *atomic.Bool, err error) {
 	stderr, err := server.StderrPipe()
 	if err != nil {
-		return "", err
+		return "", nil, err
 	}
 	if err := server.Start(); err != nil {
-		return "", err
+		return "", nil, err
 	}
 	var said string
 	for lines := bufio.NewScanner(stderr); lines.Scan(); {
 		if url := listening.FindString(lines.Text()); url != "" {
-			go func() { _, _ = io.Copy(io.Discard, stderr) }()
-			return url, nil
+			inputEnded = new(atomic.Bool)
+			go func() {
+				for lines.Scan() {
+					inputEnded.CompareAndSwap(false, strings.Contains(lines.Text(), "input has ended"))
+				}
+				inputEnded.Store(true)
+			}()
+			return url, inputEnded, nil
 		}
 		said += "\n" + lines.Text()
 	}
-	return "", errors.Join(server.Wait(), fmt.Errorf("the live run did not start:%s", said))
+	return "", nil, errors.Join(server.Wait(), fmt.Errorf("the run did not start:%s", said))
 }
 
 func timeLine(input io.Writer, url, line string) (time.Duration, error) {
-	const patience = 10 * time.Second
-	client := http.Client{Timeout: patience}
 	start := time.Now()
 	if _, err := fmt.Fprintln(input, line); err != nil {
 		return 0, err
 	}
-	var reply []byte
-	for time.Since(start) < patience {
-		response, err := client.Get(url + "/drpc/seen/" + line)
-		if err != nil {
-			return 0, err
+	for {
+		reply, err := get(url + "/drpc/seen/" + line)
+		if err != nil || string(reply) == "[[1]]" {
+			return time.Since(start), err
 		}
-		reply, err = io.ReadAll(response.Body)
-		if err := errors.Join(err, response.Body.Close()); err != nil {
-			return 0, err
-		}
-		if string(reply) == "[[1]]" {
-			return time.Since(start), nil
+		if time.Since(start) > patience {
+			return 0, fmt.Errorf("after %v, the reply for %s is still %s", patience, line, reply)
 		}
 		time.Sleep(500 * time.Microsecond)
 	}
-	return 0, fmt.Errorf("after %v, the reply for %s is still %s", patience, line, reply)
 }

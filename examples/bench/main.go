@@ -1,5 +1,5 @@
 // Bench times tridentctl against DuckDB on the workloads in this folder, checks that
-// their results agree, and measures the latency and idle cost of a live run.
+// their results agree, and measures scaling, latency and the cost of idling.
 // Run it from the top of the repository, with `make bench`.
 package main
 
@@ -19,6 +19,16 @@ import (
 )
 
 const liveName = "live"
+
+// measurements are what is measured beside the races.
+var measurements = []struct {
+	name    string
+	measure func(*bench, context.Context) error
+}{
+	{"workers", (*bench).measureWorkers}, {"tenfold", (*bench).measureTenfold},
+	{"reopen", (*bench).measureReopening}, {"growth", (*bench).measureStoreGrowth},
+	{"lookups", (*bench).measureLookups}, {"startup", (*bench).measureStartUp}, {liveName, (*bench).measureLive},
+}
 
 type bench struct {
 	tridentctl, duckdb string
@@ -52,35 +62,41 @@ func run() (err error) {
 	defer stop()
 
 	fmt.Printf("%s/%s, %d cores, scale %g\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), b.scale)
-	chosen := slices.DeleteFunc(slices.Clone(workloads), func(w workload) bool { return !slices.Contains(b.only, w.name) })
+	chosen := slices.DeleteFunc(slices.Concat(mainWorkloads, otherShapes), func(w workload) bool { return !slices.Contains(b.only, w.name) })
 	if len(chosen) > 0 {
 		if err := b.raceAll(ctx, chosen); err != nil {
 			return err
 		}
 	}
-	if slices.Contains(b.only, liveName) {
-		return b.measureLive(ctx)
+	for _, m := range measurements {
+		if slices.Contains(b.only, m.name) {
+			if err := m.measure(b, ctx); err != nil {
+				return fmt.Errorf("%s: %w", m.name, err)
+			}
+		}
 	}
 	return nil
 }
 
 func parseFlags() (*bench, error) {
 	var known []string
-	for _, w := range workloads {
+	for _, w := range slices.Concat(mainWorkloads, otherShapes) {
 		known = append(known, w.name)
 	}
-	known = append(known, liveName)
+	for _, m := range measurements {
+		known = append(known, m.name)
+	}
 
 	b := &bench{}
 	flag.StringVar(&b.tridentctl, "tridentctl", "bin/tridentctl", "the `binary` to measure")
 	flag.StringVar(&b.duckdb, "duckdb", "duckdb", "DuckDB's command-line `program`")
 	flag.StringVar(&b.topologies, "topologies", "examples/bench", "the `folder` of the topologies and queries")
 	flag.StringVar(&b.data, "data", cmp.Or(os.Getenv("BENCH_DATA"), "bin/benchdata"), "the `folder` that keeps the input; also $BENCH_DATA")
-	flag.Float64Var(&b.scale, "scale", 1, "multiplies the number of rows; 1 makes 1.8 GB")
+	flag.Float64Var(&b.scale, "scale", 1, "multiplies the number of rows; 1 makes 3.5 GB")
 	flag.IntVar(&b.runs, "runs", 5, "timed pairs of runs for each workload")
-	flag.IntVar(&b.samples, "samples", 500, "lines appended to measure latency")
+	flag.IntVar(&b.samples, "samples", 500, "samples for each figure of latency")
 	flag.DurationVar(&b.idle, "idle", 10*time.Second, "how long to watch an idle run")
-	only := flag.String("only", strings.Join(known, ","), "the `workloads` to run")
+	only := flag.String("only", strings.Join(known, ","), "the `workloads` and measurements to run")
 	flag.Parse()
 
 	b.only = strings.Split(*only, ",")

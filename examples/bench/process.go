@@ -50,3 +50,11 @@ func percentile[T cmp.Ordered](values []T, share float64) T {
 	rank := int(math.Ceil(share * float64(len(values))))
 	return slices.Sorted(slices.Values(values))[rank-1]
 }
+
+func geometricMean(values []float64) float64 {
+	product := 1.0
+	for _, value := range values {
+		product *= value
+	}
+	return math.Pow(product, 1/float64(len(values)))
+}

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 )
 
 const tableRow = "%-10s %10s %10s %6s %12s %10s %10s  %s\n"
@@ -21,43 +22,46 @@ func (b *bench) raceAll(ctx context.Context, chosen []workload) error {
 	}
 	fmt.Printf("DuckDB %s\nMedian times of %d pairs of runs, and the highest peaks of memory\n\n", strings.TrimSpace(string(version)), b.runs)
 	fmt.Printf(tableRow, "workload", "tridentctl", "DuckDB", "ratio", "ratio range", "tridentctl", "DuckDB", "results")
+	var main []float64
 	for _, w := range chosen {
-		if err := b.race(ctx, w); err != nil {
+		ratio, err := b.race(ctx, w)
+		if err != nil {
 			return fmt.Errorf("%s: %w", w.name, err)
+		}
+		if slices.ContainsFunc(mainWorkloads, func(m workload) bool { return m.name == w.name }) {
+			if main = append(main, ratio); len(main) == len(mainWorkloads) {
+				fmt.Printf("%-32s %6.2f\n", "geometric mean", geometricMean(main))
+			}
 		}
 	}
 	return nil
 }
 
-func (b *bench) race(ctx context.Context, w workload) error {
-	if output, err := b.command(ctx, w.name, b.data, []string{"validate"}).CombinedOutput(); err != nil {
-		if !errors.As(err, new(*exec.ExitError)) {
-			return err
-		}
-		first, _, _ := strings.Cut(string(output), "\n")
-		fmt.Printf("%-10s not yet supported: %s\n", w.name, strings.TrimPrefix(first, b.topologies+"/"))
-		return nil
-	}
+// race returns the median ratio of tridentctl's time to DuckDB's.
+func (b *bench) race(ctx context.Context, w workload) (ratio float64, err error) {
 	if err := b.makeInput(w); err != nil {
-		return err
+		return 0, err
 	}
+	defer func() {
+		err = errors.Join(err, os.RemoveAll(b.output(w, "tridentctl")), os.RemoveAll(b.output(w, "duckdb")))
+	}()
 	// The untimed pass comes first, so that it also warms the page cache.
-	keys, err := b.compareResults(ctx, w)
+	rows, err := b.compareResults(ctx, w)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	var ours, theirs series
-	var ratios []float64
-	for i := range b.runs {
+	for range b.runs {
 		if err := errors.Join(ours.add(b.runTopology(ctx, w)), theirs.add(b.runQuery(ctx, w, ""))); err != nil {
-			return err
+			return 0, err
 		}
-		ratios = append(ratios, ours.seconds[i]/theirs.seconds[i])
 	}
+	ratios := ours.over(theirs)
+	ratio = percentile(ratios, 0.5)
 	fmt.Printf(tableRow, w.name, ours.time(), theirs.time(),
-		fmt.Sprintf("%.2f", percentile(ratios, 0.5)), fmt.Sprintf("%.2f-%.2f", slices.Min(ratios), slices.Max(ratios)),
-		ours.memory(), theirs.memory(), fmt.Sprintf("%d keys, equal", keys))
-	return nil
+		fmt.Sprintf("%.2f", ratio), fmt.Sprintf("%.2f-%.2f", slices.Min(ratios), slices.Max(ratios)),
+		ours.memory(), theirs.memory(), fmt.Sprintf("%d rows, equal", rows))
+	return ratio, nil
 }
 
 // series gathers one program's runs of one workload.
@@ -72,16 +76,27 @@ func (s *series) add(spent cost, err error) error {
 	return err
 }
 
+// over returns the ratio of the times in each pair of runs.
+func (s *series) over(other series) []float64 {
+	ratios := make([]float64, len(s.seconds))
+	for i := range ratios {
+		ratios[i] = s.seconds[i] / other.seconds[i]
+	}
+	return ratios
+}
+
 func (s *series) time() string   { return fmt.Sprintf("%.2f s", percentile(s.seconds, 0.5)) }
 func (s *series) memory() string { return fmt.Sprintf("%d MB", s.peakBytes/1e6) }
 
 func (b *bench) stateDir() string { return filepath.Join(b.scratch, "state") }
 
-func (b *bench) runTopology(ctx context.Context, w workload) (cost, error) {
-	if err := os.RemoveAll(b.stateDir()); err != nil {
+// runTopology starts from nothing.
+func (b *bench) runTopology(ctx context.Context, w workload, flags ...string) (cost, error) {
+	if err := errors.Join(os.RemoveAll(b.stateDir()), os.RemoveAll(b.output(w, "tridentctl"))); err != nil {
 		return cost{}, err
 	}
-	return measure(b.command(ctx, w.name, b.data, []string{"run"}, "--state-dir", b.stateDir()))
+	syscall.Sync() // so that no earlier run's writes are waited for in this one's
+	return measure(b.command(ctx, w.name, b.data, []string{"run"}, append(flags, "--state-dir", b.stateDir())...))
 }
 
 // runQuery runs the workload's SQL, followed by more.

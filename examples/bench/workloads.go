@@ -15,17 +15,38 @@ type workload struct {
 	// writes is called input.
 	generate func(dir string, scale float64, r *rand.Rand) error
 	input    string
-	// columns selects DuckDB's result in the shape of the state: key, then values.
+	// columns, if set, selects DuckDB's result in the shape of the state: key, then values.
 	columns string
+	// writesFile is set if the result is a CSV file instead.
+	writesFile bool
 }
 
-var workloads = []workload{
-	{name: "wordcount", generate: generateWordcount, input: "words.txt", columns: "*"},
-	{name: "ads", generate: generateAds, input: "events.jsonl", columns: `campaign_id,
+var (
+	wordcount = workload{name: "wordcount", generate: generateWordcount, input: "words.txt"}
+	ads       = workload{name: "ads", generate: generateAds, input: "events.jsonl", columns: `campaign_id,
 		strftime(epoch_ms(window_start), '%Y-%m-%dT%H:%M:%SZ') AS window_start,
-		strftime(epoch_ms(window_start + 10000), '%Y-%m-%dT%H:%M:%SZ') AS window_end, views`},
-	{name: "stations", generate: generateStations, input: "readings.csv", columns: "*"},
-	{name: "accounts", generate: generateAccounts, input: "payments.csv", columns: "*"},
+		strftime(epoch_ms(window_start + 10000), '%Y-%m-%dT%H:%M:%SZ') AS window_end, views`}
+	stations = workload{name: "stations", generate: generateStations, input: "readings.csv"}
+	accounts = workload{name: "accounts", generate: generateAccounts, input: "payments.csv"}
+
+	mainWorkloads = []workload{wordcount, ads, stations, accounts}
+
+	// otherShapes would show up a speed that holds only for the main workloads' input.
+	otherShapes = []workload{
+		{name: "longkeys", generate: generateDownloads, input: "downloads.csv"},
+		{name: "twokeys", generate: generateSales, input: "sales.csv"},
+		{name: "widecsv", generate: generateExport, input: "export.csv"},
+		{name: "nestedjson", generate: generateOrders, input: "orders.jsonl"},
+		{name: "accesslog", generate: generateAccessLog, input: "access.log"},
+		{name: "transform", generate: generateSales, input: "sales.csv", writesFile: true},
+		{name: "smallfiles", generate: generateSmallFiles, input: lastSmallFile},
+		{name: "gzip", generate: generateGzip, input: "readings.csv.gz"},
+	}
+)
+
+// output is where a program puts the result of a workload that writes a file.
+func (b *bench) output(w workload, program string) string {
+	return filepath.Join(b.data, w.name+"."+program+".csv")
 }
 
 func (b *bench) makeInput(w workload) error {

@@ -1,0 +1,19 @@
+name: smallfiles
+
+spouts:
+  input:
+    type: file
+    path: ${DATA}/small/*.csv
+    fields: {station: string, temp: float}
+
+states:
+  result: {}
+
+streams:
+  summarise:
+    from: input
+    operations:
+      - group_by: [station]
+      - persistent_aggregate:
+          state: result
+          aggregate: {readings: count(), mean: avg(temp)}
