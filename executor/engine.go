@@ -94,6 +94,7 @@ func (e *Engine) Run(ctx context.Context) error {
 		for _, r := range e.reporters {
 			e.spawn(&background, func() error { return r.run(ctx, groupsDone) })
 		}
+		e.spawn(&background, func() error { return e.expireKeys(groupsDone) })
 		for _, g := range e.groups {
 			e.spawn(&processing, func() error { return g.run(ctx) })
 		}
