@@ -1,10 +1,7 @@
-// Package kafka declares the Kafka spout, so that topologies which use it can be
-// checked and planned.
 package kafka
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"tridentctl/plugins"
@@ -17,71 +14,69 @@ import (
 var Spout = plugins.SpoutType{
 	Declaration: plugins.Declaration{
 		Name: "kafka",
-		Doc:  "Kafka topics. This build can plan and validate such a spout, but not run it.",
+		Doc:  "Reads the committed records of Kafka topics, each message as one tuple. Offsets are kept in the store.",
 		Options: slices.Concat(connectionOptions, []config.Field{
 			{Name: "topics", Shape: config.ListOf(config.String), Required: true, Doc: "The topics to read."},
 			{Name: "start", Shape: config.Enum("earliest", "latest"), Default: "earliest",
-				Doc: "Where to begin in a partition that has no stored position."},
+				Doc: "With latest, the first run passes over what a topic already holds."},
 			{Name: "kind", Shape: config.Enum("opaque", "partitioned"), Default: "opaque",
 				Doc: "The executor. With partitioned, a retried batch holds exactly the same records."},
-		}, format.InputOptions),
+			{Name: "on_gap", Shape: config.Enum("fail", "skip"), Default: "fail",
+				Doc: "What to do when the next offset is gone, as through retention: stop, or warn and go on with what is left."},
+		}, format.MessageInputOptions),
 	},
-	Configure: configure,
+	Configure: configureSpout,
 }
 
-var connectionOptions = []config.Field{
-	{Name: "brokers", Shape: config.ListOf(config.String), Required: true, Doc: "Brokers to ask for the others, each as host:port."},
-	{Name: "tls", Doc: "Whether to use TLS, or the files to use it with.", Shape: config.OneOf(config.Bool, config.Object(
-		config.Field{Name: "ca", Shape: config.Path, Doc: "A PEM file of authorities to trust in place of the system's."},
-		config.Field{Name: "cert", Shape: config.Path, Doc: "A PEM file with the client's certificate."},
-		config.Field{Name: "key", Shape: config.Path, Doc: "A PEM file with that certificate's key."},
-	))},
-	{Name: "sasl", Doc: "How to log in.", Shape: config.Object(
-		config.Field{Name: "mechanism", Shape: config.Enum("plain", "scram-sha-256", "scram-sha-512"), Default: "plain",
-			Doc: "The SASL mechanism."},
-		config.Field{Name: "username", Shape: config.String, Required: true, Doc: "The account's name."},
-		config.Field{Name: "password", Shape: config.String, Required: true, Secret: true, Doc: "Its password, best as ${VAR}."},
-	)},
+type spout struct {
+	cluster   *cluster
+	topics    []string
+	input     *format.MessageInput
+	latest    bool
+	skipsGaps bool
 }
 
-var meta = tuple.Schema{
-	{Name: "topic", Type: tuple.String},
-	{Name: "partition", Type: tuple.Int},
-	{Name: "offset", Type: tuple.Int},
-	{Name: "key", Type: tuple.String},
-	{Name: "time", Type: tuple.Time},
-}
-
-var errCannotRun = errors.New("this build can plan and validate Kafka spouts, but not yet run them")
-
-func configure(def config.Value) plugins.Spout {
-	for _, key := range []string{"brokers", "topics"} {
-		if list := def.Get(key); list.IsSet() && list.IsValid() && len(list.Items()) == 0 {
-			list.Errorf("`%s` needs at least one item", key)
-		}
+func configureSpout(def config.Value) plugins.Spout {
+	s := &spout{
+		cluster:   readCluster(def),
+		topics:    slices.Compact(slices.Sorted(slices.Values(readList(def, "topics", checkTopic)))),
+		input:     format.NewMessageInput(def, metaFields),
+		latest:    def.Get("start").Text() == "latest",
+		skipsGaps: def.Get("on_gap").Text() == "skip",
 	}
-	if tls := def.Get("tls"); tls.Get("cert").IsSet() != tls.Get("key").IsSet() {
-		tls.Errorf("`tls` needs both `cert` and `key`, or neither")
-	}
-	input := format.NewInput(def, "", meta)
 	switch {
-	case input == nil:
+	case s.input == nil:
 		return nil
 	case def.Get("kind").Text() == "partitioned":
-		return partitionedSpout{input}
+		return partitionedSpout{s}
 	default:
-		return opaqueSpout{input}
+		return opaqueSpout{s}
 	}
 }
 
-type opaqueSpout struct{ *format.Input }
+func (s *spout) Schema() tuple.Schema { return s.input.Schema() }
 
-func (opaqueSpout) OpenOpaque(context.Context, plugins.SpoutEnv) (plugins.OpaqueSource, error) {
-	return nil, errCannotRun
+type opaqueSpout struct{ *spout }
+
+func (s opaqueSpout) OpenOpaque(ctx context.Context, env plugins.SpoutEnv) (plugins.OpaqueSource, error) {
+	source, err := s.open(ctx, env)
+	if err != nil {
+		return nil, err
+	}
+	return source, nil
 }
 
-type partitionedSpout struct{ *format.Input }
+type partitionedSpout struct{ *spout }
 
-func (partitionedSpout) OpenPartitions(context.Context, plugins.SpoutEnv) (plugins.PartitionedSource, error) {
-	return nil, errCannotRun
+func (s partitionedSpout) OpenPartitions(ctx context.Context, env plugins.SpoutEnv) (plugins.PartitionedSource, error) {
+	client, err := s.cluster.newClient()
+	if err != nil {
+		return nil, err
+	}
+	source, err := s.open(ctx, env)
+	if err != nil {
+		client.Close()
+		return nil, err
+	}
+	return replayer{source, client}, nil
 }

@@ -1,0 +1,164 @@
+package kafka
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"fmt"
+	"net"
+	"os"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/sasl"
+	"github.com/twmb/franz-go/pkg/sasl/plain"
+	"github.com/twmb/franz-go/pkg/sasl/scram"
+
+	"tridentctl/plugins/config"
+)
+
+var connectionOptions = []config.Field{
+	{Name: "brokers", Shape: config.ListOf(config.String), Required: true, Doc: "Brokers to ask for the others, each as host:port."},
+	{Name: "tls", Doc: "Whether to use TLS, or the files to use it with.", Shape: config.OneOf(config.Bool, config.Object(
+		config.Field{Name: "ca", Shape: config.Path, Doc: "A PEM file of authorities to trust in place of the system's."},
+		config.Field{Name: "cert", Shape: config.Path, Doc: "A PEM file with the client's certificate."},
+		config.Field{Name: "key", Shape: config.Path, Doc: "A PEM file with that certificate's key."},
+	))},
+	{Name: "sasl", Doc: "How to log in.", Shape: config.Object(
+		config.Field{Name: "mechanism", Shape: config.Enum("plain", "scram-sha-256", "scram-sha-512"), Default: "plain",
+			Doc: "The SASL mechanism."},
+		config.Field{Name: "username", Shape: config.String, Required: true, Doc: "The account's name."},
+		config.Field{Name: "password", Shape: config.String, Required: true, Secret: true, Doc: "Its password, best as ${VAR}."},
+	)},
+}
+
+// cluster is how to reach the brokers.
+type cluster struct {
+	brokers       []string
+	useTLS        bool
+	ca, cert, key string
+	login         sasl.Mechanism // nil if there is none
+}
+
+func readCluster(def config.Value) *cluster {
+	files := def.Get("tls")
+	c := &cluster{brokers: readList(def, "brokers", checkBroker), useTLS: files.IsMap() || files.Bool(), login: readLogin(def.Get("sasl"))}
+	if files.Get("cert").IsSet() != files.Get("key").IsSet() {
+		files.Errorf("`tls` needs both `cert` and `key`, or neither")
+	}
+	for name, path := range map[string]*string{"ca": &c.ca, "cert": &c.cert, "key": &c.key} {
+		if files.Get(name).IsSet() {
+			*path = files.Get(name).Path()
+		}
+	}
+	return c
+}
+
+func readLogin(def config.Value) sasl.Mechanism {
+	if !def.IsSet() {
+		return nil
+	}
+	for _, key := range []string{"username", "password"} {
+		if v := def.Get(key); v.IsSet() && v.IsValid() && v.Text() == "" {
+			v.Errorf("`%s` is empty", key)
+		}
+	}
+	user, password := def.Get("username").Text(), def.Get("password").Text()
+	switch def.Get("mechanism").Text() {
+	case "scram-sha-256":
+		return scram.Auth{User: user, Pass: password}.AsSha256Mechanism()
+	case "scram-sha-512":
+		return scram.Auth{User: user, Pass: password}.AsSha512Mechanism()
+	default:
+		return plain.Auth{User: user, Pass: password}.AsMechanism()
+	}
+}
+
+// readList also splits at commas, which is how Kafka's own settings and one ${VAR} hold a list.
+func readList(def config.Value, key string, check func(at config.Value, item string)) []string {
+	list := def.Get(key)
+	if list.IsSet() && list.IsValid() && len(list.Items()) == 0 {
+		list.Errorf("`%s` needs at least one item", key)
+	}
+	var items []string
+	for _, v := range list.Items() {
+		if !v.IsValid() {
+			continue
+		}
+		for item := range strings.SplitSeq(v.Text(), ",") {
+			item = strings.TrimSpace(item)
+			check(v, item)
+			items = append(items, item)
+		}
+	}
+	return items
+}
+
+// checkBroker never quotes the address, which may hold a password.
+func checkBroker(at config.Value, address string) {
+	_, port, err := net.SplitHostPort(address)
+	number, _ := strconv.ParseUint(port, 10, 32)
+	switch {
+	case strings.ContainsAny(address, "/@"):
+		at.Errorf("a broker is host:port, not a URL; the keys `tls` and `sasl` say how to connect")
+	case address == "" || strings.Contains(address, ":") && (err != nil || number == 0 || number > 65535):
+		at.Errorf("a broker is host:port, such as localhost:9092")
+	}
+}
+
+var topicName = regexp.MustCompile(`^[a-zA-Z0-9._-]{1,249}$`)
+
+func checkTopic(at config.Value, name string) {
+	if !topicName.MatchString(name) || name == "." || name == ".." {
+		at.Errorf("%q cannot name a topic: a name is 1 to 249 ASCII letters, digits, dots, hyphens and underscores", name)
+	}
+}
+
+func (c *cluster) String() string { return "Kafka at " + strings.Join(c.brokers, ",") }
+
+// newClient reads the TLS files, and connects to nothing yet.
+func (c *cluster) newClient(extra ...kgo.Opt) (*kgo.Client, error) {
+	options := []kgo.Opt{
+		kgo.SeedBrokers(c.brokers...),
+		kgo.ClientID("tridentctl"),
+		kgo.DisableClientMetrics(),
+		// The client's retries are silent, so longer trouble is left to our own.
+		kgo.RetryTimeout(2 * time.Second),
+		kgo.RetryBackoffFn(func(failures int) time.Duration { return min(backoff(failures), time.Second) / 2 }),
+		kgo.MetadataMinAge(100 * time.Millisecond),
+	}
+	if c.login != nil {
+		options = append(options, kgo.SASL(c.login))
+	}
+	if c.useTLS {
+		settings, err := c.loadTLS()
+		if err != nil {
+			return nil, err
+		}
+		options = append(options, kgo.DialTLSConfig(settings))
+	}
+	return kgo.NewClient(append(options, extra...)...)
+}
+
+func (c *cluster) loadTLS() (*tls.Config, error) {
+	settings := &tls.Config{}
+	if c.ca != "" {
+		authorities, err := os.ReadFile(c.ca)
+		if err != nil {
+			return nil, fmt.Errorf("tls.ca: %w", err)
+		}
+		if settings.RootCAs = x509.NewCertPool(); !settings.RootCAs.AppendCertsFromPEM(authorities) {
+			return nil, fmt.Errorf("tls.ca: %s holds no PEM certificate", c.ca)
+		}
+	}
+	if c.cert != "" {
+		pair, err := tls.LoadX509KeyPair(c.cert, c.key)
+		if err != nil {
+			return nil, fmt.Errorf("tls.cert and tls.key must be PEM files, and the key unencrypted: %w", err)
+		}
+		settings.Certificates = []tls.Certificate{pair}
+	}
+	return settings, nil
+}

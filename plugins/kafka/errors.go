@@ -1,0 +1,101 @@
+package kafka
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"net"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"tridentctl/plugins"
+)
+
+// lastingErrors are the answers that no retry mends. Kafka's own "retriable" is no
+// guide: it is false for much that a new producer or fresh metadata gets past.
+var lastingErrors = []error{
+	kerr.SaslAuthenticationFailed, kerr.UnsupportedSaslMechanism, kerr.IllegalSaslState,
+	kerr.TopicAuthorizationFailed, kerr.ClusterAuthorizationFailed, kerr.TransactionalIDAuthorizationFailed,
+	kerr.InvalidTopicException, kerr.UnsupportedVersion, kerr.UnsupportedForMessageFormat, kerr.UnsupportedCompressionType,
+	kerr.InvalidTransactionTimeout, kerr.InvalidTimestamp, kerr.InvalidRequest, kerr.InvalidConfig, kerr.PolicyViolation,
+	kerr.MessageTooLarge, kerr.RecordListTooLarge, kerr.InvalidRecord,
+}
+
+func isAny(err error, kinds ...error) bool {
+	return slices.ContainsFunc(kinds, func(kind error) bool { return errors.Is(err, kind) })
+}
+
+// stop is an error of our own that no retry mends.
+type stop struct{ error }
+
+func (s stop) Unwrap() error { return s.error }
+
+func stopf(format string, args ...any) error { return stop{fmt.Errorf(format, args...)} }
+
+// stopWithWays explains why the run cannot go on, and what the user can do.
+func stopWithWays(problem string, ways ...string) error {
+	return stopf("%s. Either:\n  - %s", problem, strings.Join(ways, "\n  - "))
+}
+
+func isLasting(err error) bool {
+	// crypto/tls reports the other side's alert, such as a refused certificate, this way.
+	alert, _ := errors.AsType[*net.OpError](err)
+	return errors.As(err, new(stop)) || isAny(err, lastingErrors...) || alert != nil && alert.Op == "remote error" ||
+		errors.As(err, new(*tls.CertificateVerificationError)) || errors.As(err, new(tls.RecordHeaderError))
+}
+
+// explain readies an error for the engine: it names the cluster, and marks what may pass.
+func (c *cluster) explain(err error) error {
+	switch {
+	case err == nil || errors.As(err, new(stop)):
+		return err
+	case isLasting(err):
+		return fmt.Errorf("%s: %w%s", c, err, hint(err))
+	default:
+		return plugins.Temporary(fmt.Errorf("%s: %w", c, err))
+	}
+}
+
+func hint(err error) string {
+	switch {
+	case isAny(err, kerr.SaslAuthenticationFailed, kerr.UnsupportedSaslMechanism):
+		return "; check `sasl`"
+	case errors.Is(err, kerr.IllegalSaslState):
+		return "; this listener may take no `sasl`"
+	case errors.As(err, new(x509.UnknownAuthorityError)):
+		return "; name the brokers' authority with `tls: {ca: FILE}`"
+	default:
+		return ""
+	}
+}
+
+// isHangUp reports whether a broker closed a new connection without a word, which is
+// all it does when TLS or SASL is missing, and also what it does when it shuts down.
+func isHangUp(err error) bool { return errors.As(err, new(*kgo.ErrFirstReadEOF)) }
+
+func backoff(failures int) time.Duration {
+	return min(100*time.Millisecond<<min(max(failures-1, 0), 8), 5*time.Second)
+}
+
+// pause waits for a time or a signal, and reports whether the context is still live.
+func pause(ctx context.Context, length time.Duration, signal <-chan struct{}) bool {
+	select {
+	case <-time.After(length):
+	case <-signal:
+	case <-ctx.Done():
+	}
+	return ctx.Err() == nil
+}
+
+func notify(signal chan<- struct{}) {
+	select {
+	case signal <- struct{}{}:
+	default:
+	}
+}
