@@ -52,20 +52,7 @@ type field struct {
 
 // NewFields reads FieldOptions from def, the plugin's whole definition, and
 // reports mistakes on it. It returns nil if the fields are not known.
-func NewFields(def config.Value) *Fields {
-	if !def.Get("fields").IsSet() {
-		return nil
-	}
-	fields := readFields(def.Get("fields"), nil)
-	if fields != nil {
-		for _, f := range fields.list {
-			if from := f.def.Get("from"); isGiven(from) {
-				from.Errorf("`from` has no meaning here, since no format is read")
-			}
-		}
-	}
-	return fields
-}
+func NewFields(def config.Value) *Fields { return NewFieldsAt(def.Get("fields")) }
 
 // Schema returns the fields' names and types.
 func (fs *Fields) Schema() tuple.Schema { return fs.schema }

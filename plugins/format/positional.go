@@ -19,7 +19,7 @@ func NewFieldsAt(section config.Value) *Fields {
 	if fields != nil {
 		for _, f := range fields.list {
 			if from := f.def.Get("from"); isGiven(from) {
-				from.Errorf("`from` has no meaning here, since values are matched by position")
+				from.Errorf("`from` has no meaning here, since no format is read")
 			}
 		}
 	}

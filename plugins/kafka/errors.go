@@ -75,9 +75,12 @@ func hint(err error) string {
 	}
 }
 
-// isHangUp reports whether a broker closed a new connection without a word, which is
-// all it does when TLS or SASL is missing, and also what it does when it shuts down.
-func isHangUp(err error) bool { return errors.As(err, new(*kgo.ErrFirstReadEOF)) }
+// seemsToWantLogin reports whether a broker greeted the client, and then hung up on its
+// first request. That is all it does when SASL is missing, but one that shuts down may do it too.
+func seemsToWantLogin(err error) bool {
+	hangUp, found := errors.AsType[*kgo.ErrFirstReadEOF](err)
+	return found && strings.Contains(hangUp.Error(), "SASL") // its kinds differ only in their text
+}
 
 func backoff(failures int) time.Duration {
 	return min(100*time.Millisecond<<min(max(failures-1, 0), 8), 5*time.Second)

@@ -68,12 +68,12 @@ func locateAtStart(ctx context.Context, c *cluster, client *kgo.Client, topic st
 	for try := 1; ; try++ {
 		found, err := locate(ctx, client, topic, mayCreate)
 		switch isMissing := isAny(err, kerr.UnknownTopicOrPartition); {
-		case !isMissing && !isHangUp(err):
+		case !isMissing && (c.login != nil || !seemsToWantLogin(err)):
 			return found, err
 		case try == settlingTries && isMissing:
 			return nil, stopf("%s has no topic %q; check the name, or create the topic", c, topic)
 		case try == settlingTries:
-			return nil, stopf("%s: %w Check `tls` and `sasl`", c, err)
+			return nil, stopf("%s hangs up on every request, as it does on a client that has not logged in; add `sasl`", c)
 		case !pause(ctx, backoff(try), nil):
 			return nil, ctx.Err()
 		}

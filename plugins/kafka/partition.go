@@ -19,7 +19,7 @@ const (
 // partition is what a source knows of one partition. The source's lock guards it.
 type partition struct {
 	address  // its leader is noLeader after trouble, until the brokers are asked again
-	id       string
+	id, name string
 	decoding *decoding
 
 	isPlaced bool             // the engine has said where it is

@@ -90,7 +90,7 @@ func (s *source) Partitions(ctx context.Context, positions map[string]plugins.Po
 			return plugins.Listing{}, p.failure
 		}
 		p.isDue = len(p.queue) > 0 && (p.isDue || !s.isOwing)
-		listing.Partitions = append(listing.Partitions, plugins.Partition{ID: p.id, Progress: p.progress(s.env.Drain)})
+		listing.Partitions = append(listing.Partitions, plugins.Partition{ID: p.id, Name: p.name, Progress: p.progress(s.env.Drain)})
 	}
 	return listing, nil
 }
@@ -167,9 +167,6 @@ func (s *source) Emit(_ context.Context, id string, from plugins.Position, limit
 	}
 	p.emitted = p.at.encode()
 	emission.To, emission.Progress = p.emitted, p.progress(s.env.Drain)
-	if p.hasNews() || p.failure != nil {
-		s.env.Wake()
-	}
 	return emission, nil
 }
 

@@ -104,7 +104,7 @@ func (s *source) adopt(found []address) {
 
 func (s *source) addPartition(a address) *partition {
 	p := &partition{
-		id: partitionID(a.topic, a.number), tail: tail{drainTo: unknownEnd},
+		id: partitionID(a.topic, a.number), name: a.String(), tail: tail{drainTo: unknownEnd},
 		decoding: &decoding{input: s.input, needed: s.env.Needed, topic: a.topic, partition: a.number},
 	}
 	s.partitions, s.byID[p.id] = append(s.partitions, p), p

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"log/slog"
 	"slices"
 
@@ -163,6 +162,6 @@ func (w *writer) reject(row int, m message, cause error) error {
 		record = record[:min(len(record), keptBytes)]
 	}
 	return w.env.Reject(row, &plugins.BadRecord{
-		Where: fmt.Sprintf("sink %s, topic %s", w.env.Name, w.topic), Cause: cause, Record: asText(record),
+		Where: "topic " + w.topic, Cause: cause, Record: asText(record),
 	})
 }

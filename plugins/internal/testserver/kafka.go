@@ -1,0 +1,143 @@
+//go:build integration
+
+package testserver
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+)
+
+const kafkaVersion = "4.3.2"
+
+const kafkaPOM = `<project>
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>tridentctl</groupId><artifactId>kafka-for-tests</artifactId><version>1</version>
+  <dependencies>
+    <dependency><groupId>org.apache.kafka</groupId><artifactId>kafka_2.13</artifactId><version>` + kafkaVersion + `</version></dependency>
+    <dependency><groupId>org.slf4j</groupId><artifactId>slf4j-simple</artifactId><version>1.7.36</version></dependency>
+  </dependencies>
+</project>`
+
+// kafkaSettings have names in braces for what StartKafka chooses.
+const kafkaSettings = `
+process.roles=broker,controller
+node.id=1
+controller.quorum.voters=1@{controller}
+controller.listener.names=CONTROLLER
+listeners=PLAINTEXT://{plain},SASL_PLAINTEXT://{sasl},SSL://{tls},CONTROLLER://{controller}
+listener.security.protocol.map=PLAINTEXT:PLAINTEXT,SASL_PLAINTEXT:SASL_PLAINTEXT,SSL:SSL,CONTROLLER:PLAINTEXT
+log.dirs=data
+auto.create.topics.enable=false
+
+sasl.enabled.mechanisms=PLAIN,SCRAM-SHA-256,SCRAM-SHA-512
+listener.name.sasl_plaintext.plain.sasl.jaas.config=org.apache.kafka.common.security.plain.PlainLoginModule required \
+  user_trident="{password}" user_guest="{password}";
+listener.name.sasl_plaintext.scram-sha-256.sasl.jaas.config=org.apache.kafka.common.security.scram.ScramLoginModule required;
+listener.name.sasl_plaintext.scram-sha-512.sasl.jaas.config=org.apache.kafka.common.security.scram.ScramLoginModule required;
+ssl.keystore.type=PEM
+ssl.keystore.location=both.pem
+ssl.truststore.type=PEM
+ssl.truststore.location=cert.pem
+ssl.client.auth=required
+authorizer.class.name=org.apache.kafka.metadata.authorizer.StandardAuthorizer
+super.users=User:ANONYMOUS;User:trident;User:CN=trident
+
+offsets.topic.replication.factor=1
+transaction.state.log.replication.factor=1
+transaction.state.log.min.isr=1
+transaction.state.log.num.partitions=1
+broker.heartbeat.interval.ms=200
+broker.session.timeout.ms=4000
+log.cleaner.backoff.ms=200
+log.cleaner.dedupe.buffer.size=4194304
+log.index.size.max.bytes=1048576
+`
+
+// Kafka is a cluster of one Apache Kafka broker in KRaft mode. It creates no topic unasked.
+type Kafka struct {
+	// Address asks nothing of a client.
+	Address string
+	// SASLAddress takes PLAIN with Password from `trident`, who may do anything, and
+	// `guest`, who may do nothing. It takes SCRAM from accounts that a test adds.
+	SASLAddress string
+	// TLSAddress shows the certificate in the file Cert, whose key is in Key, and wants the same of a client.
+	TLSAddress, Cert, Key string
+
+	t       testing.TB
+	jars    string
+	folder  string
+	process *Process
+}
+
+// StartKafka needs java, 17 or later, and on its first call mvn.
+func StartKafka(t testing.TB) *Kafka {
+	t.Helper()
+	address := func() string { return fmt.Sprintf("127.0.0.1:%d", FreePort(t)) }
+	k := &Kafka{Address: address(), SASLAddress: address(), TLSAddress: address(), t: t, jars: kafkaJars(t), folder: t.TempDir()}
+	k.Cert, k.Key = filepath.Join(k.folder, "cert.pem"), filepath.Join(k.folder, "key.pem")
+	cert, key := selfSigned(t)
+	settings := strings.NewReplacer("{plain}", k.Address, "{sasl}", k.SASLAddress, "{tls}", k.TLSAddress,
+		"{controller}", address(), "{password}", Password).Replace(kafkaSettings)
+	for name, text := range map[string]string{"cert.pem": cert, "key.pem": key, "both.pem": key + cert, "server.properties": settings} {
+		Must(t, os.WriteFile(filepath.Join(k.folder, name), []byte(text), 0o600))
+	}
+	format := k.java("kafka.tools.StorageTool", "format", "--config", "server.properties", "--cluster-id", "dHJpZGVudGN0bC10ZXN0cw")
+	if err := format.Wait(); err != nil {
+		t.Fatalf("formatting Kafka's storage: %v\n%s", err, format.Output())
+	}
+	k.Start()
+	return k
+}
+
+// kafkaJars returns a folder of the user's cache that holds the broker and its libraries.
+func kafkaJars(t testing.TB) string {
+	t.Helper()
+	cache, err := os.UserCacheDir()
+	Must(t, err)
+	jars := filepath.Join(cache, "tridentctl", "kafka-"+kafkaVersion)
+	if _, err := os.Stat(jars); err == nil {
+		return jars
+	}
+	Must(t, os.MkdirAll(filepath.Dir(jars), 0o755))
+	project, err := os.MkdirTemp(filepath.Dir(jars), "fetching-")
+	Must(t, err)
+	defer func() { _ = os.RemoveAll(project) }()
+	Must(t, os.WriteFile(filepath.Join(project, "pom.xml"), []byte(kafkaPOM), 0o644))
+	fetch := exec.Command("mvn", "--batch-mode", "--quiet", "dependency:copy-dependencies", "-DoutputDirectory=jars")
+	fetch.Dir = project
+	if output, err := fetch.CombinedOutput(); err != nil {
+		t.Fatalf("fetching Kafka with Maven: %v\n%s", err, output)
+	}
+	// Another package's tests may have got there first.
+	if err := os.Rename(filepath.Join(project, "jars"), jars); !os.IsExist(err) {
+		Must(t, err)
+	}
+	return jars
+}
+
+func (k *Kafka) java(args ...string) *Process {
+	k.t.Helper()
+	// The quick compiler and the simple collector suit a short life on few cores.
+	options := []string{"-Xmx384m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData", "-cp", filepath.Join(k.jars, "*")}
+	command := exec.Command("java", append(options, args...)...)
+	command.Dir = k.folder
+	return Start(k.t, command)
+}
+
+// Start starts the broker again after Stop or Crash, and waits until it is ready.
+func (k *Kafka) Start() {
+	k.t.Helper()
+	k.process = k.java("kafka.Kafka", "server.properties")
+	k.process.AwaitOutput("Kafka Server started")
+}
+
+// Stop shuts the broker down in good order.
+func (k *Kafka) Stop() { _ = k.process.Stop(syscall.SIGTERM) }
+
+// Crash kills the broker, so that it has to recover.
+func (k *Kafka) Crash() { k.process.Kill() }

@@ -1,0 +1,210 @@
+//go:build integration
+
+package kafka
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"tridentctl/plugins/internal/testserver"
+)
+
+func TestMain(m *testing.M) { testserver.Main(m) }
+
+// TestApacheKafka shares one broker, which takes seconds to start.
+func TestApacheKafka(t *testing.T) {
+	server := testserver.StartKafka(t)
+	broker := func(*testing.T) string { return server.Address }
+	t.Run("spout", func(t *testing.T) { spoutScenarios.run(t, broker) })
+	t.Run("sink", func(t *testing.T) { sinkScenarios.run(t, broker) })
+	t.Run("broker", func(t *testing.T) { brokerScenarios.run(t, broker) })
+	t.Run("security", func(t *testing.T) { testSecurity(t, server) })
+	t.Run("permissions", func(t *testing.T) { testPermissions(t, server) })
+	t.Run("state", func(t *testing.T) { testResetAndBackup(t, server) })
+	t.Run("example", func(t *testing.T) { testExample(t, server) })
+	t.Run("kills", func(t *testing.T) { testKills(t, server) })
+}
+
+// brokerScenarios need Apache Kafka's own behaviour, or take seconds.
+var brokerScenarios = scenarios{
+	"a drain leaves an open transaction for later": func(t *testing.T, tp *topic) {
+		tp.create(1).produce(0, "a")
+		end, r := tp.begin("b"), tp.reader()
+		expect(t, r.open("").all(), "a")
+		if !r.log.has("still open at offset 1") {
+			t.Error("there was no warning")
+		}
+		end(kgo.TryCommit)
+		expect(t, r.open("").all(), "b")
+	},
+
+	"a partition added under a run": func(t *testing.T, tp *topic) {
+		r := tp.create(1).reader()
+		r.drain = false
+		expect(t, r.open("start: latest").all())
+		_, err := tp.admin().CreatePartitions(t.Context(), 1, tp.name)
+		must(t, err)
+		await(t, "the partition", func() bool {
+			return tp.client().ProduceSync(t.Context(), &kgo.Record{Partition: 1, Value: []byte("a")}).FirstErr() == nil
+		})
+		expect(t, r.next(1), "a")
+	},
+
+	"gaps that the log cleaner leaves": func(t *testing.T, tp *topic) {
+		tp.create(1, "cleanup.policy=compact", "segment.ms=1", "min.cleanable.dirty.ratio=0", "delete.retention.ms=0")
+		tp.produce(0, "a=1", "b=2", "a=3", "c=4", "d=5")
+		tp.begin("e=no")(kgo.TryAbort)
+		tp.begin("c=6", "d="+null)(kgo.TryCommit)
+		await(t, "the cleaner", func() bool {
+			tp.produce(0, "z=last") // closes the segment before it
+			time.Sleep(100 * time.Millisecond)
+			return strings.HasPrefix(strings.Join(tp.contents(), " "), "b=2 a=3 c=6 z=last")
+		})
+		r := tp.reader()
+		r.limit.Rows = 1
+		for _, want := range []string{"2", "3", "6", "last"} {
+			expect(t, r.open("").next(1), want)
+		}
+		r.all()
+	},
+
+	"the broker's time": func(t *testing.T, tp *topic) {
+		record := &kgo.Record{Timestamp: time.Unix(1, 0)}
+		must(t, tp.create(1, "message.timestamp.type=LogAppendTime").client().ProduceSync(t.Context(), record).FirstErr())
+		expect(t, tp.reader().open("fields: {at: {meta: time}}").all(), tp.consume()[0].Timestamp.UTC().Format(time.RFC3339Nano))
+	},
+
+	"a message larger than a fetch": func(t *testing.T, tp *topic) {
+		large := strings.Repeat("x", mostFetchBytes+1)
+		tp.create(2, "max.message.bytes=16000000", "compression.type=uncompressed").courier().open("").owe(large).deliver()
+		expect(t, tp.reader().open("").all(), large)
+	},
+
+	"a limit lowered under a run": func(t *testing.T, tp *topic) {
+		c := tp.create(1, "compression.type=uncompressed").courier().open("")
+		altered, err := tp.admin().AlterTopicConfigs(t.Context(), []kadm.AlterConfig{{Name: "max.message.bytes", Value: new("1000")}}, tp.name)
+		must(t, err)
+		must(t, altered[0].Err)
+		client := tp.client()
+		await(t, "the limit", func() bool {
+			r, _ := readRules(t.Context(), client, tp.name)
+			return r.messageBytes == 1000
+		})
+		small := numbered("m", 500)
+		c.owe(append([]string{strings.Repeat("x", 2000)}, small...)...).deliver()
+		c.expectRejected("too large", 0)
+		expect(t, tp.contents(), small...)
+	},
+}
+
+// copying is a topology that copies lines from one topic to another, over a connection.
+func copying(from, to *topic, connection, spoutOptions string) string {
+	return fmt.Sprintf(`
+spouts:
+  in: {type: kafka, %[3]s, topics: %[1]s, %[4]s}
+sinks:
+  out: {type: kafka, %[3]s, topic: %[2]s, format: lines}
+streams:
+  copy: {from: in, operations: [sink: out]}
+`, from.name, to.name, connection, spoutOptions)
+}
+
+var drain = []string{"run", "topology.yaml", "--drain"}
+
+func login(server *testserver.Kafka, mechanism, user, password string) string {
+	return fmt.Sprintf("brokers: %q, sasl: {mechanism: %s, username: %s, password: %s}", server.SASLAddress, mechanism, user, password)
+}
+
+func testSecurity(t *testing.T, server *testserver.Kafka) {
+	from := newTopic(t, server.Address).create(1)
+	from.produce(0, "a")
+	for _, mechanism := range []kadm.ScramMechanism{kadm.ScramSha256, kadm.ScramSha512} {
+		altered, err := from.admin().AlterUserSCRAMs(t.Context(), nil,
+			[]kadm.UpsertSCRAM{{User: "trident", Mechanism: mechanism, Iterations: 4096, Password: testserver.Password}})
+		must(t, err)
+		must(t, altered.Error())
+	}
+	const wrong = "wr0ng-password"
+	secured := fmt.Sprintf("brokers: %q, tls: ", server.TLSAddress)
+	for connection, failure := range map[string]string{
+		login(server, "plain", "trident", testserver.Password):                                     "",
+		login(server, "scram-sha-256", "trident", testserver.Password):                             "",
+		login(server, "scram-sha-512", "trident", testserver.Password):                             "",
+		secured + fmt.Sprintf("{ca: %q, cert: %[1]q, key: %q}", server.Cert, server.Key):           "",
+		login(server, "plain", "trident", wrong):                                                   "SASL_AUTHENTICATION_FAILED",
+		login(server, "scram-sha-512", "trident", wrong):                                           "SASL_AUTHENTICATION_FAILED",
+		login(server, "plain", "guest", testserver.Password):                                       "TOPIC_AUTHORIZATION_FAILED",
+		fmt.Sprintf("brokers: %q", server.SASLAddress):                                             "add `sasl`",
+		fmt.Sprintf("brokers: %q, sasl: {username: trident, password: %s}", server.Address, wrong): "no `sasl`",
+		fmt.Sprintf("brokers: %q", server.TLSAddress):                                              "add `tls",
+		fmt.Sprintf("brokers: %q, tls: true", server.Address):                                      "TLS",
+		secured + "true": "tls: {ca: FILE}",
+		secured + fmt.Sprintf("{ca: %q}", server.Cert): "certificate",
+		secured + fmt.Sprintf("{ca: %q}", server.Key):  "no PEM certificate",
+	} {
+		to := newTopic(t, server.Address).create(1)
+		job := testserver.NewJob(t, copying(from, to, connection, ""))
+		var output string
+		if failure == "" {
+			output = job.Run(drain...)
+			expect(t, to.contents(), "a")
+		} else {
+			run := job.Start(drain...)
+			run.AwaitOutput(failure)
+			if output = run.Output(); strings.Contains(output, "retrying") || run.Wait() == nil {
+				t.Errorf("%s did not fail at once:\n%s", connection, output)
+			}
+			t.Log(output)
+		}
+		if strings.Contains(output, testserver.Password) || strings.Contains(output, wrong) {
+			t.Errorf("%s shows the password:\n%s", connection, output)
+		}
+	}
+}
+
+// testPermissions checks that those which docs/kafka.md lists are enough.
+func testPermissions(t *testing.T, server *testserver.Kafka) {
+	from, to := newTopic(t, server.Address).create(1), newTopic(t, server.Address).create(1)
+	from.produce(0, "a")
+	job := testserver.NewJob(t, copying(from, to, login(server, "plain", "guest", testserver.Password), ""))
+	grant := func(acl *kadm.ACLBuilder, operations ...kadm.ACLOperation) {
+		_, err := from.admin().CreateACLs(t.Context(), acl.Allow("User:guest").Operations(operations...))
+		must(t, err)
+	}
+	literal := func() *kadm.ACLBuilder { return kadm.NewACLs().ResourcePatternType(kadm.ACLPatternLiteral) }
+	grant(literal().Topics(from.name), kadm.OpRead)
+	grant(literal().Topics(to.name), kadm.OpWrite)
+	grant(literal().Topics("tridentctl-markers"), kadm.OpRead, kadm.OpWrite, kadm.OpCreate)
+	await(t, "the refusal of the transactional id", func() bool {
+		return strings.Contains(job.Fail("AUTHORIZATION_FAILED", drain...), "TRANSACTIONAL_ID")
+	})
+	grant(kadm.NewACLs().ResourcePatternType(kadm.ACLPatternPrefixed).TransactionalIDs("tridentctl/"), kadm.OpWrite)
+	await(t, "a run to succeed", func() bool { return job.Start(drain...).Wait() == nil })
+	expect(t, to.contents(), "a")
+}
+
+func testResetAndBackup(t *testing.T, server *testserver.Kafka) {
+	from, to := newTopic(t, server.Address).create(1), newTopic(t, server.Address).create(1)
+	topology := copying(from, to, fmt.Sprintf("brokers: %q", server.Address), "")
+	job := testserver.NewJob(t, topology)
+	from.produce(0, "a")
+	job.Run(drain...)
+	backup := filepath.Join(job.Dir, "backup")
+	job.Run("state", "backup", "topology.yaml", backup)
+	from.produce(0, "b")
+	job.Run(drain...)
+	t.Log(job.Fail("from a backup", append(drain, "--state-dir", backup)...))
+	job.Run("state", "reset", "topology.yaml")
+	t.Log(job.Fail("another state", drain...))
+	expect(t, to.contents(), "a", "b")
+
+	job.Write("topology.yaml", strings.Replace(topology, "format: lines", "format: lines, transactional_id: anew", 1))
+	job.Run(append(drain, "--state-dir", backup)...)
+	expect(t, to.contents(), "a", "b", "b")
+}

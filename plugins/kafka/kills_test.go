@@ -1,0 +1,117 @@
+//go:build integration
+
+package kafka
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"tridentctl/plugins/internal/testserver"
+)
+
+// The two spouts read the same topic. One writes to Kafka and the other to a file, so that
+// a fault of the spout shows apart from one of the sink.
+const killedTopology = `
+batch: {max_bytes: 4KiB}
+spouts:
+  opaque:
+    type: kafka
+    brokers: &brokers %q
+    topics: %[2]s
+    batch_size: 7
+    fields: &fields {line: string, partition: {meta: partition}}
+    format: lines
+  partitioned: {type: kafka, kind: partitioned, brokers: *brokers, topics: %[2]s, batch_size: 5, fields: *fields, format: lines}
+sinks:
+  topic: {type: kafka, brokers: *brokers, topic: %[3]s, key: partition, format: csv}
+  file: {type: file, path: out.csv, header: false}
+streams:
+  to_topic: {from: opaque, operations: [sink: topic]}
+  to_file: {from: partitioned, operations: [sink: file]}
+`
+
+const killedPartitions = 3
+
+// feed writes numbered lines, some in transactions that abort, and returns the committed ones as CSV.
+func feed(tp *topic, client *kgo.Client, random *rand.Rand, first, count int) []string {
+	var committed []string
+	for n := first; n < first+count; {
+		must(tp.t, client.BeginTransaction())
+		var records []*kgo.Record
+		for range 1 + random.IntN(400) {
+			records = append(records, &kgo.Record{Partition: random.Int32N(killedPartitions), Value: fmt.Appendf(nil, "%08d", n)})
+			n++
+		}
+		must(tp.t, client.ProduceSync(tp.t.Context(), records...).FirstErr())
+		commits := random.IntN(4) > 0
+		must(tp.t, client.EndTransaction(tp.t.Context(), kgo.TransactionEndTry(commits)))
+		for i := 0; commits && i < len(records); i++ {
+			committed = append(committed, fmt.Sprintf("%s,%d", records[i].Value, records[i].Partition))
+		}
+	}
+	return committed
+}
+
+// byPartition sorts rows by their last character, and keeps the order of each partition's.
+func byPartition(rows []string) []string {
+	slices.SortStableFunc(rows, func(a, b string) int { return int(a[len(a)-1]) - int(b[len(b)-1]) })
+	return rows
+}
+
+func testKills(t *testing.T, server *testserver.Kafka) {
+	from, to := newTopic(t, server.Address).create(killedPartitions), newTopic(t, server.Address).create(2)
+	job := testserver.NewJob(t, fmt.Sprintf(killedTopology, server.Address, from.name, to.name))
+	random, admin := rand.New(rand.NewPCG(1, 2)), to.admin()
+	var want []string
+	fed := 0
+	outages := []func(){server.Crash, server.Stop}
+	printed := job.Torture(testserver.Torture{
+		Kills: 40, Outages: len(outages),
+		Progress: func() (written int64) {
+			ctx, cancel := context.WithTimeout(t.Context(), patience)
+			defer cancel()
+			var ends kadm.ListedOffsets
+			await(t, "the broker", func() bool {
+				var err error
+				ends, err = admin.ListCommittedOffsets(ctx, to.name)
+				return err == nil && ends.Error() == nil
+			})
+			ends.Each(func(end kadm.ListedOffset) { written += end.Offset })
+			// The input stays ahead of the output, however fast the machine.
+			if int(written)+3000 > len(want) {
+				client := from.client(kgo.TransactionalID("feeder"))
+				want, fed = append(want, feed(from, client, random, fed, 3000)...), fed+4000
+				client.Close()
+			}
+			return written
+		},
+		Outage: func(run *testserver.Process) {
+			outages[0]()
+			outages = outages[1:]
+			run.AwaitOutput("retrying in 400ms")
+			server.Start()
+		},
+	}, "run", "topology.yaml")
+	t.Log(printed)
+	job.Run(drain...)
+
+	byPartition(want)
+	text, err := os.ReadFile(filepath.Join(job.Dir, "out.csv"))
+	must(t, err)
+	expect(t, byPartition(strings.Fields(string(text))), want...)
+	var got []string
+	for _, r := range to.consume() {
+		got = append(got, string(r.Value))
+	}
+	expect(t, byPartition(got), want...)
+	t.Logf("%d rows", len(want))
+}

@@ -1,0 +1,270 @@
+package kafka
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"tridentctl/plugins"
+	"tridentctl/plugins/plugintest"
+	"tridentctl/plugins/tuple"
+)
+
+func TestSink(t *testing.T) { sinkScenarios.run(t, fakeBroker) }
+
+// courier plays the engine to a sink. Its SinkEnv is what the store remembers.
+type courier struct {
+	*topic
+	plugins.SinkEnv
+	writer   plugins.SinkWriter
+	log      logBuffer
+	rejected map[int]string
+	onError  error
+}
+
+func (tp *topic) courier() *courier {
+	c := &courier{topic: tp, SinkEnv: plugins.SinkEnv{Name: "out", StoreID: "first"}, rejected: map[int]string{}}
+	c.Log = c.log.logger()
+	c.Reject = func(row int, bad *plugins.BadRecord) error {
+		c.rejected[row] = bad.Error()
+		return c.onError
+	}
+	return c
+}
+
+func (c *courier) configure(options string) plugins.KeyedSink {
+	return plugintest.Sink(c.t, Sink, fmt.Sprintf("{brokers: %q, topic: %s, %s}", c.broker, c.name, options)).(plugins.KeyedSink)
+}
+
+// retry does what the engine does after a passing failure.
+func (c *courier) retry(try func() error) (err error) {
+	c.t.Helper()
+	await(c.t, "the failures to pass", func() bool {
+		if err = try(); plugins.IsTemporary(err) {
+			c.t.Log(err)
+		}
+		return !plugins.IsTemporary(err)
+	})
+	return err
+}
+
+// tryOpen starts a run. It leaves the one before as a kill would.
+func (c *courier) tryOpen(options string) error {
+	return c.retry(func() error {
+		writer, err := c.configure(options).Open(c.t.Context(), c.SinkEnv)
+		if c.writer = writer; err == nil {
+			c.t.Cleanup(func() { must(c.t, writer.Close()) })
+		}
+		return err
+	})
+}
+
+func (c *courier) open(options string) *courier {
+	c.t.Helper()
+	must(c.t, c.tryOpen(options))
+	return c
+}
+
+// owe commits a delivery of messages, each "value" or "key=value".
+func (c *courier) owe(messages ...string) *courier {
+	var parts [][]byte
+	for _, m := range messages {
+		key, value, hasKey := strings.Cut(m, "=")
+		if !hasKey {
+			key, value = null, m
+		}
+		chunk := tuple.NewChunk(tuple.Schema{{Type: tuple.String}, {Type: tuple.String}})
+		chunk.Columns[0].AppendText([]byte(key))
+		chunk.Columns[1].AppendText([]byte(value))
+		if !hasKey {
+			chunk.Columns[0].SetNil(0)
+		}
+		parts = append(parts, keyColumns{1}.append(keyColumns{0}.append(nil, chunk, 0), chunk, 0))
+	}
+	c.Owed = append(slices.Clip(c.Owed), plugins.Delivery{Number: c.Delivered + uint64(len(c.Owed)) + 1, Payload: parts})
+	return c
+}
+
+func (c *courier) tryDeliver() error {
+	for len(c.Owed) > 0 {
+		var receipt []byte
+		err := c.retry(func() (err error) {
+			receipt, err = c.writer.Deliver(c.t.Context(), c.Owed[0])
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		c.Delivered, c.Receipt, c.Owed = c.Owed[0].Number, receipt, c.Owed[1:]
+	}
+	return nil
+}
+
+func (c *courier) deliver() {
+	c.t.Helper()
+	must(c.t, c.tryDeliver())
+}
+
+func (c *courier) expectRejected(phrase string, rows ...int) {
+	c.t.Helper()
+	if got := slices.Sorted(maps.Keys(c.rejected)); !slices.Equal(got, rows) || !strings.Contains(c.rejected[rows[0]], phrase) {
+		c.t.Errorf("rejected %v, want rows %v with %q", c.rejected, rows, phrase)
+	}
+}
+
+var sinkScenarios = scenarios{
+	"keys and tombstones": func(t *testing.T, tp *topic) {
+		c := tp.create(1).courier()
+		schema := tuple.Schema{{Name: "id", Type: tuple.String}, {Name: "n", Type: tuple.Int}}
+		chunk := tuple.NewChunk(schema)
+		chunk.Columns[0].AppendText([]byte("a"))
+		chunk.Columns[1].AppendInt(1)
+		chunk.Len++
+		chunk.AppendNilRow()
+		var payload []byte
+		var refused []string
+		for _, options := range []string{"", "key: id", "key: [id, n], format: csv"} {
+			sink := c.configure(options)
+			for _, bind := range []func(tuple.Schema) (plugins.Encoder, error){sink.Bind, sink.BindDeletions}[:min(2, len(options)+1)] {
+				encode, err := bind(schema)
+				must(t, err)
+				payload, err = encode(payload, chunk, func(row int, cause error) error {
+					refused = append(refused, fmt.Sprint(row, cause))
+					return nil
+				})
+				must(t, err)
+			}
+		}
+		c.Owed = []plugins.Delivery{{Number: 1, Payload: [][]byte{payload}}}
+		c.open("").deliver()
+		expect(t, refused, fmt.Sprint(1, errNilKey))
+		expect(t, tp.contents(), `{"id":"a","n":1}`, `{"id":null,"n":null}`,
+			`a={"id":"a","n":1}`, `{"id":null,"n":null}`, "a="+null,
+			`["a",1]=a,1`, "[null,null]=,", `["a",1]=`+null, "[null,null]="+null)
+	},
+
+	"a key keeps to its partition": func(t *testing.T, tp *topic) {
+		// Java's murmur2 gives -973932308 for "21" and -790332482 for "foobar".
+		want := map[string]int32{"21": (-973932308 & 0x7fffffff) % 7, "foobar": (-790332482 & 0x7fffffff) % 7}
+		tp.create(7).courier().open("").owe("21=", "foobar=x", "21=x").deliver()
+		for _, r := range tp.consume() {
+			if r.Partition != want[string(r.Key)] || r.Value == nil {
+				t.Errorf("%s=%q is in partition %d", r.Key, r.Value, r.Partition)
+			}
+		}
+	},
+
+	"deliveries that arrived before a kill are not repeated": func(t *testing.T, tp *topic) {
+		c := tp.create(1).courier().open("")
+		c.owe("a").deliver()
+		stored := c.owe("b").owe("c").SinkEnv
+		c.deliver()
+		c.SinkEnv = stored
+		c.owe("d").open("").deliver()
+		c.open("").owe("e").deliver()
+		expect(t, tp.contents(), "a", "b", "c", "d", "e")
+	},
+
+	"a transaction left open is aborted, and another's is not waited for": func(t *testing.T, tp *topic) {
+		c := tp.create(1).courier().open("")
+		c.owe("a").deliver()
+		w := c.owe("b").writer.(*writer)
+		m := w.markerOf(c.Owed[0])
+		m.destination = w.producer.destination
+		defer (&topic{t, tp.broker, w.markerTopic}).begin("other=marker")(kgo.TryAbort)
+		dead := w.producer.client
+		must(t, dead.BeginTransaction())
+		must(t, dead.ProduceSync(t.Context(),
+			&kgo.Record{Topic: tp.name, Value: []byte("b")}, &kgo.Record{Topic: w.markerTopic, Key: m.key(), Value: m.encode()}).FirstErr())
+		c.open("").deliver()
+		if dead.EndTransaction(t.Context(), kgo.TryCommit) == nil {
+			t.Error("the earlier producer was not fenced")
+		}
+		expect(t, tp.contents(), "a", "b")
+	},
+
+	"a reset state is refused": func(t *testing.T, tp *topic) {
+		first := tp.create(1).courier().open("")
+		first.owe("a").deliver()
+		reset := tp.courier()
+		reset.StoreID = "second"
+		expectStop(t, reset.tryOpen(""), "another state", "state reset", "transactional_id")
+		first.owe("b").deliver() // though the refused run fenced it
+		reset.open("transactional_id: anew" + tp.name).owe("a").deliver()
+		expect(t, tp.contents(), "a", "b", "a")
+
+		tp.remove()
+		reset = tp.create(1).courier()
+		reset.StoreID = "third"
+		reset.open("").owe("a").deliver()
+		expect(t, tp.contents(), "a")
+	},
+
+	"a restored backup is refused": func(t *testing.T, tp *topic) {
+		c := tp.create(1).courier().open("")
+		backup := c.owe("a").SinkEnv
+		c.owe("b").deliver()
+		c.SinkEnv = backup
+		expectStop(t, c.tryOpen(""), "number 2", "backup")
+		expectStop(t, c.owe("not b").tryOpen(""), "number 2", "backup")
+		expect(t, tp.contents(), "a", "b")
+	},
+
+	"two copies of a state do not both write": func(t *testing.T, tp *topic) {
+		c := tp.create(1).courier().open("")
+		c.owe("a").deliver()
+		twin := tp.courier()
+		twin.SinkEnv = c.SinkEnv
+		twin.open("").owe("b").deliver()
+		expectStop(t, c.owe("c").tryDeliver(), "a copy of it is running")
+		expect(t, tp.contents(), "a", "b")
+	},
+
+	"a marker that is gone or behind": func(t *testing.T, tp *topic) {
+		c := tp.create(1).courier().open("")
+		c.owe("a").deliver()
+		early, w := c.Receipt, c.writer.(*writer)
+		c.owe("b").deliver()
+		markers, key := &topic{t, tp.broker, w.markerTopic}, string(w.last.key())
+		markers.produce(0, key+"="+string(early))
+		expectStop(t, c.tryOpen(""), "as far as delivery 1", "lost data")
+		markers.produce(0, key+"="+null)
+		expectStop(t, c.tryOpen(""), "marker is gone")
+		markers.produce(0, key+"=rubbish")
+		expectStop(t, c.tryOpen(""), "cannot read")
+	},
+
+	"a topic created again gets the rows from then on": func(t *testing.T, tp *topic) {
+		c := tp.create(1).courier().open("")
+		c.owe("a").deliver()
+		tp.remove()
+		tp.create(1)
+		stored := c.owe("b").SinkEnv
+		c.deliver()
+		c.SinkEnv = stored
+		c.open("").deliver()
+		expect(t, tp.contents(), "b")
+		if !c.log.has("from here on") {
+			t.Error("there was no warning")
+		}
+	},
+
+	"messages that the topic rules out": func(t *testing.T, tp *topic) {
+		c := tp.create(1, "cleanup.policy=compact", "max.message.bytes=2000").courier().open("")
+		largest := "k=" + strings.Repeat("x", 2000-framingBytes-1)
+		c.onError = errors.New("on_error is fail")
+		if err := c.owe("a=1", largest+"x", "no key", largest, "b=2").tryDeliver(); !errors.Is(err, c.onError) {
+			t.Fatalf("got %v", err)
+		}
+		expect(t, tp.contents())
+		c.onError = nil
+		c.open("").deliver()
+		c.expectRejected("max.message.bytes allows 2000", 1, 2)
+		expect(t, tp.contents(), "a=1", largest, "b=2")
+	},
+}
