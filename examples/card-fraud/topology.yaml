@@ -1,7 +1,7 @@
 # Raises an alert when a card is used in two countries within 10 minutes.
 #
 # Terminals report up to a minute out of order. `over` holds each use until the watermark
-# reaches it, so "the use before" goes by the time of use, not of arrival. Uses more than
+# passes it, so "the use before" goes by the time of use, not of arrival. Uses more than
 # 10 minutes old are forgotten, so memory does not grow with the number of cards.
 name: card-fraud
 

@@ -13,7 +13,7 @@ import (
 // arrivals sorts a batch's tuples on one input of a node by event time.
 type arrivals struct {
 	node, input *node
-	shape       *timeline.Shape // the input's fields, then the values of extras
+	shape       *timeline.Shape // the input's fields, the values of extras, then any origin
 	extras      []*expr.Program
 	late        *lateness
 
@@ -29,6 +29,7 @@ func (a *arrivals) open(l *lane, side int) consumer {
 	hold, evaluation := a.held.open(l, side), newEvaluation(l, a.node, a.input.Schema, a.extras...)
 	var timed view
 	var whole tuple.Chunk
+	origins := tuple.NewVector(tuple.String)
 	return func(in *tuple.Chunk) error {
 		in, err := a.rejectTimeless(l, in, &timed)
 		if err == nil && in.Len > 0 {
@@ -38,6 +39,10 @@ func (a *arrivals) open(l *lane, side int) consumer {
 			return err
 		}
 		whole.Len, whole.Columns = in.Len, append(append(whole.Columns[:0], in.Columns[:a.input.width()]...), evaluation.values...)
+		if a.shape.BreaksTies {
+			l.fillOrigins(origins, in)
+			whole.Columns = append(whole.Columns, origins)
+		}
 		return hold(&whole)
 	}
 }

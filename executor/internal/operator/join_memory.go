@@ -1,17 +1,12 @@
 package operator
 
-// The memory of a join with within is stored in parts like this one, each for one input.
-//
-//	byte      0 for the first input, 1 for the second
-//	frontier  the input's (watermark.go)
-//	varint    floor: the input's tuples before this time, in Unix nanoseconds, are gone
-//	tuples    to add, with the input's fields (timeline/encoding.go)
+// The memory of a join with within is stored in the parts of backlog.go. The first byte
+// is 0 for the first input and 1 for the second, and tuples have that input's fields.
 //
 // Nothing records which tuples have matched. Instead a tuple is kept for as long as one
 // on the other side may need it to show that it had a match.
 
 import (
-	"encoding/binary"
 	"fmt"
 
 	"tridentctl/executor/internal/timeline"
@@ -22,8 +17,7 @@ import (
 type joinMemory struct{ sides [2]heldSide }
 
 type heldSide struct {
-	timeline.Timeline
-	frontier frontier
+	backlog
 	// A tuple matches those of the other side from low to high after it.
 	low, high int64
 	// keepsUnmatched is set if a tuple that matches nothing is given out.
@@ -55,7 +49,7 @@ func newJoinMemory(n *node, step *topology.JoinWithin) *joinMemory {
 	m := &joinMemory{[2]heldSide{{low: int64(step.Low), high: int64(step.High)}, {low: -int64(step.High), high: -int64(step.Low)}}}
 	for side := range m.sides {
 		s := &m.sides[side]
-		s.Shape, s.frontier, s.keepsUnmatched = joinShape(n, step, side), newFrontier(), step.Sides[1-side].Optional
+		s.backlog, s.keepsUnmatched = newBacklog(joinShape(n, step, side)), step.Sides[1-side].Optional
 	}
 	return m
 }
@@ -77,35 +71,13 @@ func (m *joinMemory) floor(side int) int64 {
 	return floor
 }
 
-func (m *joinMemory) encode(side int, floor int64, rows *tuple.Chunk) []byte {
-	return timeline.Encode(binary.AppendVarint(m.sides[side].frontier.encode([]byte{byte(side)}), floor), rows)
-}
-
-func (m *joinMemory) Snapshot() (parts [][]byte) {
-	for side := range m.sides {
-		parts = append(parts, m.encode(side, dawn, new(tuple.Chunk)))
-		for _, run := range m.sides[side].Runs() {
-			parts = append(parts, m.encode(side, dawn, run.Chunk()))
-		}
-	}
-	return parts
-}
+func (m *joinMemory) Snapshot() [][]byte { return m.sides[1].snapshot(m.sides[0].snapshot(nil, 0), 1) }
 
 func (m *joinMemory) Load(stored []byte) error {
 	if len(stored) == 0 || int(stored[0]) >= len(m.sides) {
 		return tuple.ErrMalformed
 	}
-	s := &m.sides[stored[0]]
-	var in storedReader
-	in.src, in.err = s.frontier.decode(stored[1:])
-	floor := in.varint()
-	if in.err != nil {
-		return in.err
-	}
-	run, err := s.Shape.Decode(in.src)
-	s.Add(run)
-	s.DropBefore(floor)
-	return err
+	return m.sides[stored[0]].load(stored[1:])
 }
 
 func (m *joinMemory) EstimateBytes() int64 {

@@ -103,11 +103,8 @@ func (j *joinWithin) meet(m *joinMemory, side int, probes timeline.Run, unmatche
 func (j *joinWithin) advance(m *joinMemory) (ended bool) {
 	ended = true
 	for side := range m.sides {
-		w, other, needed := j.run.watermarkOf(j.step.Times[side].Timeline), &m.sides[1-side], int64(dawn)
-		if latest, holds := other.Latest(); holds {
-			needed = other.closing(latest)
-		}
-		m.sides[side].frontier.advance(w, needed)
+		w, other := j.run.watermarkOf(j.step.Times[side].Timeline), &m.sides[1-side]
+		m.sides[side].frontier.advance(w, other.closing(other.Latest()))
 		ended = ended && w.ended
 	}
 	return ended
@@ -117,8 +114,8 @@ func (j *joinWithin) advance(m *joinMemory) (ended bool) {
 func (j *joinWithin) trim(m *joinMemory, side int, fresh timeline.Run, advanced bool) {
 	floor := m.floor(side)
 	m.sides[side].DropBefore(floor)
-	if _, kept := fresh.Cut(floor); j.run.options.Stored && (advanced || kept.Len() > 0) {
-		j.change = append(j.change, m.encode(side, floor, kept.Chunk()))
+	if j.run.options.Stored && (advanced || fresh.Len() > 0) {
+		j.change = append(j.change, m.sides[side].encodeChange(byte(side), fresh, floor))
 	}
 }
 

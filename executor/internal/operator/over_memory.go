@@ -6,8 +6,8 @@ package operator
 //	below 0x80  without within: running aggregates, as in keyed/encoding.go
 //	0x80        with within: released tuples that are still in reach, each key's in
 //	            order, with the key's fields, the time, then the aggregates' arguments
-//	0x81        the frontier (watermark.go), then tuples that wait for it, with the input's
-//	            fields, then the arguments. Those that waited up to the frontier are gone.
+//	0x81        tuples that wait for the watermark, as in backlog.go, with the input's
+//	            fields, the arguments, then the origin (origin.go) as a string
 
 import (
 	"slices"
@@ -25,10 +25,9 @@ const (
 
 // overMemory has either totals or frames.
 type overMemory struct {
-	frontier frontier
-	waiting  timeline.Timeline
-	totals   *keyMemory
-	frames   *keyed.Frames
+	waiting backlog
+	totals  *keyMemory
+	frames  *keyed.Frames
 
 	history   timeline.Shape
 	layout    *keyed.Layout
@@ -37,12 +36,13 @@ type overMemory struct {
 }
 
 func waitingShape(n *node, step *topology.Over) *timeline.Shape {
-	return &timeline.Shape{Fields: slices.Concat(n.inputs[0].Schema, slices.Concat(argumentFields(step.Calls)...)), Time: step.Time.Field}
+	fields := slices.Concat(n.inputs[0].Schema, slices.Concat(argumentFields(step.Calls)...), tuple.Schema{{Type: tuple.String}})
+	return &timeline.Shape{Fields: fields, Time: step.Time.Field, BreaksTies: true}
 }
 
 func newOverMemory(n *node, step *topology.Over) *overMemory {
-	m := &overMemory{frontier: newFrontier(), layout: overLayout(n, step), arguments: argumentFields(step.Calls)}
-	m.waiting.Shape = waitingShape(n, step)
+	m := &overMemory{layout: overLayout(n, step), arguments: argumentFields(step.Calls)}
+	m.waiting = newBacklog(waitingShape(n, step))
 	m.history = timeline.Shape{Fields: slices.Concat(m.layout.Key, tuple.Schema{{Type: tuple.Time}}, slices.Concat(m.arguments...)), Time: len(step.Key)}
 	if step.Within == nil {
 		m.totals = newKeyMemory(m.layout)
@@ -52,15 +52,10 @@ func newOverMemory(n *node, step *topology.Over) *overMemory {
 	return m
 }
 
-// firstWaiting returns the least time that is not yet released. A tuple at the frontier
-// can go: any other of that time would come after it.
-func (m *overMemory) firstWaiting() int64 { return shifted(m.frontier.at, 1) }
-
-// trim frees what the frontier has left behind.
-func (m *overMemory) trim() {
-	m.waiting.DropBefore(m.firstWaiting())
+// forget frees the released tuples that no later one can reach.
+func (m *overMemory) forget() {
 	if m.frames != nil {
-		m.frames.Advance(m.frontier.at)
+		m.frames.Advance(m.waiting.frontier.at)
 	}
 }
 
@@ -74,45 +69,28 @@ func (m *overMemory) strandOf(s *keyed.Strand, rows *tuple.Chunk) []*keyed.Stran
 
 func encodeHistory(rows *tuple.Chunk) []byte { return timeline.Encode([]byte{historyPart}, rows) }
 
-func (m *overMemory) encodeWaiting(rows *tuple.Chunk) []byte {
-	return timeline.Encode(m.frontier.encode([]byte{waitingPart}), rows)
-}
-
 func (m *overMemory) Snapshot() (parts [][]byte) {
 	if m.frames == nil {
 		parts = m.totals.Snapshot()
 	} else {
-		m.frames.Scan(m.layout.Key, m.frontier.at, func(rows *tuple.Chunk) { parts = append(parts, encodeHistory(rows)) })
+		m.frames.Scan(m.layout.Key, m.waiting.frontier.at, func(rows *tuple.Chunk) { parts = append(parts, encodeHistory(rows)) })
 	}
-	parts = append(parts, m.encodeWaiting(new(tuple.Chunk)))
-	for _, run := range m.waiting.Runs() {
-		parts = append(parts, m.encodeWaiting(run.Chunk()))
-	}
-	return parts
+	return m.waiting.snapshot(parts, waitingPart)
 }
 
 func (m *overMemory) Load(stored []byte) error {
 	switch {
 	case len(stored) == 0:
 	case stored[0] == waitingPart:
-		return m.loadWaiting(stored[1:])
+		err := m.waiting.load(stored[1:])
+		m.forget()
+		return err
 	case m.frames == nil:
 		return m.totals.Load(stored)
 	case stored[0] == historyPart:
 		return m.loadHistory(stored[1:])
 	}
 	return tuple.ErrMalformed
-}
-
-func (m *overMemory) loadWaiting(src []byte) error {
-	src, err := m.frontier.decode(src)
-	if err != nil {
-		return err
-	}
-	run, err := m.waiting.Shape.Decode(src)
-	m.waiting.Add(run)
-	m.trim()
-	return err
 }
 
 func (m *overMemory) loadHistory(src []byte) error {
@@ -136,13 +114,10 @@ func (m *overMemory) EstimateBytes() int64 {
 	if m.frames == nil {
 		return size + m.totals.EstimateBytes()
 	}
-	m.frames.Scan(m.layout.Key, m.frontier.at, func(rows *tuple.Chunk) { size += timeline.Bytes(rows) })
+	m.frames.Scan(m.layout.Key, m.waiting.frontier.at, func(rows *tuple.Chunk) { size += timeline.Bytes(rows) })
 	return size
 }
 
 func (*overMemory) Due() int64 { return 0 }
 
-func (m *overMemory) Waiting() bool {
-	_, holds := m.waiting.Latest()
-	return holds
-}
+func (m *overMemory) Waiting() bool { return len(m.waiting.Runs()) > 0 }

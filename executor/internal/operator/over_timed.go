@@ -7,7 +7,7 @@ import (
 	"tridentctl/topology"
 )
 
-// timedOver holds tuples until the watermark reaches them, and then adds aggregates to
+// timedOver holds tuples until the watermark passes them, and then adds aggregates to
 // them in event order.
 type timedOver struct {
 	*arrivals
@@ -30,33 +30,35 @@ func newTimedOver(r *Run, n *node, step *topology.Over) *timedOver {
 
 func (o *timedOver) apply() error {
 	m := o.run.states.Memory(o.node.holding).(*overMemory)
-	before, w := m.frontier, o.run.watermarkOf(o.step.Time.Timeline)
+	before, w := m.waiting.frontier, o.run.watermarkOf(o.step.Time.Timeline)
 	fresh, err := o.inTime(before)
 	if err != nil {
 		return err
 	}
 	m.waiting.Add(fresh)
-	needed, holds := m.waiting.Latest()
-	if !holds {
-		needed = dawn
+	m.waiting.frontier.advance(w, m.waiting.Latest())
+	// Another tuple with the frontier's time may yet come, and belong before those held.
+	floor := m.waiting.frontier.at
+	if w.ended {
+		floor = shifted(floor, 1)
 	}
-	m.frontier.advance(w, needed)
 	var due []timeline.Run
 	for _, run := range m.waiting.Runs() {
-		ready, _ := run.Cut(m.firstWaiting())
+		ready, _ := run.Cut(floor)
 		due = append(due, ready)
 	}
 	o.released = o.shape.Merge(due)
 	if err := o.aggregate(m); err != nil {
 		return o.node.locate(err)
 	}
-	m.trim()
-	if o.change = nil; o.run.options.Stored && (fresh.Len() > 0 || m.frontier != before) {
-		o.change = o.encodeChange(m, fresh)
+	m.waiting.DropBefore(floor)
+	m.forget()
+	if o.change = nil; o.run.options.Stored && (fresh.Len()+o.released.Len() > 0 || m.waiting.frontier != before) {
+		o.change = o.encodeChange(m, fresh, floor)
 	}
-	o.run.setWatermark(o.step.Output, watermark{at: m.frontier.at, ended: w.ended})
+	o.run.setWatermark(o.step.Output, watermark{at: m.waiting.frontier.at, ended: w.ended})
 	if next, holds := m.waiting.Earliest(dawn); holds {
-		o.run.await(o.step.Time.Timeline, next)
+		o.run.await(o.step.Time.Timeline, shifted(next, 1))
 	}
 	return nil
 }
@@ -83,18 +85,17 @@ func (o *timedOver) aggregate(m *overMemory) error {
 func (o *timedOver) history(tuples timeline.Run) *tuple.Chunk {
 	all := tuples.Chunk()
 	columns := append(pick(nil, all, o.step.Key), all.Columns[o.shape.Time])
-	return &tuple.Chunk{Len: all.Len, Columns: append(columns, all.Columns[o.input.width():]...)}
+	return &tuple.Chunk{Len: all.Len, Columns: append(columns, all.Columns[o.input.width():][:len(o.extras)]...)}
 }
 
-func (o *timedOver) encodeChange(m *overMemory, fresh timeline.Run) [][]byte {
+func (o *timedOver) encodeChange(m *overMemory, fresh timeline.Run, floor int64) [][]byte {
 	parts := appendEncoded(nil, o.trace)
 	if m.frames != nil {
-		if _, inReach := o.released.Cut(m.frames.Oldest(m.frontier.at)); inReach.Len() > 0 {
+		if _, inReach := o.released.Cut(m.frames.Oldest(m.waiting.frontier.at)); inReach.Len() > 0 {
 			parts = append(parts, encodeHistory(o.history(inReach)))
 		}
 	}
-	_, waiting := fresh.Cut(m.firstWaiting())
-	return append(parts, m.encodeWaiting(waiting.Chunk()))
+	return append(parts, m.waiting.encodeChange(waitingPart, fresh, floor))
 }
 
 func (o *timedOver) memoryChange() [][]byte { return o.change }

@@ -35,6 +35,7 @@ type tracedLane struct {
 type tracedChunk struct {
 	lane       *tracedLane
 	start, end int
+	origin     string
 }
 
 func newTracing(r *Run, n *node, layout *keyed.Layout, key []int, calls []topology.Call) tracing {
@@ -69,7 +70,7 @@ func (t *tracing) open(l *lane, _ int) consumer {
 		if err != nil || in.Len == 0 {
 			return err
 		}
-		own.chunks = append(own.chunks, tracedChunk{own, own.Len(), own.Len() + in.Len})
+		own.chunks = append(own.chunks, tracedChunk{own, own.Len(), own.Len() + in.Len, l.origin()})
 		key = pick(key, in, t.key)
 		own.Add(key, in.Len)
 		keep(&own.rows, in, tuple.Sequence(in.Len))

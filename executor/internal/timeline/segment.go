@@ -3,7 +3,6 @@
 package timeline
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
@@ -17,6 +16,8 @@ type Shape struct {
 	Fields tuple.Schema
 	Time   int   // a field that is never nil
 	Key    []int // if set, tuples can be looked up by these fields
+	// BreaksTies is set if the last field is a string that orders tuples of equal time.
+	BreaksTies bool
 }
 
 // segment is tuples sorted by time. It never changes.
@@ -37,7 +38,7 @@ type Run struct {
 	start, end int
 }
 
-// Sort copies the chunks' tuples into a run. Those of equal time keep their order.
+// Sort copies the chunks' tuples into a run. Those that tie keep their order.
 func (s *Shape) Sort(chunks []*tuple.Chunk) Run {
 	rows := tuple.NewChunk(s.Fields)
 	for _, chunk := range chunks {
@@ -46,7 +47,7 @@ func (s *Shape) Sort(chunks []*tuple.Chunk) Run {
 	return s.own(rows)
 }
 
-// Merge copies the runs' tuples into one. Those of equal time keep their order.
+// Merge copies the runs' tuples into one. Those that tie keep their order.
 func (s *Shape) Merge(runs []Run) Run {
 	chunks := make([]*tuple.Chunk, len(runs))
 	for i, run := range runs {
@@ -57,8 +58,7 @@ func (s *Shape) Merge(runs []Run) Run {
 
 // own makes a run of rows that nothing else will use.
 func (s *Shape) own(rows *tuple.Chunk) Run {
-	if times := rows.Columns[s.Time].Ints; !slices.IsSorted(times) {
-		order := orderOf(times)
+	if order := s.orderOf(rows); order != nil {
 		for i, column := range rows.Columns {
 			rows.Columns[i] = tuple.NewVector(column.Type)
 			rows.Columns[i].View(column, order)
@@ -69,28 +69,6 @@ func (s *Shape) own(rows *tuple.Chunk) Run {
 		g.indexBy(s.Key)
 	}
 	return Run{g, 0, rows.Len}
-}
-
-func orderOf(times []int64) []uint32 {
-	type entry struct {
-		time int64
-		row  uint32
-	}
-	entries := make([]entry, len(times))
-	for row, time := range times {
-		entries[row] = entry{time, uint32(row)}
-	}
-	slices.SortFunc(entries, func(a, b entry) int {
-		if a.time != b.time {
-			return cmp.Compare(a.time, b.time)
-		}
-		return int(a.row) - int(b.row)
-	})
-	order := make([]uint32, len(times))
-	for i, e := range entries {
-		order[i] = e.row
-	}
-	return order
 }
 
 func (g *segment) indexBy(fields []int) {

@@ -1,6 +1,9 @@
 package timeline
 
-import "slices"
+import (
+	"math"
+	"slices"
+)
 
 // Runs stop growing at these sizes, which bounds the pause to merge them and keeps
 // a column's text far below its limit of 4 GiB.
@@ -66,14 +69,13 @@ func (t *Timeline) Earliest(from int64) (earliest int64, found bool) {
 	return earliest, found
 }
 
-// Latest returns the greatest time.
-func (t *Timeline) Latest() (latest int64, found bool) {
+// Latest returns the greatest time, or the least int64 if there is none.
+func (t *Timeline) Latest() int64 {
+	latest := int64(math.MinInt64)
 	for _, run := range t.runs {
-		if last := run.times[run.end-1]; !found || last > latest {
-			latest, found = last, true
-		}
+		latest = max(latest, run.times[run.end-1])
 	}
-	return latest, found
+	return latest
 }
 
 // EstimateBytes returns about the size of the tuples' stored form.

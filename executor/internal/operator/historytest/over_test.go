@@ -146,12 +146,12 @@ func (c overCase) check(t *testing.T, random *rand.Rand, list []event, size int)
 		watermark.take(batch)
 		released := 0
 		for _, e := range watermark.inTime {
-			if e.at <= watermark.watermark {
+			if e.at < watermark.watermark {
 				released++
 			}
 		}
 		if len(r.written["out"]) != released {
-			t.Fatalf("%+v: %d tuples are out, but the watermark has reached %d", c, len(r.written["out"]), released)
+			t.Fatalf("%+v: %d tuples are out, but the watermark has passed %d", c, len(r.written["out"]), released)
 		}
 	}
 	r.end()
@@ -193,6 +193,7 @@ func TestOverOnAHotKey(t *testing.T) {
 			r.restart()
 		}
 	}
+	r.end()
 	wantLines(t, "output", r.take("out")[1:], want[1:])
 }
 
@@ -205,7 +206,7 @@ func TestOverReplacesAField(t *testing.T) {
 func TestOverRefusesOverflow(t *testing.T) {
 	for _, options := range []string{"", "time: at,", "time: at, within: 1s,"} {
 		r := newRig(t, source(0, "streams: {x: {from: a, operations: [{group_by: [k]}, {over: {"+options+" aggregate: {total: sum(v)}}}]}}"), 1)
-		err := r.batch(input{events: []event{{k: "x", v: math.MaxInt64}, {k: "x", v: 1}, {k: "x", v: -5}}}, input{})
+		err := r.batch(input{events: []event{{k: "x", v: math.MaxInt64}, {k: "x", v: 1}, {k: "x", v: -5}}, ended: true}, input{})
 		if want := `"total" overflows a 64-bit int for the key {"k":"x"}`; err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gives %v, want %s", options, err, want)
 		}
@@ -220,6 +221,7 @@ func TestOverRejectsBadTuples(t *testing.T) {
 	}
 	r := newRig(t, source(0, streams+"\non_error: late"), 1)
 	r.feed(list...)
+	r.end()
 	wantLines(t, "output", r.take("out"), []string{`{"id":1,"n":0}`, `{"id":3,"n":1}`})
 	if letters := r.take("late"); len(letters) != 2 {
 		t.Errorf("dead letters: %q", letters)
@@ -232,6 +234,37 @@ func TestEndRaisesOverOnlyAsFarAsNeeded(t *testing.T) {
 	r.end()
 	r.restart()
 	r.feed(event{id: 2, at: 99}, event{id: 3, at: 100})
+	r.end()
 	wantLines(t, "output", r.take("out"), []string{`{"id":1,"n":0}`, `{"id":3,"n":1}`})
 	wantLate(t, r, []string{`{"id":2`})
+}
+
+// Whatever feeds an over, tuples of equal time must count in one order.
+func TestTiesDoNotDependOnBatches(t *testing.T) {
+	const ending = "{over: {time: at, aggregate: {before: last(id), n: count()}}}, {sink: out}]"
+	merged := func(operations string) string {
+		return source(4, "streams: {x: {merge: [b, a], operations: ["+operations+ending+"}}")
+	}
+	for name, text := range map[string]string{
+		"merge":  merged(""),
+		"dedupe": merged("{dedupe: {key: [id]}}, "),
+		"over":   merged("{group_by: [k]}, {over: {time: at, aggregate: {m: count()}}}, "),
+		"join":   joinCase{"left", 0, 5, 4}.source("[" + ending),
+	} {
+		random := rand.New(rand.NewPCG(1, 0))
+		lists := [2][]event{events(random, 300, 5, 4, 4), events(random, 300, 5, 4, 4)}
+		for i := range lists[1] {
+			lists[1][i].id += 1000
+		}
+		var want []string
+		for _, size := range []int{1000, 40, 3} {
+			r := newRig(t, text, 1+random.IntN(3))
+			if feedBoth(r, random, lists, size, false, func([2]input) {}); want == nil {
+				want = r.written["out"]
+			}
+			if wantLines(t, name, r.take("out"), want); len(want) < 600 {
+				t.Fatalf("%s: only %d tuples", name, len(want))
+			}
+		}
+	}
 }
