@@ -247,9 +247,10 @@ func TestFailedSyncIsNeverRetried(t *testing.T) {
 		return nil
 	}), "1")
 	failing.Store(true)
-	const want = "cannot store state in state: sync state/store-000000000001.log: input/output error"
-	for i, err := range []error{c.follow("1"), c.follow("1"), c.follow("u"), c.follow("r"), c.follow("c"), c.close(), c.close()} {
-		if err == nil || err.Error() != want {
+	const want = "cannot store state in state: sync state/store-000000000001.log: input/output error;"
+	first := c.follow("1")
+	for i, err := range []error{first, c.follow("1"), c.follow("u"), c.follow("r"), c.follow("c"), c.close(), c.close()} {
+		if !errors.Is(first, err) || !strings.HasPrefix(err.Error(), want) {
 			t.Errorf("call %d: %v", i, err)
 		}
 	}

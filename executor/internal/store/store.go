@@ -8,6 +8,7 @@
 package store
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -161,7 +162,7 @@ func (s *Store) fail(err error) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.failure == nil && err != nil {
-		s.failure = fmt.Errorf("cannot store state in %s: %w", s.folder.dir, err)
+		s.failure = fmt.Errorf("cannot store state in %s: %w; once that is put right, the next run goes on from the last commit", s.folder.dir, err)
 	}
 	return s.failure
 }
@@ -180,7 +181,7 @@ func (s *Store) Close() error {
 		if err == nil {
 			err = s.fail(s.seal())
 		}
-		s.closeErr = errors.Join(err, s.release())
+		s.closeErr = cmp.Or(err, s.release()) // unwrapped, so a caller can tell that it has seen it
 	})
 	return s.closeErr
 }
