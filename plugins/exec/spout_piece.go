@@ -26,6 +26,7 @@ func (e *emits) add(values []json.RawMessage) {
 }
 
 func (e *emits) Size() int { return e.size + len(e.tuples) }
+func (e *emits) Rows() int { return len(e.tuples) }
 func (e *emits) Release()  {}
 
 func (e *emits) Decode(out plugins.Collector) error {

@@ -35,7 +35,9 @@ type spoutTask struct {
 	// inFlight counts the pieces in the engine's hands whose verdict we have not taken.
 	inFlight int
 	verdicts verdicts
-	stopped  bool // emits are left unanswered, or failing one could bring it back for ever
+	// stopped is set once the engine takes no more. Emits are then left unanswered,
+	// since failing one could bring it back for ever.
+	stopped bool
 }
 
 // verdict is what became of some tuples.
@@ -111,7 +113,7 @@ func (t *spoutTask) run() error {
 
 // pump asks for tuples until the run stops or, when it drains, there are no more.
 func (t *spoutTask) pump() error {
-	for pause := shortestPause; t.ctx.Err() == nil; {
+	for pause := shortestPause; t.ctx.Err() == nil && !t.stopped; {
 		if err := t.settle(); err != nil {
 			return err
 		}
@@ -220,5 +222,6 @@ func (t *spoutTask) flush() {
 		done(nil)
 	} else if err := t.source.inbox.Put(t.ctx, plugins.Message{Pieces: []plugins.Piece{piece}, Done: done}); err != nil {
 		done(err)
+		t.stopped = true
 	}
 }
