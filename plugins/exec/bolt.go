@@ -50,12 +50,13 @@ func startBolt(ctx context.Context, f *function, env plugins.FunctionEnv) *bolt 
 
 // end disposes of the child, and tells the call under way or else the next one why.
 func (b *bolt) end(ctx context.Context, err error) {
-	if ctx.Err() != nil {
+	switch {
+	case ctx.Err() != nil:
 		b.child.close()
 		err = ctx.Err()
-	} else if b.call == nil {
+	case b.call == nil:
 		err = b.child.fail(err)
-	} else {
+	default:
 		err = fmt.Errorf("%w%s", b.child.fail(err), b.call.describeOldest())
 	}
 	if b.call != nil && !b.call.isAbandoned() {
