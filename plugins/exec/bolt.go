@@ -30,6 +30,7 @@ type bolt struct {
 	call     *call // or nil
 	nextID   int64
 
+	started    bool          // the program has answered its first heartbeat
 	anchors    bool          // the program has anchored an emit
 	pinged     bool          // a heartbeat that fences no tuple is unanswered
 	afterError bool          // the last message was an error
@@ -77,6 +78,7 @@ func (b *bolt) serve(ctx context.Context) (err error) {
 			err = fmt.Errorf("emitted too much: %v", cause)
 		}
 	}()
+	b.ping() // so that what it emits while starting is not taken for a result
 	pulses, ticks := time.Tick(b.function.pulse()), time.Tick(b.function.tick)
 	for err == nil {
 		b.advance()

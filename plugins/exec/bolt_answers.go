@@ -40,7 +40,7 @@ func (b *bolt) handleSync(afterError bool) {
 		}
 		c.passed++
 	default:
-		b.pinged = false
+		b.pinged, b.started = false, true
 	}
 	if c != nil {
 		c.quiet = true
@@ -99,6 +99,10 @@ func (b *bolt) handleAnswer(m *message) error {
 
 func (b *bolt) handleEmit(m *message) error {
 	if !b.child.acceptEmit(m) {
+		return nil
+	}
+	if !b.started && len(m.Anchors) == 0 {
+		b.child.say(slog.LevelWarn, fmt.Sprintf("dropping %s, which was emitted before any input", shorten(joinValues(m.Tuple))))
 		return nil
 	}
 	row, err := b.parent(m)

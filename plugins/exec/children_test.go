@@ -112,12 +112,17 @@ func (p *peer) shakeHands() {
 // boltOf returns a child that calls process for each tuple and tick.
 func boltOf(process func(p *peer, id any, values []any)) func(*peer) {
 	return func(p *peer) {
-		for p.shakeHands(); ; {
-			if m := p.next(); m["stream"] == "__heartbeat" {
-				p.do("sync", nil)
-			} else {
-				process(p, m["id"], m["tuple"].([]any))
-			}
+		p.shakeHands()
+		p.serve(process)
+	}
+}
+
+func (p *peer) serve(process func(p *peer, id any, values []any)) {
+	for {
+		if m := p.next(); m["stream"] == "__heartbeat" {
+			p.do("sync", nil)
+		} else {
+			process(p, m["id"], m["tuple"].([]any))
 		}
 	}
 }
@@ -172,6 +177,11 @@ var children = map[string]func(*peer){
 		p.emit(id, p.setup["conf"], p.setup["context"], dir, os.Getenv("GREETING"), p.args)
 		p.do("ack", id)
 	}),
+	"greets": func(p *peer) {
+		p.shakeHands()
+		p.emit(nil, "hello")
+		p.serve(obey)
+	},
 	"obeys":   boltOf(obey),
 	"silent":  func(*peer) { hang() },
 	"crashes": func(*peer) { fmt.Fprintln(os.Stderr, "no module named numpy"); os.Exit(1) },

@@ -175,6 +175,12 @@ func TestHangsTimeOut(t *testing.T) {
 func TestAnEmitIsNeverGuessedToBeAnotherTuples(t *testing.T) {
 	_, err := openWords(t, "no ack or anchor", "").try(lines("a", "b"))
 	wantError(t, err, `emitted ["b"], with no anchor`, "acks: false")
+
+	bolt := openWords(t, "greets", "")
+	wantLines(t, bolt.apply(t, lines("a")).Rows(), `0 ["a"]`)
+	if !strings.Contains(bolt.log.String(), `WARN words[1]: dropping ["hello"]`) {
+		t.Errorf("the log has:\n%s", bolt.log)
+	}
 }
 
 func TestDeathBeforeOrBetweenBatches(t *testing.T) {
