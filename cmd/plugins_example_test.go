@@ -54,6 +54,19 @@ func TestPluginsExample(t *testing.T) {
 	if plan := output(t, dir, dice, "plan", "topology.yaml"); !strings.Contains(plan, " PartitionedTridentSpoutExecutor") {
 		t.Errorf("the spout is not partitioned:\n%s", plan)
 	}
+	for function, want := range map[string]string{
+		"{type: factors, input: [player]}":                          "factors takes one int",
+		"{type: factors, input: [score], output: {p: string}}":      `field "p" is an int`,
+		"{type: factors, input: [score], output: {p: int, q: int}}": "one entry for each",
+	} {
+		topology := fmt.Sprintf("{spouts: {d: {type: dice, players: a, throws: 1}}, streams: {s: {from: d, operations: [function: %s]}}}", function)
+		if err := os.WriteFile(filepath.Join(dir, "wrong.yaml"), []byte(topology), 0o644); err != nil {
+			t.Fatal(err)
+		}
+		if said, err := exec.Command(dice, "validate", filepath.Join(dir, "wrong.yaml")).CombinedOutput(); err == nil || !strings.Contains(string(said), want) {
+			t.Errorf("%s gave %v, want %q:\n%s", function, err, want, said)
+		}
+	}
 
 	// The second run resumes from stored positions and a stored aggregate.
 	output(t, dir, dice, "run", "topology.yaml")

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log/slog"
 	"strconv"
+	"strings"
 )
 
 func (b *bolt) handle(m *message) error {
@@ -88,13 +89,24 @@ func (b *bolt) handleAnswer(m *message) error {
 	case row == unknownRow:
 		return fmt.Errorf("sent %s for the id %s, which no tuple has", m.Command, cmp.Or(shorten(m.ID), "null"))
 	case m.Command == "fail":
-		b.call.reject(row, fmt.Errorf("%s failed the tuple%s", b.function.command[0], indented("its error was:", b.child.lastError)))
+		b.call.reject(row, b.whyFailed())
 	}
 	b.call.quiet = false
 	if b.function.acks {
 		b.finish(row)
 	}
 	return nil
+}
+
+func (b *bolt) whyFailed() error {
+	cause, reported := b.function.command[0]+" failed the tuple", b.child.lastError
+	if reported != "" {
+		cause += ": " + lastLine(reported)
+	}
+	if strings.Contains(reported, "\n") {
+		cause += indented("its error was:", reported)
+	}
+	return errors.New(cause)
 }
 
 func (b *bolt) handleEmit(m *message) error {

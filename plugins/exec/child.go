@@ -122,9 +122,8 @@ func (c *child) handleReport(m *message) bool {
 	case "log":
 		c.say(logLevels[string(m.Level)], m.Text)
 	case "error":
-		// The last line of a traceback says the most. A failure shows all of it.
 		c.lastError = strings.TrimSpace(m.Text)
-		c.say(slog.LevelWarn, c.lastError[strings.LastIndexByte(c.lastError, '\n')+1:])
+		c.say(slog.LevelWarn, lastLine(c.lastError)) // a failure shows all of it
 	case "metrics":
 		c.say(slog.LevelDebug, fmt.Sprintf("metric %s = %s", m.Name, m.Params))
 	default:
@@ -132,6 +131,9 @@ func (c *child) handleReport(m *message) bool {
 	}
 	return true
 }
+
+// lastLine returns the line of a traceback that says the most.
+func lastLine(text string) string { return text[strings.LastIndexByte(text, '\n')+1:] }
 
 func (c *child) say(level slog.Level, text string) {
 	for line := range strings.Lines(text) {

@@ -106,7 +106,7 @@ func TestFailedTuplesAndBadValuesAreBadRecords(t *testing.T) {
 
 	out = openWords(t, "obeys", "").apply(t, lines("a", "raise no good", "b", printed(`{"command":"emit","tuple":["LATIN1"],"task":2}`)))
 	wantLines(t, out.Rows(), `0 ["a"]`, `2 ["b"]`)
-	wantError(t, out.Rejected[1], "failed the tuple", "Traceback\n  ValueError: no good")
+	wantError(t, out.Rejected[1], "failed the tuple: ValueError: no good\n", "Traceback\n  ValueError: no good")
 	wantError(t, out.Rejected[3], "not valid UTF-8")
 }
 

@@ -159,7 +159,7 @@ streams:
 	}
 	address := fmt.Sprintf("127.0.0.1:%d", testserver.FreePort(t))
 	job.Start("run", "topology.yaml", "--listen", address).AwaitOutput("listening")
-	for _, c := range [][2]string{{"1", "ZeroDivisionError"}, {"3", `[[3,"6"]]`}} {
+	for _, c := range [][2]string{{"1", "exited with status 1"}, {"3", `[[3,"6"]]`}} {
 		response, err := http.Get("http://" + address + "/drpc/divide/" + c[0])
 		must(t, err)
 		body, err := io.ReadAll(response.Body)
