@@ -143,7 +143,10 @@ func (m *windowMemory) shed() error {
 }
 
 func (m *windowMemory) Due() int64 {
-	if due := min(m.open.nextEnd(m.at), m.awaited); m.spec.Measure == topology.ByProcessingTime && due != never {
+	if m.spec.Measure != topology.ByProcessingTime {
+		return 0
+	}
+	if due := min(m.open.nextEnd(m.at), m.awaited); due != never {
 		return due
 	}
 	return 0

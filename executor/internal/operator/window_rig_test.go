@@ -111,7 +111,10 @@ func (r *windowRig) due() (earliest int64) {
 }
 
 // heavyPiece is worth a lane of its own.
-type heavyPiece struct{ plugins.Piece }
+type heavyPiece struct {
+	plugins.Piece
+	chunk *tuple.Chunk
+}
 
 func (heavyPiece) Size() int { return laneWeight }
 
@@ -120,7 +123,7 @@ func eventPieces(events []timedEvent, rowsInPiece int) (pieces []Piece) {
 	for i, e := range events {
 		if i == 0 || e.partition != events[i-1].partition || chunk.Len == rowsInPiece {
 			chunk = tuple.NewChunk(tuple.Schema{{Type: tuple.String}, {Type: tuple.Time}, {Type: tuple.Int}})
-			pieces = append(pieces, Piece{Piece: heavyPiece{plugins.Tuples(chunk)}, Partition: e.partition})
+			pieces = append(pieces, Piece{Piece: heavyPiece{plugins.Tuples(chunk), chunk}, Partition: e.partition})
 		}
 		chunk.Columns[0].AppendText([]byte(e.key))
 		chunk.Columns[1].AppendInt(e.at)

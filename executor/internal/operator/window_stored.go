@@ -75,6 +75,9 @@ func (m *windowMemory) Load(stored []byte) error {
 	if !in.require(flags <= emptiedFlag && m.at >= before) {
 		return in.err
 	}
+	if m.spec.Measure == topology.ByProcessingTime && (m.spec.Starts.Used || m.spec.Ends.Used) {
+		m.awaited = 1 // only a batch can tell what a later node waits for
+	}
 	if flags == emptiedFlag {
 		m.open = m.spec.newOpen()
 	}
