@@ -40,7 +40,7 @@ func (c *cursor) aggregation(calls config.Value) aggregation {
 }
 
 func (s scope) call(v config.Value) (Call, bool) {
-	if !v.IsValid() || s.spec.doc.Saturated() {
+	if !v.IsValid() || s.spec.doc.Saturated() || !s.spec.hasRoomForPrograms() {
 		return Call{}, false
 	}
 	parsed, errs := expr.CompileCall(v.Text(), s.checkable())
@@ -56,6 +56,7 @@ func (s scope) call(v config.Value) (Call, bool) {
 	if !found || len(errs) > 0 || slices.ContainsFunc(parsed.Arguments, func(p *expr.Program) bool { return !s.isSound(p) }) {
 		return Call{}, false
 	}
+	s.spec.keep(v, parsed.Arguments...)
 	return bindCall(v, t, parsed.Arguments)
 }
 

@@ -35,6 +35,7 @@ type carrier interface {
 
 // carryTimes finds the event times among a new vertex's fields.
 func (v *vertex) carryTimes() {
+	v.timesHidden = slices.ContainsFunc(v.inputs, func(in *vertex) bool { return in.timesHidden })
 	if !slices.ContainsFunc(v.inputs, func(in *vertex) bool { return len(in.times) > 0 }) {
 		return
 	}
@@ -115,7 +116,7 @@ func (c *cursor) eventTime(v config.Value) EventTime {
 	case timeline != nil:
 		timeline.use()
 		return EventTime{field, timeline}
-	case wantTime(v, f) && !c.spec.partial:
+	case wantTime(v, f) && !c.at.timesHidden:
 		report(v, "event-time", c.eventTimeHint(), "field %q of %s has no watermark", f.Name, c.owner)
 	}
 	c.spec.partial = true

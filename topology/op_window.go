@@ -71,8 +71,10 @@ func lowerWindow(c *cursor, u use) {
 	known := c.windowLengths(step, u.args)
 	if step.Measure == ByCount {
 		refuseKeys(u.args, "a window that counts tuples", "to measure time, give the size a unit, as in 10s", "time", "zone", "late")
-	} else if known {
+	} else if known || u.args.Get("time").IsSet() {
 		c.windowTime(step, u.args)
+	}
+	if known && step.Measure != ByCount {
 		step.readZone(u.args.Get("zone"))
 	}
 	step.Late = c.lateSink(u.args.Get("late"))

@@ -41,6 +41,8 @@ type vertex struct {
 	stateAt  config.Value
 	hint     config.Value
 	times    []EventTime // among its output's fields, in their order
+	// timesHidden is set if a mistake upstream may have hidden an event time.
+	timesHidden bool
 
 	spout    *spoutSpec
 	grouping Grouping // of a partition
@@ -90,6 +92,7 @@ func (p *planner) addSpout(s *spoutSpec, schema tuple.Schema) *vertex {
 	if w := s.spout.Watermark; w != nil {
 		v.times = []EventTime{w.EventTime}
 	}
+	v.timesHidden = s.spout.Watermark == nil && (s.spout.Plugin == nil || s.def.Get("watermark").IsSet() || !s.def.Get("watermark").IsValid())
 	p.spoutList = append(p.spoutList, v)
 	return v
 }
