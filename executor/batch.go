@@ -107,6 +107,11 @@ func (g *group) fly(b *batch, input operator.Batch) error {
 		return err
 	}
 	g.engine.tally.committed(g.plan, b)
+	if b.run != nil {
+		if sample, found := b.run.RejectedSample(); found {
+			g.engine.warnOfSkipping(sample)
+		}
+	}
 	if committed := g.engine.options.Committed; committed != nil {
 		committed(g.plan.ID, time.Since(b.began))
 	}

@@ -16,7 +16,7 @@ const (
 // compactIfDue needs the write lock, so that it sees the contents between two batches.
 func (e *Engine) compactIfDue() error {
 	size := e.log.records.LogBytes()
-	if size <= e.compactAbove || e.log.records.Compacting() {
+	if size <= e.compactAbove || e.log.records.Compacting() || e.broken != nil {
 		return nil
 	}
 	// Measuring costs a pass over the state, so it waits until the last figure is passed.

@@ -143,6 +143,7 @@ func (c *courier) deliver(ctx context.Context, writer plugins.SinkWriter, p *par
 	}
 	// Waiting for the write means that a kill repeats one delivery at most.
 	if err := c.engine.log.Note(receiptSection(c.sink.Name, p.Number, receipt)).Wait(); err != nil {
+		c.engine.fail(err) // the store's fault, so without the sink's label
 		return err
 	}
 	c.mu.Lock()

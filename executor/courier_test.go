@@ -111,3 +111,12 @@ streams:
 		t.Error("a run with no input did not write the report again")
 	}
 }
+
+func TestSkippedRowsAreCountedAndOneIsShown(t *testing.T) {
+	r := newRig(t)
+	r.tray("tray")
+	e := r.run("on_error: skip" + strings.Replace(totalling("{type: sequence, count: 9, batch_size: 2}"), "sum(n)", "sum(6 % (n % 3))", 1))
+	if logged := r.logged.take(); e.Summary().Skipped != 3 || strings.Count(logged, "by zero") != 1 {
+		t.Errorf("skipped %d, and logged:\n%s", e.Summary().Skipped, logged)
+	}
+}

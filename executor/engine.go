@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"tridentctl/executor/internal/operator"
@@ -61,6 +62,8 @@ type Engine struct {
 	reporters map[*topology.Sink]*reporter
 	ingests   map[string]http.Handler
 	tally     *tally
+
+	lastSkipWarning atomic.Pointer[time.Time]
 
 	log *journal
 	// stored is set if changes are logged, on disk or so that they can be undone.

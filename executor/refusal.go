@@ -3,6 +3,7 @@ package executor
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"tridentctl/executor/internal/operator"
 	"tridentctl/executor/internal/store"
@@ -25,6 +26,7 @@ func (c *courier) reject(row int, bad *plugins.BadRecord) error {
 		return nil
 	case policy.DeadLetters == nil:
 		e.tally.refused()
+		e.warnOfSkipping(c.label() + ": " + bad.Error())
 		return e.log.Note(refusalSection(c.sink.Name, r)).Wait()
 	}
 	letter, err := encodeDeadLetter(policy.DeadLetters, c.label(), bad)
@@ -56,4 +58,18 @@ func encodeDeadLetter(write *topology.Write, where string, bad *plugins.BadRecor
 	return write.Encode(nil, letter, func(_ int, cause error) error {
 		return fmt.Errorf("sink %q cannot take the dead letter for %w: %w", write.Sink.Name, bad, cause)
 	})
+}
+
+// skipWarningInterval keeps a stream of bad rows from flooding the log.
+const skipWarningInterval = 10 * time.Second
+
+// warnOfSkipping shows a skipped row now and then, since nothing else says why rows are skipped.
+func (e *Engine) warnOfSkipping(sample string) {
+	last, now := e.lastSkipWarning.Load(), time.Now()
+	if e.plan.OnError.DeadLetters != nil || last != nil && now.Sub(*last) < skipWarningInterval {
+		return
+	}
+	if e.lastSkipWarning.CompareAndSwap(last, &now) {
+		e.options.Log.Warn("skipping bad rows, such as " + sample)
+	}
 }

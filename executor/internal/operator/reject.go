@@ -2,6 +2,7 @@ package operator
 
 import (
 	"fmt"
+	"sync/atomic"
 
 	"tridentctl/plugins"
 	"tridentctl/plugins/tuple"
@@ -14,6 +15,7 @@ type rejects struct {
 	sink    *topology.Write
 	counts  []*Counts
 	letters perLane[*buffer]
+	sample  atomic.Pointer[string] // why one of the batch's rows was rejected
 }
 
 // deadLetters encodes one lane's dead letters.
@@ -44,6 +46,15 @@ func (r *rejects) reset() {
 		*counts = Counts{}
 	}
 	resetBuffers(r.letters.values)
+	r.sample.Store(nil)
+}
+
+// RejectedSample returns the place and cause of one row that on_error dealt with, if any.
+func (r *Run) RejectedSample() (string, bool) {
+	if sample := r.rejects.sample.Load(); sample != nil {
+		return *sample, true
+	}
+	return "", false
 }
 
 // reject deals with a bad record, and returns nil if the batch goes on without it.
@@ -54,7 +65,9 @@ func (l *lane) reject(bad *plugins.BadRecord, where string) error {
 		cause := fmt.Errorf("%w\nto go on without it, set on_error to skip, or to a sink for dead letters", bad.Cause)
 		return &plugins.BadRecord{Where: bad.Where, Cause: cause, Record: bad.Record}
 	}
-	l.counts.Rejected++
+	if l.counts.Rejected++; l.counts.Rejected == 1 {
+		r.sample.CompareAndSwap(nil, new(bad.Error()))
+	}
 	if r.sink == nil {
 		return nil
 	}
