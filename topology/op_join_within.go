@@ -9,7 +9,7 @@ import (
 
 var joinWithinKeys = []config.Field{
 	{
-		Name: "within", Shape: config.OneOf(config.Duration, config.ListOf(config.Duration)),
+		Name: "within", Shape: config.OneOf(config.Duration, config.ListOf(config.SignedDuration)),
 		Doc: "Joins two inputs across batches, when the second's event time less the first's is in this range: [0s, 15m], or 5m for [-5m, 5m].",
 	},
 	{Name: "time", Shape: namesShape, Doc: "With within, each input's event time, as in time: [ordered_at, paid_at]. Needed only if an input has several."},

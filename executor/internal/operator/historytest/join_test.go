@@ -85,7 +85,7 @@ func (c joinCase) check(t *testing.T, random *rand.Rand, lists [2][]event, size 
 }
 
 func randomJoin(random *rand.Rand) joinCase {
-	reach := pickOne(random, [2]int64{0, 0}, [2]int64{0, 15}, [2]int64{3, 9}, [2]int64{0, 100})
+	reach := pickOne(random, [2]int64{0, 0}, [2]int64{0, 15}, [2]int64{3, 9}, [2]int64{-6, 6}, [2]int64{-20, -2}, [2]int64{0, 100})
 	return joinCase{pickOne(random, "inner", "left", "right", "outer"), reach[0], reach[1], pickOne[int64](random, 0, 4, 30)}
 }
 
