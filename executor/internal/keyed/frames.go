@@ -114,7 +114,7 @@ func (g *frameShard) turn(t *Trace, s *traceShard, oldest int64) {
 		*g = frameShard{sliders: newSliders(t.layout, t.arity)}
 	}
 	g.frameRows, g.next, g.head, g.tail = g.spare, g.next[:0], g.head[:0], g.tail[:0]
-	g.frameRows.reset(s.arguments)
+	g.reset(s.arguments)
 	if from, _ := slices.BinarySearch(old.times, oldest); from < len(old.times) {
 		g.append(old.table.Keys(), old.ids[from:], old.times[from:], old.arguments.Window(from, len(old.times)))
 	}

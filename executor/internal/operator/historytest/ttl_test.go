@@ -182,3 +182,9 @@ func TestDedupeMatchesReference(t *testing.T) {
 		}
 	})
 }
+
+func TestBatchSeesItsOwnWritesUnderTTL(t *testing.T) {
+	r := newRig(t, withTTL(1, "[{group_by: [k]}, {persistent_aggregate: {state: s, aggregate: {n: count()}}}, {project: [k]}, {state_query: s}, {sink: out}]"), 1)
+	r.feed(event{k: "x"}) // long ago by the real clock
+	wantLines(t, "output", r.take("out"), []string{`{"k":"x","n":1}`})
+}
