@@ -58,7 +58,7 @@ func (b *bolt) end(ctx context.Context, err error) {
 	case b.call == nil:
 		err = b.child.fail(err)
 	default:
-		err = fmt.Errorf("%w%s", b.child.fail(err), b.call.describeOldest())
+		err = fmt.Errorf("%w%s", b.child.fail(err), b.call.suspects())
 	}
 	if b.call != nil && !b.call.isAbandoned() {
 		b.call.done <- err

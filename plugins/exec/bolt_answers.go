@@ -89,7 +89,9 @@ func (b *bolt) handleAnswer(m *message) error {
 	case row == unknownRow:
 		return fmt.Errorf("sent %s for the id %s, which no tuple has", m.Command, cmp.Or(shorten(m.ID), "null"))
 	case m.Command == "fail":
-		b.call.reject(row, b.whyFailed())
+		b.call.fail(row, b.whyFailed())
+	default:
+		b.call.lastFailure = ""
 	}
 	b.call.quiet = false
 	if b.function.acks {

@@ -26,6 +26,8 @@ type call struct {
 	fenced, passed int
 	// quiet is set while the last that the program said of the call is a sync.
 	quiet bool
+	// lastFailure describes the last tuple to be answered, if the program failed it.
+	lastFailure string
 }
 
 func newCall(ctx context.Context, in *tuple.Chunk, out plugins.Results) *call {
@@ -56,12 +58,19 @@ func (c *call) reject(row int, cause error) {
 	}
 }
 
-// describeOldest names the tuple that a program in trouble is likely to be working on.
-func (c *call) describeOldest() string {
-	if c.isAbandoned() || c.oldest == c.sent {
-		return ""
+// fail rejects a row at the program's wish. pystorm then exits, so the row is remembered.
+func (c *call) fail(row int, cause error) {
+	if c.reject(row, cause); !c.isAbandoned() {
+		c.lastFailure = fmt.Sprintf("\nthe last tuple that it answered is %s: %v", shorten(c.in.FormatArray(nil, row)), cause)
 	}
-	return "\nthe first tuple that it had not finished is " + shorten(c.in.FormatArray(nil, c.oldest))
+}
+
+// suspects names the tuples that a program in trouble is likely to have been working on.
+func (c *call) suspects() string {
+	if c.isAbandoned() || c.oldest == c.sent {
+		return c.lastFailure
+	}
+	return c.lastFailure + "\nthe first tuple that it had not finished is " + shorten(c.in.FormatArray(nil, c.oldest))
 }
 
 // The ids of our own tuples. Those of a call count from 1.

@@ -192,6 +192,9 @@ func TestDeathBeforeOrBetweenBatches(t *testing.T) {
 	must(t, bolt.bolt.child.process.program.Kill())
 	_, err = bolt.try(lines("b"))
 	wantError(t, err, "signal: killed")
+
+	_, err = bolt.try(lines("raise no good", "exit ."))
+	wantError(t, err, "status 1", `answered is ["raise no good"]`, "ValueError: no good")
 }
 
 func TestABatchThatIsGivenUpLeavesNothingForTheNext(t *testing.T) {
@@ -215,7 +218,7 @@ func TestMistakesInTheDefinition(t *testing.T) {
 		"command: python3 split.py":                                         "write it as a list",
 		"command: x, timeout: 0s":                                           "more than 0",
 		"command: x, env: {a=b: c}":                                         "cannot be empty or hold =",
-		"command: x, output: {a: {type: int, from: b}}":                     "by position",
+		"command: x, output: {a: {type: int, from: b}}":                     "has no meaning here",
 		"command: x, conf: {topology.tick.tuple.freq.secs: -1}":             "must be from",
 		"command: x, acks: false, conf: {topology.tick.tuple.freq.secs: 1}": "must ack",
 	} {

@@ -16,8 +16,9 @@ const grace = time.Second
 
 // guardScript leads a process group, and kills it once its standard input ends.
 // Only we hold the other end of that pipe, so this happens however we die, on any
-// Unix, and reaches grandchildren, which Linux's parent-death signal does not.
-const guardScript = `trap '' HUP INT TERM; read -r line; command -p rm -rf -- "$1"; kill -s KILL 0`
+// Unix, and reaches grandchildren, which Linux's parent-death signal does not. The
+// first rm fails if the program makes its pid file meanwhile.
+const guardScript = `trap '' HUP INT TERM; read -r line; command -p rm -rf -- "$1" || command -p rm -rf -- "$1"; kill -s KILL 0`
 
 // process is a running program with its pipes. Having a process group of its own, it
 // does not get the terminal's Ctrl-C, and so can finish the batches in flight.
