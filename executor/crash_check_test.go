@@ -6,23 +6,26 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
+	"sync"
 	"time"
 
 	"tridentctl/executor/internal/store/vfs/simfs"
 	"tridentctl/topology"
 )
 
-// Two batch groups share the log.
+// Two batch groups share the log. Each kind of memory writes to the sink "remembered".
 const crashTopology = `
 on_error: rejects
 batch: {interval: 0s}
 spouts:
   main: {type: rows, parallelism: 2}
-  side: {type: rows}
+  side: {type: rows, watermark: {field: at, delay: 1s}}
 states: {totals: {}, marked: {}}
 sinks:
   ledger: {type: table}
   rejects: {type: table}
+  remembered: {type: table}
   report: {type: report, key: [key]}
 streams:
   total:
@@ -38,12 +41,35 @@ streams:
     operations:
       - map: {key: id % 6, id: id}
       - partition_persist: {state: marked, key: [key], delete: id % 4 == 1}
+  panes:
+    from: side
+    operations:
+      - group_by: [key]
+      - window: {sliding: {size: 6s, every: 3s}, time: at, aggregate: {pane: sum(id)}}
+      - sink: remembered
+  firsts:
+    from: side
+    operations:
+      - map: {first: id % 17}
+      - dedupe: {key: [first], ttl: 24h}
+      - sink: remembered
+  recent:
+    from: side
+    operations:
+      - group_by: [key]
+      - over: {time: at, within: 3s, aggregate: {recent: sum(id)}}
+      - sink: remembered
+  left: {from: side, operations: [filter: id % 3 == 0, map: {key: key, at: at, left: id}]}
+  right: {from: side, operations: [filter: id % 3 == 1, map: {key: key, then: at, right: id}]}
+  pairs:
+    join: {streams: [left, right], key: [key], type: outer, within: 2s}
+    operations: [sink: remembered]
 `
 
 // The first run cuts other batches than later ones, so a replay differs from a new cut.
 const (
 	crashFirstStep = 2
-	crashLaterStep = 5
+	crashLaterStep = 7
 )
 
 // crashRun is a run of crashTopology that compacts as often as it can.
@@ -52,17 +78,17 @@ type crashRun struct {
 	world *crashWorld
 }
 
-func openCrashRun(fs *simfs.FS, world *crashWorld, step int) (*crashRun, error) {
+func openCrashRun(source string, fs *simfs.FS, world *crashWorld, step int) (*crashRun, error) {
 	r := &crashRun{world: world}
 	// Without this wait, so short a run could end before any compaction does.
-	source := &crashSource{step: step, beforeCut: func() { _ = r.log.records.AwaitCompaction() }}
-	plan, diagnostics := topology.Load("crash.yaml", []byte(crashTopology), topology.Options{Registry: world.registry(source), ToRun: true})
+	spout := &crashSource{step: step, beforeCut: func() { _ = r.log.records.AwaitCompaction() }}
+	plan, diagnostics := topology.Load("crash.yaml", []byte(source), topology.Options{Registry: world.registry(spout), ToRun: true})
 	if plan == nil {
 		return nil, fmt.Errorf("%v", diagnostics)
 	}
 	var err error
 	r.Engine, err = Open(context.Background(), plan, Options{
-		StateDir: "state", Workers: step, fs: fs, compactionFloor: 1,
+		StateDir: "state", Workers: 1 + step%3, fs: fs, compactionFloor: 1,
 		Committed: func(group string, _ time.Duration) {
 			world.mu.Lock()
 			defer world.mu.Unlock()
@@ -73,7 +99,7 @@ func openCrashRun(fs *simfs.FS, world *crashWorld, step int) (*crashRun, error) 
 }
 
 func runCrashTopology(fs *simfs.FS, world *crashWorld, step int) error {
-	r, err := openCrashRun(fs, world, step)
+	r, err := openCrashRun(crashTopology, fs, world, step)
 	if err != nil {
 		return err
 	}
@@ -185,7 +211,24 @@ func (w *crashWorld) ids(sink string) (ids []int) {
 	return ids
 }
 
+// crashRemembered is what the memories give when all input is one batch, so nothing is ever loaded.
+var crashRemembered = sync.OnceValues(func() ([]string, error) {
+	world := newCrashWorld()
+	err := runCrashTopology(simfs.New(), world, crashRows)
+	rows := slices.Sorted(slices.Values(world.destinations["remembered"].rows))
+	for _, field := range []string{"pane", "first", "recent", "left"} {
+		if err == nil && !strings.Contains(fmt.Sprint(rows), `"`+field+`":`) {
+			err = fmt.Errorf("no row has the field %s", field)
+		}
+	}
+	return rows, err
+})
+
 func (r *crashRun) checkFinished() error {
+	remembered, err := crashRemembered()
+	if err != nil {
+		return err
+	}
 	letters := slices.Concat(crashIDs(crashRows, true, crashUnreadable, crashDivides, crashRefused), crashIDs(crashRows, true, crashUnreadable))
 	slices.Sort(letters)
 	return errors.Join(
@@ -194,12 +237,13 @@ func (r *crashRun) checkFinished() error {
 		crashDiffers("the report", r.world.destinations["report"].rows, crashTotals(crashRows)),
 		crashDiffers("the sink", r.world.ids("ledger"), crashIDs(crashRows, false, crashUnreadable, crashDivides, crashRefused)),
 		crashDiffers("the sink of dead letters", r.world.ids("rejects"), letters),
+		crashDiffers("the memories' sink", slices.Sorted(slices.Values(r.world.destinations["remembered"].rows)), remembered),
 	)
 }
 
 // crashRecovers starts a run on what an earlier one left, and checks it at its start and its end.
 func crashRecovers(fs *simfs.FS, world *crashWorld, afterFirstRun bool) error {
-	r, err := openCrashRun(fs, world, crashLaterStep)
+	r, err := openCrashRun(crashTopology, fs, world, crashLaterStep)
 	if err != nil {
 		return err
 	}

@@ -40,6 +40,8 @@ type crashWorld struct {
 	mu           sync.Mutex
 	destinations map[string]crashDestination
 	acknowledged map[string]uint64 // batches of each group, in the current run
+	// refusal, if set, gives the cause when a row is refused.
+	refusal func() error
 }
 
 // crashDestination takes rows and a marker in one transaction, as a database does.
@@ -203,7 +205,13 @@ func (s crashSink) Deliver(_ context.Context, delivery plugins.Delivery) ([]byte
 	for i, row := range crashSplit(payload) {
 		if s.env.Name != "ledger" || crashIDOf(row)%10 != crashRefused {
 			taken = append(taken, row)
-		} else if err := s.env.Reject(i, &plugins.BadRecord{Cause: errors.New("refused"), Record: row}); err != nil {
+			continue
+		}
+		bad := &plugins.BadRecord{Cause: errors.New("refused"), Record: row}
+		if s.world.refusal != nil {
+			bad.Cause = s.world.refusal()
+		}
+		if err := s.env.Reject(i, bad); err != nil {
 			return nil, err
 		}
 	}
