@@ -81,6 +81,15 @@ func (j *job) ledgerSize() int64 {
 	return info.Size()
 }
 
+// compactionFiles returns the log's segments if there are several, as only an unfinished compaction leaves.
+func (j *job) compactionFiles(t *testing.T) []string {
+	segments, err := filepath.Glob(j.path(".tridentctl/*/store-*.log"))
+	if must(t, err); len(segments) < 2 {
+		return nil
+	}
+	return segments
+}
+
 var rowID = regexp.MustCompile(`id-\d+-\d+`)
 
 // mismatch says how the results of a finished job differ from the right ones.

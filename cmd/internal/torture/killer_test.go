@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"sync"
 	"syscall"
 	"testing"
@@ -25,6 +26,7 @@ type killer struct {
 	recovery time.Duration
 	// Kills are counted only if they were the cause of death.
 	inRecovery, midRun int
+	inCompaction       int // of either kind
 }
 
 func (k *killer) kills() int { return k.inRecovery + k.midRun }
@@ -40,7 +42,7 @@ func (k *killer) attempt(t *testing.T, j *job) bool {
 	command := j.command("run", "topology.yaml", "--workers", fmt.Sprint(1+k.random.IntN(4)))
 	stderr := &firstWrite{arrived: make(chan struct{})}
 	command.Stderr = stderr
-	before := j.ledgerSize()
+	before, wasCompacting := j.ledgerSize(), j.compactionFiles(t)
 	must(t, command.Start())
 	exited := make(chan struct{})
 	go func() {
@@ -73,6 +75,9 @@ func (k *killer) attempt(t *testing.T, j *job) bool {
 		k.midRun++
 	default:
 		k.inRecovery++
+	}
+	if now := j.compactionFiles(t); now != nil && !slices.Equal(now, wasCompacting) {
+		k.inCompaction++
 	}
 	return false
 }

@@ -29,6 +29,23 @@ func build(t *testing.T, flags ...string) string {
 	return binary
 }
 
+// buildWith builds the binary with one change to a source file.
+func buildWith(t *testing.T, file, from, to string) string {
+	original, err := filepath.Abs(filepath.Join("../../..", file))
+	must(t, err)
+	source, err := os.ReadFile(original)
+	must(t, err)
+	if n := strings.Count(string(source), from); n != 1 {
+		t.Fatalf("%s has %q %d times, want once", original, from, n)
+	}
+	changed, overlay := filepath.Join(t.TempDir(), filepath.Base(file)), filepath.Join(t.TempDir(), "overlay.json")
+	must(t, os.WriteFile(changed, []byte(strings.Replace(string(source), from, to, 1)), 0o644))
+	replacements, err := json.Marshal(map[string]map[string]string{"Replace": {original: changed}})
+	must(t, err)
+	must(t, os.WriteFile(overlay, replacements, 0o644))
+	return build(t, "-overlay", overlay)
+}
+
 // torture runs jobs until enough kills have landed, or until one gives a wrong result.
 func torture(t *testing.T, binary string, enough int) (*killer, error) {
 	k := &killer{random: rand.New(rand.NewPCG(*seed, 0))}
@@ -55,6 +72,16 @@ func TestKillsLoseAndRepeatNothing(t *testing.T) {
 	}
 }
 
+// No job's log reaches the size at which compaction starts, so this binary has a lower one.
+func TestKillsDuringCompaction(t *testing.T) {
+	k, err := torture(t, buildWith(t, "executor/compaction.go", "= 64 << 20", "= 1 << 10"), *kills/2)
+	t.Logf("seed %d: %d kills, %d of them during a compaction", *seed, k.kills(), k.inCompaction)
+	must(t, err)
+	if k.kills() >= 200 && k.inCompaction == 0 {
+		t.Error("no kill landed in a compaction")
+	}
+}
+
 // The torture must be able to fail: here it gets a binary that commits positions
 // first and everything else after them.
 func TestCatchesPositionsCommittedApart(t *testing.T) {
@@ -62,19 +89,7 @@ func TestCatchesPositionsCommittedApart(t *testing.T) {
 		together = "commit := e.log.Append(record)"
 		apart    = "_ = e.log.Append(record[:1]).Wait(); commit := e.log.Append(record[1:])"
 	)
-	original, err := filepath.Abs("../../../executor/commit.go")
-	must(t, err)
-	source, err := os.ReadFile(original)
-	must(t, err)
-	if n := strings.Count(string(source), together); n != 1 {
-		t.Fatalf("%s has %q %d times, want once", original, together, n)
-	}
-	mutant, overlay := filepath.Join(t.TempDir(), "commit.go"), filepath.Join(t.TempDir(), "overlay.json")
-	must(t, os.WriteFile(mutant, []byte(strings.Replace(string(source), together, apart, 1)), 0o644))
-	replacements, err := json.Marshal(map[string]map[string]string{"Replace": {original: mutant}})
-	must(t, err)
-	must(t, os.WriteFile(overlay, replacements, 0o644))
-	binary := build(t, "-overlay", overlay)
+	binary := buildWith(t, "executor/commit.go", together, apart)
 
 	control := newJob(t, binary, rand.New(rand.NewPCG(*seed, 0)))
 	must(t, control.command("run", "topology.yaml").Run())
