@@ -139,7 +139,7 @@ func (p *poster) judge(reply *http.Response, body []byte) error {
 	case status == http.StatusNotFound, status == http.StatusMethodNotAllowed, status == http.StatusGone, status == http.StatusUnsupportedMediaType:
 		return errors.New(answer + "; check that the sink's url takes a POST of JSON")
 	}
-	return p.env.Reject(p.sent, &plugins.BadRecord{Where: fmt.Sprintf("sink %q", p.env.Name), Cause: errors.New(answer), Record: string(body)})
+	return p.env.Reject(p.sent, &plugins.BadRecord{Where: "POST", Cause: errors.New(answer), Record: string(body)})
 }
 
 // retryAfter reads a number of seconds or a date. A date is measured by the

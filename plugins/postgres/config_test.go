@@ -92,6 +92,8 @@ func TestOnlyWhatMayPassIsRetried(t *testing.T) {
 		&pgconn.PgError{Code: "3D000"}:                                        false, // no such database
 		&pgconn.PgError{Code: "42501"}:                                        false,
 		&pgconn.PgError{Code: "08P01", Message: "SASL authentication failed"}: false,
+		&pgconn.PgError{Code: "08P01", Message: "no such database: shop"}:     false,
+		&pgconn.PgError{Code: "08P01", Message: "query_wait_timeout"}:         true,
 		errors.New("server refused TLS connection"):                           false,
 	} {
 		if isOutage(err) != want {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -44,18 +45,21 @@ func newPool(url string, timeout time.Duration) (*pgxpool.Pool, error) {
 
 // explain adds what else the server said to an error, and marks one that may pass.
 func explain(pool *pgxpool.Pool, err error) error {
-	if err == nil || errors.As(err, new(*plugins.BadRecord)) {
-		return err
-	}
-	if isOutage(err) {
+	stop, stops := errors.AsType[verdict](err)
+	switch {
+	case stops:
+		return stop.error
+	case isOutage(err):
 		pool.Reset() // after a failover, a connection that still works is to the wrong server
 		return plugins.Temporary(oneLine{err})
-	}
-	if errors.As(err, new(*pgconn.ConnectError)) {
+	case errors.As(err, new(*pgconn.ConnectError)):
 		return oneLine{err}
 	}
 	return withDetail(err)
 }
+
+// verdict is an error from on_error, which is to be returned as it is.
+type verdict struct{ error }
 
 // oneLine shows a failure to connect, which has a line for each try, without repeats.
 type oneLine struct{ error }
@@ -63,7 +67,17 @@ type oneLine struct{ error }
 func (e oneLine) Unwrap() error { return e.error }
 
 func (e oneLine) Error() string {
-	return strings.Replace(strings.Join(slices.Compact(strings.Split(e.error.Error(), "\n\t")), "; "), ":; ", ": ", 1)
+	heading, rest, several := strings.Cut(e.error.Error(), "\n\t")
+	if !several {
+		return heading
+	}
+	tries := strings.Split(rest, "\n\t")
+	// By default a try without TLS follows one with it.
+	others := slices.DeleteFunc(slices.Clone(tries), func(try string) bool { return strings.HasSuffix(try, "server refused TLS connection") })
+	if len(others) > 0 {
+		tries = others
+	}
+	return heading + " " + strings.Join(slices.Compact(tries), "; ")
 }
 
 func withDetail(err error) error {
@@ -99,10 +113,12 @@ const (
 	raisedByTrigger       = "P0"
 )
 
+// bouncerRefusal matches the lasting refusals that PgBouncer reports as connection exceptions.
+var bouncerRefusal = regexp.MustCompile(`authentication failed|^no such (database|user)|^unsupported startup parameter|^SSL required`)
+
 func isOutage(err error) bool {
 	if server, found := errors.AsType[*pgconn.PgError](err); found {
-		// PgBouncer reports a wrong password as a connection exception.
-		return !strings.Contains(server.Message, "authentication failed") && hasCode(err, connectionException, readOnlyTransaction,
+		return !bouncerRefusal.MatchString(server.Message) && hasCode(err, connectionException, readOnlyTransaction,
 			idleTransactionEnded, transactionRollback, insufficientResources, lockNotAvailable, operatorIntervention, systemError)
 	}
 	return !remote.IsTLSRefusal(err) && (errors.As(err, new(net.Error)) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) ||

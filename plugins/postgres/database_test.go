@@ -27,6 +27,7 @@ func TestAgainstPostgres(t *testing.T) {
 		"the_last_row_of_a_key_wins":              theLastRowOfAKeyWins,
 		"refused_rows_follow_on_error":            refusedRowsFollowOnError,
 		"a_table_that_does_not_fit":               aTableThatDoesNotFit,
+		"views_and_rules_redirect_rows":           viewsAndRulesRedirectRows,
 		"a_user_with_few_privileges":              aUserWithFewPrivileges,
 		"wrong_credentials_fail_at_once":          wrongCredentialsFailAtOnce,
 		"a_delivery_arrives_once":                 aDeliveryArrivesOnce,
@@ -61,6 +62,14 @@ func (d *database) exec(sql string) {
 	d.t.Helper()
 	_, err := d.pool.Exec(d.t.Context(), sql)
 	testserver.Must(d.t, err)
+}
+
+// follow runs the statement that a message advises.
+func (d *database) follow(message string) {
+	d.t.Helper()
+	_, advice, _ := strings.Cut(message, "run: ")
+	statement, _, _ := strings.Cut(advice, "\n")
+	d.exec(statement)
 }
 
 // want checks a query's result, with | between values and ~ for null.

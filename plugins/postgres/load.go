@@ -11,6 +11,23 @@ import (
 	"tridentctl/plugins/internal/remote"
 )
 
+// statementBytes is about the most stored bytes of rows in one statement, and so bounds its time.
+const statementBytes = 256 << 10
+
+func (w *writer) load(ctx context.Context, tx pgx.Tx, payload [][]byte) error {
+	size := 4 * statementBytes
+	if len(w.key) > 0 {
+		size = remote.KeyedBytes
+	}
+	return remote.EachRows(payload, size, func(rows *remote.Rows) error {
+		to, err := w.found.targetFor(rows.Layout)
+		if err != nil {
+			return err
+		}
+		return load{w, tx, to, rows}.sift(ctx, 0, rows.Len)
+	})
+}
+
 // load is some rows on their way into a table.
 type load struct {
 	w    *writer
@@ -25,31 +42,44 @@ var errKeysCollide = errors.New("two keys are equal in the table")
 // sift writes the rows from start to end. If the server refuses them together it
 // tries each half in turn, and so comes to the single rows that are to blame.
 func (l load) sift(ctx context.Context, start, end int) error {
-	var refusal error
-	err := l.w.promptly(ctx, func(ctx context.Context) error {
-		if _, err := l.tx.Exec(ctx, "SAVEPOINT rows"); err != nil {
-			return err
-		}
-		finish := "RELEASE rows"
-		if err := l.write(ctx, l.rows.Latest(start, end)); isRowRefusal(err) || errors.Is(err, errKeysCollide) {
-			refusal, finish = err, "ROLLBACK TO rows; RELEASE rows"
-		} else if err != nil {
-			return err
-		}
-		_, err := l.tx.Exec(ctx, finish)
-		return err
-	})
+	refusal, err := l.try(ctx, l.rows.Latest(start, end))
 	switch middle := (start + end) / 2; {
 	case err != nil || refusal == nil:
 		return err
 	case middle == start:
-		return l.rows.Reject(l.w.env, start, "table "+l.to.name, withDetail(refusal))
+		if err := l.rows.Reject(l.w.env, start, "table "+l.to.name, withDetail(refusal)); err != nil {
+			return verdict{err}
+		}
+		return nil
 	default:
 		if err := l.sift(ctx, start, middle); err != nil {
 			return err
 		}
 		return l.sift(ctx, middle, end)
 	}
+}
+
+// try writes all the rows or, if the server refuses one, none.
+func (l load) try(ctx context.Context, rows []int) (refusal, err error) {
+	if err := l.command(ctx, "SAVEPOINT rows"); err != nil {
+		return nil, err
+	}
+	for some := range slices.Chunk(rows, 1+statementBytes/(1+l.rows.Bytes/l.rows.Len)) {
+		err := l.w.promptly(ctx, func(ctx context.Context) error { return l.write(ctx, some) })
+		if isRowRefusal(err) || errors.Is(err, errKeysCollide) {
+			return err, l.command(ctx, "ROLLBACK TO rows; RELEASE rows")
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	return nil, l.command(ctx, "RELEASE rows")
+}
+
+func (l load) command(ctx context.Context, sql string) error {
+	return l.w.promptly(ctx, func(ctx context.Context) error {
+		_, err := l.tx.Exec(ctx, sql)
+		return err
+	})
 }
 
 // write sends rows that have no key twice, so their order does not matter.

@@ -14,14 +14,16 @@ import (
 )
 
 // The marker table has a row for each sink of each store that writes into its schema.
+const markerTable = "tridentctl_deliveries"
+
 // A regclass follows a table through a rename, and through a dump and restore of the
 // whole database, but not to a new table of the same name.
-const (
-	markerTable   = "tridentctl_deliveries"
-	markerColumns = " (store_id text, sink text, table_name text NOT NULL, table_id regclass NOT NULL, " +
+func (w *writer) createMarkers() string {
+	return "CREATE TABLE IF NOT EXISTS " + w.markers + " (store_id text, sink text, table_name text NOT NULL, table_id regclass NOT NULL, " +
 		"delivery bigint NOT NULL, checksum bigint NOT NULL, PRIMARY KEY (store_id, sink))"
-	ownMarker = " WHERE store_id = $1 AND sink = $2"
-)
+}
+
+const ownMarker = " WHERE store_id = $1 AND sink = $2"
 
 // mark identifies a delivery. Its checksum covers the earlier ones too, so copies
 // of a store that have gone different ways are told apart.
@@ -92,7 +94,7 @@ func (w *writer) reconcile(ctx context.Context, tx pgx.Tx) error {
 		if err := w.takeOver(ctx, tx); err != nil {
 			return err
 		}
-		if m.number > 0 {
+		if m.number > 0 && m.tableName != "" {
 			w.env.Log.Warn("the sink's table has changed; earlier rows stay in the old one", "sink", w.env.Name, "old", m.tableName, "new", w.found.name)
 		}
 	}
@@ -157,25 +159,29 @@ func (w *writer) advance(ctx context.Context, tx pgx.Tx, next mark) (due bool, e
 const rebuild = "empty the table, and run `tridentctl state reset` to read all input and write all rows again"
 
 func (w *writer) refuseMarker(m *marker) error {
-	const rename = "give the sink a new name, to write the rows from here on and "
+	store, sink := literal(w.env.StoreID), literal(w.env.Name)
+	agree := fmt.Sprintf(", run: UPDATE %s SET delivery = %d, checksum = %d WHERE store_id = %s AND sink = %s",
+		w.markers, w.last.number, w.last.checksum, store, sink)
 	switch {
 	case m == nil:
-		return w.refuse(fmt.Sprintf("should hold %d deliveries from this state, but %s has no marker of them: "+
+		return w.refuse(fmt.Sprintf("should hold this state's deliveries up to number %d, but %s has no marker of them: "+
 			"the database is another one or an old backup, or another state's sink of this name took the table over", w.last.number, w.markers),
-			"use the database and the state that belong together", rename+"leave the table otherwise as it is", rebuild)
+			"use the database and the state that belong together", rebuild,
+			fmt.Sprintf("to write only the rows from here on, run: %s; INSERT INTO %s VALUES (%s, %s, '', 0, %d, %d)",
+				w.createMarkers(), w.markers, store, sink, w.last.number, w.last.checksum))
 	case m.number < w.last.number:
-		return w.refuse(fmt.Sprintf("holds %d deliveries of the %d that this state made: the database was restored from a backup, or failed over to a replica that was behind",
-			m.number, w.last.number), "restore the state from a backup of the same moment", rename+"do without the lost ones", rebuild)
+		return w.refuse(fmt.Sprintf("holds only %d of this state's %d deliveries: the database was restored from a backup, or failed over to a replica that was behind",
+			m.number, w.last.number), "restore the state from a backup of the same moment", rebuild, "to go on without the lost rows"+agree)
 	default:
 		return w.refuse(fmt.Sprintf("holds deliveries, up to number %d, that this state did not make: the state is from a backup, or a copy of it has run", m.number),
-			"use the state that made them", rename+"accept that some are written again", rebuild)
+			"use the state that made them", rebuild, "to go on, and write their rows again"+agree)
 	}
 }
 
 func (w *writer) refuseReplaced() error {
 	return w.refuse("was dropped or replaced after this state wrote to it",
 		fmt.Sprintf("once the table has its rows, run: UPDATE %s SET table_id = table_name::regclass WHERE table_name = %s", w.markers, literal(w.found.name)),
-		"give the sink a new name, to write the rows from here on", rebuild)
+		"set the sink's table to a new one, which gets the rows from here on", rebuild)
 }
 
 func (w *writer) refuseForeign() error {

@@ -5,8 +5,6 @@ package postgres
 import (
 	"fmt"
 	"log/slog"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -83,7 +81,7 @@ func aResetRepeatsNothing(t *testing.T, d *database) {
 	d.want("SELECT * FROM keyed", "1")
 }
 
-func aRestoredStateIsNoticed(t *testing.T, d *database) {
+func aRestoredStateIsNoticed(_ *testing.T, d *database) {
 	job := d.job("id: int", "table: t")
 	job.Write("1.in", lines(`{"id":1}`))
 	job.Run(run()...)
@@ -92,12 +90,9 @@ func aRestoredStateIsNoticed(t *testing.T, d *database) {
 	job.Run(run()...)
 	job.Write("3.in", lines(`{"id":3}`))
 	fromBackup := append(run(), "--state-dir", "old")
-	job.Fail("the state is from a backup", fromBackup...)
+	refusal := job.Fail("the state is from a backup", fromBackup...)
 	d.want("SELECT * FROM t ORDER BY id", "1", "2")
-
-	topology, err := os.ReadFile(filepath.Join(job.Dir, "topology.yaml"))
-	testserver.Must(t, err)
-	job.Write("topology.yaml", strings.NewReplacer("out:", "renamed:", "sink: out", "sink: renamed").Replace(string(topology)))
+	d.follow(refusal)
 	job.Run(fromBackup...)
 	d.want("SELECT * FROM t ORDER BY id", "1", "2", "2", "3")
 }
@@ -111,12 +106,19 @@ func aRestoredOrReplacedTableIsNoticed(t *testing.T, d *database) {
 	job.Write("2.in", lines(`{"id":2}`))
 	job.Run(run()...)
 	job.Write("3.in", lines(`{"id":3}`))
-	job.Fail("restored from a backup", run("URL="+d.server.URL("old_backup"))...)
-	job.Fail("has no marker", run("URL="+d.server.URL("postgres"))...)
+	for name, c := range map[string]struct{ cause, rows string }{"old_backup": {"restored from a backup", "{1,3}"}, "postgres": {"has no marker", "{3}"}} {
+		other := connect(t, d.server, name)
+		job.Run("state", "backup", "topology.yaml", name)
+		args := append(run("URL="+other.url), "--state-dir", name)
+		other.follow(job.Fail(c.cause, args...))
+		job.Run(args...)
+		other.want("SELECT array_agg(id ORDER BY id) FROM t", c.rows)
+	}
 
 	d.exec("ALTER TABLE t RENAME TO moved")
-	_, advice, _ := strings.Cut(job.Fail("was dropped or replaced", run()...), "run: ")
-	d.exec("CREATE TABLE t AS TABLE moved; " + advice[:strings.Index(advice, "\n")])
+	refusal := job.Fail("was dropped or replaced", run()...)
+	d.exec("CREATE TABLE t AS TABLE moved")
+	d.follow(refusal)
 	job.Run(run()...)
 	d.want("SELECT * FROM t ORDER BY id", "1", "2", "3")
 

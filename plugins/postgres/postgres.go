@@ -51,7 +51,10 @@ func checkName(name string) error {
 	return nil
 }
 
-func quote(name string) string { return pgx.Identifier{name}.Sanitize() }
+// quote makes a name of one or more parts safe in a statement.
+func quote(parts ...string) string {
+	return pgx.Identifier(parts).Sanitize() //nolint:misspell // pgx's name
+}
 
 // literal quotes text for a statement that is shown to the user. Those that we run take parameters.
 func literal(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }

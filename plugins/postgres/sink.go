@@ -81,7 +81,7 @@ func (s *sink) createStatement() string {
 	if len(s.key) > 0 {
 		parts += ", PRIMARY KEY (" + join(len(s.key), ", ", func(i int) string { return quote(s.key[i]) }) + ")"
 	}
-	return "CREATE TABLE IF NOT EXISTS " + s.table.Sanitize() + " (" + parts + ")"
+	return "CREATE TABLE IF NOT EXISTS " + quote(s.table...) + " (" + parts + ")"
 }
 
 // target is how rows of one layout go into a table.

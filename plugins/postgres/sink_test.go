@@ -13,7 +13,7 @@ import (
 // Appending and upserting send rows in different ways.
 var bothWays = map[string]string{"appended": "", "upserted": ", key: id"}
 
-func aCreatedTableHoldsEveryType(t *testing.T, d *database) {
+func aCreatedTableHoldsEveryType(_ *testing.T, d *database) {
 	for table, key := range bothWays {
 		job := d.job("id: int, s: string, f: float, b: bool, at: time, l: list, j: json", "table: "+table+key)
 		job.Write("1.in", lines(
@@ -28,7 +28,7 @@ func aCreatedTableHoldsEveryType(t *testing.T, d *database) {
 	}
 }
 
-func namesAndValuesStayText(t *testing.T, d *database) {
+func namesAndValuesStayText(_ *testing.T, d *database) {
 	d.exec(`CREATE SCHEMA "My Data"`)
 	values := []string{`'); DROP TABLE x; --`, `\N`, `\.`, "NULL", "a\tb\r\nc", `{"a",b}`, ` $1 \`}
 	for table, key := range bothWays {
@@ -43,7 +43,7 @@ func namesAndValuesStayText(t *testing.T, d *database) {
 	}
 }
 
-func anExistingTableKeepsItsTypes(t *testing.T, d *database) {
+func anExistingTableKeepsItsTypes(_ *testing.T, d *database) {
 	d.exec(`CREATE TYPE mood AS ENUM ('glad'); CREATE DOMAIN code AS varchar(3);
 		ALTER DATABASE an_existing_table_keeps_its_types SET timezone = 'Asia/Tokyo'`)
 	for table, key := range bothWays {
@@ -58,7 +58,7 @@ func anExistingTableKeepsItsTypes(t *testing.T, d *database) {
 	}
 }
 
-func theLastRowOfAKeyWins(t *testing.T, d *database) {
+func theLastRowOfAKeyWins(_ *testing.T, d *database) {
 	job := d.job("a: string, b: int, v: int", "table: t, key: [b, a], delete: v == nil")
 	job.Write("1.in", lines(`{"a":"x","b":1,"v":1}`, `{"a":"x","b":2,"v":2}`, `{"a":"x","b":1,"v":3}`, `{"a":"y","b":1,"v":4}`, `{"a":"y","b":1}`))
 	job.Run(run()...)
@@ -104,19 +104,29 @@ func refusedRowsFollowOnError(t *testing.T, d *database) {
 	}
 }
 
-func aTableThatDoesNotFit(t *testing.T, d *database) {
+func aTableThatDoesNotFit(_ *testing.T, d *database) {
 	d.exec("CREATE TABLE t (id int, userid int)")
 	job := d.job("id: int, userId: int", "table: t, key: id")
 	job.Write("1.in", lines(`{"id":1,"userId":2}`))
 	for _, problem := range []string{`has no column "userId"`, "has no unique index"} {
-		_, advice, _ := strings.Cut(job.Fail(problem, run()...), "or run: ")
-		d.exec(advice)
+		d.follow(job.Fail(problem, run()...))
 	}
 	job.Run(run()...)
 	d.want("SELECT * FROM t", "1|~|2")
 }
 
-func aUserWithFewPrivileges(t *testing.T, d *database) {
+func viewsAndRulesRedirectRows(_ *testing.T, d *database) {
+	d.exec(`CREATE TABLE t (id int); CREATE VIEW viewed AS TABLE t;
+		CREATE TABLE ruled (id int); CREATE RULE elsewhere AS ON INSERT TO ruled DO INSTEAD INSERT INTO t VALUES (-new.id)`)
+	for _, table := range []string{"viewed", "ruled"} {
+		job := d.job("id: int", "table: "+table)
+		job.Write("1.in", lines(`{"id":1}`))
+		job.Run(run()...)
+	}
+	d.want("SELECT * FROM t ORDER BY id", "-1", "1")
+}
+
+func aUserWithFewPrivileges(_ *testing.T, d *database) {
 	d.exec(`CREATE USER clerk PASSWORD '` + testserver.Password + `'; REVOKE CREATE ON SCHEMA public FROM PUBLIC;
 		CREATE TABLE t (id int); ALTER TABLE t ENABLE ROW LEVEL SECURITY; CREATE POLICY anyone ON t USING (true); GRANT INSERT ON t TO clerk`)
 	job := d.job("id: int", "table: t")

@@ -91,7 +91,7 @@ func (r *reader) prepare(ctx context.Context) (*query, error) {
 	if err != nil {
 		return nil, err
 	} else if t == nil {
-		return nil, fmt.Errorf("there is no table %s; upper and lower case count", r.table.Sanitize())
+		return nil, fmt.Errorf("there is no table %s; upper and lower case count", quote(r.table...))
 	}
 	columns, _, err := t.columnsFor(r.Schema())
 	if err != nil {

@@ -19,7 +19,7 @@ type table struct {
 	oid      uint32
 	schema   string
 	name     string // with its schema, quoted
-	copyable bool
+	copyable bool   // COPY refuses row security and most views, and ignores rules
 	columns  map[string]column
 }
 
@@ -48,15 +48,15 @@ type querier interface {
 func describe(ctx context.Context, db querier, name pgx.Identifier) (*table, error) {
 	t := &table{columns: map[string]column{}}
 	err := db.QueryRow(ctx, `
-		SELECT c.oid, n.nspname, c.relkind IN ('r', 'p') AND NOT c.relrowsecurity
+		SELECT c.oid, n.nspname, c.relkind IN ('r', 'p') AND NOT c.relrowsecurity AND NOT c.relhasrules
 		FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
-		WHERE c.oid = to_regclass($1)`, name.Sanitize()).Scan(&t.oid, &t.schema, &t.copyable)
+		WHERE c.oid = to_regclass($1)`, quote(name...)).Scan(&t.oid, &t.schema, &t.copyable)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return nil, nil
 	} else if err != nil {
 		return nil, err
 	}
-	t.name = pgx.Identifier{t.schema, name[len(name)-1]}.Sanitize()
+	t.name = quote(t.schema, name[len(name)-1])
 	rows, _ := db.Query(ctx, `
 		WITH RECURSIVE c (name, type) AS (
 			SELECT attname, atttypid FROM pg_attribute WHERE attrelid = $1 AND attnum > 0 AND NOT attisdropped

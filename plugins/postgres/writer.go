@@ -89,8 +89,8 @@ func (w *writer) prepare(ctx context.Context, tx pgx.Tx) (err error) {
 		return err
 	}
 	name := pgx.Identifier{w.found.schema, markerTable}
-	w.markers = name.Sanitize()
-	if _, err := ensure(ctx, tx, name, "CREATE TABLE IF NOT EXISTS "+w.markers+markerColumns); err != nil {
+	w.markers = quote(name...)
+	if _, err := ensure(ctx, tx, name, w.createMarkers()); err != nil {
 		return err
 	}
 	if err := w.checkFit(ctx, tx); err != nil {
@@ -107,11 +107,11 @@ func ensure(ctx context.Context, tx pgx.Tx, name pgx.Identifier, create string) 
 	if _, err := tx.Exec(ctx, create); hasCode(err, insufficientPrivilege) {
 		return nil, fmt.Errorf("%w\nhave the schema's owner run this, and grant you the table: %s", err, create)
 	} else if err != nil {
-		return nil, fmt.Errorf("creating table %s: %w", name.Sanitize(), err)
+		return nil, fmt.Errorf("creating table %s: %w", quote(name...), err)
 	}
 	t, err := describe(ctx, tx, name)
 	if t == nil && err == nil {
-		err = fmt.Errorf("table %s is not to be found after creating it; name its schema", name.Sanitize())
+		err = fmt.Errorf("table %s is not to be found after creating it; name its schema", quote(name...))
 	}
 	return t, err
 }
@@ -134,9 +134,6 @@ func (w *writer) checkFit(ctx context.Context, tx pgx.Tx) error {
 	return err
 }
 
-// statementBytes bounds the stored rows in one statement, and so its time and memory.
-const statementBytes = 1 << 20
-
 func (w *writer) Deliver(ctx context.Context, delivery plugins.Delivery) ([]byte, error) {
 	next := w.last.after(delivery)
 	if delivery.Number > w.arrived {
@@ -144,13 +141,7 @@ func (w *writer) Deliver(ctx context.Context, delivery plugins.Delivery) ([]byte
 			if due, err := w.advance(ctx, tx, next); !due || err != nil {
 				return err
 			}
-			return remote.EachRows(delivery.Payload, statementBytes, func(rows *remote.Rows) error {
-				to, err := w.found.targetFor(rows.Layout)
-				if err != nil {
-					return err
-				}
-				return load{w, tx, to, rows}.sift(ctx, 0, rows.Len)
-			})
+			return w.load(ctx, tx, delivery.Payload)
 		})
 		if err != nil {
 			return nil, err

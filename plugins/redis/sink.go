@@ -59,11 +59,8 @@ type writer struct {
 	env    plugins.SinkEnv
 }
 
-// decodedBytes is how much of a delivery is decoded at once. A key is written once for each such part.
-const decodedBytes = 1 << 20
-
 func (w *writer) Deliver(ctx context.Context, delivery plugins.Delivery) ([]byte, error) {
-	return nil, remote.EachRows(delivery.Payload, decodedBytes, func(rows *remote.Rows) error {
+	return nil, remote.EachRows(delivery.Payload, remote.KeyedBytes, func(rows *remote.Rows) error {
 		if len(rows.Key) == 0 {
 			return errors.New("the store owes this sink rows that have no key; run once as before to deliver them")
 		}

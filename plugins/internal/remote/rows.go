@@ -18,15 +18,19 @@ type Rows struct {
 	Layout
 	*tuple.Chunk
 	Deleted []bool
+	Bytes   int // of their stored form
 	first   int // the number of rows before these in the delivery
 }
+
+// KeyedBytes is how much of a delivery a keyed sink decodes at once. More saves
+// writes of keys that repeat, and takes memory.
+const KeyedBytes = 8 << 20
 
 // EachRows decodes a payload, and calls visit with about size stored bytes of it
 // at a time. The rows are lent for the call.
 func EachRows(payload [][]byte, size int, visit func(*Rows) error) error {
 	rows := &Rows{Chunk: new(tuple.Chunk)}
 	var layout []byte
-	held := 0
 	for _, part := range payload {
 		for in := (cursor{rest: part}); len(in.rest) > 0; {
 			before := len(in.rest)
@@ -36,16 +40,15 @@ func EachRows(payload [][]byte, size int, visit func(*Rows) error) error {
 				return errForeignPayload
 			}
 			changes := !bytes.Equal(next, layout)
-			if changes || held >= size {
+			if changes || rows.Bytes >= size {
 				if err := rows.flush(visit); err != nil {
 					return err
 				}
-				held = 0
 			}
 			if layout = next; changes && !rows.adopt(layout) || !rows.add(&in, count, kind == deletionBlock) {
 				return errForeignPayload
 			}
-			held += before - len(in.rest)
+			rows.Bytes += before - len(in.rest)
 		}
 	}
 	return rows.flush(visit)
@@ -77,7 +80,7 @@ func (r *Rows) flush(visit func(*Rows) error) error {
 		return nil
 	}
 	err := visit(r)
-	r.first, r.Deleted = r.first+r.Len, r.Deleted[:0]
+	r.first, r.Deleted, r.Bytes = r.first+r.Len, r.Deleted[:0], 0
 	r.Reset()
 	return err
 }
