@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"tridentctl/cmd/internal/terminal"
+	"tridentctl/plugins/config"
 )
 
 var logLevels = map[string]slog.Level{"debug": slog.LevelDebug, "info": slog.LevelInfo, "warn": slog.LevelWarn, "error": slog.LevelError}
@@ -37,4 +38,12 @@ func (l *logging) logsRecords() bool { return l.log != nil && l.logFormat.value 
 // chats reports whether a person wants to read how things are going.
 func (l *logging) chats() bool {
 	return !l.logsRecords() && l.log.Enabled(context.Background(), slog.LevelInfo)
+}
+
+func (l *logging) logDiagnostic(d config.Diagnostic) {
+	level := slog.LevelError
+	if d.Severity == config.Warning {
+		level = slog.LevelWarn
+	}
+	l.log.Log(context.Background(), level, d.Message, "at", d.Position.String(), "rule", d.Rule, "hint", d.Hint)
 }

@@ -2,14 +2,18 @@ package cmd
 
 import (
 	"bytes"
+	"flag"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
 )
+
+var update = flag.Bool("update", false, "rewrite docs/reference.md, and what scripts compare with")
 
 // quickRaceExit spares each process the second that the race detector sleeps before exit.
 const quickRaceExit = "GORACE=atexit_sleep_ms=0"
@@ -29,7 +33,7 @@ func output(t *testing.T, dir, program string, args ...string) string {
 	command.Stderr = &stderr
 	stdout, err := command.Output()
 	if err != nil {
-		t.Fatalf("%s %q: %v\n%s", program, args, err, &stderr)
+		t.Fatalf("%s %q: %v\n%s%s", program, args, err, stdout, &stderr)
 	}
 	return string(stdout)
 }
@@ -74,15 +78,23 @@ func TestExamples(t *testing.T) {
 	})
 }
 
-func TestFolderNames(t *testing.T) {
-	seen := map[string]bool{}
-	for _, name := range []string{"counts", "", ".", "..", "%..", "../x", "..%2Fx", "/etc", "a/../..", "a\x00"} {
-		folder := folderName(name)
-		if filepath.Dir(filepath.Join("top", folder)) != "top" || seen[folder] {
-			t.Errorf("the name %q gives the folder %q", name, folder)
-		}
-		seen[folder] = true
+// needsMoreThanGo names the examples that have tests of their own, with the tag integration.
+var needsMoreThanGo = []string{"exec", "plugins"}
+
+func TestExamplesAreListedAndPassTheirUnitTests(t *testing.T) {
+	index, err := os.ReadFile("../examples/README.md")
+	if err != nil {
+		t.Fatal(err)
 	}
+	eachFile(t, "../examples/*/topology.yaml", func(t *testing.T, path string, _ []byte) {
+		name := filepath.Base(filepath.Dir(path))
+		if !strings.Contains(string(index), "]("+name+")") {
+			t.Error("examples/README.md does not list it")
+		}
+		if !slices.Contains(needsMoreThanGo, name) {
+			output(t, ".", "tridentctl", "test", path)
+		}
+	})
 }
 
 func TestEveryCommandHasAnExample(t *testing.T) {

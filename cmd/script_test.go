@@ -26,12 +26,14 @@ import (
 //	signal INT|TERM|KILL         end that run; unless killed, it must exit with success
 //	await PATTERN ARGS...        run tridentctl until its stdout matches
 //	http METHOD PATH [BODY [HEADER VALUE]]   print the status and body of that run's answer
+//	awaithttp PATH PATTERN       GET a path until the answer matches, and print that
 //	append FILE LINE...          add lines to a file
 //	damage GLOB OFFSET           flip a byte in the one file that matches
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir:                 "../testdata/script",
 		RequireExplicitExec: true,
+		UpdateScripts:       *update,
 		Setup: func(env *testscript.Env) error {
 			env.Vars = append(env.Vars, quickRaceExit)
 			wordcount, err := filepath.Abs("../examples/wordcount/topology.yaml")
@@ -40,7 +42,7 @@ func TestScripts(t *testing.T) {
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"status": expectStatus, "start": startRun, "signal": signalRun, "await": awaitOutput,
-			"http": sendRequest, "append": appendLines, "damage": damageFile,
+			"http": sendRequest, "awaithttp": awaitAnswer, "append": appendLines, "damage": damageFile,
 		},
 	})
 }
@@ -110,6 +112,21 @@ func awaitOutput(ts *testscript.TestScript, _ bool, args []string) {
 var listening = regexp.MustCompile(`listening on (http://127\.0\.0\.1:\d+)\n`)
 
 func sendRequest(ts *testscript.TestScript, _ bool, args []string) {
+	_, err := io.WriteString(ts.Stdout(), answerTo(ts, args))
+	ts.Check(err)
+}
+
+func awaitAnswer(ts *testscript.TestScript, _ bool, args []string) {
+	pattern, answer := regexp.MustCompile(args[1]), ""
+	poll(ts, args[1], func() bool {
+		answer = answerTo(ts, []string{"GET", args[0]})
+		return pattern.MatchString(answer)
+	})
+	_, err := io.WriteString(ts.Stdout(), answer)
+	ts.Check(err)
+}
+
+func answerTo(ts *testscript.TestScript, args []string) string {
 	var found []string
 	poll(ts, "the run to listen", func() bool {
 		found = listening.FindStringSubmatch(ts.ReadFile("live.err"))
@@ -125,8 +142,7 @@ func sendRequest(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Check(err)
 	body, err := io.ReadAll(response.Body)
 	ts.Check(errors.Join(err, response.Body.Close()))
-	_, err = fmt.Fprintf(ts.Stdout(), "%d %s\n", response.StatusCode, body)
-	ts.Check(err)
+	return fmt.Sprintf("%d %s\n", response.StatusCode, body)
 }
 
 func appendLines(ts *testscript.TestScript, _ bool, args []string) {

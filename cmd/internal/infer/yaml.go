@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-var plainScalar = regexp.MustCompile(`^[\pL_./][\pL\p{Nd}_./-]*$`)
+var plainScalar = regexp.MustCompile(`^[./]*[\pL_][\pL\p{Nd}_./-]*$`)
 
 // Quote returns text as a YAML value that the loader reads back unchanged.
 func Quote(text string) string {
