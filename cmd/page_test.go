@@ -135,7 +135,7 @@ func TestStatusPage(t *testing.T) {
 	page.await("#name", "^<i>shop$")
 	page.await("#health", "running")
 
-	page.await("#groups", `txid [1-9].*<b>items.*[1-9][.\d]*K?/s · by item.*drpc`)
+	page.await("#groups", `(?s)txid [1-9].*<b>items.*[1-9][.\d]*K?/s · by item.*drpc`)
 	page.await("#throughput-now", "^[1-9].* rows/s$")
 	page.await("#totals", "Bad rows1Late")
 
@@ -163,7 +163,7 @@ func TestStatusPage(t *testing.T) {
 func TestStatusPageShowsWhatIsStuck(t *testing.T) {
 	page := openPage(t, startLive(t, blockedByItsSink, "--stuck-after", "100ms"))
 	page.await("#health", "stuck")
-	page.await("#problem", "bg0 has got no batch through")
+	page.await("#problem", `bg0 has got no batch through.*sink "stdout" has yet to take 4 batches`)
 	page.await("#ends", `stdoutsink[.\d]+ [kM]B`)
 	page.await("#lag-now", "^120K records$")
 	page.shoot("stuck")
@@ -189,7 +189,7 @@ streams:
 	page.do(chromedp.Click("#show"), chromedp.SendKeys("#args", "rope\r"))
 	page.await("#reply", `^\[\["rope",\d+,\d+\]\]$`)
 	if *screenshots != "" {
-		page.await("#throughput", "12 s ago")
+		page.await("#throughput", "1[2-9] s ago")
 		page.shoot("status")
 	}
 }

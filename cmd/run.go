@@ -103,7 +103,7 @@ func (r *run) execute(ctx context.Context) error {
 	}
 	r.monitor = monitor.New(plan, r.stuckAfter)
 	r.log = r.monitor.Overhear(r.log)
-	options := executor.Options{Drain: r.drain, Stdin: os.Stdin, Stdout: r.stdout, Log: r.log, Committed: r.monitor.Committed}
+	options := executor.Options{Drain: r.drain, Stdin: r.stderr.Input(os.Stdin), Stdout: r.stdout, Log: r.log, Committed: r.monitor.Committed}
 	if !r.ephemeral {
 		options.StateDir = r.stateDirFor(r.path, plan)
 	}
@@ -119,11 +119,11 @@ func (r *run) execute(ctx context.Context) error {
 	if err == nil && r.dump != "" {
 		err = r.dumpState(engine.View, r.dump, r.dumpOptions)
 	}
-	summary, states := engine.Summary(), engine.States()
+	status := engine.Status()
 	if err := errors.Join(err, engine.Close()); err != nil {
 		return err
 	}
-	r.summarise(plan, summary, states, elapsed)
+	r.summarise(plan, status, elapsed)
 	return nil
 }
 

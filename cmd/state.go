@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -150,6 +152,10 @@ func (a *app) stateResetCommand() *cobra.Command {
 		Long:    "Forget all state and positions, so the next run starts over. What sinks have written is left alone.",
 		Example: "  tridentctl state reset topology.yaml",
 	}, func(_ context.Context, s stored) error {
+		if _, err := os.Stat(s.dir); errors.Is(err, fs.ErrNotExist) {
+			a.stderr.Say("Nothing is stored in %s, so there is nothing to reset.", terminal.Escape(s.dir))
+			return nil
+		}
 		if err := executor.Reset(s.dir); err != nil {
 			return err
 		}

@@ -10,40 +10,61 @@ import (
 	"tridentctl/topology"
 )
 
-func (r *run) summarise(plan *topology.Plan, summary executor.Summary, states []executor.StateInfo, elapsed time.Duration) {
+func (r *run) summarise(plan *topology.Plan, status executor.Status, elapsed time.Duration) {
 	if !r.chats() {
-		r.logSummary(plan, summary, states, elapsed)
+		r.logSummary(plan, status, elapsed)
 		return
 	}
 	r.stderr.Say("%s %s in %s, %v", r.stderr.Paint(terminal.Bold, terminal.Escape(plan.Name)+":"),
-		terminal.Count(summary.Rows, "row", "rows"), terminal.Count(summary.Batches, "batch", "batches"), elapsed.Round(time.Millisecond))
-	for _, state := range states {
+		terminal.Count(status.Rows, "row", "rows"), terminal.Count(status.Batches, "batch", "batches"), elapsed.Round(time.Millisecond))
+	for _, state := range status.States {
 		r.stderr.Say("  state %s: %s", terminal.Escape(state.Name), terminal.Count(state.Keys, "key", "keys"))
 	}
-	if summary.Skipped > 0 {
-		r.stderr.Say("  skipped: %s", terminal.Count(summary.Skipped, "row", "rows"))
+	for _, sink := range plan.Sinks {
+		if outcome := describeSink(sink, status); outcome != "" {
+			r.stderr.Say("  sink %s: %s", terminal.Escape(sink.Name), terminal.Escape(outcome))
+		}
 	}
-	if summary.DeadLetters > 0 {
-		r.stderr.Say("  dead letters: %s", terminal.Count(summary.DeadLetters, "row", "rows"))
+	if status.Skipped > 0 {
+		r.stderr.Say("  skipped: %s", terminal.Count(status.Skipped, "row", "rows"))
 	}
-	if summary.Late > 0 {
-		r.stderr.Say("  late: %s", terminal.Count(summary.Late, "row", "rows"))
+	if status.DeadLetters > 0 {
+		r.stderr.Say("  dead letters: %s", terminal.Count(status.DeadLetters, "row", "rows"))
 	}
-	if summary.Retries > 0 {
-		r.stderr.Say("  retried: %s", terminal.Count(summary.Retries, "time", "times"))
+	if status.Late > 0 {
+		r.stderr.Say("  late: %s", terminal.Count(status.Late, "row", "rows"))
+	}
+	if status.Retries > 0 {
+		r.stderr.Say("  retried: %s", terminal.Count(status.Retries, "time", "times"))
 	}
 	if r.dump == "" {
 		r.suggestDump(plan)
 	}
 }
 
-func (r *run) logSummary(plan *topology.Plan, summary executor.Summary, states []executor.StateInfo, elapsed time.Duration) {
+// describeSink counts what streams wrote. Dead letters and late rows have lines of their own.
+func describeSink(sink *topology.Sink, status executor.Status) string {
+	var parts []string
+	var rows int64
+	for node, emitted := range status.Emitted {
+		if write, isWrite := node.Step.(*topology.Write); isWrite && write.Sink == sink {
+			rows += emitted
+			parts = []string{terminal.Count(rows, "row", "rows")}
+		}
+	}
+	if file, isFile := sink.Plugin.(interface{ Path() string }); isFile {
+		parts = append(parts, "see "+file.Path())
+	}
+	return strings.Join(parts, "; ")
+}
+
+func (r *run) logSummary(plan *topology.Plan, status executor.Status, elapsed time.Duration) {
 	var keys []slog.Attr
-	for _, state := range states {
+	for _, state := range status.States {
 		keys = append(keys, slog.Int(state.Name, state.Keys))
 	}
-	r.log.Info("finished", "topology", plan.Name, "rows", summary.Rows, "batches", summary.Batches, "seconds", elapsed.Round(time.Millisecond).Seconds(),
-		"skipped", summary.Skipped, "dead_letters", summary.DeadLetters, "late", summary.Late, "retries", summary.Retries, slog.GroupAttrs("keys", keys...))
+	r.log.Info("finished", "topology", plan.Name, "rows", status.Rows, "batches", status.Batches, "seconds", elapsed.Round(time.Millisecond).Seconds(),
+		"skipped", status.Skipped, "dead_letters", status.DeadLetters, "late", status.Late, "retries", status.Retries, slog.GroupAttrs("keys", keys...))
 }
 
 func (r *run) suggestDump(plan *topology.Plan) {

@@ -54,7 +54,7 @@ func Describe(registry *plugins.Registry) Language {
 		l.addPlugin(SpoutSection, registry.Spouts[name].Declaration)
 	}
 	l.Terms = append(l.Terms, Term{
-		Section: StateSection, Name: storedState, Default: true, Shape: config.Object(),
+		Section: StateSection, Name: storedState, Default: true, Shape: config.Object(storedStateKeys...),
 		Doc: "Keyed values in the local store. Its one writer gives it its key and value fields.",
 	})
 	for _, name := range sortedNames(registry.States) {

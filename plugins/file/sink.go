@@ -47,6 +47,9 @@ func configureSink(def config.Value) plugins.Sink {
 
 func (d destination) Bind(schema tuple.Schema) (plugins.Encoder, error) { return d.output.Bind(schema) }
 
+// Path tells the closing summary where the results are.
+func (d destination) Path() string { return d.path }
+
 // checkRegular refuses a path that leads to something other than a file. One that leads nowhere passes.
 func checkRegular(path string) error {
 	info, err := os.Stat(path)

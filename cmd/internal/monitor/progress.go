@@ -95,7 +95,7 @@ func (l *liveLine) next(now reading) string {
 	if len(now.Spouts) == 0 || now.hasEnded() && l.bar == nil {
 		return ""
 	}
-	parts := []string{terminal.Scaled(float64(now.Rows), "rows"), terminal.Scaled(now.rateSince(l.recent[0]), "rows/s")}
+	parts := []string{terminal.Count(now.Rows, "row", "rows"), terminal.Scaled(now.rateSince(l.recent[0]), "rows/s")}
 	if left := now.left(); left > 0 || l.bar != nil {
 		parts = append([]string{l.drawBar(left)}, parts...)
 	} else {

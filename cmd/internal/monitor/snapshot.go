@@ -1,10 +1,12 @@
 package monitor
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"time"
 
+	"tridentctl/cmd/internal/terminal"
 	"tridentctl/executor"
 	"tridentctl/plugins"
 	"tridentctl/topology"
@@ -64,10 +66,7 @@ func (m *Monitor) Snapshot() Snapshot {
 		Functions: append([]string{}, slices.Sorted(maps.Keys(m.metrics.calls))...),
 	}
 	if err := m.health(r); err != nil {
-		s.Problem = err.Error()
-		if n := len(r.Errors); n > 0 {
-			s.Problem += "; the last failure was of " + r.Errors[n-1].What + ": " + r.Errors[n-1].Message
-		}
+		s.Problem = err.Error() + r.likelyCauses()
 	}
 	for _, read := range r.Spouts {
 		shown := spout{Name: read.Name, Rows: read.Rows, Watermark: read.Watermark.UTC()}
@@ -80,6 +79,18 @@ func (m *Monitor) Snapshot() Snapshot {
 		s.Sinks = append(s.Sinks, sink{owed.Name, owed.OwedBytes})
 	}
 	return s
+}
+
+func (r reading) likelyCauses() (causes string) {
+	for _, sink := range r.Sinks {
+		if sink.OwedDeliveries > 0 {
+			causes += fmt.Sprintf("; sink %q has yet to take %s", sink.Name, terminal.Count(sink.OwedDeliveries, "batch", "batches"))
+		}
+	}
+	if n := len(r.Errors); n > 0 {
+		causes += "; the last failure was of " + r.Errors[n-1].What + ": " + r.Errors[n-1].Message
+	}
+	return causes
 }
 
 func (r reading) hasEnded() bool {

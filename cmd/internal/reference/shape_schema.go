@@ -13,7 +13,7 @@ const (
 	intPattern      = `^\s*[-+]?[0-9_]+\s*$|` + variablePattern
 	floatPattern    = `^\s*[-+]?[0-9_.]+([eE][-+]?[0-9]+)?\s*$|` + variablePattern
 	boolPattern     = `^([Tt]rue|TRUE|[Ff]alse|FALSE|[Yy]es|YES|[Nn]o|NO|[Oo]n|ON|[Oo]ff|OFF)$|` + variablePattern
-	durationPattern = `^ *(0|([0-9.]+ *(ns|us|µs|ms|s|m|h|d) *)+)$|` + variablePattern
+	durationPattern = ` *(0|([0-9.]+ *(ns|us|µs|ms|s|m|h|d) *)+)$|` + variablePattern
 	sizePattern     = `^[0-9_.]+ *([KkMmGgTt][Ii]?)?[Bb]?$|` + variablePattern
 )
 
@@ -37,7 +37,11 @@ func shapeSchema(shape config.Shape) *schema {
 	case config.BoolKind:
 		return &schema{Type: []string{"boolean", "string"}, Pattern: boolPattern}
 	case config.DurationKind:
-		return &schema{Type: []string{"string", "integer"}, Pattern: durationPattern, Minimum: new(int64), Maximum: new(int64)}
+		s := &schema{Type: []string{"string", "integer"}, Pattern: "^" + durationPattern, Minimum: new(int64), Maximum: new(int64)}
+		if shape.Signed {
+			s.Pattern = "^-?" + durationPattern
+		}
+		return s
 	case config.SizeKind:
 		return &schema{Type: []string{"string", "number"}, Pattern: sizePattern}
 	case config.EnumKind:

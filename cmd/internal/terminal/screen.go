@@ -1,8 +1,10 @@
 package terminal
 
 import (
+	"io"
 	"os"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/term"
 )
@@ -16,6 +18,8 @@ type screen struct {
 	file     *os.File
 	showing  bool
 	unclosed bool // the last write left its line open
+	// shared is set if others write to the terminal too: a person who types, or the reader of a pipe.
+	shared atomic.Bool
 }
 
 func (s *screen) makeWay(next []byte) {
@@ -26,7 +30,29 @@ func (s *screen) makeWay(next []byte) {
 }
 
 // CanRedraw reports whether ShowLive has any effect.
-func (s *Stream) CanRedraw() bool { return s.screen != nil && os.Getenv("TERM") != "dumb" }
+func (s *Stream) CanRedraw() bool {
+	return s.screen != nil && !s.screen.shared.Load() && os.Getenv("TERM") != "dumb"
+}
+
+// Input returns a reader of stdin. If that is a terminal, the first read ends the live
+// line, which would erase what is typed.
+func (s *Stream) Input(stdin *os.File) io.Reader {
+	if s.screen == nil || !term.IsTerminal(int(stdin.Fd())) {
+		return stdin
+	}
+	return typing{stdin, s}
+}
+
+type typing struct {
+	stdin  *os.File
+	stderr *Stream
+}
+
+func (t typing) Read(p []byte) (int, error) {
+	t.stderr.ShowLive("")
+	t.stderr.screen.shared.Store(true)
+	return t.stdin.Read(p)
+}
 
 // ShowLive replaces stderr's live line with escaped text, or takes it away if that is empty.
 func (s *Stream) ShowLive(text string) {

@@ -22,12 +22,15 @@ type Stream struct {
 
 // NewStreams looks at where the two files lead. Colour is for terminals, unless NO_COLOR is set.
 func NewStreams(stdout, stderr *os.File) (out, log *Stream) {
-	shared := &screen{file: stderr}
+	common := &screen{file: stderr}
+	if info, err := stdout.Stat(); err == nil && info.Mode()&os.ModeNamedPipe != 0 {
+		common.shared.Store(true)
+	}
 	open := func(file *os.File) *Stream {
 		if !term.IsTerminal(int(file.Fd())) {
 			return &Stream{file: file}
 		}
-		return &Stream{file: file, IsTerminal: true, Colour: os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb", screen: shared}
+		return &Stream{file: file, IsTerminal: true, Colour: os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb", screen: common}
 	}
 	return open(stdout), open(stderr)
 }

@@ -16,7 +16,9 @@ function layOut(steps) {
     taken.add(`${row},${column}`);
     places.push({ row, column });
     // An edge that passes rows keeps its lane free.
-    for (const input of inputs) for (let r = input.row + 1; r < row; r++) taken.add(`${r},${input.column}`);
+    for (const input of inputs) {
+      for (let passed = input.row + 1; passed < row; passed++) taken.add(`${passed},${input.column}`);
+    }
   }
   return places.map(({ row, column }) => ({ x: 1 + column * box.across, y: 1 + row * box.down }));
 }
@@ -36,8 +38,10 @@ function drawGroup(group) {
   const places = layOut(group.steps);
   const edges = group.steps.flatMap((step, i) =>
     (step.inputs ?? []).map((edge, side) => {
-      const from = { x: places[edge.from].x + 24, y: places[edge.from].y + box.height };
-      const to = { x: places[i].x + 24, y: places[i].y };
+      // An edge between columns meets the left box near its right end, clear of the labels.
+      const [source, target] = [places[edge.from], places[i]];
+      const from = { x: source.x + (source.x < target.x ? box.width - 12 : 24), y: source.y + box.height };
+      const to = { x: target.x + (target.x < source.x ? box.width - 12 : 24), y: target.y };
       const turn = to.y - (box.down - box.height);
       const path = svg("path", { class: "edge", d: `M${from.x},${from.y} V${turn} C${from.x},${to.y - 8} ${to.x},${turn + 8} ${to.x},${to.y}` });
       const at = side > 0 ? { x: from.x, y: from.y + 19 } : { x: to.x, y: to.y - 11 };
