@@ -2,6 +2,7 @@ package cmd
 
 import (
 	"bytes"
+	"errors"
 	"flag"
 	"os"
 	"os/exec"
@@ -56,15 +57,25 @@ func eachFile(t *testing.T, pattern string, test func(t *testing.T, path string,
 	}
 }
 
+// copyExamples leaves out the state that trying an example has left.
+func copyExamples(t *testing.T, from, to string) {
+	t.Helper()
+	err := os.CopyFS(to, os.DirFS(from))
+	for _, pattern := range []string{".tridentctl", "*/.tridentctl"} {
+		stale, _ := filepath.Glob(filepath.Join(to, pattern))
+		for _, path := range stale {
+			err = errors.Join(err, os.RemoveAll(path))
+		}
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
 func TestExamples(t *testing.T) {
 	eachFile(t, "../examples/*/expected.txt", func(t *testing.T, path string, transcript []byte) {
 		dir := t.TempDir()
-		if err := os.CopyFS(dir, os.DirFS(filepath.Dir(path))); err != nil {
-			t.Fatal(err)
-		}
-		if err := os.RemoveAll(filepath.Join(dir, ".tridentctl")); err != nil { // from trying the example
-			t.Fatal(err)
-		}
+		copyExamples(t, filepath.Dir(path), dir)
 		output(t, dir, "tridentctl", "validate", "--strict", "topology.yaml")
 		var got string
 		for line := range strings.Lines(string(transcript)) {
