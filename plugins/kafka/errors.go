@@ -2,11 +2,9 @@ package kafka
 
 import (
 	"context"
-	"crypto/tls"
 	"crypto/x509"
 	"errors"
 	"fmt"
-	"net"
 	"slices"
 	"strings"
 	"time"
@@ -15,6 +13,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"tridentctl/plugins"
+	"tridentctl/plugins/internal/remote"
 )
 
 // lastingErrors are the answers that no retry mends. Kafka's own "retriable" is no
@@ -44,10 +43,7 @@ func stopWithWays(problem string, ways ...string) error {
 }
 
 func isLasting(err error) bool {
-	// crypto/tls reports the other side's alert, such as a refused certificate, this way.
-	alert, _ := errors.AsType[*net.OpError](err)
-	return errors.As(err, new(stop)) || isAny(err, lastingErrors...) || alert != nil && alert.Op == "remote error" ||
-		errors.As(err, new(*tls.CertificateVerificationError)) || errors.As(err, new(tls.RecordHeaderError))
+	return errors.As(err, new(stop)) || isAny(err, lastingErrors...) || remote.IsTLSRefusal(err) || wantsTLS(err)
 }
 
 // explain readies an error for the engine: it names the cluster, and marks what may pass.
@@ -68,12 +64,17 @@ func hint(err error) string {
 		return "; check `sasl`"
 	case errors.Is(err, kerr.IllegalSaslState):
 		return "; this listener may take no `sasl`"
+	case wantsTLS(err):
+		return " If so, add `tls: true`"
 	case errors.As(err, new(x509.UnknownAuthorityError)):
 		return "; name the brokers' authority with `tls: {ca: FILE}`"
 	default:
 		return ""
 	}
 }
+
+// wantsTLS reports whether a broker answered plain text with a TLS alert. The client has no type for that.
+func wantsTLS(err error) bool { return strings.Contains(err.Error(), "tls alert record") }
 
 // seemsToWantLogin reports whether a broker greeted the client, and then hung up on its
 // first request. That is all it does when SASL is missing, but one that shuts down may do it too.

@@ -161,3 +161,12 @@ func TestBrokersThatAreDownAtTheStartAreWaitedFor(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestASinkOutageReachesTheEngine(t *testing.T) {
+	fake, tp := fakeTopic(t, 1)
+	c := tp.courier().open("").owe("a")
+	fake.Close()
+	if _, err := c.writer.Deliver(t.Context(), c.Owed[0]); !plugins.IsTemporary(err) || !strings.Contains(err.Error(), "refused") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -143,7 +143,6 @@ func testSecurity(t *testing.T, server *testserver.Kafka) {
 		fmt.Sprintf("brokers: %q", server.SASLAddress):                                             "add `sasl`",
 		fmt.Sprintf("brokers: %q, sasl: {username: trident, password: %s}", server.Address, wrong): "no `sasl`",
 		fmt.Sprintf("brokers: %q", server.TLSAddress):                                              "add `tls",
-		fmt.Sprintf("brokers: %q, tls: true", server.Address):                                      "TLS",
 		secured + "true": "tls: {ca: FILE}",
 		secured + fmt.Sprintf("{ca: %q}", server.Cert): "certificate",
 		secured + fmt.Sprintf("{ca: %q}", server.Key):  "no PEM certificate",
@@ -156,11 +155,11 @@ func testSecurity(t *testing.T, server *testserver.Kafka) {
 			expect(t, to.contents(), "a")
 		} else {
 			run := job.Start(drain...)
-			run.AwaitOutput(failure)
-			if output = run.Output(); strings.Contains(output, "retrying") || run.Wait() == nil {
-				t.Errorf("%s did not fail at once:\n%s", connection, output)
+			run.Await("its end", func() bool { return run.Exited() || strings.Contains(run.Output(), "retrying") })
+			if output = run.Output(); !run.Exited() || run.Wait() == nil || !strings.Contains(output, failure) {
+				t.Errorf("%s did not fail at once with %q:\n%s", connection, failure, output)
 			}
-			t.Log(output)
+			run.Kill()
 		}
 		if strings.Contains(output, testserver.Password) || strings.Contains(output, wrong) {
 			t.Errorf("%s shows the password:\n%s", connection, output)

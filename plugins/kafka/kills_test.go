@@ -74,7 +74,7 @@ func testKills(t *testing.T, server *testserver.Kafka) {
 	var want []string
 	fed := 0
 	outages := []func(){server.Crash, server.Stop}
-	printed := job.Torture(testserver.Torture{
+	job.Torture(testserver.Torture{
 		Kills: 40, Outages: len(outages),
 		Progress: func() (written int64) {
 			ctx, cancel := context.WithTimeout(t.Context(), patience)
@@ -101,7 +101,6 @@ func testKills(t *testing.T, server *testserver.Kafka) {
 			server.Start()
 		},
 	}, "run", "topology.yaml")
-	t.Log(printed)
 	job.Run(drain...)
 
 	byPartition(want)

@@ -69,7 +69,7 @@ func (s *sink) ensureMarkerTopic(ctx context.Context, client *kgo.Client) (addre
 		const brokersDefault = -1
 		_, err = kadm.NewClient(client).CreateTopic(ctx, 1, brokersDefault, markerSettings, s.markerTopic)
 		if err != nil && !isAny(err, kerr.TopicAlreadyExists) {
-			return address{}, fmt.Errorf("creating the compacted topic %q for markers: %w", s.markerTopic, err)
+			return address{}, fmt.Errorf("topic %q, for markers, is missing (it needs cleanup.policy=compact) and creating it failed: %w", s.markerTopic, err)
 		}
 		for try := 1; try <= settlingTries; try++ {
 			if found, err = locate(ctx, client, s.markerTopic, false); err == nil || !pause(ctx, backoff(try), nil) {

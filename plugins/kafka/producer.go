@@ -10,14 +10,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 )
 
-const (
-	// transactionTimeout is how long a run that died can hold up the topic's consumers.
-	transactionTimeout = time.Minute
-	// stallTimeout ends a step that gets no answer. The client would try for ever, in silence.
-	stallTimeout = 15 * time.Second
-)
-
-var errStalled = fmt.Errorf("no answer in %s", stallTimeout)
+// transactionTimeout is how long a run that died can hold up the topic's consumers.
+const transactionTimeout = time.Minute
 
 // producer is one epoch of a sink's transactional id.
 type producer struct {
@@ -25,6 +19,7 @@ type producer struct {
 	client      *kgo.Client
 	markerTopic string
 	rules       rules
+	watchdog    watchdog
 }
 
 // newProducer fences every earlier producer, and returns the marker that they left.
@@ -33,7 +28,7 @@ func (s *sink) newProducer(ctx context.Context, id string, isStart bool) (*produ
 	var err error
 	p.client, err = s.cluster.newClient(
 		kgo.TransactionalID(id), kgo.TransactionTimeout(transactionTimeout),
-		kgo.RecordPartitioner(partitioner{s.markerTopic}),
+		kgo.RecordPartitioner(partitioner{s.markerTopic}), kgo.WithHooks(&p.watchdog),
 		// The client asks at its start too, before the rules are known.
 		kgo.ProducerBatchMaxBytesFn(func(topic string) int32 {
 			if topic != s.topic {
@@ -71,8 +66,8 @@ func (s *sink) prepare(ctx context.Context, p *producer, isStart bool) (_ []byte
 	if err != nil {
 		return nil, err
 	}
-	fencing, cancel := context.WithTimeoutCause(ctx, stallTimeout, errStalled)
-	defer cancel()
+	fencing, cancel := p.watchdog.guard(ctx)
+	defer cancel(nil)
 	if _, _, err = p.client.ProducerID(fencing); err != nil {
 		return nil, fmt.Errorf("transactional id %q: %w", p.TransactionalID, causeOf(fencing, err))
 	}
@@ -82,10 +77,8 @@ func (s *sink) prepare(ctx context.Context, p *producer, isStart bool) (_ []byte
 // transact commits messages and their marker. After an error they may have been
 // committed or not, and the producer is of no more use.
 func (p *producer) transact(ctx context.Context, messages []message, m marker) error {
-	ctx, cancel := context.WithCancelCause(ctx)
+	ctx, cancel := p.watchdog.guard(ctx)
 	defer cancel(nil)
-	watchdog := time.AfterFunc(stallTimeout, func() { cancel(errStalled) })
-	defer watchdog.Stop()
 	if err := p.client.BeginTransaction(); err != nil {
 		return err
 	}
@@ -99,10 +92,9 @@ func (p *producer) transact(ctx context.Context, messages []message, m marker) e
 	promise := func(r *kgo.Record, err error) {
 		switch {
 		case err == nil:
+			p.watchdog.steps.Add(1)
 			if written++; written == len(records) {
 				close(allWritten)
-			} else if written%16 == 0 {
-				watchdog.Reset(stallTimeout)
 			}
 		case r.Topic == p.Topic && (isTooLarge(err) || isAny(err, kerr.InvalidRecord)):
 			cancel(refusal{err})
@@ -125,19 +117,10 @@ func (p *producer) transact(ctx context.Context, messages []message, m marker) e
 	if found, err := locate(ctx, p.client, p.Topic, false); err != nil || found[0].topicID.String() != p.TopicID {
 		return cmp.Or(err, fmt.Errorf("topic %q was deleted and created again", p.Topic))
 	}
-	watchdog.Reset(stallTimeout)
 	if err := p.client.EndTransaction(ctx, kgo.TryCommit); err != nil {
 		return fmt.Errorf("committing to topic %q: %w", p.Topic, causeOf(ctx, err))
 	}
 	return nil
-}
-
-// causeOf prefers the reason why a context ended to the error that this led to.
-func causeOf(ctx context.Context, err error) error {
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	return err
 }
 
 // partitioner sends a key where Kafka's Java producer would, and markers where they say.
