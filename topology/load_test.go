@@ -1,6 +1,7 @@
 package topology_test
 
 import (
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -90,7 +91,11 @@ func FuzzLoad(f *testing.F) {
 			f.Add(c.source)
 		}
 	}
-	for _, path := range conformanceCases(f) {
+	examples, err := filepath.Glob("../examples/*/topology.yaml")
+	if err != nil {
+		f.Fatal(err)
+	}
+	for _, path := range append(examples, conformanceCases(f)[:20]...) {
 		source, _, _ := strings.Cut(read(f, path), "\nx-")
 		f.Add(source)
 	}

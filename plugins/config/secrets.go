@@ -154,8 +154,8 @@ func (s *secrets) maskLikely(line []rune) {
 
 var (
 	onlyVariable = regexp.MustCompile(`^\$\{\w+\}$`)
-	// harmless matches a variable, or a field's type, under a key such as token.
-	harmless    = regexp.MustCompile(`^(["']?\$\{\w+\}["']?|string|int|json)(@|, |[\s}\]]*$)`)
+	// harmless matches a variable, or a field's type or function, under a key such as token.
+	harmless    = regexp.MustCompile(`^(["']?\$\{\w+\}["']?|string|int|json|[a-z_]+\([a-z_]+\))(@|, |[\s}\]]*$)`)
 	urlPassword = regexp.MustCompile(`(://[^/\s:@]*:)[^\s$][^\s]*@`)
 )
 
