@@ -114,7 +114,7 @@ func isAlphanumeric(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit
 
 func (p *Plan) renderMermaid(b *bytes.Buffer) {
 	d := p.draw()
-	b.WriteString("flowchart TD\n")
+	b.WriteString("flowchart TD\n  %%{init: {\"flowchart\": {\"wrappingWidth\": 600}}}%%\n")
 	for _, g := range p.Groups {
 		if len(d.frames[g]) > 0 {
 			fmt.Fprintf(b, "  subgraph %s [\"%[1]s (%s)\"]\n", g.ID, g.Kind)
