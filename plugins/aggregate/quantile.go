@@ -2,6 +2,7 @@ package aggregate
 
 import (
 	"errors"
+	"math"
 	"slices"
 
 	"tridentctl/plugins"
@@ -31,10 +32,11 @@ func floatOf(v *tuple.Vector, i int) float64 {
 	return float64(v.Ints[i])
 }
 
-// rankOf returns the place, from 0, of quantile q among count sorted values. The
-// nudge keeps a product such as 0.29 × 100 from being rounded down to 28.
+// rankOf returns the place, from 0, of quantile q among count sorted values: the
+// first with that share at or below it. The nudge keeps a product such as 0.07 × 100 from
+// being rounded up to 8.
 func rankOf(q float64, count int64) int64 {
-	return min(int64(float64(q*float64(count-1))+1e-9), count-1)
+	return min(max(int64(math.Ceil(float64(q*float64(count))-1e-9))-1, 0), count-1)
 }
 
 // A group keeps up to exactValues values, and then a sketch.

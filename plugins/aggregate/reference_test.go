@@ -79,7 +79,7 @@ func reference(name string, in input, g int) string {
 		return showRat(new(big.Rat).Quo(exactSum(x, rows), big.NewRat(int64(len(rows)), 1)))
 	}
 	slices.SortFunc(rows, order)
-	return showRat(exactSum(x, rows[(len(rows)-1)*9/10:][:1]))
+	return showRat(exactSum(x, rows[(len(rows)*9+9)/10-1:][:1]))
 }
 
 func referenceSum(x *tuple.Vector, rows []int) string {

@@ -44,18 +44,18 @@ func TestQuantileIsCloseAndDependsOnTheValuesAlone(t *testing.T) {
 		func() float64 { return -math.Exp(100 * r.NormFloat64()) },
 		func() float64 { return float64(r.IntN(5) - 2) },
 	} {
-		for _, n := range []int{101, exactValues, exactValues + 1, 2000} {
+		for _, n := range []int{4, 100, exactValues, exactValues + 1, 2000} {
 			values := floatVector()
 			for range n {
 				values.AppendFloat(draw())
 			}
 			sorted := floatVector(slices.Sorted(slices.Values(values.Floats))...)
-			for _, percent := range []int{0, 1, 29, 50, 99, 100} {
+			for _, percent := range []int{0, 1, 7, 29, 50, 99, 100} {
 				aggregate, err := bindQuantile([]plugins.Argument{{}, {Constant: floatVector(float64(percent) / 100)}})
 				if err != nil {
 					t.Fatal(err)
 				}
-				checkSketch(t, r, aggregate, values, show(sorted, percent*(n-1)/100))
+				checkSketch(t, r, aggregate, values, show(sorted, max((percent*n+99)/100-1, 0)))
 			}
 		}
 	}
