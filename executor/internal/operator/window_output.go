@@ -25,10 +25,14 @@ type windowOutput struct {
 	results []resulter
 	keys    []uint32
 	groups  []uint32
+
+	sortKeys *tuple.Chunk
+	sorted   []uint32
 }
 
 func newWindowOutput(l *lane, n *node, keyWidth int, bounded bool) *windowOutput {
 	o := &windowOutput{lane: l, node: n, keyWidth: keyWidth, bounded: bounded, out: n.newChunk(), next: l.output(n)}
+	o.sortKeys = tuple.NewChunk(n.Schema[:keyWidth])
 	named := keyWidth
 	if bounded {
 		named += 2
@@ -53,6 +57,34 @@ func (o *windowOutput) readFrom(table *cellTable, s *slider) {
 			o.results = append(o.results, value)
 		}
 	}
+}
+
+// inKeyOrder returns cells in the order of their keys' values, valid until the next call.
+func (o *windowOutput) inKeyOrder(ids []uint32) ([]uint32, error) {
+	if o == nil || len(ids) < 2 {
+		return ids, nil
+	}
+	o.sorted = o.sorted[:0]
+	for _, id := range ids {
+		o.sorted = append(o.sorted, o.table.cells[id].key)
+	}
+	o.sortKeys.Reset()
+	if err := o.table.keys.Keys().Values(o.sortKeys.Columns, o.sorted); err != nil {
+		return nil, o.node.locate(err)
+	}
+	copy(o.sorted, tuple.Sequence(len(ids)))
+	slices.SortFunc(o.sorted, func(a, b uint32) int {
+		for _, column := range o.sortKeys.Columns {
+			if order := tuple.Compare(column, int(a), column, int(b)); order != 0 {
+				return order
+			}
+		}
+		return 0
+	})
+	for i, row := range o.sorted {
+		o.sorted[i] = ids[row]
+	}
+	return o.sorted, nil
 }
 
 // addCell gives out a window that is one cell.

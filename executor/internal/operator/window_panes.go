@@ -82,9 +82,10 @@ type openPanes struct {
 	entered []uint32
 	latest  int64 // the start of the last pane
 
-	slider   *slider  // nil if the windows tumble
-	active   []uint32 // keys that may have a queue
-	isActive []bool
+	slider *slider // nil if the windows tumble
+	// active has each key's newest entered cell, among others that were. So keys come out
+	// in an order that batches and restarts do not affect.
+	active []uint32
 }
 
 type pane struct {
@@ -140,13 +141,7 @@ func (p *openPanes) link(id, paneID uint32) {
 
 func (p *openPanes) enterCell(id uint32) {
 	p.slider.enter(id)
-	key := p.cells[id].key
-	for int(key) >= len(p.isActive) {
-		p.isActive = append(p.isActive, false)
-	}
-	if !p.isActive[key] {
-		p.isActive[key], p.active = true, append(p.active, key)
-	}
+	p.active = append(p.active, id)
 }
 
 // nextWindow returns the first window, from a given one, that holds tuples, or never.
@@ -218,11 +213,12 @@ func (p *openPanes) slide(window int64, out *windowOutput) error {
 	}
 	start, end := p.grid.start(window), p.grid.end(window)
 	active := p.active[:0]
-	for _, key := range p.active {
-		if p.isActive[key] = p.slider.oldest(key) != noCell; !p.isActive[key] {
+	for _, id := range p.active {
+		key := p.cells[id].key
+		if p.cells[id].dead || p.slider.newest(key) != id {
 			continue
 		}
-		active = append(active, key)
+		active = append(active, id)
 		if err := out.addQueue(key, start, end); err != nil {
 			return err
 		}

@@ -121,6 +121,7 @@ func TestDisorderWithinTheDelayChangesNothing(t *testing.T) {
 			source = rigTopology("delay: "+time.Duration(naive.delay).String(), operations...)
 			want = newWindowRig(t, source, 1).feed(Source{Ended: true}, events...)["stdout"]
 		}
+		var inOrder []string
 		for _, size := range []int{1, 37, 700} {
 			r := newWindowRig(t, source, 1+random.IntN(4))
 			var got []string
@@ -132,7 +133,12 @@ func TestDisorderWithinTheDelayChangesNothing(t *testing.T) {
 			if len(got) < len(want)/2 {
 				t.Fatalf("%s: only %d of %d windows closed before the end", what, len(got), len(want))
 			}
-			wantSameLines(t, what, append(got, r.feed(Source{Ended: true})["stdout"]...), want)
+			got = append(got, r.feed(Source{Ended: true})["stdout"]...)
+			wantSameLines(t, what, got, want)
+			if inOrder != nil && !slices.Equal(got, inOrder) {
+				t.Fatalf("%s: the same lines come in another order", what)
+			}
+			inOrder = got
 			if warned := r.warned(); warned != "" {
 				t.Fatalf("%s: %s", what, warned)
 			}

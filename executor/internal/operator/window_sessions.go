@@ -183,19 +183,36 @@ func (s *openSessions) leastBounds(watermark int64) (start, end int64) {
 func (s *openSessions) close(_, after int64, out *windowOutput) error {
 	out.readFrom(&s.cellTable, nil)
 	for end := s.nextEnd(after); end <= after && end != never; end = s.nextEnd(after) {
-		id := s.ends.pop().id
-		chain := &s.chains[s.cells[id].key]
-		s.connect(chain, noCell, s.links[id].later)
-		if chain.closed = id; chain.recent == id {
-			chain.recent = chain.first
+		for s.ids = s.ids[:0]; s.nextEnd(after) == end; {
+			if id := s.ends.pop().id; s.end(id) {
+				s.ids = append(s.ids, id)
+			}
 		}
-		if s.kill(id); s.cells[id].tuples == 0 {
-			s.carried++
-		} else if err := out.addCell(id, s.cells[id].from, end); err != nil {
+		// The ids of sessions depend on how the input was cut, and their order must not.
+		ordered, err := out.inKeyOrder(s.ids)
+		if err != nil {
 			return err
+		}
+		for _, id := range ordered {
+			if err := out.addCell(id, s.cells[id].from, end); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
+}
+
+// end closes a key's first session, and reports whether it has tuples.
+func (s *openSessions) end(id uint32) bool {
+	chain := &s.chains[s.cells[id].key]
+	s.connect(chain, noCell, s.links[id].later)
+	if chain.closed = id; chain.recent == id {
+		chain.recent = chain.first
+	}
+	if s.kill(id); s.cells[id].tuples == 0 {
+		s.carried++
+	}
+	return s.cells[id].tuples > 0
 }
 
 // kept includes the closed sessions that can still make a tuple late. Their copies are

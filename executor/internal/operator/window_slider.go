@@ -93,6 +93,9 @@ func (s *slider) queue(key uint32) *cellQueue {
 // oldest returns the first cell of a key's queue, or noCell.
 func (s *slider) oldest(key uint32) uint32 { return s.queue(key).head }
 
+// newest returns the last cell of a queue that is not empty.
+func (s *slider) newest(key uint32) uint32 { return s.queues[key].tail }
+
 func (s *slider) mergeOne(into valueSet, group uint32, from valueSet, source uint32) {
 	s.one = [2]uint32{group, source}
 	into.merge(s.one[:1], from, s.one[1:])
