@@ -79,8 +79,8 @@ func (n *naiveWindows) batch(source Source, events []timedEvent) (out, late []st
 	for _, t := range timely {
 		switch {
 		case n.counts:
-			seen := append(n.history[t.key], t)
-			if n.history[t.key] = seen; int64(len(seen))%n.every == 0 {
+			n.history[t.key] = append(n.history[t.key], t)
+			if seen := n.history[t.key]; int64(len(seen))%n.every == 0 {
 				out = append(out, n.line(&naiveWindow{key: t.key, tuples: seen[max(0, len(seen)-int(n.size)):]}))
 			}
 		case n.every == 0:
