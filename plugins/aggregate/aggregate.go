@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"tridentctl/plugins"
+	"tridentctl/plugins/internal/hugepage"
 	"tridentctl/plugins/tuple"
 )
 
@@ -77,9 +78,7 @@ func grow[T any](s []T, n int) []T {
 	case n <= had:
 		return s
 	case n > cap(s):
-		grown := make([]T, n, max(n, 2*cap(s)))
-		copy(grown, s)
-		return grown
+		return hugepage.Grow(s, n-had)[:n]
 	default:
 		s = s[:n]
 		clear(s[had:])

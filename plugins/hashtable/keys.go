@@ -7,6 +7,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"tridentctl/plugins/internal/hugepage"
 	"tridentctl/plugins/tuple"
 )
 
@@ -67,11 +68,7 @@ func (ks *Keys) extend(n int) []key {
 	return ks.keys[had:]
 }
 
-func (ks *Keys) reserve(n int) {
-	if len(ks.keys)+n > cap(ks.keys) {
-		ks.keys = slices.Grow(ks.keys, max(n, len(ks.keys)))
-	}
-}
+func (ks *Keys) reserve(n int) { ks.keys = hugepage.Grow(ks.keys, n) }
 
 func (ks *Keys) setTexts(keys []key, column *tuple.Vector) {
 	text := column.Bytes
@@ -114,9 +111,7 @@ func (ks *Keys) makeKey(content []byte) key {
 
 func (ks *Keys) storeLong(hash uint64, content []byte) key {
 	at := len(ks.arena)
-	if need := 8 + len(content); at+need > cap(ks.arena) {
-		ks.arena = slices.Grow(ks.arena, max(need, at))
-	}
+	ks.arena = hugepage.Grow(ks.arena, 8+len(content))
 	ks.arena = append(le.AppendUint64(ks.arena, uint64(len(content))), content...)
 	return key{hash, longKey | uint64(at)}
 }

@@ -1,6 +1,10 @@
 package hashtable
 
-import "math"
+import (
+	"math"
+
+	"tridentctl/plugins/internal/hugepage"
+)
 
 // Missing is the id that Find gives a key that the table lacks.
 const Missing = math.MaxUint32
@@ -83,14 +87,22 @@ func (t *Table) guess(keys *Keys, rows, ids []uint32, unsure *[stride]uint8) []u
 	slots, mask := t.slots, uint32(len(t.slots)-1)
 	ids = ids[:len(rows)]
 	for i, row := range rows {
-		ids[i] = max(slots[uint32(given[row].hash())&mask]&mask, 1) - 1
+		ids[i] = uint32(given[row].hash()) & mask
+	}
+	// The loops that miss the cache do nothing else, so that many misses are under way at once.
+	for i, at := range ids {
+		ids[i] = max(slots[at]&mask, 1) - 1
+	}
+	var found [stride]key
+	for i, id := range ids {
+		found[uint8(i)] = own[id]
 	}
 	n := 0
 	for i, row := range rows {
-		have, want := own[ids[i]], given[row]
+		have, want := found[uint8(i)], given[row]
 		isLong := (want.hi>>tagShift + 1) >> 8
-		unsure[uint8(n)] = uint8(i)
 		differs := (have.lo ^ want.lo) | (have.hi ^ want.hi) | isLong
+		unsure[uint8(n)] = uint8(i)
 		n += int((differs | -differs) >> 63)
 	}
 	return unsure[:n]
@@ -138,7 +150,7 @@ func (t *Table) reserve(n int) {
 	if size == len(t.slots) {
 		return
 	}
-	slots, mask := make([]uint32, size), uint32(size-1)
+	slots, mask := hugepage.Make[uint32](size, size), uint32(size-1)
 	for id, k := range t.keys.keys {
 		if k.tag() == tagRemoved {
 			continue
