@@ -120,3 +120,10 @@ func TestSkippedRowsAreCountedAndOneIsShown(t *testing.T) {
 		t.Errorf("skipped %d, and logged:\n%s", e.Summary().Skipped, logged)
 	}
 }
+
+func TestAFailedRunDoesNotWaitForASinkThatIsDown(t *testing.T) {
+	r := newRig(t)
+	r.tray("tray").before = func(*tray, []string) error { return errOutage }
+	e := r.open(strings.Replace(totalling("{type: sequence, count: 9, batch_size: 2}"), "sum(n)", "sum(6 % (n - 3))", 1))
+	r.wantError(e.Run(t.Context()), "by zero")
+}

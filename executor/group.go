@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"tridentctl/executor/internal/operator"
@@ -26,6 +27,7 @@ type group struct {
 	wake    signal
 	events  chan event
 	asks    chan chan struct{} // for fresh backlogs
+	running atomic.Bool        // and so answering those
 
 	// awaited is the groups whose states this one queries.
 	awaited      []*group
@@ -88,6 +90,8 @@ func (g *group) run(ctx context.Context) (err error) {
 	if err := g.begin(ctx); err != nil {
 		return unlessStopped(ctx, err)
 	}
+	g.running.Store(true)
+	defer g.running.Store(false)
 	for done := false; !done; g.engine.tally.observe(g) {
 		done = g.step(ctx)
 	}
@@ -160,6 +164,7 @@ func (g *group) step(ctx context.Context) (done bool) {
 	switch {
 	case g.failure != nil, stopping && (g.coordinator.failing || g.dry):
 		if !idle {
+			g.engine.stop() // or a sink that is down would keep a failed run alive
 			g.await(nil, time.Time{})
 		}
 		return idle

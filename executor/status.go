@@ -100,6 +100,9 @@ func (e *Engine) Status() Status {
 }
 
 func (g *group) refreshBacklogs() {
+	if !g.running.Load() {
+		return
+	}
 	answered, patience := make(chan struct{}), time.After(backlogPatience)
 	select {
 	case g.asks <- answered:
