@@ -30,8 +30,8 @@ func TestLimitsAreNamed(t *testing.T) {
 	for name, c := range map[string]struct{ source, want string }{
 		"file":         {strings.Repeat(" ", config.MaxFileBytes+1), "4 MiB"},
 		"long alias":   {"x-0: &a0 " + strings.Repeat("a", 1000) + "\n" + numbered(30, "x-#: &a# [*a@, *a@, *a@]\n"), "4 MiB"},
-		"many aliases": {"x-0: &a0 []\n" + numbered(30, "x-#: &a# [*a@, *a@, *a@]\n"), "1,000,000"},
-		"merge keys":   {"x-0: &a0 {a: b}\n" + numbered(40, "x-#: &a# {<<: [*a@, *a@]}\n"), "1,000,000"},
+		"many aliases": {"x-0: &a0 []\n" + numbered(12, "x-#: &a# [*a@, *a@, *a@]\n"), "1,000,000"},
+		"merge keys":   {"x-0: &a0 {a: b}\n" + numbered(40, "x-#: &a# {<<: [*a@, *a@]}\n"), "4 MiB"},
 		"values":       {"x: [" + strings.Repeat("a,", 1_000_001) + "]", "1,000,000"},
 		"variables":    {"name: " + strings.Repeat("${BIG}", 5), "4 MiB"},
 		"nesting":      {"x: " + strings.Repeat("[", 258) + strings.Repeat("]", 258), "256"},

@@ -26,7 +26,10 @@ type measure struct{ bytes, values, depth int }
 // resolve reports whether the tree is within the limits, and so safe to walk.
 func (d *Document) resolve(root *yaml.Node) bool {
 	r := resolver{doc: d, anchored: map[*yaml.Node]measure{}}
-	_, ok := r.resolve(root, 0)
+	size, ok := r.resolve(root, 0)
+	if ok && size.values > maxValues {
+		return r.refuse(root, "limit", tooMany, elsewhere)
+	}
 	return ok
 }
 
@@ -43,9 +46,6 @@ func (r *resolver) resolve(n *yaml.Node, depth int) (measure, bool) {
 		total = measure{total.bytes + max(1, size.bytes), total.values + size.values, max(total.depth, size.depth+1)}
 		if total.bytes > MaxFileBytes {
 			return total, r.refuse(child, "limit", "with its aliases expanded, the file is larger than the limit of 4 MiB", "")
-		}
-		if total.values > maxValues {
-			return total, r.refuse(child, "limit", tooMany, elsewhere)
 		}
 		if child.Kind == yaml.AliasNode {
 			n.Content[i] = child.Alias
