@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -16,7 +17,8 @@ import (
 )
 
 func (a *app) testCommand() *cobra.Command {
-	return &cobra.Command{
+	var timeout time.Duration
+	command := &cobra.Command{
 		Use:   "test FILE...",
 		Short: "Run a topology's unit tests",
 		Long: `Run a topology's unit tests: given batches, and the states, sinks and DRPC replies
@@ -27,11 +29,14 @@ FILE is a test file, or a topology NAME.yaml that has NAME_test.yaml beside it.`
   tridentctl test jobs/*/topology.yaml`,
 		Args:              expect,
 		ValidArgsFunction: cobra.FixedCompletions(topologyExtensions, cobra.ShellCompDirectiveFilterFileExt),
-		RunE:              func(command *cobra.Command, paths []string) error { return a.test(command.Context(), paths) },
+		RunE:              func(command *cobra.Command, paths []string) error { return a.test(command.Context(), paths, timeout) },
 	}
+	command.Flags().DurationVar(&timeout, "timeout", time.Minute, "fail a case that takes longer than this `TIME`")
+	return command
 }
 
-func (a *app) test(ctx context.Context, paths []string) error {
+func (a *app) test(ctx context.Context, paths []string, timeout time.Duration) error {
+	tooSlow := fmt.Errorf("it took longer than --timeout, %v", timeout)
 	var passed, failed, unusable int
 	for _, path := range testFiles(paths) {
 		cases := a.loadCases(path)
@@ -39,7 +44,9 @@ func (a *app) test(ctx context.Context, paths []string) error {
 			unusable++
 		}
 		for _, c := range cases {
-			failures := c.Run(ctx, a.log)
+			limited, cancel := context.WithTimeoutCause(ctx, timeout, tooSlow)
+			failures := c.Run(limited, a.log)
+			cancel()
 			if a.printVerdict(path, c, failures); failures == nil {
 				passed++
 			} else {

@@ -3,6 +3,7 @@ package infer
 import (
 	"bytes"
 	"compress/gzip"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strings"
@@ -96,6 +97,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		{"a.csv", "Sales,\n,\nitem,n\nrope,1\n", plain, `1 row(s) above the headings are passed over, starting with "Sales`},
 		{"a.csv", "Sales\nitem,n\nrope,1\n", plain, "above the headings"},
 		{"a.csv", "item,n\nrope,1\nlamp,2\nTotal\n", plain, "1 of 3 records cannot be read"},
+		{"a.csv", "item,n\nrope,1\nTotal,1\n", plain, "looks like a total"},
 		{"a.csv", "item,n\ncaf\xe9,1\n", "format=csv encoding=windows-1252 item: string n: int", "is a guess"},
 		{"a.txt", littleEndian("\ufeffitem\tn\r\ncafé\t1\r\n"), "format=tsv item: string n: int", ""},
 		{"a.txt", littleEndian("item\tn\r\ncafé\t1\r\n"), "format=tsv encoding=utf-16le item: string n: int", "is a guess"},
@@ -131,7 +133,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		{"a.csv", " \n", "", "it is empty"},
 		{"a.xlsx", "PK\x03\x04", "", "save it as CSV"},
 		{"a.csv", gzipped("a"), "", "must end in .gz"},
-		{"a.csv", "abcdefgh\x00", "", "not text"},
+		{"a.csv", "abcdefgh\x00\x00", "", "not text"},
 	} {
 		layout, notes := describe(t, c.name, c.content)
 		if layout != c.layout || !strings.Contains(notes, c.note) || c.note == "" && notes != "" {
@@ -145,6 +147,24 @@ func TestASampleIsWaryOfCodes(t *testing.T) {
 	layout, notes := describe(t, "a.csv", "zip,n,text\n"+strings.Repeat(row, sampleBytes/len(row)+2)+"01234,1,x\n")
 	if layout != "format=csv zip: string n: int text: string" || !strings.HasPrefix(notes, "the types fit the first 8 MiB") || strings.Contains(notes, "\n") {
 		t.Errorf("got %s (%s)", layout, notes)
+	}
+}
+
+func TestTheSpoutReadsEveryValueAsItsInferredType(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	parts := strings.Split("0|1|12|123|000|2026|13|-|+|.|,| |'|e5|E+18|/|:|T|Z|\u00a0|\u2212|Mar| PM|99999999999", "|")
+	for range 400 {
+		var content strings.Builder
+		content.WriteString("a;b;c;d;e\nx")
+		for range 4 {
+			content.WriteString(";")
+			for range 1 + random.IntN(4) {
+				content.WriteString(parts[random.IntN(len(parts))])
+			}
+		}
+		if layout, notes := describe(t, "a.csv", content.String()); layout == "" || strings.Contains(notes, "cannot be read") {
+			t.Errorf("%q: %s (%s)", &content, layout, notes)
+		}
 	}
 }
 

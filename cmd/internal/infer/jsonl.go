@@ -121,6 +121,10 @@ func (m *member) appendFields(fields []Field, path string, root *member) []Field
 	case len(m.numbers) > 0:
 		f.typeNumbers(m.numbers, plainStyle)
 	default:
+		var unquoted Field
+		if unquoted.typeNumbers(m.texts, plainStyle); unquoted.Type != "" {
+			f.Note = "its numbers are in quotes; if they are amounts, " + unquoted.Type + " reads them"
+		}
 		f.typeTexts(m.texts)
 	}
 	return append(fields, f)

@@ -72,7 +72,10 @@ func isDigits(text string) bool {
 	return !strings.ContainsFunc(text, func(r rune) bool { return r < '0' || r > '9' })
 }
 
-var numberLike = regexp.MustCompile(`^-?\d+([.,]\d+)*$`)
+var (
+	numberLike = regexp.MustCompile(`^-?\d+([.,]\d+)*$`)
+	amountLike = regexp.MustCompile(`^[^\pL\pN]{0,3}\pN[\pN.,]*[^\pL\pN]{0,3}$`) // also $5, 5 % and (5)
+)
 
 // typeNumbers makes f an int or a float, or leaves it and says why.
 func (f *Field) typeNumbers(values []string, style numberStyle) {
@@ -80,7 +83,7 @@ func (f *Field) typeNumbers(values []string, style numberStyle) {
 	for i, value := range values {
 		isWhole, obstacle := style.read(value)
 		if obstacle != "" {
-			if i > 0 || numberLike.MatchString(value) || obstacle != notNumber {
+			if i > 0 || amountLike.MatchString(value) || obstacle != notNumber {
 				f.Note = excerpt(value) + " " + obstacle
 			}
 			return

@@ -49,7 +49,7 @@ func readSample(path string) (*sample, error) {
 	if s.text, err = s.decode(raw); err != nil {
 		return nil, err
 	}
-	if bytes.IndexByte(s.text, 0) >= 0 {
+	if bytes.Count(s.text, []byte{0}) > 1+len(s.text)/1000 {
 		return nil, errors.New("it is not text; give a CSV, TSV or JSON lines file")
 	}
 	s.text = bytes.ReplaceAll(bytes.ReplaceAll(s.text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))

@@ -2,9 +2,12 @@ package infer
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 )
+
+var totalLike = regexp.MustCompile(`(?i)^(grand )?(totals?|sum):?$`)
 
 func (t *table) layout(partial bool) *Layout {
 	l := &Layout{}
@@ -22,6 +25,9 @@ func (t *table) layout(partial bool) *Layout {
 		l.notef("the first row looks like data, not headings, so the columns are numbered; rename them")
 	} else if len(t.titles) > 0 {
 		l.notef("%d row(s) above the headings are passed over, starting with %s", len(t.titles), excerpt(strings.Join(t.titles[0], " ")))
+	}
+	if n := len(t.rows); n > 1 && slices.ContainsFunc(t.rows[n-1], totalLike.MatchString) {
+		l.notef("the last row looks like a total, which would be counted again; remove it, or leave it out with filter")
 	}
 	columns := make([][]string, t.width)
 	for i := range columns {

@@ -12,7 +12,7 @@ const (
 	variablePattern = `\$\{`
 	intPattern      = `^\s*[-+]?[0-9_]+\s*$|` + variablePattern
 	floatPattern    = `^\s*[-+]?[0-9_.]+([eE][-+]?[0-9]+)?\s*$|` + variablePattern
-	boolPattern     = `^([Tt]rue|TRUE|[Ff]alse|FALSE|[Yy]es|YES|[Nn]o|NO|[Oo]n|ON|[Oo]ff|OFF)$|` + variablePattern
+	boolPattern     = `^(true|True|TRUE|false|False|FALSE|yes|Yes|YES|no|No|NO|on|On|ON|off|Off|OFF)$|` + variablePattern
 	durationPattern = ` *(0|([0-9.]+ *(ns|us|µs|ms|s|m|h|d) *)+)$|` + variablePattern
 	sizePattern     = `^[0-9_.]+ *([KkMmGgTt][Ii]?)?[Bb]?$|` + variablePattern
 )

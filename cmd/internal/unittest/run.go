@@ -1,6 +1,7 @@
 package unittest
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -68,7 +69,7 @@ func (c *Case) execute(ctx context.Context, log *slog.Logger) ([]Failure, error)
 		return nil, err
 	}
 	var v verdict
-	if err = engine.Run(ctx); err == nil {
+	if err = cmp.Or(engine.Run(ctx), context.Cause(ctx)); err == nil {
 		err = c.inspect(ctx, engine.View, &v)
 	}
 	if err := errors.Join(err, engine.Close()); err != nil {
