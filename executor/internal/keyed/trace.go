@@ -24,10 +24,16 @@ func (s *Strand) Len() int { return s.keys.Len() }
 // Reset empties the strand and keeps its memory.
 func (s *Strand) Reset() {
 	s.keys.Reset()
-	for shard := range s.inShard {
-		s.inShard[shard] = s.inShard[shard][:0]
+	for shard, rows := range s.inShard {
+		if s.inShard[shard] = rows[:0]; isOversized(cap(rows), len(rows)) {
+			s.inShard[shard] = nil
+		}
 	}
 }
+
+// isOversized reports whether a shard's buffer is not worth keeping. A hot key brings
+// one shard a whole batch, and in time every shard would have room for one.
+func isOversized(capacity, used int) bool { return capacity > reusedRows && capacity > 4*used }
 
 // Add adds n tuples, given their key's columns.
 func (s *Strand) Add(key []*tuple.Vector, n int) {
@@ -43,9 +49,10 @@ func (s *Strand) Add(key []*tuple.Vector, n int) {
 // key. For each shard, call Gather, then one of MarkNew, Accumulate and Slide; then Results.
 type Trace struct {
 	*Delta
-	arity   []int // by aggregate
-	shards  [Shards]traceShard
-	results *tuple.Chunk
+	arity                        []int // by aggregate
+	argumentFields, resultFields tuple.Schema
+	shards                       [Shards]traceShard
+	results                      *tuple.Chunk
 }
 
 type traceShard struct {
@@ -65,13 +72,9 @@ func NewTrace(layout *Layout, arguments []tuple.Schema) *Trace {
 	if len(results) == 0 {
 		results = tuple.Schema{{Type: tuple.Bool}}
 	}
-	t := &Trace{Delta: NewDelta(layout, false), results: tuple.NewChunk(results)}
-	var flat tuple.Schema
+	t := &Trace{Delta: NewDelta(layout, false), resultFields: results, results: tuple.NewChunk(results)}
 	for _, fields := range arguments {
-		t.arity, flat = append(t.arity, len(fields)), append(flat, fields...)
-	}
-	for shard := range t.shards {
-		t.shards[shard].arguments, t.shards[shard].results = tuple.NewChunk(flat), tuple.NewChunk(results)
+		t.arity, t.argumentFields = append(t.arity, len(fields)), append(t.argumentFields, fields...)
 	}
 	return t
 }
@@ -80,6 +83,9 @@ func NewTrace(layout *Layout, arguments []tuple.Schema) *Trace {
 func (t *Trace) Gather(shard int, strands []*Strand) {
 	s, d := &t.shards[shard], &t.Delta.shards[shard]
 	d.reset()
+	if s.results == nil || isOversized(cap(s.ids), len(s.ids)) {
+		*s = traceShard{arguments: tuple.NewChunk(t.argumentFields), results: tuple.NewChunk(t.resultFields)}
+	}
 	s.ids, s.times, s.order = s.ids[:0], s.times[:0], s.order[:0]
 	s.arguments.Reset()
 	s.results.Reset()

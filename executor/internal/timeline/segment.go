@@ -41,10 +41,31 @@ type Run struct {
 // Sort copies the chunks' tuples into a run. Those that tie keep their order.
 func (s *Shape) Sort(chunks []*tuple.Chunk) Run {
 	rows := tuple.NewChunk(s.Fields)
+	for field, column := range rows.Columns {
+		reserve(column, chunks, field)
+	}
 	for _, chunk := range chunks {
 		rows.AppendRows(chunk, tuple.Sequence(chunk.Len))
 	}
 	return s.own(rows)
+}
+
+// reserve makes room in an empty column for a field of the chunks.
+func reserve(column *tuple.Vector, chunks []*tuple.Chunk, field int) {
+	rows, bytes := 0, 0
+	for _, chunk := range chunks {
+		if rows += chunk.Len; column.Type.IsText() {
+			var previous tuple.Span
+			for _, span := range chunk.Columns[field].Spans {
+				if span != previous { // a repeat shares its copy
+					bytes, previous = bytes+span.Len(), span
+				}
+			}
+		}
+	}
+	column.Resize(rows)
+	column.Reset()
+	column.Bytes = make([]byte, 0, bytes)
 }
 
 // Merge copies the runs' tuples into one. Those that tie keep their order.

@@ -121,7 +121,7 @@ func TestJoinKeepsItsWatermarksBehindItsTuples(t *testing.T) {
 func TestEndRaisesJoinOnlyAsFarAsNeeded(t *testing.T) {
 	r := newRig(t, joinCase{"left", 0, 15, 60}.source("[{project: [id, bid]}, {sink: out}]"), 1)
 	r.feed(event{id: 1, k: "x", at: 100})
-	r.end()
+	endAfterRestart(r, `stream "x", join`)
 	r.restart()
 	r.must(r.batch(input{events: []event{{id: 2, k: "x", at: 105}}}, input{events: []event{{id: 3, k: "x", at: 115}, {id: 4, k: "x", at: 116}}}))
 	wantLines(t, "output", r.take("out"), []string{`{"id":1,"bid":null}`, `{"id":2,"bid":4}`})
@@ -135,4 +135,24 @@ func TestJoinWithinEitherWay(t *testing.T) {
 	r.feed(event{k: "x", at: 10})
 	r.must(r.batch(input{}, input{events: []event{{id: 4, k: "x", at: 4}, {id: 5, k: "x", at: 5}, {id: 15, k: "x", at: 15}, {id: 16, k: "x", at: 16}}}))
 	wantLines(t, "output", r.take("out"), []string{`{"bid":5}`, `{"bid":15}`})
+}
+
+func TestTuplesLeaveFromTheirKeysTask(t *testing.T) {
+	const perTask = "{parallelism: 3}, {partition_aggregate: {ids: count_distinct(id), least: min(id)}}, {sink: out}]"
+	list := events(rand.New(rand.NewPCG(1, 0)), 200, 30, 1, 0)
+	run := func(text string) []string {
+		r := newRig(t, text, 2)
+		r.must(r.batch(input{list, true}, input{list, true}))
+		return sorted(r.take("out"))
+	}
+	after := func(operations string) string {
+		return source(0, "streams: {x: {from: a, operations: ["+operations+", "+perTask+"}}")
+	}
+	want := run(after("{partition_by: [k]}, {filter: 'true'}"))
+	if len(slices.Compact(slices.Clone(want))) != 3 {
+		t.Fatalf("the tasks cannot be told apart: %q", want)
+	}
+	wantLines(t, "join", run(joinCase{"left", 0, 5, 0}.source("["+perTask)), want)
+	wantLines(t, "over", run(after("{group_by: [k]}, {over: {aggregate: {n: count()}}}")), want)
+	wantLines(t, "over in time", run(after("{group_by: [k]}, {over: {time: at, aggregate: {n: count()}}}")), want)
 }

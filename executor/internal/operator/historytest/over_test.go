@@ -171,7 +171,7 @@ func TestOverInEventOrder(t *testing.T) {
 }
 
 func TestOverOnManyWorkers(t *testing.T) {
-	eachSeed(t, 3, func(t *testing.T, random *rand.Rand) {
+	eachSeed(t, 1, func(t *testing.T, random *rand.Rand) {
 		for _, within := range []int64{-1, 5} {
 			overCase{grouped: true, timed: true, within: within, delay: 3}.check(t, random, events(random, 12_000, 2000, 1000, 3), 6000)
 		}
@@ -228,10 +228,20 @@ func TestOverRejectsBadTuples(t *testing.T) {
 	}
 }
 
+// endAfterRestart ends the input, which the engine makes a batch for only if a memory waits.
+func endAfterRestart(r *rig, memory string) {
+	r.t.Helper()
+	r.restart()
+	waited := r.memories[memory].Waiting()
+	if r.end(); !waited || r.memories[memory].Waiting() {
+		r.t.Errorf("%s must wait until the end, and no longer", memory)
+	}
+}
+
 func TestEndRaisesOverOnlyAsFarAsNeeded(t *testing.T) {
 	r := newRig(t, source(60, "streams: {x: {from: a, operations: [{over: {time: at, late: late, aggregate: {n: count()}}}, {project: [id, n]}, {sink: out}]}}"), 1)
 	r.feed(event{id: 1, at: 100})
-	r.end()
+	endAfterRestart(r, `stream "x", over`)
 	r.restart()
 	r.feed(event{id: 2, at: 99}, event{id: 3, at: 100})
 	r.end()

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"flag"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -273,8 +274,10 @@ func wantLines(t testing.TB, what string, got, want []string) {
 
 func pickOne[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }
 
+var effort = flag.Uint64("effort", 1, "multiplies the number of seeds")
+
 func eachSeed(t *testing.T, seeds uint64, test func(t *testing.T, random *rand.Rand)) {
-	for seed := range seeds {
+	for seed := range seeds * *effort {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) { test(t, rand.New(rand.NewPCG(seed, 0))) })
 	}
 }

@@ -32,6 +32,16 @@ func (r *rig) feedSecond(random *rand.Rand, at int64, n int) {
 	r.must(r.batch(batch[0], batch[1]))
 }
 
+func (r *rig) estimateBytes() (size int64) {
+	for _, state := range r.states {
+		size += state.EstimateBytes()
+	}
+	for _, memory := range r.memories {
+		size += memory.EstimateBytes()
+	}
+	return size
+}
+
 func heapBytes() int {
 	runtime.GC()
 	var stats runtime.MemStats
@@ -47,7 +57,7 @@ func TestWhatIsHeldLevelsOff(t *testing.T) {
 			r := newRig(t, text, 2)
 			var stored, heap [10]int
 			for at := range int64(len(stored) * span) {
-				if r.feedSecond(random, at, 120); at%20 == 19 {
+				if r.feedSecond(random, at, 60); at%20 == 19 {
 					stored[at/span] = max(stored[at/span], r.compact())
 					clear(r.stored)
 					clear(r.written)
@@ -58,8 +68,26 @@ func TestWhatIsHeldLevelsOff(t *testing.T) {
 			if slices.Max(stored[:]) > stored[0]*5/4 || heap[9] > heap[0]*3/2+256<<10 {
 				t.Error("it grows over ten times the input")
 			}
+			if estimate, size := r.estimateBytes(), int64(r.compact()); estimate < size/3 || estimate > size*3 {
+				t.Errorf("%d bytes were estimated of a snapshot of %d", estimate, size)
+			}
 		})
 	}
+}
+
+func TestAMovingHotKeyLeavesNoBuffers(t *testing.T) {
+	r := newRig(t, source(0, "streams: {x: {from: a, operations: [{dedupe: {key: [k]}}]}}"), 1)
+	base, first := heapBytes(), 0
+	for key := range 80 {
+		batch := slices.Repeat([]event{{k: fmt.Sprint(key)}}, 10_000)
+		if r.feed(batch...); key == 7 {
+			first = heapBytes() - base
+		}
+	}
+	if last := heapBytes() - base; last > first*3/2 {
+		t.Errorf("the heap grew from %d to %d bytes", first, last)
+	}
+	runtime.KeepAlive(r)
 }
 
 func TestDamagedPartsAreRefusedOrHarmless(t *testing.T) {

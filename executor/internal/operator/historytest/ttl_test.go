@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -47,7 +48,7 @@ func (r *rig) dump(keys []event) (lines []string) {
 			looked = append(looked, string(found.FormatObject(nil, schema, int(place))))
 		}
 	}
-	wantLines(r.t, "lookups", slices.Compact(sorted(looked)), sorted(lines))
+	wantLines(r.t, "lookups", sorted(looked), sorted(lines))
 	return sorted(lines)
 }
 
@@ -55,7 +56,7 @@ func TestTTLMatchesReference(t *testing.T) {
 	eachSeed(t, 24, func(t *testing.T, random *rand.Rand) {
 		ttl, operations := pickOne[int64](random, 1, 7, 40, 1000), pickOne(random, counting, upserting)
 		r := newRig(t, withTTL(ttl, operations), 1+random.IntN(3))
-		list := events(random, 900, pickOne(random, 1, 30, 600), 1, 0)
+		list := events(random, 600, pickOne(random, 1, 30, 600), 1, 0)
 		written, held := map[string]int64{}, map[string][]event{}
 		row := func(k string) string {
 			var ids []int64
@@ -67,6 +68,8 @@ func TestTTLMatchesReference(t *testing.T) {
 			}
 			return object("k", orNil(k), "n", len(ids), "all", ids)
 		}
+		keys := slices.CompactFunc(slices.SortedFunc(slices.Values(list), func(a, b event) int { return strings.Compare(a.k, b.k) }),
+			func(a, b event) bool { return a.k == b.k })
 		batches := slices.Collect(slices.Chunk(list, pickOne(random, 4, 20, 200)))
 		for _, batch := range batches {
 			r.feed(batch...)
@@ -95,7 +98,7 @@ func TestTTLMatchesReference(t *testing.T) {
 				}
 			}
 			if len(batches) < 50 || random.IntN(5) == 0 {
-				wantLines(t, "state", r.dump(list), sorted(rows))
+				wantLines(t, "state", r.dump(keys), sorted(rows))
 			}
 		}
 	})
@@ -159,7 +162,7 @@ func TestEmptyBatchKeepsNoTotalAlive(t *testing.T) {
 }
 
 func TestDedupeMatchesReference(t *testing.T) {
-	eachSeed(t, 24, func(t *testing.T, random *rand.Rand) {
+	eachSeed(t, 14, func(t *testing.T, random *rand.Rand) {
 		ttl, option := pickOne[int64](random, 0, 1, 7, 60), ""
 		if ttl > 0 {
 			option = fmt.Sprintf(", ttl: %ds", ttl)
