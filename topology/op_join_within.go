@@ -84,18 +84,20 @@ func (c *cursor) joinRange(v config.Value) (low, high time.Duration) {
 	return 0, 0
 }
 
-// joinTime returns a side's only event time, or else the only one in the key.
+// joinTime returns a side's first event time in the key, or else its only one.
 func (s side) joinTime(key []int) EventTime {
-	times := s.eventTimes()
-	if inKey := slices.DeleteFunc(slices.Clone(times), func(t EventTime) bool { return !slices.Contains(key, t.Field) }); len(inKey) > 0 {
-		times = inKey
+	for _, field := range key {
+		if timeline := s.at.timelineOf(field); timeline != nil {
+			return EventTime{field, timeline}
+		}
 	}
+	times := s.eventTimes()
 	switch {
 	case len(times) > 0 && len(fieldsOn(times, times[0].Timeline)) == len(times):
 		return times[0]
 	case len(times) > 0:
 		report(s.ref, "event-time", "choose with time: [FIELD, FIELD], one for each input; "+s.eventTimeHint(), "%s has several event times", s.owner)
-	case !s.spec.partial:
+	case !s.at.timesHidden:
 		report(s.ref, "event-time", s.eventTimeHint(), "a join with within needs event time, and no field of %s has a watermark", s.owner)
 	}
 	s.spec.partial = true
