@@ -12,6 +12,10 @@ import (
 
 func (a *app) printDiagnostics(diagnostics []config.Diagnostic) {
 	for _, d := range diagnostics {
+		if a.logsRecords() {
+			a.logDiagnostic(d)
+			continue
+		}
 		style := terminal.Red
 		if d.Severity == config.Warning {
 			style = terminal.Yellow

@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"tridentctl/executor"
 	"tridentctl/plugins/config"
@@ -87,13 +86,5 @@ func (a *app) stateDirFor(path string, plan *topology.Plan) string {
 	if a.stateDir != "" {
 		return a.stateDir
 	}
-	return filepath.Join(filepath.Dir(path), ".tridentctl", folderName(plan.Name))
-}
-
-// folderName makes a topology's name one path element that no other name shares.
-func folderName(name string) string {
-	if strings.Trim(name, ".") == "" {
-		return "%" + name
-	}
-	return strings.NewReplacer("%", "%25", "/", "%2F", "\x00", "%00").Replace(name)
+	return filepath.Join(filepath.Dir(path), ".tridentctl", plan.Name)
 }
