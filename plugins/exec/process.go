@@ -1,11 +1,13 @@
 package exec
 
 import (
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"sync"
 	"syscall"
 	"time"
@@ -42,8 +44,8 @@ func startProcess(p *program) (_ *process, err error) {
 		return nil, err
 	}
 	proc := &process{exited: make(chan struct{})}
-	if proc.pidDir, err = os.MkdirTemp("", "multilang-"); err != nil {
-		return nil, fmt.Errorf("making a folder for pid files: %w", err)
+	if proc.pidDir, err = filepath.Abs(filepath.Join(os.TempDir(), "multilang-"+rand.Text())); err != nil {
+		return nil, err
 	}
 	// These are the ends that the program and the guard inherit.
 	var stdin, stdout, stderr, lifeline *os.File
@@ -64,6 +66,9 @@ func startProcess(p *program) (_ *process, err error) {
 	}
 	if err = proc.startGuard(lifeline); err != nil {
 		return nil, err
+	}
+	if err = os.Mkdir(proc.pidDir, 0o700); err != nil { // only now would a kill not leave it behind
+		return nil, fmt.Errorf("making a folder for pid files: %w", err)
 	}
 	command := &exec.Cmd{
 		Path: path, Args: append([]string{path}, p.command[1:]...), Dir: p.dir,
