@@ -102,13 +102,11 @@ func (t *spoutTask) run() error {
 	}
 	// Without these acks, a clean stop would repeat tuples in the next run.
 	t.flush()
-	for t.stopped = true; t.inFlight > 0; {
-		<-t.verdicts.arrived
-		if err := t.settle(); err != nil {
+	for t.stopped = true; ; <-t.verdicts.arrived {
+		if err := t.settle(); err != nil || t.inFlight == 0 {
 			return err
 		}
 	}
-	return nil
 }
 
 // pump asks for tuples until the run stops or, when it drains, there are no more.

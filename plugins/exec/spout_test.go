@@ -110,3 +110,16 @@ func TestASpoutThatMisbehavesEndsTheRun(t *testing.T) {
 	_, err := runSpout(t, command("counts", "0", "hang")+numberFields+", timeout: 50ms", false).commitAll(t)
 	wantError(t, err, "with sync within 50ms")
 }
+
+func TestAVerdictThatComesWithTheStopIsPassedOn(t *testing.T) {
+	for range 5 {
+		s := runSpout(t, command("counts", "1")+numberFields+", conf: {topology.max.spout.pending: 1}", false)
+		m := <-s.inbox
+		m.Done(nil)
+		s.stop()
+		await(t, "the spout to end", func() bool { return len(s.ended) > 0 })
+		if !strings.Contains(s.log.String(), `ack "1"`) {
+			t.Fatalf("the log has:\n%s", s.log)
+		}
+	}
+}
