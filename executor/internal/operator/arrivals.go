@@ -73,6 +73,11 @@ func (a *arrivals) reset() {
 func (a *arrivals) seal() error {
 	err := a.held.seal()
 	a.sorted = a.shape.Sort(a.held.chunks)
+	// Every batch in flight would otherwise keep its tuples twice.
+	clear(a.held.chunks)
+	for _, own := range a.held.lanes.values {
+		own.chunks = nil
+	}
 	return err
 }
 

@@ -259,7 +259,11 @@ func TestTiesDoNotDependOnBatches(t *testing.T) {
 		"merge":  merged(""),
 		"dedupe": merged("{dedupe: {key: [id]}}, "),
 		"over":   merged("{group_by: [k]}, {over: {time: at, aggregate: {m: count()}}}, "),
-		"join":   joinCase{"left", 0, 5, 4}.source("[" + ending),
+		"query": source(4, `states: {s: {}}
+streams:
+  w: {from: a, operations: [{map: {key: "1", value: "2"}}, {partition_persist: {state: s, key: [key]}}]}
+  x: {merge: [b, a], operations: [{state_query: {state: s, key: ["0"]}}, `+ending+"}"),
+		"join": joinCase{"left", 0, 5, 4}.source("[" + ending),
 	} {
 		random := rand.New(rand.NewPCG(1, 0))
 		lists := [2][]event{events(random, 300, 5, 4, 4), events(random, 300, 5, 4, 4)}
@@ -274,6 +278,11 @@ func TestTiesDoNotDependOnBatches(t *testing.T) {
 			}
 			if wantLines(t, name, r.take("out"), want); len(want) < 600 {
 				t.Fatalf("%s: only %d tuples", name, len(want))
+			}
+		}
+		for i, e := range byTime(slices.Concat(lists[0], lists[1])) {
+			if name != "join" && !strings.HasPrefix(want[i], fmt.Sprintf(`{"id":%d,`, e.id)) {
+				t.Fatalf("%s: line %d is %s, want id %d", name, i, want[i], e.id)
 			}
 		}
 	}
