@@ -55,6 +55,9 @@ func committedBatches(a answer, at cursor) ([]batch, cursor, error) {
 		if err == nil && aborts.admits(&header, b.to.offset) && b.to.offset > at.offset {
 			if b, err = b.within(at.offset, math.MaxInt64); b.records > 0 {
 				b.to.topicID = at.topicID
+				if len(batches) == cap(batches) {
+					batches = slices.Grow(batches, len(rest)/size) // a slow producer's are many and alike
+				}
 				batches = append(batches, b)
 			}
 		}

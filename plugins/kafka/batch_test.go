@@ -12,6 +12,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"tridentctl/plugins"
+	"tridentctl/plugins/plugintest"
+	"tridentctl/plugins/tuple"
 )
 
 // appendBatch fills in the length, the count and the checksum.
@@ -83,7 +85,7 @@ func TestBatchesReadAsFranzGoReadsThem(t *testing.T) {
 		all, end := kgo.ProcessFetchPartition(kgo.ProcessFetchPartitionOpts{IsolationLevel: kgo.ReadCommitted()}, a, sharedDecompressor, nil)
 		for _, r := range all.Records {
 			if r.Offset >= from {
-				want = append(want, fmt.Sprint(r.Offset, r.Timestamp.UnixMilli(), r.Value))
+				want = append(want, fmt.Sprint(r.Offset, r.Timestamp.UnixMilli(), string(r.Value)))
 			}
 		}
 		batches, next, err := committedBatches(a, cursor{offset: from})
@@ -98,7 +100,7 @@ func TestBatchesReadAsFranzGoReadsThem(t *testing.T) {
 				t.Fatalf("took %d records", len(r.values))
 			}
 			for i, value := range r.values {
-				got = append(got, fmt.Sprint(r.offsets[i], r.times[i], value))
+				got = append(got, fmt.Sprint(r.offsets[i], r.times[i], string(value)))
 			}
 		}
 		if err != nil || !slices.Equal(got, want) || next.offset != max(end, from) || p.at.records != int64(len(want)) {
@@ -146,5 +148,41 @@ func TestALogWhoseEndWasCompactedAwayIsCaughtUp(t *testing.T) {
 		if p.hasFetchedAll() == othersHadRecords {
 			t.Errorf("when others had records is %v, so is having fetched all", othersHadRecords)
 		}
+	}
+}
+
+type rowCounter int
+
+func (n *rowCounter) Emit(c *tuple.Chunk) error       { *n += rowCounter(c.Len); return nil }
+func (*rowCounter) Reject(b *plugins.BadRecord) error { return b }
+
+// order is a message for examples/kafka-postgres.
+func order(id, customer, product int, status string, cents int) []byte {
+	return fmt.Appendf(nil, `{"id":%d,"customer":"c%07d","product":"p%04d","status":"%s","cents":%d,"at":%d}`,
+		id, customer, product, status, cents, 1767225600000+id)
+}
+
+func BenchmarkDecode(b *testing.B) {
+	input := plugintest.Spout(b, Spout, someTopic+"fields: {product: string, status: string, cents: int}").(opaqueSpout).input
+	for _, perBatch := range []int{1, 100, 10_000} {
+		b.Run(fmt.Sprint(perBatch, " a batch"), func(b *testing.B) {
+			a, random := &kmsg.FetchResponseTopicPartition{}, rand.New(rand.NewPCG(1, 2))
+			for first := 0; first < 50_000; first += perBatch {
+				records := make([]kmsg.Record, perBatch)
+				for i := range records {
+					records[i] = kmsg.Record{OffsetDelta: int32(i), Value: order(first+i, random.IntN(1e6), random.IntN(1e3), "paid", random.IntN(1e4))}
+				}
+				a.RecordBatches = appendBatch(a.RecordBatches, kmsg.RecordBatch{FirstOffset: int64(first), LastOffsetDelta: int32(perBatch - 1)}, records...)
+			}
+			var rows rowCounter
+			for b.Loop() {
+				batches, _, err := committedBatches(a, cursor{})
+				must(b, err)
+				for _, piece := range (&decoding{input: input}).pieces(batches) {
+					must(b, piece.Decode(&rows))
+				}
+			}
+			b.ReportMetric(float64(b.Elapsed())/float64(rows), "ns/row")
+		})
 	}
 }

@@ -105,8 +105,7 @@ func produceOrders(tp *topic) []string {
 		if random.IntN(10) > 0 {
 			status, counts[product], totals[product] = "paid", counts[product]+1, totals[product]+cents
 		}
-		client.Produce(tp.t.Context(), kgo.SliceRecord(fmt.Appendf(nil, `{"id":%d,"customer":"c%07d","product":"p%04d","status":"%s","cents":%d,"at":%d}`,
-			id, random.IntN(1e6), product, status, cents, 1767225600000+id)), promise)
+		client.Produce(tp.t.Context(), kgo.SliceRecord(order(id, random.IntN(1e6), product, status, cents)), promise)
 	}
 	if must(tp.t, client.Flush(tp.t.Context())); failures.Load() > 0 {
 		tp.t.Fatalf("%d records were not written", failures.Load())

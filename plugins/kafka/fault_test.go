@@ -12,6 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
+	"github.com/twmb/franz-go/pkg/kversion"
 
 	"tridentctl/plugins"
 )
@@ -135,6 +136,7 @@ func TestMessagesThatOnlyTheBrokerRefuses(t *testing.T) {
 	if err := c.tryDeliver(); !errors.Is(err, c.onError) {
 		t.Fatalf("got %v", err)
 	}
+	expect(t, tp.contents(), good[:7]...)
 	c.onError = nil
 	c.open("").deliver()
 	c.open("").owe("last").deliver()
@@ -153,7 +155,7 @@ func TestAMissingTopicIsAMistake(t *testing.T) {
 func TestBrokersThatAreDownAtTheStartAreWaitedFor(t *testing.T) {
 	t.Parallel()
 	fake := newFake(t)
-	fake.Control(func(kmsg.Request) (kmsg.Response, error, bool) { //nolint:revive // the order is kfake's
+	fake.Control(func(kmsg.Request) (kmsg.Response, error, bool) {
 		fake.KeepControl()
 		return nil, errors.New("hang up, as a proxy with nothing behind it does"), true
 	})
@@ -168,5 +170,19 @@ func TestASinkOutageReachesTheEngine(t *testing.T) {
 	fake.Close()
 	if _, err := c.writer.Deliver(t.Context(), c.Owed[0]); !plugins.IsTemporary(err) || !strings.Contains(err.Error(), "refused") {
 		t.Errorf("got %v", err)
+	}
+}
+
+// Before 2.8 a topic has no id, and before 3.1 a fetch names it.
+func TestOlderProtocols(t *testing.T) {
+	for _, versions := range []*kversion.Versions{kversion.V2_4_0(), kversion.V3_0_0()} {
+		tp := newTopic(t, newFake(t, kfake.MaxVersions(versions), kfake.SeedTopics(1, "old")).ListenAddrs()[0])
+		tp.name = "old"
+		c := tp.courier().open("")
+		stored := c.owe("a", "b").SinkEnv
+		c.deliver()
+		c.SinkEnv = stored
+		c.open("").owe("c").deliver()
+		expect(t, tp.reader().open("").all(), "a", "b", "c")
 	}
 }

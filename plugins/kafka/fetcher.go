@@ -71,10 +71,10 @@ func (f *fetcher) plan() request {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	queued := 0
-	for _, p := range f.source.partitions {
+	for _, p := range f.partitions {
 		queued += p.queued
 	}
-	r, all := request{wait: longPoll}, f.source.partitions
+	r, all := request{wait: longPoll}, f.partitions
 	if queued >= readAheadBytes || f.failure != nil {
 		return r
 	}
@@ -173,7 +173,7 @@ func (f *fetcher) findGaps(r request) {
 		case p.fetched != at:
 		case at.offset < starts[i]:
 			f.crossDeletion(p, starts[i])
-		case at.offset > ends[i] || at.epoch > p.leaderEpoch:
+		case at.offset > ends[i] || at.epoch > p.leaderEpoch && p.leaderEpoch != noEpoch:
 			f.crossTruncation(p, min(ends[i], at.offset))
 		default:
 			f.setAside(p, kerr.OffsetOutOfRange)

@@ -50,6 +50,11 @@ func (m marker) isOfSameDelivery(other marker) bool {
 	return m.Delivery == other.Delivery && m.Checksum == other.Checksum
 }
 
+// covers reports whether the whole of a delivery has arrived.
+func (m marker) covers(delivery uint64) bool {
+	return m.Delivery > delivery || m.Delivery == delivery && m.Left == 0
+}
+
 func checksum(d plugins.Delivery) string {
 	hash := xxh3.New()
 	for _, part := range d.Payload {

@@ -80,40 +80,41 @@ func (w *writer) Deliver(ctx context.Context, d plugins.Delivery) ([]byte, error
 	if !slices.Contains(w.owed, m) {
 		w.owed = append(w.owed, m)
 	}
-	// A delivery is one transaction, unless a broker refuses a message. It does not say
-	// which, so the delivery then goes in halves, and halves of those.
 	for most := len(messages); ; {
 		if err := w.connect(ctx, false); err != nil {
 			return nil, w.cluster.explain(err)
 		}
-		first := 0
-		if m.destination = w.producer.destination; w.arrived.Delivery == d.Number {
-			first = len(messages) - w.arrived.Left
-		}
-		if w.arrived.Delivery > d.Number || w.arrived.Delivery == d.Number && w.arrived.Left == 0 {
-			m.Left = 0
+		if m.destination = w.producer.destination; w.arrived.covers(d.Number) {
 			w.last, w.owed = m, slices.DeleteFunc(w.owed, func(other marker) bool { return other.Delivery <= d.Number })
 			return m.encode(), nil
 		}
-		end := min(first+most, len(messages))
-		m.Left = len(messages) - end
-		sound, err := w.screen(messages[first:end], first)
-		if err != nil {
+		if most, err = w.advance(ctx, messages, most, m); err != nil {
 			return nil, err
 		}
-		err = w.commit(ctx, sound, m)
-		switch _, isRefusal := errors.AsType[refusal](err); {
-		case err == nil:
-			most *= 2
-		case !isRefusal:
-			return nil, w.cluster.explain(err)
-		case end-first > 1:
-			most = (end - first) / 2
-		default:
-			if err := w.passOver(ctx, first, messages[first], err, m); err != nil {
-				return nil, err
-			}
-		}
+	}
+}
+
+// advance tries to commit up to most of the messages that have not arrived, and returns
+// how many to try next. That is all of them until a broker refuses one. It does not say
+// which, so they then go in halves, and halves of those.
+func (w *writer) advance(ctx context.Context, messages []message, most int, m marker) (int, error) {
+	first := 0
+	if w.arrived.Delivery == m.Delivery {
+		first = len(messages) - w.arrived.Left
+	}
+	end := min(first+most, len(messages))
+	m.Left = len(messages) - end
+	sound, err := w.screen(messages[first:end], first)
+	if err != nil {
+		return 0, err
+	}
+	switch err = w.commit(ctx, sound, m); {
+	case !errors.As(err, new(refusal)):
+		return 2 * most, w.cluster.explain(err)
+	case end-first > 1:
+		return (end - first) / 2, nil
+	default:
+		return 1, w.passOver(ctx, first, messages[first], err, m)
 	}
 }
 
@@ -141,15 +142,15 @@ func (w *writer) screen(messages []message, firstRow int) ([]message, error) {
 
 // passOver rejects a message that a broker refused, and commits the marker that follows it.
 func (w *writer) passOver(ctx context.Context, row int, refused message, cause error, m marker) error {
+	// Connecting aborts the refused transaction, which must not stay open if on_error ends the run.
+	before := w.arrived
+	if err := w.connect(ctx, false); err != nil || w.arrived != before || w.producer.destination != m.destination {
+		return w.cluster.explain(err)
+	}
 	if err := w.reject(row, refused, cause); err != nil {
 		return err
 	}
-	before := w.arrived
-	err := w.connect(ctx, false)
-	if err == nil && w.arrived == before && w.producer.destination == m.destination {
-		err = w.commit(ctx, nil, m)
-	}
-	return w.cluster.explain(err)
+	return w.cluster.explain(w.commit(ctx, nil, m))
 }
 
 func (w *writer) reject(row int, m message, cause error) error {
