@@ -93,15 +93,15 @@ func (l *lateness) reset() {
 // warn tells of the first late tuples at once, and then of more when they need a longer
 // delay, a minute has passed, or the input ends.
 func (l *lateness) warn() {
-	fate := "dropped (late: SINK would keep them)"
+	fate := "dropped, as no late: SINK is set"
 	if l.sink != nil {
 		fate = fmt.Sprintf("written to sink %q", l.sink.Sink.Name)
 	}
-	l.tell(&l.node.lateLog, l.late, "late, and "+fate)
-	l.tell(&l.node.partlyLog, l.partly, "too late for some of their windows, and counted in the rest")
+	l.tell(&l.node.lateLog, l.late, "late", fate)
+	l.tell(&l.node.partlyLog, l.partly, "partly late", "counted only in the windows still open")
 }
 
-func (l *lateness) tell(log *lateLog, batch shortfall, what string) {
+func (l *lateness) tell(log *lateLog, batch shortfall, kind, fate string) {
 	if log.untold.add(batch); log.untold.tuples == 0 {
 		return
 	}
@@ -111,12 +111,16 @@ func (l *lateness) tell(log *lateLog, batch shortfall, what string) {
 		return
 	}
 	*log = lateLog{told: now, delay: max(delay, log.delay)}
-	message := fmt.Sprintf("%s: %d row(s) came %s", l.node.Where, s.tuples, what)
+	rows, them := "rows", "them"
+	if s.tuples == 1 {
+		rows, them = "row", "it"
+	}
+	message := fmt.Sprintf("%s: %d %s %s %s", l.node.Where, s.tuples, kind, rows, fate)
 	if s.by > 0 {
-		message += fmt.Sprintf("; a watermark with delay: %s would have kept them", spellDuration(delay))
+		message += fmt.Sprintf("; a watermark with delay: %s would have kept %s", spellDuration(delay), them)
 	}
 	if s.ended {
-		message += "; the end of an earlier run's input had closed their time, which run --drain leaves open"
+		message += "; the end of an earlier run's input had closed that time, which run --drain leaves open"
 	}
 	l.run.log().Warn(message)
 }

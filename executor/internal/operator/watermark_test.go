@@ -188,10 +188,10 @@ streams:
 
 func TestLateWarningNamesADelayThatKeepsTheRows(t *testing.T) {
 	for _, c := range []struct{ window, warning, delay string }{
-		{"tumbling: 10s", "1 row(s) came late, and dropped", "91s"},
-		{"sliding: {size: 20s, every: 5s}", "1 row(s) came late, and dropped", "91s"},
-		{"sliding: {size: 200s, every: 10s}", "1 row(s) came too late for some of their windows", "91s"},
-		{"session: 10s", "1 row(s) came late", "84s"},
+		{"tumbling: 10s", "1 late row dropped", "91s"},
+		{"sliding: {size: 20s, every: 5s}", "1 late row dropped", "91s"},
+		{"sliding: {size: 200s, every: 10s}", "1 partly late row counted", "91s"},
+		{"session: 10s", "1 late row", "84s"},
 	} {
 		run := func(delay string) *windowRig {
 			r := newWindowRig(t, rigTopology("delay: "+delay, "window: {"+c.window+", time: at, aggregate: {n: count()}}"), 1)
@@ -202,7 +202,7 @@ func TestLateWarningNamesADelayThatKeepsTheRows(t *testing.T) {
 		delay, _ := time.ParseDuration(c.delay)
 		run("2s").wantWarning(c.warning, "delay: "+spellDuration(delay)+" would have kept")
 		run(c.delay).wantWarning()
-		run((delay - time.Second).String()).wantWarning("1 row(s)")
+		run((delay - time.Second).String()).wantWarning("late row")
 	}
 }
 
@@ -210,13 +210,13 @@ func TestLateWarningsAreSpacedAndAddUp(t *testing.T) {
 	r := newWindowRig(t, rigTopology("delay: 0s", countByTen), 1)
 	r.feed(caughtUp(""), eventAt("", 100))
 	r.feed(caughtUp(""), eventAt("", 7))
-	r.wantWarning("1 row(s)")
+	r.wantWarning("1 late row")
 	r.feed(caughtUp(""), eventAt("", 8), eventAt("", 50))
 	r.wantWarning()
 	r.feed(Source{Ended: true}, eventAt("", 9))
-	r.wantWarning("3 row(s)")
+	r.wantWarning("3 late rows")
 	r.restart()
 	r.wantLines(r.feed(Source{Ended: true}, eventAt("", 109), eventAt("", 110)),
 		`{"window_start":"1970-01-01T00:01:50Z","window_end":"1970-01-01T00:02:00Z","n":1}`)
-	r.wantWarning("1 row(s)", "--drain")
+	r.wantWarning("1 late row", "--drain")
 }
