@@ -177,13 +177,12 @@ func (g *group) step(ctx context.Context) (done bool) {
 	case offer:
 		g.offer(ctx)
 	case wait:
-		if stopping && idle {
-			return true // during the pause before a retry
-		} else if stopping {
-			g.await(nil, time.Time{})
-		} else {
+		if !stopping {
 			g.await(ctx.Done(), next.until)
+		} else if !idle {
+			g.await(nil, time.Time{})
 		}
+		return stopping && idle // during the pause before a retry
 	}
 	return false
 }
