@@ -138,6 +138,7 @@ func TestStatusPage(t *testing.T) {
 	page.await("#groups", `(?s)txid [1-9].*<b>items.*[1-9][.\d]*K?/s · by item.*drpc`)
 	page.await("#throughput-now", "^[1-9].* rows/s$")
 	page.await("#totals", "Bad rows1Late")
+	page.await("#errors", "division by zero")
 
 	page.do(chromedp.Click("#show"))
 	page.await("#range", "^1–10 of 25$")
