@@ -2,6 +2,7 @@ package cmd
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -22,6 +23,24 @@ func (a *app) completeFile(names func(*topology.Plan) []string) cobra.Completion
 			}
 		}
 		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+}
+
+// addCobrasCommands adds help and completion now, to give them examples like the rest.
+func addCobrasCommands(root *cobra.Command) {
+	root.InitDefaultHelpCmd()
+	root.InitDefaultCompletionCmd()
+	for path, example := range map[string]string{
+		"help":                  "tridentctl help state dump",
+		"completion":            "source <(tridentctl completion bash)",
+		"completion bash":       "source <(tridentctl completion bash)",
+		"completion zsh":        "source <(tridentctl completion zsh)",
+		"completion fish":       "tridentctl completion fish | source",
+		"completion powershell": "tridentctl completion powershell | Out-String | Invoke-Expression",
+	} {
+		if command, _, err := root.Find(strings.Fields(path)); err == nil {
+			command.Example = "  " + example
+		}
 	}
 }
 

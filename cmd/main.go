@@ -117,5 +117,6 @@ in the --config file. A flag beats a variable, which beats the file.`,
 	root.PersistentFlags().Var(&a.assignments, "set", "fill ${VAR} in the topology; may be repeated")
 	root.PersistentFlags().StringVar(&a.stateDir, "state-dir", "", "keep state in `DIR` (default .tridentctl/NAME beside the topology)")
 	a.addLogFlags(root)
+	addCobrasCommands(root)
 	return root
 }

@@ -89,8 +89,8 @@ func TestExamples(t *testing.T) {
 	})
 }
 
-// needsMoreThanGo names the examples that have tests of their own, with the tag integration.
-var needsMoreThanGo = []string{"exec", "plugins"}
+// testedElsewhere names the examples that need Python or a build of their own.
+var testedElsewhere = []string{"exec", "plugins"}
 
 func TestExamplesAreListedAndPassTheirUnitTests(t *testing.T) {
 	index, err := os.ReadFile("../examples/README.md")
@@ -102,7 +102,7 @@ func TestExamplesAreListedAndPassTheirUnitTests(t *testing.T) {
 		if !strings.Contains(string(index), "]("+name+")") {
 			t.Error("examples/README.md does not list it")
 		}
-		if !slices.Contains(needsMoreThanGo, name) {
+		if !slices.Contains(testedElsewhere, name) {
 			output(t, ".", "tridentctl", "test", path)
 		}
 	})
