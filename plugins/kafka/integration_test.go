@@ -198,9 +198,9 @@ func testResetAndBackup(t *testing.T, server *testserver.Kafka) {
 	job.Run("state", "backup", "topology.yaml", backup)
 	from.produce(0, "b")
 	job.Run(drain...)
-	t.Log(job.Fail("from a backup", append(drain, "--state-dir", backup)...))
+	job.Fail("from a backup", append(drain, "--state-dir", backup)...)
 	job.Run("state", "reset", "topology.yaml")
-	t.Log(job.Fail("another state", drain...))
+	job.Fail("another state", drain...)
 	expect(t, to.contents(), "a", "b")
 
 	job.Write("topology.yaml", strings.Replace(topology, "format: lines", "format: lines, transactional_id: anew", 1))

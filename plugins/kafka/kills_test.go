@@ -92,12 +92,12 @@ func testKills(t *testing.T, server *testserver.Kafka) {
 				want, fed = append(want, feed(from, client, random, fed, 3000)...), fed+4000
 				client.Close()
 			}
-			return written
+			return written / 100 // aborting what a killed run left also moves the offsets, by less
 		},
 		Outage: func(run *testserver.Process) {
 			outages[0]()
 			outages = outages[1:]
-			run.AwaitOutput("retrying in 400ms")
+			run.AwaitOutput("400ms") // the third pause of a backoff
 			server.Start()
 		},
 	}, "run", "topology.yaml")
