@@ -37,7 +37,7 @@ type event struct {
 type stage uint8
 
 const (
-	prepared stage = iota
+	applied stage = iota
 	durable
 	landed
 )
@@ -81,7 +81,6 @@ func (g *group) takeRun() *operator.Run {
 // the contents keeps the order of txids; all else overlaps with other batches.
 func (g *group) fly(b *batch, input operator.Batch) error {
 	err := guard(func() error { return g.prepare(b, input) })
-	g.events <- event{batch: b, stage: prepared}
 	if b.previous != nil {
 		if <-b.previous.applied; !b.previous.logged {
 			err = errAbandoned
@@ -100,6 +99,7 @@ func (g *group) fly(b *batch, input operator.Batch) error {
 	}
 	b.logged = err == nil
 	close(b.applied)
+	g.events <- event{batch: b, stage: applied}
 	if err != nil {
 		return err
 	}
@@ -149,8 +149,8 @@ func (g *group) positions(b *batch) store.Record {
 
 func (g *group) handle(e event) {
 	switch e.stage {
-	case prepared:
-		g.coordinator.prepared()
+	case applied:
+		g.coordinator.applied()
 	case durable:
 		g.succeedUpTo(e.batch.txid)
 	case landed:

@@ -6,9 +6,9 @@ import (
 	"tridentctl/topology"
 )
 
-// maxPreparing lets one batch's input be read while the one before it is parsed.
-// More would only hold more input in memory.
-const maxPreparing = 2
+// maxUnapplied lets one batch be read and parsed while the one before it changes the
+// states. More would only wait, and hold memory.
+const maxUnapplied = 2
 
 // coordinator numbers a batch group's batches, and decides when the next may start.
 // It does no I/O and has no clock.
@@ -20,7 +20,7 @@ type coordinator struct {
 	next      uint64
 	attempts  map[uint64]int // how often each uncommitted txid has been tried
 	inFlight  int
-	preparing int
+	unapplied int
 	pacedTo   time.Time
 
 	failing  bool // the batches from a failed one on are being given up
@@ -51,7 +51,7 @@ func (c *coordinator) decide(now time.Time, urgent bool) order {
 	switch {
 	case c.failing && c.inFlight == 0:
 		return order{action: rewind}
-	case c.failing, c.inFlight >= c.settings.Pending, c.preparing >= maxPreparing:
+	case c.failing, c.inFlight >= c.settings.Pending, c.unapplied >= maxUnapplied:
 		return order{action: wait}
 	case now.Before(c.retryAt):
 		return order{wait, c.retryAt}
@@ -67,7 +67,7 @@ func (c *coordinator) started(now time.Time, full bool) uint64 {
 	c.next++
 	c.attempts[txid]++
 	c.inFlight++
-	c.preparing++
+	c.unapplied++
 	if !full {
 		c.pacedTo = now.Add(c.settings.Interval)
 	}
@@ -97,7 +97,8 @@ func (c *coordinator) failed(now time.Time, txid uint64) (attempt int) {
 	return c.attempts[txid]
 }
 
-func (c *coordinator) prepared() { c.preparing-- }
+// applied reports that a batch has had its turn at the states.
+func (c *coordinator) applied() { c.unapplied-- }
 
 // durable reports that a txid, and so every earlier one, has committed.
 func (c *coordinator) durable(txid uint64) {

@@ -46,8 +46,8 @@ func (s *scenario) play(t *testing.T, event []string) string {
 	switch event[0] {
 	case "start":
 		said = fmt.Sprintf("txid %d; ", s.c.started(s.now, event[1] == "full"))
-	case "prepared":
-		s.c.prepared()
+	case "applied":
+		s.c.applied()
 	case "durable":
 		s.c.durable(number)
 	case "landed":

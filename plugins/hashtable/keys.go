@@ -89,9 +89,12 @@ func (ks *Keys) setComposites(keys []key, columns []*tuple.Vector) {
 	for i := range keys {
 		encoded = encoded[:0]
 		for _, column := range columns {
-			if column.Type == tuple.Float && column.Floats[i] == 0 && !column.IsNil(i) {
+			switch {
+			case column.Type == tuple.String && len(column.Nils) == 0:
+				encoded = appendText(encoded, column, i)
+			case column.Type == tuple.Float && column.Floats[i] == 0 && !column.IsNil(i):
 				encoded = positiveZero.EncodeValue(encoded, 0) // -0 equals 0
-			} else {
+			default:
 				encoded = column.EncodeValue(encoded, i)
 			}
 		}
@@ -100,9 +103,27 @@ func (ks *Keys) setComposites(keys []key, columns []*tuple.Vector) {
 	ks.scratch = encoded
 }
 
+// appendText is EncodeValue for text that is not nil. It moves short text in one
+// piece of fixed size, which needs no branch on the length.
+func appendText(dst []byte, column *tuple.Vector, i int) []byte {
+	span, at := column.Spans[i], len(dst)
+	start, n := int(span.Start), int(span.End-span.Start)
+	if n > 32 || start+32 > len(column.Bytes) || at+33 > cap(dst) {
+		return column.EncodeValue(slices.Grow(dst, 33), i)
+	}
+	dst = dst[:at+33]
+	dst[at] = byte(n + 1)
+	text := *(*[32]byte)(column.Bytes[start:])
+	*(*[32]byte)(dst[at+1:]) = text
+	return dst[:at+1+n]
+}
+
 func (ks *Keys) makeKey(content []byte) key {
 	if len(content) > maxInline {
 		return ks.storeLong(xxh3.Hash(content), content)
+	}
+	if cap(content) >= 16 {
+		return inlineKey((*[16]byte)(content[:16]), uint32(len(content)))
 	}
 	var padded [16]byte
 	copy(padded[:], content)

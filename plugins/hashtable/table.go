@@ -74,40 +74,6 @@ func (t *Table) Find(keys *Keys, rows, ids []uint32) {
 	}
 }
 
-// guess settles, without a branch on the data, the short keys that sit in their
-// first slot, and returns the places of the rest.
-func (t *Table) guess(keys *Keys, rows, ids []uint32, unsure *[stride]uint8) []uint8 {
-	own, given := t.keys.keys, keys.keys
-	if len(own) == 0 {
-		for i := range rows {
-			unsure[i] = uint8(i)
-		}
-		return unsure[:len(rows)]
-	}
-	slots, mask := t.slots, uint32(len(t.slots)-1)
-	ids = ids[:len(rows)]
-	for i, row := range rows {
-		ids[i] = uint32(given[row].hash()) & mask
-	}
-	// The loops that miss the cache do nothing else, so that many misses are under way at once.
-	for i, at := range ids {
-		ids[i] = max(slots[at]&mask, 1) - 1
-	}
-	var found [stride]key
-	for i, id := range ids {
-		found[uint8(i)] = own[id]
-	}
-	n := 0
-	for i, row := range rows {
-		have, want := found[uint8(i)], given[row]
-		isLong := (want.hi>>tagShift + 1) >> 8
-		differs := (have.lo ^ want.lo) | (have.hi ^ want.hi) | isLong
-		unsure[uint8(n)] = uint8(i)
-		n += int((differs | -differs) >> 63)
-	}
-	return unsure[:n]
-}
-
 // probe returns the slot that holds k, or else the empty one where it belongs.
 func (t *Table) probe(keys *Keys, k key, hash uint64) *uint32 {
 	mask := uint32(len(t.slots) - 1)
