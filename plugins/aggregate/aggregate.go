@@ -7,7 +7,7 @@ import (
 	"fmt"
 
 	"tridentctl/plugins"
-	"tridentctl/plugins/internal/hugepage"
+	"tridentctl/plugins/internal/bigarray"
 	"tridentctl/plugins/tuple"
 )
 
@@ -78,7 +78,7 @@ func grow[T any](s []T, n int) []T {
 	case n <= had:
 		return s
 	case n > cap(s):
-		return hugepage.Grow(s, n-had)[:n]
+		return bigarray.Grow(s, n-had)[:n]
 	default:
 		s = s[:n]
 		clear(s[had:])

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"tridentctl/plugins"
+	"tridentctl/plugins/internal/bigarray"
 	"tridentctl/plugins/tuple"
 )
 
@@ -57,6 +58,7 @@ func (a *intAvg) Update(groups []uint32, args []*tuple.Vector) {
 
 func (a *intAvg) Merge(groups []uint32, later plugins.Accumulator, sources []uint32) {
 	b := later.(*intAvg)
+	bigarray.Warm(a.means, len(groups))
 	for i, g := range groups {
 		m, added := &a.means[g], b.means[sources[i]]
 		m.count += added.count
@@ -120,6 +122,7 @@ func (a *floatAvg) Update(groups []uint32, args []*tuple.Vector) {
 
 func (a *floatAvg) Merge(groups []uint32, later plugins.Accumulator, sources []uint32) {
 	means, laterMeans := a.means, later.(*floatAvg).means
+	bigarray.Warm(a.means, len(groups))
 	for i, source := range sources[:len(groups)] {
 		m, added := &means[groups[i]], laterMeans[source]
 		m.sum += added.sum

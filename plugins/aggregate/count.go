@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"tridentctl/plugins"
+	"tridentctl/plugins/internal/bigarray"
 	"tridentctl/plugins/tuple"
 )
 
@@ -42,6 +43,7 @@ func (a *counter) Update(groups []uint32, args []*tuple.Vector) {
 
 func (a *counter) Merge(groups []uint32, later plugins.Accumulator, sources []uint32) {
 	counts, added := a.counts, later.(*counter).counts
+	bigarray.Warm(a.counts, len(groups))
 	for i, source := range sources[:len(groups)] {
 		counts[groups[i]] += added[source]
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"tridentctl/plugins"
+	"tridentctl/plugins/internal/bigarray"
 	"tridentctl/plugins/tuple"
 )
 
@@ -152,6 +153,7 @@ func improve[T int64 | float64](d direction, best []T, groups []uint32, values [
 
 func (a *extreme[T]) Merge(groups []uint32, later plugins.Accumulator, sources []uint32) {
 	b := later.(*extreme[T])
+	bigarray.Warm(a.best, len(groups))
 	for i, source := range sources[:len(groups)] {
 		if !b.isEmpty(source) {
 			a.add(groups[i], b.best[source])

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"tridentctl/plugins"
+	"tridentctl/plugins/internal/bigarray"
 	"tridentctl/plugins/tuple"
 )
 
@@ -47,6 +48,7 @@ func (a *intSum) Update(groups []uint32, args []*tuple.Vector) {
 func (a *intSum) Merge(groups []uint32, later plugins.Accumulator, sources []uint32) {
 	b := later.(*intSum)
 	sums, added := a.sums, b.sums
+	bigarray.Warm(a.sums, len(groups))
 	for i, source := range sources[:len(groups)] {
 		if g, x := groups[i], added[source]; addWraps(&sums[g], x) {
 			a.wraps.carry(g, x)

@@ -7,7 +7,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"tridentctl/plugins/internal/hugepage"
+	"tridentctl/plugins/internal/bigarray"
 	"tridentctl/plugins/tuple"
 )
 
@@ -61,6 +61,18 @@ func isBareInt(columns []*tuple.Vector) bool {
 	return len(columns) == 1 && (columns[0].Type == tuple.Int || columns[0].Type == tuple.Time)
 }
 
+// Place makes the list n keys long, and puts key i of another list at places[i].
+// A place that was never given a key must not be used.
+func (ks *Keys) Place(n int, from *Keys, places []uint32) {
+	ks.extend(n - len(ks.keys))
+	for i, k := range from.keys {
+		if k.hi >= longKey {
+			k = ks.storeLong(k.lo, from.long(k))
+		}
+		ks.keys[places[i]] = k
+	}
+}
+
 func (ks *Keys) extend(n int) []key {
 	had := len(ks.keys)
 	ks.reserve(n)
@@ -68,7 +80,7 @@ func (ks *Keys) extend(n int) []key {
 	return ks.keys[had:]
 }
 
-func (ks *Keys) reserve(n int) { ks.keys = hugepage.Grow(ks.keys, n) }
+func (ks *Keys) reserve(n int) { ks.keys = bigarray.Grow(ks.keys, n) }
 
 func (ks *Keys) setTexts(keys []key, column *tuple.Vector) {
 	text := column.Bytes
@@ -132,7 +144,7 @@ func (ks *Keys) makeKey(content []byte) key {
 
 func (ks *Keys) storeLong(hash uint64, content []byte) key {
 	at := len(ks.arena)
-	ks.arena = hugepage.Grow(ks.arena, 8+len(content))
+	ks.arena = bigarray.Grow(ks.arena, 8+len(content))
 	ks.arena = append(le.AppendUint64(ks.arena, uint64(len(content))), content...)
 	return key{hash, longKey | uint64(at)}
 }

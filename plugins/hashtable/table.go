@@ -3,7 +3,8 @@ package hashtable
 import (
 	"math"
 
-	"tridentctl/plugins/internal/hugepage"
+	"tridentctl/plugins/internal/bigarray"
+	"tridentctl/plugins/tuple"
 )
 
 // Missing is the id that Find gives a key that the table lacks.
@@ -53,6 +54,11 @@ func slotTag(hash uint64, mask uint32) uint32 { return uint32(hash>>(32-shardBit
 
 // Intern sets ids[i] to the id of key rows[i] of keys, adding those that are new.
 func (t *Table) Intern(keys *Keys, rows, ids []uint32) {
+	if len(rows) > tuple.ChunkRows { // a caller with a chunk at a time keeps the table warm itself
+		bigarray.Warm(t.slots, len(rows))
+		bigarray.Warm(t.keys.keys, len(rows))
+		bigarray.Warm(t.keys.arena, len(rows))
+	}
 	var unsure [stride]uint8
 	for start := 0; start < len(rows); start += stride {
 		end := min(start+stride, len(rows))
@@ -116,7 +122,7 @@ func (t *Table) reserve(n int) {
 	if size == len(t.slots) {
 		return
 	}
-	slots, mask := hugepage.Make[uint32](size, size), uint32(size-1)
+	slots, mask := bigarray.Make[uint32](size, size), uint32(size-1)
 	for id, k := range t.keys.keys {
 		if k.tag() == tagRemoved {
 			continue

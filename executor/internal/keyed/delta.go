@@ -55,9 +55,9 @@ func (d *Delta) Combine(shard int, partials []*Partial) {
 			s.ids = sized(s.ids, len(rows))
 			s.absorb(d.layout, p.table.Keys(), p.values, rows, s.ids)
 		}
-		if rows := p.looseInShard[shard]; len(rows) > 0 {
+		if rows := p.loose.inShard[shard]; len(rows) > 0 {
 			s.ids = sized(s.ids, len(rows))
-			s.absorb(d.layout, &p.looseKeys, p.looseValues, rows, s.ids)
+			s.absorb(d.layout, &p.loose.keys, p.loose.values, rows, s.ids)
 		}
 	}
 	s.all = counting(s.all, s.table.Len())

@@ -53,6 +53,16 @@ func (values accumulators) reset() {
 	}
 }
 
+// addRows makes sure of so many groups, and adds rows to them unless arguments is nil.
+func (values accumulators) addRows(groups int, ids []uint32, arguments [][]*tuple.Vector) {
+	for i, value := range values {
+		value.Grow(groups)
+		if arguments != nil {
+			value.Update(ids, arguments[i])
+		}
+	}
+}
+
 func (values accumulators) merge(ids []uint32, later accumulators, rows []uint32) {
 	for i, value := range values {
 		value.Merge(ids, later[i], rows)

@@ -1,4 +1,4 @@
-package hugepage
+package bigarray
 
 import (
 	"slices"
@@ -15,6 +15,7 @@ func FuzzGrow(f *testing.F) {
 			s[i] = uint64(i) + 1
 		}
 		grown := Grow(s, int(more))
+		Warm(grown, int(more))
 		if !slices.Equal(grown, s) || !slices.Equal(grown[len(s):len(s)+int(more)], make([]uint64, more)) {
 			t.Fatalf("growing %d elements by %d changed them, or added some that are not zero", length, more)
 		}

@@ -1,5 +1,5 @@
 //go:build !linux
 
-package hugepage
+package bigarray
 
 func advise(_, _ uintptr) {}
