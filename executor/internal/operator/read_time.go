@@ -13,9 +13,10 @@ import (
 // timedRead reads a spout that has a watermark, and keeps that.
 type timedRead struct {
 	read
-	greatest []int64 // event time, by piece
-	clock    *spoutClock
-	change   []byte
+	greatest  []int64 // event time, by piece
+	clock     *spoutClock
+	forgotten []string
+	change    []byte
 }
 
 func newRead(r *Run, n *node, spout *topology.Spout) operator {
@@ -94,18 +95,32 @@ func (t *timedRead) placeOf(piece int) string {
 	return where
 }
 
-func (t *timedRead) apply() error {
-	r, source := t.run, t.run.batch.Sources[t.spout]
-	t.clock = r.states.Memory(t.node.holding).(*spoutClock)
-	t.clock.resume(r.batch.Now)
-	for i, piece := range r.batch.Input[t.spout] {
+// advanceClocks works out every spout's watermark. They go together, as one may follow others.
+func (r *Run) advanceClocks() {
+	var reads []*timedRead
+	var clocks []*spoutClock
+	for _, op := range r.operators {
+		if t, isTimed := op.(*timedRead); isTimed {
+			t.advanceClock()
+			reads, clocks = append(reads, t), append(clocks, t.clock)
+		}
+	}
+	followOthers(clocks)
+	for _, t := range reads {
+		t.change = t.clock.encodeChange(t.change[:0], t.forgotten)
+		r.setWatermark(t.spout.Watermark.Timeline, watermark{t.clock.at, r.batch.Sources[t.spout].Ended})
+	}
+}
+
+func (t *timedRead) advanceClock() {
+	batch := &t.run.batch
+	t.clock = t.run.states.Memory(t.node.holding).(*spoutClock)
+	t.clock.resume(batch.Now)
+	for i, piece := range batch.Input[t.spout] {
 		t.clock.hear(piece.Partition, t.greatest[i])
 	}
-	forgotten := t.clock.list(source.Partitions)
+	t.forgotten = t.clock.list(batch.Sources[t.spout])
 	t.clock.advance()
-	t.change = t.clock.encodeChange(t.change[:0], forgotten)
-	r.setWatermark(t.spout.Watermark.Timeline, watermark{t.clock.at, source.Ended})
-	return nil
 }
 
 func (t *timedRead) conclude() {

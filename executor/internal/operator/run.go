@@ -117,6 +117,7 @@ func (r *Run) Prepare(batch Batch) (err error) {
 func (r *Run) Apply(states States) (err error) {
 	defer recoverTo(&err)
 	r.states = statesAt{states, r.batch.Now}
+	r.advanceClocks()
 	if err := r.advance(true); err != nil {
 		return err
 	}

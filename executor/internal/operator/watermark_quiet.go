@@ -19,7 +19,7 @@ const (
 // reportQuiet names the silent partitions that keep the watermark from a time that
 // something waits for, once other partitions, or the clock's pace, have passed it.
 func (c *spoutClock) reportQuiet(awaited int64, log *slog.Logger) {
-	if awaited == never || awaited <= c.at || c.greatest == dawn {
+	if awaited == never || awaited <= c.at {
 		return
 	}
 	lastHeard := int64(dawn)
@@ -27,7 +27,7 @@ func (c *spoutClock) reportQuiet(awaited int64, log *slog.Logger) {
 		lastHeard = max(lastHeard, p.heard)
 	}
 	earliest := shifted(c.reported, warningSpacing)
-	if short := distance(c.lessDelay(c.greatest), awaited); short > 0 {
+	if short := distance(c.lessDelay(c.greatest), awaited); short > 0 && c.greatest != dawn {
 		earliest = max(earliest, shifted(shifted(lastHeard, short), quietAfter))
 	}
 	var names []string

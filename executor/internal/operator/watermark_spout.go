@@ -89,7 +89,13 @@ func (c *spoutClock) hear(id string, greatest int64) {
 }
 
 // list takes the spout's partitions, and returns the ids of those that no longer count.
-func (c *spoutClock) list(listing []plugins.Partition) (forgotten []string) {
+func (c *spoutClock) list(source Source) (forgotten []string) {
+	listing := source.Partitions
+	if source.Endless && !slices.ContainsFunc(listing, func(p plugins.Partition) bool { return p.Progress != plugins.Finished }) {
+		// Waiting for a partition to appear is a silence too.
+		listing = []plugins.Partition{{Progress: plugins.CaughtUp}}
+		c.partition("", c.now).greatest = c.greatest
+	}
 	for _, listed := range listing {
 		if listed.Progress == plugins.Finished {
 			continue
@@ -144,6 +150,22 @@ func (c *spoutClock) advance() {
 	c.at, c.paced = shifted(c.at, distance(since, c.now)), max(since, c.now)
 }
 
+// followOthers moves on the idle spouts that have never given a time, and so have none
+// for the clock's pace to start from. Like idle partitions, they go by the rest.
+func followOthers(clocks []*spoutClock) {
+	complete := int64(never)
+	for _, c := range clocks {
+		if c.greatest != dawn {
+			complete = min(complete, shifted(c.at, int64(c.spout.Watermark.Delay)))
+		}
+	}
+	for _, c := range clocks {
+		if c.greatest == dawn && c.paced != 0 && complete != never {
+			c.at = max(c.at, c.lessDelay(complete))
+		}
+	}
+}
+
 // pacePoll spaces the batches of an idle spout whose reader lags by an unknown amount.
 const pacePoll = int64(time.Second)
 
@@ -151,7 +173,7 @@ const pacePoll = int64(time.Second)
 func (c *spoutClock) schedule(awaited int64) {
 	c.due, c.awaited = never, awaited != never
 	switch {
-	case !c.awaited || c.greatest == dawn:
+	case !c.awaited, c.paced != 0 && c.at == dawn:
 	case c.paced != 0 && awaited > c.at:
 		c.due = shifted(c.now, distance(c.at, awaited))
 	case c.paced != 0:
@@ -167,7 +189,7 @@ func (c *spoutClock) schedule(awaited int64) {
 
 func (c *spoutClock) Due() int64 {
 	switch {
-	case c.now == 0 && c.spout.Watermark.Idle > 0 && c.greatest != dawn && len(c.partitions) > 0:
+	case c.now == 0 && c.spout.Watermark.Idle > 0 && len(c.partitions) > 0:
 		return 1 // only a batch can tell what waits for the watermark
 	case c.due == never:
 		return 0

@@ -186,6 +186,58 @@ streams:
 	r.wantLines(feed(Source{Ended: true}, nil), `{"n":2}`)
 }
 
+// newSilentSideRig has an input that never gives a tuple. Its feed gives the other one's.
+func newSilentSideRig(t *testing.T, watermark, stream string, silent Source) (r *windowRig, feed func(...timedEvent) map[string][]string) {
+	r = newWindowRig(t, `
+spouts:
+  silent: {type: fixed, rows: [], fields: {k: string, at: time, v: int}, watermark: {field: at, `+watermark+`}}
+  busy: {type: fixed, rows: [], fields: {k: string, at: time, v: int}, watermark: {field: at, delay: 1s}}
+streams:
+  renamed: {from: silent, operations: [{map: {k: k, then: at}}]}
+  s: {`+stream+`, operations: [{project: [k, at]}, {`+countByTen+`}, {project: [n]}, {sink: stdout}]}
+`, 1)
+	return r, func(events ...timedEvent) map[string][]string {
+		t.Helper()
+		quiet, busy := r.plan.Spouts[0], r.plan.Spouts[1]
+		lines, err := r.try(map[*topology.Spout][]Piece{busy: eventPieces(events, 9)}, map[*topology.Spout]Source{quiet: silent, busy: caughtUp("")})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return lines
+	}
+}
+
+func TestSpoutThatNeverGaveATuple(t *testing.T) {
+	for _, stream := range []string{"merge: [silent, busy]", "join: {streams: [busy, renamed], key: [k], type: left, within: 0s}"} {
+		for _, silent := range []Source{caughtUp("empty"), {Endless: true}} {
+			r, feed := newSilentSideRig(t, "delay: 2s, idle: 3s", stream, silent)
+			r.wantLines(feed(eventAt("", 1), eventAt("", 25)))
+			r.wantDue(3)
+			r.restart()
+			r.wantLines(feed(), `{"n":1}`)
+			r.wantWatermark(23)
+			r.wantLines(feed(eventAt("", 500)), `{"n":1}`)
+			r.wantWarning()
+
+			r, feed = newSilentSideRig(t, "delay: 2s", stream, silent)
+			feed(eventAt("", 1), eventAt("", 25))
+			r.wantDue(5)
+			r.wantLines(feed())
+			r.wantWarning(`silent\": quiet `, "add idle")
+		}
+	}
+}
+
+func TestIdleSpoutWhosePartitionsAreGoneFollowsTheClock(t *testing.T) {
+	r := newWindowRig(t, rigTopology("idle: 3s", countByTen, "project: [n]"), 1)
+	r.feed(caughtUp("a"), eventAt("a", 1))
+	r.feed(Source{Endless: true})
+	r.wantDue(3)
+	r.feed(Source{Endless: true})
+	r.wantDue(9)
+	r.wantLines(r.feed(Source{Endless: true}), `{"n":1}`)
+}
+
 func TestLateWarningNamesADelayThatKeepsTheRows(t *testing.T) {
 	for _, c := range []struct{ window, warning, delay string }{
 		{"tumbling: 10s", "1 late row dropped", "91s"},
