@@ -26,6 +26,8 @@ type batch struct {
 	previous *batch
 	applied  chan struct{} // closed once it has had its turn at the contents
 	logged   bool          // and this is then set if its record is queued
+
+	reaches map[*topology.Spout]operator.Reach // as its turn left them, if its group has paced spouts
 }
 
 type event struct {
@@ -48,22 +50,23 @@ func (b *batch) release() {
 	}
 }
 
-func (g *group) start(b *batch, runs bool, sources map[*topology.Spout]operator.Source) {
+func (g *group) start(b *batch, runs bool) {
 	g.coordinator.started(b.began, g.progress == plugins.Ready)
 	g.now = max(g.now, b.began.UnixNano())
-	input := operator.Batch{Txid: b.txid, Now: g.now, Sources: sources, Input: map[*topology.Spout][]operator.Piece{}}
+	input := operator.Batch{Txid: b.txid, Now: g.now, Sources: g.sources, Input: map[*topology.Spout][]operator.Piece{}}
 	input.Context, b.cancel = context.WithCancel(g.engine.grace)
 	for spout, s := range b.shares {
 		input.Input[spout] = s.pieces
 	}
 	if runs {
-		b.run, g.shown = g.takeRun(), sources
+		b.run, g.shown = g.takeRun(), g.sources
 	}
 	if len(g.flights) > 0 {
 		b.previous = g.flights[len(g.flights)-1]
 	}
 	b.applied = make(chan struct{})
 	g.flights = append(g.flights, b)
+	g.pacer.started(b)
 	go func() { g.events <- event{b, landed, g.fly(b, input)} }()
 }
 
@@ -97,7 +100,9 @@ func (g *group) fly(b *batch, input operator.Batch) error {
 			return err
 		})
 	}
-	b.logged = err == nil
+	if b.logged = err == nil; b.logged && len(g.pacer.spouts) > 0 {
+		b.reaches = g.reaches()
+	}
 	close(b.applied)
 	g.events <- event{batch: b, stage: applied}
 	if err != nil {
@@ -198,6 +203,13 @@ func (g *group) land(b *batch, err error) {
 	case plugins.IsTemporary(err):
 		g.noteRetry(b.txid, g.coordinator.failed(time.Now(), b.txid), err)
 	default:
-		g.failure = err // it is earlier in the input than a spout's failure
+		g.fail(b.txid, err)
+	}
+}
+
+// fail keeps the failure that is earliest in the input, since it may have caused the others.
+func (g *group) fail(txid uint64, err error) {
+	if g.failure == nil || txid < g.failedAt {
+		g.failure, g.failedAt = err, txid
 	}
 }

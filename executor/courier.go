@@ -107,8 +107,7 @@ func (c *courier) run(ctx context.Context, writer plugins.SinkWriter) (err error
 		}
 	}
 	if ctx.Err() != nil && errors.Is(err, context.Canceled) {
-		c.engine.options.Log.Warn(c.label() + " did not take all its output; the next run delivers the rest")
-		err = nil
+		err = c.engine.leaveOwed(c.label())
 	}
 	if err = errors.Join(err, guard(writer.Close)); err != nil {
 		return fmt.Errorf("%s: %w", c.label(), err)

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"log/slog"
 	"net/http"
@@ -22,6 +23,9 @@ import (
 
 // gracePeriod is how long batches and deliveries may still take once a run is told to stop.
 const gracePeriod = 10 * time.Second
+
+// errLost is wrapped by the error for rows that a stop left where no later run will find them.
+var errLost = errors.New("is lost")
 
 // Options configures a run.
 type Options struct {
@@ -81,7 +85,8 @@ type Engine struct {
 }
 
 // Run commits batches until all input has ended and all output is delivered. If the
-// context ends first, it commits what is in flight and returns nil. It is called once.
+// context ends first, it commits what is in flight and returns nil, unless that
+// loses rows. It is called once.
 func (e *Engine) Run(ctx context.Context) error {
 	ctx, e.stop = context.WithCancel(ctx)
 	defer e.stop()
@@ -91,6 +96,9 @@ func (e *Engine) Run(ctx context.Context) error {
 
 	var background, processing sync.WaitGroup
 	groupsDone := make(chan struct{})
+	for _, g := range e.groups {
+		e.tally.waitFrom(g.plan, time.Now()) // a sink may be out of reach from the start
+	}
 	if err := e.startCouriers(ctx); err != nil {
 		e.fail(unlessStopped(ctx, err))
 	} else {
@@ -167,18 +175,30 @@ func (e *Engine) closeCouriers() {
 	}
 }
 
+// leaveOwed deals with output that a sink had not taken when the run stopped.
+func (e *Engine) leaveOwed(sink string) error {
+	if e.options.StateDir == "" {
+		return fmt.Errorf("output that it had not taken when the run stopped %w, since this run keeps nothing", errLost)
+	}
+	e.options.Log.Warn(sink + " did not take all its output; the next run delivers the rest")
+	return nil
+}
+
 func (e *Engine) spawn(running *sync.WaitGroup, work func() error) {
 	running.Go(func() { e.fail(guard(work)) })
 }
 
-// fail stops the run if there is an error, and keeps the first.
+// fail stops the run if there is an error, and keeps the first. A loss gives way to
+// any other error, which will have caused the stop.
 func (e *Engine) fail(err error) {
 	if err == nil {
 		return
 	}
 	e.failureMu.Lock()
 	defer e.failureMu.Unlock()
-	e.failure = cmp.Or(e.failure, err)
+	if e.failure == nil || errors.Is(e.failure, errLost) && !errors.Is(err, errLost) {
+		e.failure = err
+	}
 	e.stop()
 }
 

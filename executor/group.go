@@ -35,20 +35,25 @@ type group struct {
 	markCaughtUp func()
 
 	coordinator *coordinator
+	pacer       *pacer
 	flights     []*batch        // in order of txid
 	spare       []*operator.Run // of batches that have landed
 	failure     error
-	now         int64                               // of the last batch
-	shown       map[*topology.Spout]operator.Source // to the last batch that ran
-	progress    plugins.Progress                    // of the spouts when last asked
-	// dry is set from an offer that found nothing until the next sign of input.
-	dry        bool
-	caughtUpAt *uint64 // the last txid before the spouts first had no more
+	failedAt    uint64
+	now         int64            // of the last batch
+	sources     sources          // when last asked
+	progress    plugins.Progress // of those
+	shown       sources          // to the last batch that ran
+	caughtUpAt  *uint64          // the last txid before the spouts first had no more
+
+	dry     bool // from an offer that found nothing until the next sign of input
+	starved bool // the last offer found nothing, although a spout has input: it is out of reach
+	emptied bool // an offer made after the stop found nothing
 }
 
 func newGroup(e *Engine, plan *topology.BatchGroup) *group {
 	g := &group{
-		engine: e, plan: plan, program: operator.NewProgram(plan, e.plan.OnError),
+		engine: e, plan: plan, program: operator.NewProgram(plan, e.plan.OnError), pacer: newPacer(e.plan.Batch.MaxBytes),
 		wake: newSignal(), events: make(chan event, 16), asks: make(chan chan struct{}), caughtUp: make(chan struct{}),
 	}
 	g.markCaughtUp = sync.OnceFunc(func() { close(g.caughtUp) })
@@ -69,6 +74,7 @@ func (g *group) attach(ctx context.Context) error {
 			return err
 		}
 		g.spouts = append(g.spouts, executor)
+		g.pacer.add(spout, executor)
 		if rich, isRich := executor.(*richExecutor); isRich {
 			if err := rich.attach(ctx); err != nil {
 				return fmt.Errorf("%s: %w", spoutLabel(spout.Name), err)
@@ -111,6 +117,7 @@ func unlessStopped(ctx context.Context, err error) error {
 
 func (g *group) begin(ctx context.Context) error {
 	for _, writer := range g.awaited {
+		g.engine.tally.waitFrom(g.plan, time.Time{}) // the writer answers for this wait
 		select {
 		case <-writer.caughtUp:
 		case <-ctx.Done():
@@ -143,6 +150,9 @@ func (g *group) rewind() {
 	}
 	g.coordinator.rewound()
 	g.program.StartAt(g.coordinator.next)
+	reaches := g.reaches()
+	g.pacer.rewind(reaches)
+	g.sources = storedSources(g.plan.Spouts, reaches)
 	g.shown, g.progress, g.dry, g.caughtUpAt = nil, plugins.Ready, false, nil
 }
 
@@ -162,13 +172,13 @@ func (g *group) step(ctx context.Context) (done bool) {
 	g.catchUp()
 	stopping, idle := ctx.Err() != nil, len(g.flights) == 0
 	switch {
-	case g.failure != nil, stopping && (g.coordinator.failing || g.dry):
+	case g.failure != nil, stopping && (g.coordinator.failing || g.emptied):
 		if !idle {
 			g.engine.stop() // or a sink that is down would keep a failed run alive
 			g.await(nil, time.Time{})
 		}
 		return idle
-	case g.dry:
+	case g.dry && !stopping:
 		return g.rest(ctx)
 	}
 	switch next := g.coordinator.decide(time.Now(), stopping || g.isUrgent()); next.action {
@@ -193,8 +203,10 @@ func (g *group) rest(ctx context.Context) (done bool) {
 		return true
 	}
 	var until time.Time
-	if due, _ := g.outlook(); due != 0 && len(g.flights) == 0 {
-		until = time.Unix(0, due)
+	if len(g.flights) == 0 {
+		if due, _ := g.outlook(); due != 0 {
+			until = time.Unix(0, due)
+		}
 	}
 	if poll := time.Now().Add(readyPoll); g.progress == plugins.Ready && (until.IsZero() || poll.Before(until)) {
 		until = poll

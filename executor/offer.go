@@ -4,11 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
-	"tridentctl/executor/internal/operator"
 	"tridentctl/plugins"
 	"tridentctl/topology"
 )
@@ -16,47 +14,64 @@ import (
 // offer asks the spouts for the next txid, and starts it if there is reason to.
 func (g *group) offer(ctx context.Context) {
 	b := &batch{txid: g.coordinator.next, began: time.Now(), shares: map[*topology.Spout]*share{}}
-	if err := g.collect(ctx, b); err != nil {
-		b.release()
-		g.emitFailed(ctx, err)
-		return
+	stopping := ctx.Err() != nil
+	if !g.hasDrained() {
+		if err := g.collect(ctx, b, stopping); err != nil {
+			b.release()
+			g.emitFailed(err, !stopping && ctx.Err() != nil)
+			return
+		}
+		g.sources = g.sources.after(b.shares, g.engine.options.Drain)
+		g.progress = g.sources.progress()
 	}
-	sources := g.sources(b)
-	g.progress = plugins.Finished
 	hasInput, mustCommit := false, false
 	for _, s := range b.shares {
-		g.progress = min(g.progress, progress(s.source))
 		hasInput = hasInput || len(s.pieces) > 0
 		mustCommit = mustCommit || len(s.moves) > 0 || s.reserved
 	}
-	runs := hasInput || ctx.Err() == nil && g.needsBatch(sources)
-	if runs || mustCommit {
-		g.start(b, runs, sources)
-	} else {
+	runs := hasInput || ctx.Err() == nil && g.needsBatch()
+	if g.dry = !runs && !mustCommit; g.dry {
 		g.coordinator.foundNothing()
-		g.dry = true
+	} else {
+		g.start(b, runs)
 	}
+	g.emptied, g.starved = g.dry && stopping, g.dry && !stopping && g.sources.owesInput()
 	g.engine.tally.offered(b)
-	if g.progress == plugins.CaughtUp && g.caughtUpAt == nil && ctx.Err() == nil {
+	if g.progress != plugins.Ready && g.caughtUpAt == nil && ctx.Err() == nil {
 		g.caughtUpAt = new(g.coordinator.next - 1)
 		g.checkCaughtUp()
 	}
 }
 
+// hasDrained reports whether a drain has all its input. Asking the spouts again
+// would keep it going for as long as anything comes in during each commit.
+func (g *group) hasDrained() bool { return g.engine.options.Drain && g.caughtUpAt != nil }
+
 // collect fills in the batch's shares. A group that is stopping takes only the
 // messages that rich spouts have already queued.
-func (g *group) collect(ctx context.Context, b *batch) error {
-	limit := plugins.Limit{Bytes: max(1, g.engine.plan.Batch.MaxBytes/len(g.spouts))}
-	stopping := ctx.Err() != nil
+func (g *group) collect(ctx context.Context, b *batch, stopping bool) error {
+	g.pacer.advance()
+	replay := slices.ContainsFunc(g.spouts, func(s spoutExecutor) bool {
+		partitioned, records := s.(*partitionedExecutor)
+		return records && partitioned.firstCutFrom(b.txid) >= 0
+	})
 	for i, spout := range g.plan.Spouts {
 		if stopping && spout.Kind != topology.RichSpout {
 			continue
 		}
-		limit.Rows = spout.BatchSize
+		limit := plugins.Limit{Bytes: max(1, g.engine.plan.Batch.MaxBytes/len(g.spouts)), Rows: spout.BatchSize}
+		heldBack := g.pacer.holdsBack(spout, replay)
+		if heldBack {
+			limit.Bytes = 0
+		}
 		err := guard(func() error {
 			s, err := g.spouts[i].emit(ctx, b.txid, limit)
 			if err == nil {
+				if s.replayed {
+					s.source = unread(s.source, g.sources[spout])
+				}
 				b.shares[spout] = &s
+				g.pacer.gave(spout, &s, heldBack)
 			}
 			return err
 		})
@@ -69,14 +84,14 @@ func (g *group) collect(ctx context.Context, b *batch) error {
 	return nil
 }
 
-func (g *group) emitFailed(ctx context.Context, err error) {
+func (g *group) emitFailed(err error, interrupted bool) {
 	switch {
-	case ctx.Err() != nil && (errors.Is(err, context.Canceled) || plugins.IsTemporary(err)):
+	case interrupted && (errors.Is(err, context.Canceled) || plugins.IsTemporary(err)):
 		// The spouts whose shares were dropped are not asked again.
 	case plugins.IsTemporary(err):
 		g.noteRetry(g.coordinator.next, g.coordinator.emitFailed(time.Now()), err)
 	default:
-		g.failure = err
+		g.fail(g.coordinator.next, err)
 	}
 }
 
@@ -86,36 +101,19 @@ func (g *group) noteRetry(txid uint64, attempt int, cause error) {
 	g.engine.noteRetry(who, attempt, max(0, time.Until(g.coordinator.retryAt)), cause)
 }
 
-// sources says how far each spout has been read. One that sat out may have anything left.
-func (g *group) sources(b *batch) map[*topology.Spout]operator.Source {
-	sources := map[*topology.Spout]operator.Source{}
-	for _, spout := range g.plan.Spouts {
-		source := operator.Source{Partitions: []plugins.Partition{{Progress: plugins.Ready}}, Endless: true}
-		if s := b.shares[spout]; s != nil {
-			source = s.source
-			source.Ended = progress(source) == plugins.Finished && !g.engine.options.Drain
-		}
-		sources[spout] = source
-	}
-	return sources
-}
-
 // needsBatch reports whether a memory needs a batch that has no input. That can
 // only be told once the batches before have changed it.
-func (g *group) needsBatch(sources map[*topology.Spout]operator.Source) bool {
+func (g *group) needsBatch() bool {
 	if len(g.flights) > 0 {
 		return false
 	}
 	due, waiting := g.outlook()
-	return due != 0 && due <= time.Now().UnixNano() || waiting && !maps.EqualFunc(sources, g.shown, sameSource)
+	return due != 0 && due <= time.Now().UnixNano() || waiting && !g.sources.equal(g.shown)
 }
 
-func sameSource(a, b operator.Source) bool {
-	return a.Ended == b.Ended && a.Endless == b.Endless && slices.Equal(a.Partitions, b.Partitions)
-}
-
+// checkCaughtUp leaves out input that has ended, since its windows are yet to close.
 func (g *group) checkCaughtUp() {
-	if g.caughtUpAt != nil && g.coordinator.committed >= *g.caughtUpAt {
+	if g.caughtUpAt != nil && g.progress != plugins.Finished && g.coordinator.committed >= *g.caughtUpAt {
 		g.markCaughtUp()
 	}
 }

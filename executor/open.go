@@ -98,7 +98,7 @@ func (e *Engine) checkSinks(context.Context) error {
 	for _, sink := range e.plan.Sinks {
 		if _, streams := sink.Plugin.(plugins.StreamSink); streams {
 			e.couriers[sink], served[sink.Name] = newCourier(e, sink), true
-		} else if r := e.reporters[sink]; r != nil && r.holder.rows.Len() > 0 {
+		} else if r := e.reporters[sink]; r != nil && e.hasRunWith(r.holder) {
 			r.changed.raise() // a crash may have come before the last rewrite
 		}
 	}
@@ -111,10 +111,17 @@ func (e *Engine) checkSinks(context.Context) error {
 	return nil
 }
 
+// hasRunWith reports whether an earlier run had a holder and committed, even if that left it empty.
+func (e *Engine) hasRunWith(h *holder) bool {
+	_, signed := e.log.ledger.signatures[h.name]
+	return h.rows.Len() > 0 || signed && slices.ContainsFunc(e.groups, func(g *group) bool { return g.storedTxid() > 0 })
+}
+
 // signHolders stores what each holder's contents will mean, ahead of any contents.
 func (e *Engine) signHolders(context.Context) error {
 	stored := maps.Clone(e.log.ledger.signatures)
 	e.warnOfMissedInput(stored)
+	e.warnOfRenamedSpouts()
 	var record store.Record
 	for _, h := range e.contents.all {
 		if current := (signature{h.signature, true}); stored[h.name] != current {
@@ -150,6 +157,25 @@ func (e *Engine) warnOfMissedInput(stored map[string]signature) {
 				e.options.Log.Warn(name + " has missed the input that was read while the topology did not have it" + wayOut)
 			}
 		}
+	}
+}
+
+// warnOfRenamedSpouts speaks up if a spout has come while another has gone, since
+// states and sinks would then get the same rows twice.
+func (e *Engine) warnOfRenamedSpouts() {
+	gone := maps.Clone(e.log.ledger.spouts)
+	maps.DeleteFunc(gone, func(_ string, a *spoutAccount) bool { return len(a.positions) == 0 })
+	var added []string
+	for _, g := range e.groups {
+		for _, spout := range g.plan.Spouts {
+			if delete(gone, spout.Name); spout.Kind != topology.RichSpout && e.log.spout(spout.Name).txid == 0 {
+				added = append(added, spout.Name)
+			}
+		}
+	}
+	if len(added) > 0 && len(gone) > 0 {
+		e.options.Log.Warn(fmt.Sprintf("spout %q is new and reads from the start; if it is %q renamed, rows are repeated, "+
+			"so give it its old name, or start afresh with `tridentctl state reset`", added[0], slices.Min(slices.Collect(maps.Keys(gone)))))
 	}
 }
 

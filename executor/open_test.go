@@ -128,3 +128,14 @@ func FuzzLedger(f *testing.F) {
 		}
 	})
 }
+
+func TestARenamedSpoutDrawsOneWarning(t *testing.T) {
+	r, yaml := newRig(t), summing(3, "total", "n * 0", "c: count()")
+	r.run(yaml)
+	for _, want := range []bool{true, false} {
+		r.wantState(r.run(strings.NewReplacer("{in:", "{new:", "from: in", "from: new").Replace(yaml)).View, "total", "[0,6]")
+		if logged := r.logged.take(); strings.Contains(logged, `if it is \"in\" renamed`) != want {
+			t.Errorf("the log is:\n%s", logged)
+		}
+	}
+}

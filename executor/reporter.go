@@ -2,6 +2,7 @@ package executor
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -70,7 +71,10 @@ func (r *reporter) write(ctx context.Context) error {
 		}
 		return r.step.Sink.Plugin.(plugins.ReportSink).Replace(context.WithoutCancel(ctx), slices.Values(parts))
 	})
-	if err = unlessStopped(ctx, err); err != nil {
+	if ctx.Err() != nil && errors.Is(err, context.Canceled) {
+		err = r.engine.leaveOwed(label)
+	}
+	if err != nil {
 		return fmt.Errorf("%s: %w", label, err)
 	}
 	r.written = true

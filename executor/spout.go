@@ -36,7 +36,7 @@ type share struct {
 	lent bool
 	// reserved is set if the txid must be used up even without input, since a later one has some.
 	reserved bool
-	// replayed is set if source is a cautious guess, since the partitions were not listed.
+	// replayed is set if source has only the partitions that were read, since none were listed.
 	replayed bool
 	source   operator.Source
 }
@@ -76,23 +76,6 @@ func (s *share) release() {
 		}
 	}
 	s.pieces = nil
-}
-
-// progress sums up a source's partitions.
-func progress(source operator.Source) plugins.Progress {
-	least := plugins.Finished
-	if source.Endless {
-		least = plugins.CaughtUp
-	}
-	for _, partition := range source.Partitions {
-		least = min(least, partition.Progress)
-	}
-	return least
-}
-
-// undivided is the source of a spout that has no partitions.
-func undivided(p plugins.Progress) operator.Source {
-	return operator.Source{Partitions: []plugins.Partition{{Progress: p}}}
 }
 
 // opened is a source from the time that it is open.

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"slices"
 
-	"tridentctl/executor/internal/operator"
 	"tridentctl/plugins"
 )
 
@@ -19,8 +18,7 @@ type partitionedExecutor struct {
 	log     *journal
 	replays plugins.PartitionedSource
 	cuts    []cut // of the txids that are not yet durable, in order
-	// listed is the last partitions that the source told of, or nil before it has.
-	listed []plugins.Partition
+	listed  bool  // the source has been asked for its partitions
 }
 
 func newPartitionedExecutor(spout plugins.PartitionedSpout, env plugins.SpoutEnv, tasks int, log *journal) *partitionedExecutor {
@@ -35,10 +33,10 @@ func (p *partitionedExecutor) open(ctx context.Context) (err error) {
 }
 
 func (p *partitionedExecutor) emit(ctx context.Context, txid uint64, limit plugins.Limit) (share, error) {
-	if i := slices.IndexFunc(p.cuts, func(c cut) bool { return c.txid >= txid }); i >= 0 {
+	if i := p.firstCutFrom(txid); i >= 0 {
 		if p.cuts[i].txid > txid {
 			// New input here would be in that later batch too.
-			return share{reserved: true, replayed: true, source: p.unread(nil)}, nil
+			return share{reserved: true, replayed: true}, nil
 		}
 		s, err := p.replay(ctx, p.cuts[i])
 		if !errors.Is(err, plugins.ErrInputChanged) {
@@ -51,7 +49,7 @@ func (p *partitionedExecutor) emit(ctx context.Context, txid uint64, limit plugi
 	if err != nil {
 		return share{}, err
 	}
-	p.listed = append(p.listed[:0], s.source.Partitions...)
+	p.listed = true
 	if len(s.moves) > 0 {
 		p.cuts = append(p.cuts, cut{txid, s.moves})
 		p.log.Note(cutSection(p.env.Name, cut{txid, s.moves}))
@@ -59,18 +57,22 @@ func (p *partitionedExecutor) emit(ctx context.Context, txid uint64, limit plugi
 	return s, nil
 }
 
+// firstCutFrom returns the place of the first cut of this txid or a later one, or -1.
+func (p *partitionedExecutor) firstCutFrom(txid uint64) int {
+	return slices.IndexFunc(p.cuts, func(c cut) bool { return c.txid >= txid })
+}
+
 func (p *partitionedExecutor) replay(ctx context.Context, c cut) (share, error) {
 	if slices.ContainsFunc(c.moves, func(m move) bool { return !bytes.Equal(m.from, p.positions[m.partition]) }) {
 		return share{}, plugins.ErrInputChanged
 	}
-	if p.listed == nil {
-		listing, err := p.partitions.Partitions(ctx, p.positions)
-		if err != nil {
+	if !p.listed {
+		if _, err := p.partitions.Partitions(ctx, p.positions); err != nil {
 			return share{}, err
 		}
-		p.listed = append([]plugins.Partition{}, listing.Partitions...)
+		p.listed = true
 	}
-	s := share{moves: c.moves, replayed: true, source: p.unread(c.moves)}
+	s := share{moves: c.moves, replayed: true}
 	for _, m := range c.moves {
 		if m.forget {
 			continue
@@ -81,31 +83,10 @@ func (p *partitionedExecutor) replay(ctx context.Context, c cut) (share, error) 
 			return share{}, err
 		}
 		s.add(pieces, m.task%p.tasks, m.partition)
+		s.source.Partitions = append(s.source.Partitions, plugins.Partition{ID: m.partition, Progress: plugins.Ready})
 	}
 	p.advance(c.moves)
 	return s, nil
-}
-
-// unread is the source during a replay, when any partition may still have input.
-func (p *partitionedExecutor) unread(replayed []move) operator.Source {
-	source := operator.Source{Endless: true}
-	seen := map[string]bool{}
-	add := func(id string) {
-		if !seen[id] {
-			seen[id] = true
-			source.Partitions = append(source.Partitions, plugins.Partition{ID: id, Progress: plugins.Ready})
-		}
-	}
-	for _, partition := range p.listed {
-		add(partition.ID)
-	}
-	for _, m := range replayed {
-		add(m.partition)
-	}
-	if len(source.Partitions) == 0 {
-		add("")
-	}
-	return source
 }
 
 func (p *partitionedExecutor) succeed(txid uint64) {

@@ -1,7 +1,9 @@
 package executor
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"math"
 	"slices"
@@ -123,7 +125,11 @@ func (r *richExecutor) close(cause error) error {
 	}
 	r.inbox.seal()
 	queued, _ := r.inbox.take(plugins.Limit{Bytes: math.MaxInt})
+	var lost error
 	for _, c := range append(r.taken, collected{messages: queued}) {
+		if slices.ContainsFunc(c.messages, func(m plugins.Message) bool { return m.Done == nil }) {
+			lost = fmt.Errorf("input that it had read %w, since the run stopped before that could commit", errLost)
+		}
 		settle(c.messages, cause)
 	}
 	r.taken = nil
@@ -131,7 +137,7 @@ func (r *richExecutor) close(cause error) error {
 		<-r.ended
 	}
 	if closer, closes := r.source.(io.Closer); closes {
-		return closer.Close()
+		return cmp.Or(closer.Close(), lost)
 	}
-	return nil
+	return lost
 }

@@ -62,7 +62,7 @@ func (t *tally) observe(g *group) {
 	t.change(func() {
 		status, c := t.groups[g.plan], g.coordinator
 		status.Txid, status.InFlight = c.committed, c.inFlight
-		if c.inFlight == 0 && c.failures == 0 {
+		if c.inFlight == 0 && c.failures == 0 && !g.starved {
 			status.WaitingSince = time.Time{}
 		} else if status.WaitingSince.IsZero() {
 			status.WaitingSince = time.Now()
