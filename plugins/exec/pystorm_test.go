@@ -19,7 +19,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"tridentctl/plugins/internal/testserver"
+	"tridentctl/plugins/testserver"
 )
 
 func init() { runTests = testserver.Main }

@@ -11,7 +11,7 @@ import (
 	"sync"
 	"testing"
 
-	"tridentctl/plugins/internal/testserver"
+	"tridentctl/plugins/testserver"
 )
 
 func TestMain(m *testing.M) { testserver.Main(m) }

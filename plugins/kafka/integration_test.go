@@ -12,7 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"tridentctl/plugins/internal/testserver"
+	"tridentctl/plugins/testserver"
 )
 
 func TestMain(m *testing.M) { testserver.Main(m) }

@@ -11,7 +11,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"tridentctl/plugins/internal/testserver"
+	"tridentctl/plugins/testserver"
 )
 
 func TestMain(m *testing.M) { testserver.Main(m) }

@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"tridentctl/plugins"
-	"tridentctl/plugins/internal/testserver"
 	"tridentctl/plugins/plugintest"
+	"tridentctl/plugins/testserver"
 	"tridentctl/plugins/tuple"
 )
 

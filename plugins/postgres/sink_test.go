@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"tridentctl/plugins/internal/testserver"
+	"tridentctl/plugins/testserver"
 )
 
 // Appending and upserting send rows in different ways.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"tridentctl/plugins/internal/testserver"
+	"tridentctl/plugins/testserver"
 )
 
 func lookupsReadAnyColumn(t *testing.T, d *database) {

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"tridentctl/plugins/internal/testserver"
+	"tridentctl/plugins/testserver"
 )
 
 func TestKillsAndRestartsLoseAndRepeatNothing(t *testing.T) {

@@ -15,7 +15,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"tridentctl/plugins/internal/testserver"
+	"tridentctl/plugins/testserver"
 )
 
 func TestMain(m *testing.M) { testserver.Main(m) }
