@@ -43,7 +43,7 @@ func (a *app) check(path string, toRun bool) (*topology.Plan, []config.Diagnosti
 			Position: config.Position{File: path, Line: 1, Column: 1},
 		}}
 	}
-	return topology.Load(path, source, topology.Options{Registry: a.registry, Lookup: a.lookupVariable, ToRun: toRun})
+	return topology.Load(path, source, topology.Options{Registry: a.registry, Lookup: a.lookupVariable, ToRun: toRun, Inspect: a.inspect})
 }
 
 func (a *app) lookupVariable(name string) (string, bool) {

@@ -14,6 +14,7 @@ import (
 
 	"tridentctl/cmd/internal/terminal"
 	"tridentctl/plugins"
+	"tridentctl/topology"
 )
 
 // The exit statuses.
@@ -42,6 +43,9 @@ type app struct {
 	stateDir    string
 	assignments assignments
 	logging
+
+	// inspect, if set, checks each topology for another engine.
+	inspect func(*topology.Plan, *topology.Origins)
 
 	// started is set once the call has been understood. Any error before that is the caller's.
 	started bool
@@ -109,7 +113,7 @@ in the --config file. A flag beats a variable, which beats the file.`,
 			return err
 		},
 	}, a.initCommand(), a.validateCommand(), a.testCommand(), a.planCommand(), a.runCommand(), a.queryCommand(), a.stateCommand(),
-		a.pluginsCommand(), a.schemaCommand(), a.versionCommand())
+		a.exportCommand(), a.pluginsCommand(), a.schemaCommand(), a.versionCommand())
 	root.SetVersionTemplate("{{.Version}}\n")
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)

@@ -28,6 +28,7 @@ type run struct {
 	stuckAfter       time.Duration
 	dump             string
 	dumpOptions      dumpOptions
+	onCluster        clusterOptions
 
 	address server.Address
 	monitor *monitor.Monitor
@@ -45,12 +46,15 @@ exits at once; the next run then resumes from the last commit.`,
 		Example: `  tridentctl run topology.yaml --dump counts
   tridentctl run topology.yaml --ephemeral --dump counts --sort count --descending --limit 10
   tridentctl run topology.yaml --set DATA=/var/log/app --drain
-  tridentctl run topology.yaml --listen :3774`,
+  tridentctl run topology.yaml --listen :3774
+  tridentctl run topology.yaml --engine flink --cluster http://localhost:8081`,
 		Args:              expect,
 		ValidArgsFunction: a.completeFile(nil),
 		PreRunE:           func(command *cobra.Command, _ []string) error { return r.checkFlags(command) },
 		RunE: func(command *cobra.Command, args []string) error {
-			r.path = args[0]
+			if r.path = args[0]; r.onCluster.engine.value == flinkEngine {
+				return a.runOnFlink(command.Context(), r.path, r.onCluster)
+			}
 			return r.execute(command.Context())
 		},
 	}
@@ -63,12 +67,16 @@ exits at once; the next run then resumes from the last commit.`,
 	flags.DurationVar(&r.stuckAfter, "stuck-after", time.Minute, "fail /healthz once no batch has got through for this `TIME`")
 	flags.StringVar(&r.dump, "dump", "", "print this `STATE` at the end, as state dump does")
 	r.dumpOptions.addFlags(command)
+	r.onCluster.addFlags(command)
 	completeFlag(command, "dump", a.completeFromPlan(func(plan *topology.Plan, _ []string) []string { return stateNames(plan) }))
 	completeFlag(command, "sort", a.completeFromPlan(func(plan *topology.Plan, _ []string) []string { return fieldNames(plan, r.dump) }))
 	return command
 }
 
 func (r *run) checkFlags(command *cobra.Command) (err error) {
+	if err := r.onCluster.check(command); err != nil {
+		return err
+	}
 	for _, name := range []string{"output", "sort", "descending", "limit"} {
 		if r.dump == "" && command.Flags().Changed(name) {
 			return usagef("--%s applies to --dump STATE, which is missing", name)

@@ -10,18 +10,26 @@ import (
 func (a *app) validateCommand() *cobra.Command {
 	output := choice{"text", []string{"text", "json", "github"}}
 	var strict bool
+	var engine choice
 	command := &cobra.Command{
 		Use:   "validate FILE...",
 		Short: "Report every error and warning in topologies",
 		Long:  "Report every error and warning in topologies. It opens no data, state or connection.",
 		Example: `  tridentctl validate topology.yaml
-  tridentctl validate --strict -o github topologies/*.yaml`,
-		Args:              expect,
-		RunE:              func(_ *cobra.Command, paths []string) error { return a.validate(paths, output.value, strict) },
+  tridentctl validate --strict -o github topologies/*.yaml
+  tridentctl validate --engine flink topology.yaml`,
+		Args: expect,
+		RunE: func(_ *cobra.Command, paths []string) error {
+			if engine.value == flinkEngine {
+				a.inspect = checkForFlink
+			}
+			return a.validate(paths, output.value, strict)
+		},
 		ValidArgsFunction: cobra.FixedCompletions(topologyExtensions, cobra.ShellCompDirectiveFilterFileExt),
 	}
 	addOutputFlag(command, &output, "text goes to stderr; json and github go to stdout")
 	command.Flags().BoolVar(&strict, "strict", false, "fail on warnings too")
+	addEngineFlag(command, &engine, "also report what this engine cannot run")
 	return command
 }
 

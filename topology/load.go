@@ -13,6 +13,9 @@ type Options struct {
 	Lookup func(name string) (string, bool)
 	// ToRun makes an unset variable an error instead of a warning.
 	ToRun bool
+	// Inspect, if set, sees a plan that has no error. What it reports on the origins'
+	// values joins the diagnostics.
+	Inspect func(*Plan, *Origins)
 }
 
 // Load checks and plans the topology in source, which was read from file. It returns
@@ -43,5 +46,10 @@ func Load(file string, source []byte, options Options) (*Plan, []config.Diagnost
 	}
 	plan := p.assemble()
 	markNeeded(plan)
+	if options.Inspect != nil {
+		if options.Inspect(plan, p.origins()); doc.HasErrors() {
+			return nil, doc.Diagnostics()
+		}
+	}
 	return plan, doc.Diagnostics()
 }

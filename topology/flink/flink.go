@@ -1,0 +1,132 @@
+// Package flink writes a topology as Flink SQL. It does no I/O.
+//
+// A spout, a read-only state or a sink becomes a table, and each operation a view on
+// the one before. Whatever Flink would do differently is refused at its line.
+package flink
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"tridentctl/plugins/config"
+	"tridentctl/topology"
+)
+
+// Job is a topology in Flink SQL.
+type Job struct {
+	Name     string // as Flink lists it
+	Settings []Setting
+	// Definitions create the tables and views, and Execute starts the job.
+	Definitions []Statement
+	Execute     Statement
+	Secrets     []string // what no output may show
+	Notes       []string // what must be done before it starts
+}
+
+// Setting is one of Flink's configuration options.
+type Setting struct {
+	Key, Value string
+	// IsDefault is set if results do not depend on it, so that a cluster's own value may stand.
+	IsDefault bool
+}
+
+// Statement is one statement, without its semicolon.
+type Statement struct {
+	SQL     string
+	public  string // with a stand-in for each secret
+	comment string
+}
+
+// Headers returns, by its path, the first line of each file in a folder that matches a glob.
+// Without a glob, the first path is the file's own.
+type Headers func(path, glob string) (map[string]string, error)
+
+// Translate reports on the origins what has no faithful translation. The job is of use
+// only if it reports no error. Flink finds CSV columns by place, so headers must say
+// where they are; if it is nil, the job is only checked.
+func Translate(plan *topology.Plan, origins *topology.Origins, headers Headers) *Job {
+	if plan.Partial {
+		warn(origins.Root.Get("streams"), "give it a value with --set", "an unset variable hides part of the topology, so it was not checked for Flink")
+		return nil
+	}
+	w := &writer{
+		origins: origins, headers: headers, job: &Job{Name: "tridentctl " + plan.Name},
+		names: names{}, relations: map[*topology.Node]relation{}, lookups: map[*topology.State]string{},
+		readers: map[*topology.Node][]*topology.Node{}, sinks: map[*topology.Sink]*sinkTable{},
+	}
+	if plan.OnError.Skip {
+		refuse(origins.Root.Get("on_error"), "remove on_error, and filter out what would fail", "Flink cannot pass over a bad record or a failed expression")
+	}
+	for _, group := range plan.Groups {
+		w.writeGroup(group)
+	}
+	w.checkVisible(plan)
+	w.execute()
+	w.job.Settings = w.settings(plan)
+	return w.job
+}
+
+func (w *writer) settings(plan *topology.Plan) []Setting {
+	parallelism := 1
+	for _, spout := range plan.Spouts {
+		parallelism = max(parallelism, spout.Parallelism)
+	}
+	for _, bolt := range plan.Bolts {
+		parallelism = max(parallelism, bolt.Parallelism)
+	}
+	settings := []Setting{
+		{Key: "pipeline.name", Value: w.job.Name},
+		{Key: "parallelism.default", Value: strconv.Itoa(parallelism)},
+		{Key: "execution.runtime-mode", Value: "streaming"},
+		{Key: "execution.checkpointing.mode", Value: "EXACTLY_ONCE"},
+		{Key: "table.local-time-zone", Value: "UTC"},
+		{Key: "table.exec.state.ttl", Value: "0"},
+		{"execution.checkpointing.interval", "10s", true},
+		{"execution.checkpointing.externalized-checkpoint-retention", "RETAIN_ON_CANCELLATION", true}, //nolint:misspell // Flink's name
+		// Flink's default retries a bad record for ever.
+		{"restart-strategy.type", "exponential-delay", true},
+		{"restart-strategy.exponential-delay.attempts-before-reset-backoff", "8", true},
+		{"pipeline.object-reuse", "true", true},
+	}
+	if w.updates {
+		settings = append(settings,
+			Setting{"table.exec.mini-batch.enabled", "true", true},
+			Setting{"table.exec.mini-batch.allow-latency", "1s", true},
+			Setting{"table.exec.mini-batch.size", "200000", true})
+	}
+	return settings
+}
+
+// Script returns the job for Flink's SQL client, without its secrets.
+func (j *Job) Script() string {
+	var script strings.Builder
+	script.WriteString(comment(j.Name+", for Flink 2") + comment("Run it with: sql-client.sh -f FILE"))
+	if len(j.Secrets) > 0 {
+		script.WriteString(comment("First replace each " + hiddenPassword + "."))
+	}
+	script.WriteString("\n")
+	for _, s := range j.Settings {
+		fmt.Fprintf(&script, "SET %s = %s;\n", text(s.Key), text(s.Value))
+	}
+	for _, s := range append(j.Definitions[:len(j.Definitions):len(j.Definitions)], j.Execute) {
+		script.WriteString("\n" + comment(s.comment) + s.public + ";\n")
+	}
+	return script.String()
+}
+
+// refuse reports what cannot run on Flink, and what to write instead.
+func refuse(at config.Value, instead, format string, args ...any) {
+	at.Report(config.Diagnostic{Rule: "flink", Message: fmt.Sprintf(format, args...), Hint: instead})
+}
+
+func warn(at config.Value, hint, format string, args ...any) {
+	at.Report(config.Diagnostic{Severity: config.Warning, Rule: "flink", Message: fmt.Sprintf(format, args...), Hint: hint})
+}
+
+// refuseKey refuses a key of a definition, if the user wrote it.
+func refuseKey(def config.Value, key, instead, why string) {
+	if v := def.Get(key); v.IsSet() {
+		refuse(v, instead, "%s", why)
+	}
+}

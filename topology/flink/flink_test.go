@@ -1,0 +1,134 @@
+package flink
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/diff"
+	"github.com/rogpeppe/go-internal/txtar"
+
+	"tridentctl/plugins"
+	"tridentctl/plugins/aggregate"
+	"tridentctl/plugins/config"
+	"tridentctl/plugins/file"
+	"tridentctl/plugins/kafka"
+	"tridentctl/plugins/postgres"
+	"tridentctl/plugins/redis"
+	"tridentctl/plugins/sequence"
+	"tridentctl/plugins/stdio"
+	"tridentctl/topology"
+)
+
+var update = flag.Bool("update", false, "rewrite the golden files")
+
+var builtins = plugins.NewRegistry(slices.Concat(aggregate.All(), postgres.All(), redis.All(),
+	[]plugins.Plugin{sequence.Spout, stdio.Sink, kafka.Spout, kafka.Sink, file.Spout, file.Table, file.Sink})...)
+
+func translate(source string, headers Headers) (job *Job, diagnostics []config.Diagnostic) {
+	_, diagnostics = topology.Load("/jobs/t.yaml", []byte(source), topology.Options{
+		Registry: builtins, Inspect: func(plan *topology.Plan, origins *topology.Origins) { job = Translate(plan, origins, headers) },
+	})
+	return job, diagnostics
+}
+
+// An archive holds t.yaml and its data, and then its diagnostics and script. `go test -update` rewrites those two.
+func TestGolden(t *testing.T) {
+	paths, err := filepath.Glob("testdata/*.txtar")
+	if err != nil || len(paths) == 0 {
+		t.Fatalf("no archives: %v", err)
+	}
+	for _, name := range paths {
+		archive, err := txtar.ParseFile(name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		want := txtar.Format(archive)
+		archive.Files = slices.DeleteFunc(archive.Files, func(f txtar.File) bool { return f.Name == "diagnostics" || f.Name == "script.sql" })
+		job, diagnostics := translate(string(archive.Files[0].Data), headersIn(archive))
+		var shown []byte
+		for _, d := range diagnostics {
+			shown = fmt.Appendf(shown, "%d:%d: %s: %s\n    %s\n", d.Line, d.Column, d.Severity, d.Message, d.Hint)
+		}
+		archive.Files = append(archive.Files, txtar.File{Name: "diagnostics", Data: []byte(strings.ReplaceAll(string(shown), "    \n", ""))})
+		if job != nil && !config.HasErrors(diagnostics) {
+			archive.Files = append(archive.Files, txtar.File{Name: "script.sql", Data: []byte(job.Script())})
+		}
+		if got := txtar.Format(archive); *update {
+			if err := os.WriteFile(name, got, 0o644); err != nil {
+				t.Fatal(err)
+			}
+		} else if changes := diff.Diff(name, want, "got", got); changes != nil {
+			t.Errorf("%s", changes)
+		}
+	}
+}
+
+func headersIn(archive *txtar.Archive) Headers {
+	return func(folder, glob string) (map[string]string, error) {
+		headers := map[string]string{}
+		for _, f := range archive.Files {
+			if matches, _ := path.Match(path.Join(folder, glob), "/jobs/"+f.Name); matches {
+				headers[f.Name], _, _ = strings.Cut(string(f.Data), "\n")
+			}
+		}
+		return headers, nil
+	}
+}
+
+func TestPasswordsReachOnlyTheCluster(t *testing.T) {
+	job, diagnostics := translate(`
+spouts: {in: {type: kafka, brokers: "k:9092", topics: t, sasl: {username: ann, password: 'open"sesame'}}}
+sinks: {out: {type: postgres, url: "postgres://ann:s%40same@db/shop", table: t, key: [line]}}
+streams: {copy: {from: in, operations: [sink: out]}}`, nil)
+	if len(diagnostics) > 0 {
+		t.Fatal(diagnostics)
+	}
+	var sent string
+	for _, statement := range job.Definitions {
+		sent += statement.SQL
+	}
+	if !strings.Contains(sent, `password="open\"sesame";`) || !strings.Contains(sent, "'password' = 's@same'") {
+		t.Errorf("the cluster would not get the passwords:\n%s", sent)
+	}
+	if script := job.Script(); strings.Contains(script, "same") {
+		t.Errorf("the script shows a password:\n%s", script)
+	}
+}
+
+func TestSQLThatRepeatsItsPartsIsBounded(t *testing.T) {
+	_, diagnostics := translate(fmt.Sprintf(`
+spouts: {in: {type: file, path: a.jsonl, fields: {x: float}}}
+sinks: {out: {type: file, path: b.jsonl}}
+streams: {copy: {from: in, operations: [each: {y: "x%s"}, sink: out]}}`, strings.Repeat(" / x", 200)), nil)
+	if len(diagnostics) != 1 || !strings.Contains(diagnostics[0].Message, "64 KiB") {
+		t.Errorf("got %v", diagnostics)
+	}
+}
+
+// Apart from its look-arounds, a rewritten pattern is RE2 too, and must find the same.
+func FuzzJavaPattern(f *testing.F) {
+	for _, pattern := range []string{`^(?i)é[[:alpha:]&]+$`, `(a|b|)(?:cd)*?\.{2,}(?P<n>\d{1,3})?`, `[^\s-]+.(?s).`, `(?U)(k+)+\\`} {
+		f.Add(pattern, "Éab&\ncdcd..12 kk\\")
+	}
+	f.Fuzz(func(t *testing.T, pattern, subject string) {
+		original, err := regexp.Compile(pattern)
+		if err != nil {
+			return
+		}
+		rewritten := javaPattern(pattern)
+		if strings.Contains(rewritten, "(?<") || strings.Contains(rewritten, "(?!") {
+			return
+		}
+		got, want := regexp.MustCompile(rewritten).FindStringSubmatchIndex(subject), original.FindStringSubmatchIndex(subject)
+		if !slices.Equal(got, want) {
+			t.Errorf("%s finds %v in %q, but %s finds %v", pattern, want, subject, rewritten, got)
+		}
+	})
+}

@@ -1,0 +1,159 @@
+package flink
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"tridentctl/plugins/config"
+	"tridentctl/plugins/format"
+	"tridentctl/plugins/tuple"
+	"tridentctl/topology"
+)
+
+// loginModules is where flink-sql-connector-kafka keeps Kafka's own.
+const loginModules = "org.apache.flink.kafka.shaded.org.apache.kafka.common.security."
+
+func (w *writer) connectToKafka(t *table, def config.Value) {
+	t.set("properties.bootstrap.servers", strings.Join(def.Get("brokers").Texts(), ","))
+	tls, sasl, protocol := def.Get("tls"), def.Get("sasl"), "PLAINTEXT"
+	if tls.IsMap() || tls.Bool() {
+		protocol = "SSL"
+	}
+	refuseKey(tls, "cert", "log in with sasl", "client certificates are not translated to Flink")
+	if ca := tls.Get("ca"); ca.IsSet() {
+		t.set("properties.ssl.truststore.type", "PEM")
+		t.set("properties.ssl.truststore.location", absolute(ca.Path()))
+	}
+	if sasl.IsSet() {
+		protocol = "SASL_" + protocol
+		mechanism, module := strings.ToUpper(sasl.Get("mechanism").Text()), "scram.ScramLoginModule"
+		if mechanism == "PLAIN" {
+			module = "plain.PlainLoginModule"
+		}
+		escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`, "\r", `\r`).Replace
+		t.set("properties.sasl.mechanism", mechanism)
+		w.setSecret(t, "properties.sasl.jaas.config", sasl.Get("password").Text(), func(password string) string {
+			return fmt.Sprintf(`%s required username="%s" password="%s";`, loginModules+module, escape(sasl.Get("username").Text()), escape(password))
+		})
+	}
+	if protocol != "PLAINTEXT" {
+		t.set("properties.security.protocol", protocol)
+	}
+}
+
+func (o *operation) kafkaSpout(spout *topology.Spout, def config.Value) *input {
+	in := newInput(def, o.node.Schema)
+	in.set("connector", "kafka")
+	in.set("topic", strings.Join(def.Get("topics").Texts(), ";"))
+	o.connectToKafka(in.table, def)
+	in.set("properties.isolation.level", "read_committed")
+	in.set("scan.startup.mode", def.Get("start").Text()+"-offset")
+	in.set("properties.auto.offset.reset", map[string]string{"fail": "none", "skip": "earliest"}[def.Get("on_gap").Text()])
+	if w := spout.Watermark; w != nil && w.Idle > 0 {
+		warn(def.Get("watermark").Get("idle"), "", "on Flink, the watermark stands still while all partitions are idle")
+		in.set("scan.watermark.idle-timeout", fmt.Sprintf("%dms", max(w.Idle.Milliseconds(), 1)))
+	}
+	switch kind := format.InputName(def, ""); kind {
+	case "jsonl":
+		in.readJSON("value.")
+	case "csv", "tsv":
+		in.readCells("value.", delimiterOf(def, kind), nil, nil)
+	default:
+		in.readText(kind, "value.")
+	}
+	metadata := map[string]string{}
+	for i := range in.schema {
+		meta := in.field(i).Get("meta").Text()
+		if meta == "" {
+			continue
+		}
+		if metadata[meta] == "" {
+			metadata[meta] = in.kafkaMetadata(meta)
+		}
+		in.values[i] = metadata[meta]
+	}
+	return in
+}
+
+func (in *input) kafkaMetadata(meta string) string {
+	switch meta {
+	case "key":
+		key := in.column("message_key", "STRING")
+		setKey(in.table, key)
+		return key
+	case "time":
+		return cast(in.column("message_time", "TIMESTAMP_LTZ(3) METADATA FROM 'timestamp'"), sqlTypes[tuple.Time])
+	case "topic":
+		return in.column("message_topic", "STRING METADATA FROM 'topic'")
+	default:
+		return in.column("message_"+meta, "BIGINT METADATA FROM "+text(meta))
+	}
+}
+
+// setKey makes a column, whose name needs no escape, the message's key and no part of its value.
+func setKey(t *table, column string) {
+	t.set("key.format", "raw")
+	t.set("key.fields", strings.Trim(column, "`"))
+	t.set("value.fields-include", "EXCEPT_KEY")
+}
+
+func (o *operation) kafkaSink(t *table, step *topology.Write, def config.Value) []string {
+	topic, connector := def.Get("topic").Text(), "kafka"
+	if o.in.updating {
+		connector = "upsert-kafka"
+	}
+	t.set("connector", connector)
+	t.set("topic", topic)
+	o.connectToKafka(t, def)
+	t.set("sink.delivery-guarantee", "exactly-once")
+	t.set("sink.transactional-id-prefix", cmp.Or(def.Get("transactional_id").Text(), "tridentctl/"+topic+"/"+step.Sink.Name)+"/flink")
+	t.set("properties.transaction.timeout.ms", "900000") // the most that a broker allows by default
+	values := o.encode(t, def, format.OutputName(def, ""), "value.")
+
+	key := pick(o.in.columns, step.Key)
+	for _, c := range key {
+		if c.typ == tuple.Float || c.typ.IsList() {
+			refuse(def.Get("key"), "use a string or an int", "Flink would spell a key that is a %s differently", c.typ)
+		}
+	}
+	switch {
+	case len(key) == 0:
+	case o.in.updating:
+		o.upsertKey(t, step, def)
+	default:
+		column := namesOf(o.node.Schema).fresh("message_key")
+		t.columns, values = append(t.columns, column+" STRING"), append(values, messageKey(key))
+		setKey(t, column)
+	}
+	return values
+}
+
+// upsertKey writes the key's own column. From a computed one, Flink would send a tombstone before each update.
+func (o *operation) upsertKey(t *table, step *topology.Write, def config.Value) {
+	if len(step.Key) > 1 {
+		refuse(def.Get("key"), `before group_by, join them into one field, as in each: {id: a + "/" + b}`, "on Flink, the key of a state's messages must be one field")
+	}
+	if format.OutputName(def, "") != "jsonl" {
+		refuse(def.Get("format"), "remove it", "on Flink, a state's messages are jsonl")
+	}
+	t.columns = append(t.columns, "PRIMARY KEY ("+name(o.node.Schema[step.Key[0]].Name)+") NOT ENFORCED")
+	if _, typ := o.in.columns[step.Key[0]].written(); typ == "STRING" {
+		t.set("key.format", "raw")
+	} else {
+		t.set("key.format", "csv")
+	}
+}
+
+// messageKey spells one field as plain text, and several as a JSON array.
+func messageKey(key []column) string {
+	if len(key) == 1 {
+		return key[0].asText()
+	}
+	var values []string
+	for _, c := range key {
+		value, _ := c.written()
+		values = append(values, value)
+	}
+	return "JSON_ARRAY(" + strings.Join(values, ", ") + " NULL ON NULL)"
+}

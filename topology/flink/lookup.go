@@ -1,0 +1,106 @@
+package flink
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"tridentctl/plugins/config"
+	"tridentctl/topology"
+)
+
+// dawn is a time before any that a tuple can have.
+const dawn = "TIMESTAMP '1600-01-01 00:00:00.000'"
+
+func (o *operation) lookup(step *topology.Lookup) relation {
+	def := o.origins.States[step.State.Name].Value
+	in := o.in.qualified("t")
+	var key []column
+	for i, program := range step.Key {
+		at := o.key
+		if written := o.args.Get("key").Items(); len(written) > i {
+			at = written[i]
+		}
+		key = append(key, in.evaluate(program, at).plain())
+	}
+	var from string
+	var found []string // the state's key, then its values
+	switch kind := def.Get("type").Text(); {
+	case step.State.Writer != nil:
+		return o.refuse("join the two streams with within, or keep the rows in PostgreSQL and look them up there",
+			"on Flink, one stream cannot query the state that another writes")
+	case kind == "table":
+		from, found = o.lookUpInFile(step.State, key)
+	case kind == "postgres":
+		from, found = o.lookUpInPostgres(step.State, key)
+	default:
+		refuse(def.Get("type"), "use a table or postgres state", "Flink cannot look rows up in a %s state", kind)
+	}
+	if found == nil {
+		return refused(o.node.Schema)
+	}
+	columns := in.columns
+	for _, f := range step.Fields {
+		columns = with(columns, f.Target, column{sql: found[f.Source], typ: o.node.Schema[f.Target].Type})
+	}
+	return o.view(columns, from)
+}
+
+func (w *writer) looksUpInFile(step topology.Step) bool {
+	lookup, ok := step.(*topology.Lookup)
+	return ok && w.origins.States[lookup.State.Name].Value.Get("type").Text() == "table"
+}
+
+// lookUpInFile joins in event time, which holds tuples until the file has been read. A plain
+// join would keep every tuple for ever, and first give it with nil.
+func (o *operation) lookUpInFile(state *topology.State, key []column) (from string, found []string) {
+	if o.lookups[state] == "" {
+		o.lookups[state] = o.versionedFile(state, o.origins.States[state.Name])
+	}
+	time := o.in.clock
+	if i := slices.IndexFunc(o.in.columns, func(c column) bool { return c.eventTime }); i >= 0 {
+		time = o.in.columns[i].sql
+	}
+	if time == "" && o.in.view != "" {
+		refuse(o.key, "give the spout a watermark, look up before any window or outer join, or use a postgres state",
+			"on Flink, a lookup in a table needs event time here")
+		return "", nil
+	}
+	var conditions, fields []string
+	for i, c := range key {
+		conditions = append(conditions, fmt.Sprintf("s.key_%d = %s", i+1, cast(c.sql, sqlTypes[c.typ])))
+	}
+	for i := range len(state.Key) + len(state.Values) {
+		fields, found = append(fields, fmt.Sprintf("field_%d", i+1)), append(found, fmt.Sprintf("r.field_%d", i+1))
+	}
+	o.in.shuffled = true
+	return fmt.Sprintf("%s AS t\nLEFT JOIN %s FOR SYSTEM_TIME AS OF t.%s AS s ON %s\nLEFT JOIN UNNEST(s.`rows`) AS r(%s) ON TRUE",
+		o.in.view, o.lookups[state], time, strings.Join(conditions, " AND "), strings.Join(fields, ", ")), found
+}
+
+// versionedFile writes a view with each key's rows, as one version that has always held.
+func (w *writer) versionedFile(state *topology.State, origin config.Entry) string {
+	about := "state " + state.Name
+	path := origin.Value.Get("path")
+	in := w.readFiles(origin.Value, path, state.Plugin.Schema(), absolute(path.Path()), "")
+	t := in.table
+	since := in.names.fresh("since")
+	t.columns = append(t.columns, since+" AS "+dawn, fmt.Sprintf("WATERMARK FOR %s AS %[1]s - INTERVAL '1' DAY", since))
+
+	var items, key, values, types []string
+	for i, f := range slices.Concat(state.Key, state.Values) {
+		value := in.values[state.Plugin.Schema().Index(f.Name)]
+		values, types = append(values, value), append(types, fmt.Sprintf("field_%d %s", i+1, sqlTypes[f.Type]))
+		if i < len(state.Key) {
+			key = append(key, fmt.Sprintf("key_%d", i+1))
+			items = append(items, as(value, key[i]))
+		}
+	}
+	row := cast("ROW("+strings.Join(values, ", ")+")", "ROW<"+strings.Join(types, ", ")+">")
+	keys := strings.Join(key, ", ")
+	view := w.createView(state.Name+"_rows", about, append(items, as(row, "`row`"), as(since, "`since`")), w.createTable(state.Name+"_file", about, t)+in.where())
+	view = w.createView(state.Name+"_keys", about, []string{keys, "ARRAY_AGG(`row`) AS `rows`", "window_time AS `since`"},
+		fmt.Sprintf("TABLE(TUMBLE(TABLE %s, DESCRIPTOR(`since`), INTERVAL '1' DAY))\nGROUP BY %s, window_start, window_end, window_time", view, keys))
+	return w.createView(state.Name, about, []string{keys, "`rows`", "`since`"},
+		fmt.Sprintf("(SELECT *, ROW_NUMBER() OVER (PARTITION BY %s ORDER BY `since` DESC) AS n FROM %s)\nWHERE n = 1", keys, view))
+}

@@ -1,0 +1,110 @@
+package flink
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"tridentctl/plugins/tuple"
+	"tridentctl/topology"
+)
+
+// repartition leaves the placing of tuples to Flink. Only broadcast changes what they are.
+func (o *operation) repartition(step *topology.Repartition) relation {
+	if step.Grouping != topology.Broadcast {
+		return o.in
+	}
+	for _, item := range o.origins.Root.Get("streams").Get(o.node.Stream).Get("operations").Items() {
+		if item.Text() == "broadcast" || item.Get("broadcast").IsSet() {
+			o.key = item
+		}
+	}
+	return o.refuse("remove it", "broadcast copies tuples for tasks, which Flink places itself")
+}
+
+func (o *operation) each(step *topology.Each) relation {
+	columns, first := o.in.columns, 0
+	for i, a := range step.Fields {
+		// A SELECT cannot read its own results.
+		reads := a.Value.Reads()
+		if slices.ContainsFunc(step.Fields[first:i], func(earlier topology.Assignment) bool { return slices.Contains(reads, earlier.Target) }) {
+			o.in, first = o.view(columns, o.in.view), i
+			columns = o.in.columns
+		}
+		columns = with(columns, a.Target, o.in.evaluate(a.Value, o.args.Entries()[i].Value))
+	}
+	return o.view(columns, o.in.view)
+}
+
+func (o *operation) mapFields(step *topology.Map) relation {
+	var columns []column
+	for i, program := range step.Fields {
+		columns = append(columns, o.in.evaluate(program, o.args.Entries()[i].Value))
+	}
+	return o.view(columns, o.in.view)
+}
+
+func (o *operation) filter(step *topology.Filter) relation {
+	condition := o.in.evaluate(step.Condition, o.args)
+	if o.in.updating && !condition.steady {
+		return o.refuseAfterUpdates()
+	}
+	return o.view(o.in.columns, o.in.view+"\nWHERE "+condition.sql)
+}
+
+func (o *operation) explode(step *topology.Explode) relation {
+	list := o.in.qualified("t").evaluate(step.Value, o.args.Entries()[0].Value)
+	element := column{sql: "e.`element`", typ: o.node.Schema[step.Target].Type}
+	return o.view(with(o.in.qualified("t").columns, step.Target, element),
+		fmt.Sprintf("%s AS t\nCROSS JOIN UNNEST(%s) AS e(`element`)", o.in.view, list.sql))
+}
+
+func (o *operation) merge(step *topology.Merge) relation {
+	var sides []relation
+	for i, input := range o.node.Inputs {
+		side := o.relations[input]
+		if side.columns = pick(side.columns, step.Fields[i]); side.view == "" {
+			return refused(o.node.Schema)
+		}
+		if sides = append(sides, side); side.clock != o.in.clock {
+			o.in.clock = ""
+		}
+		o.in.shuffled = o.in.shuffled || side.shuffled
+	}
+	// A union's columns must all have a watermark, or none.
+	for field := range o.node.Schema {
+		if slices.ContainsFunc(sides, func(side relation) bool { return !side.columns[field].eventTime }) {
+			for _, side := range sides {
+				side.columns[field] = side.columns[field].plain()
+			}
+		}
+	}
+	from := sides[0].view
+	for _, side := range sides[1:] {
+		var items []string
+		for _, c := range side.columns {
+			items = append(items, c.sql)
+		}
+		if o.in.clock != "" {
+			items = append(items, o.in.clock)
+		}
+		from += "\nUNION ALL\n" + selectList(items) + "\nFROM " + side.view
+	}
+	return o.view(sides[0].columns, from)
+}
+
+func (o *operation) dedupe(step *topology.Dedupe) relation {
+	taken := o.taken()
+	arrival, before := taken.fresh("arrival"), taken.fresh("before")
+	stamped := o.helper([]string{"*", as("PROCTIME()", arrival)}, o.in.view)
+	window := fmt.Sprintf("OVER (PARTITION BY %s ORDER BY %s)", strings.Join(o.in.values(step.Key), ", "), arrival)
+	if step.TTL == 0 {
+		return o.view(o.in.columns, fmt.Sprintf("(SELECT *, ROW_NUMBER() %s AS %s FROM %s)\nWHERE %[2]s = 1", window, before, stamped))
+	}
+	// Flink's own expiry would hold for the whole job, and a dropped tuple would not prolong it.
+	warn(o.args.Get("ttl"), "", "on Flink a key passes again after ttl, but the state that it takes is never freed")
+	seen := taken.fresh("seen")
+	stamped = o.helper([]string{"*", as(cast(arrival, sqlTypes[tuple.Time]), seen)}, stamped)
+	return o.view(o.in.columns, fmt.Sprintf("(SELECT *, LAG(%s) %s AS %s FROM %s)\nWHERE %[3]s IS NULL OR %[3]s <= %[5]s",
+		seen, window, before, stamped, shifted(seen, -step.TTL)))
+}

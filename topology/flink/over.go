@@ -1,0 +1,121 @@
+package flink
+
+import (
+	"fmt"
+	"strings"
+
+	"tridentctl/plugins/tuple"
+	"tridentctl/topology"
+)
+
+// passes are the views through which an over goes. Flink allows a view one frame, and each
+// frame ends with the row itself, so other results are put together from several.
+type passes struct {
+	names names
+	order string // PARTITION BY and ORDER BY
+	// What is aggregated: up to the row; up to the row before; in reach, and up to the row's
+	// time. The last two take in later rows of the same time.
+	upToRow, before, inReach, upToTime []string
+}
+
+func (p *passes) add(pass *[]string, value string) string {
+	column := p.names.fresh("part")
+	*pass = append(*pass, as(value, column))
+	return column
+}
+
+const overFrame = " OVER w"
+
+func (o *operation) over(step *topology.Over) relation {
+	refuseLate(o.args)
+	p, from, inOrder := &passes{names: o.taken()}, o.in.view, true
+	var time string
+	if step.Time.Timeline != nil {
+		time = o.in.eventTime(step.Time, o.args.Get("time"))
+	} else {
+		time, inOrder = p.names.fresh("arrival"), !o.in.shuffled
+		from = o.helper([]string{"*", as("PROCTIME()", time)}, from)
+	}
+	if !inOrder {
+		return o.refuse("add time: FIELD", "this over needs the input's order, which Flink does not keep through a window, a join or a table")
+	}
+	if p.order = "ORDER BY " + time; len(step.Key) > 0 {
+		p.order = "PARTITION BY " + strings.Join(o.in.values(step.Key), ", ") + " " + p.order
+	}
+	columns, reach := o.in.columns, ""
+	for i, c := range o.calls(step.Calls, true) {
+		result := column{typ: c.result}
+		if c.argument.typ == tuple.Time { // the planner would take a part for the event time itself
+			c = c.onText()
+		}
+		if step.Within == nil {
+			result.sql = p.ever(c, step.Inclusive)
+		} else {
+			result.sql, reach = p.within(c, step, time), interval(*step.Within)
+			wantIntervals(o.args.Get("within"), *step.Within)
+		}
+		if result.typ == tuple.Time {
+			result.sql = cast(result.sql, sqlTypes[tuple.Time])
+		}
+		columns = with(columns, step.Targets[i], result)
+	}
+	for _, pass := range []struct {
+		items []string
+		frame string
+	}{
+		{p.upToRow, " ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW"}, {p.before, " ROWS BETWEEN 1 PRECEDING AND CURRENT ROW"},
+		{p.inReach, " RANGE BETWEEN " + reach + " PRECEDING AND CURRENT ROW"}, {p.upToTime, " RANGE BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW"},
+	} {
+		if len(pass.items) > 0 {
+			from = o.helper(append([]string{"*"}, pass.items...), fmt.Sprintf("%s\nWINDOW w AS (%s%s)", from, p.order, pass.frame))
+		}
+	}
+	o.in.shuffled = o.in.shuffled || step.Time.Timeline != nil
+	return o.view(columns, from)
+}
+
+// ever aggregates all earlier tuples.
+func (p *passes) ever(c call, inclusive bool) string {
+	result := p.add(&p.upToRow, c.sql(overFrame))
+	if inclusive {
+		return result
+	}
+	// LAG would take tuples of the same time for one. A result is nil only before its first
+	// value, so the row before has one just if both rows do.
+	previous := call{function: "first", argument: column{sql: result}, result: c.result}
+	result = p.add(&p.before, "CASE WHEN COUNT("+result+")"+overFrame+" = 2 THEN "+previous.sql(overFrame)+" END")
+	switch c.function {
+	case "count", "sum", "count_distinct", "approx_distinct":
+		return "COALESCE(" + result + ", 0)"
+	}
+	return result
+}
+
+// within aggregates the earlier tuples that are in reach.
+func (p *passes) within(c call, step *topology.Over, time string) string {
+	total := func(function string, result tuple.Type) string {
+		part := call{function: function, argument: c.argument, result: result}
+		// The difference takes out the tuples of the same time that are not earlier.
+		return fmt.Sprintf("(%s - (%s - %s))",
+			p.add(&p.inReach, part.sql(overFrame)), p.add(&p.upToTime, part.sql(overFrame)), p.ever(part, step.Inclusive))
+	}
+	switch c.function {
+	case "count":
+		return total("count", tuple.Int)
+	case "sum", "avg":
+		if c.argument.typ != tuple.Int {
+			refuse(c.at, "use whole numbers, such as cents", "with within, Flink would let rounding errors add up in a %s of floats", c.function)
+		}
+		if c.function == "sum" {
+			return total("sum", tuple.Int)
+		}
+		return cast(total("sum", tuple.Int), "DOUBLE") + " / NULLIF(" + total("count", tuple.Int) + ", 0)"
+	case "last":
+		when := column{sql: "CASE WHEN " + c.argument.sql + " IS NOT NULL THEN " + cast(time, "STRING") + " END"}
+		return fmt.Sprintf("CASE WHEN %s >= %s THEN %s END",
+			cast(p.ever(call{function: "max", argument: when}, step.Inclusive), sqlTypes[tuple.Time]), shifted(time, -*step.Within), p.ever(c, step.Inclusive))
+	case "min", "max", "first", "count_distinct", "approx_distinct":
+		refuse(c.at, "use count, sum, avg or last, or a sliding window", "with within, Flink's %s would also take in later tuples of the same time", c.function)
+	}
+	return ""
+}

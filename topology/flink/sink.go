@@ -1,0 +1,133 @@
+package flink
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"tridentctl/plugins/config"
+	"tridentctl/plugins/tuple"
+	"tridentctl/topology"
+)
+
+// sinkTable is a sink's table, and the queries that fill it.
+type sinkTable struct {
+	name    string // quoted
+	schema  tuple.Schema
+	queries []string
+	// updating is set if its writer is.
+	updating bool
+}
+
+func (o *operation) sink(step *topology.Write) relation {
+	def := o.origins.Sinks[step.Sink.Name].Value
+	refuseKey(def, "delete", "keep the row, with a field that marks it as deleted", "a sink cannot delete on Flink")
+	t := &table{}
+	var values []string
+	switch kind := def.Get("type").Text(); kind {
+	case "file":
+		values = o.fileSink(t, def)
+	case "kafka":
+		values = o.kafkaSink(t, step, def)
+	case "postgres":
+		values = o.postgresSink(t, step, def)
+	case "", "stdout":
+		refuse(o.args, "write to a file, kafka or postgres sink", "on Flink, standard output would go to the task managers' logs")
+	default:
+		refuse(o.args, "write to a file, kafka or postgres sink", "Flink has no %s sink", kind)
+	}
+	if values == nil || o.in.view == "" {
+		return o.in
+	}
+	if o.in.updating && !o.in.isKey(step.Key) {
+		refuse(o.args, "give a postgres or kafka sink the group's fields, unchanged, as its key",
+			"on Flink, persistent_aggregate replaces a group's row, so sink %q needs the group as its key", step.Sink.Name)
+	}
+	sink := o.sinks[step.Sink]
+	switch {
+	case sink == nil:
+		sink = &sinkTable{name: o.createTable(step.Sink.Name+"_sink", "sink "+step.Sink.Name, t), schema: o.node.Schema, updating: o.in.updating}
+		o.sinks[step.Sink], o.sinkOrder = sink, append(o.sinkOrder, sink)
+	case sink.updating || o.in.updating || !slices.Equal(sink.schema, o.node.Schema):
+		refuse(o.args, "declare a sink for each stream", "on Flink, streams share a sink only if they have the same fields and no persistent_aggregate")
+	}
+	sink.queries = append(sink.queries, selectList(values)+"\nFROM "+o.in.view)
+	return o.in
+}
+
+// isKey reports whether some fields tell an updating relation's groups apart, and never change within one.
+func (r relation) isKey(fields []int) bool {
+	groups := map[int]bool{0: true}
+	for _, c := range pick(r.columns, fields) {
+		if groups[c.group] = true; !c.steady {
+			return false
+		}
+	}
+	return len(fields) > 0 && len(groups) == 1+r.groupWidth
+}
+
+// execute writes the one statement that starts the job. A sink has one INSERT, since two
+// would share its transactions.
+func (w *writer) execute() {
+	var sql strings.Builder
+	sql.WriteString("EXECUTE STATEMENT SET BEGIN\n")
+	for _, sink := range w.sinkOrder {
+		fmt.Fprintf(&sql, "\nINSERT INTO %s\n%s;\n", sink.name, strings.Join(sink.queries, "\nUNION ALL\n"))
+	}
+	sql.WriteString("\nEND")
+	w.job.Execute = Statement{SQL: sql.String(), public: sql.String()}
+}
+
+// written returns a column's value as a sink takes it, and that value's type.
+func (c column) written() (value, typ string) {
+	switch {
+	case c.isText:
+		return c.sql, "STRING"
+	case c.typ == tuple.Time:
+		return writeTime(c.sql), "STRING"
+	}
+	return c.sql, sqlTypes[c.typ]
+}
+
+// asText returns a scalar column as plain text.
+func (c column) asText() string {
+	value, typ := c.written()
+	switch typ {
+	case "STRING":
+		return value
+	case "BOOLEAN":
+		return "LOWER(" + cast(value, "STRING") + ")"
+	}
+	return cast(value, "STRING")
+}
+
+// encode gives a table a format and its columns, and returns their values. Prefix starts the names of the format's options.
+func (o *operation) encode(t *table, def config.Value, format, prefix string) []string {
+	switch format {
+	case "jsonl":
+		t.set(prefix+"format", "json")
+	case "lines":
+		t.set(prefix+"format", "raw")
+	default:
+		t.set(prefix+"format", "csv")
+		t.set(prefix+"csv.field-delimiter", delimiterOf(def, format))
+	}
+	if v := def.Get("decimal"); v.Text() == "," {
+		refuse(v, "remove it", "Flink writes only plain numbers")
+	}
+	var values []string
+	for i, c := range o.in.columns {
+		value, typ := c.written()
+		switch {
+		case format == "jsonl":
+		case c.typ.IsList():
+			refuse(o.args, "make it a string with join, or write jsonl", "Flink cannot write the list %q as %s", o.node.Schema[i].Name, format)
+		case format == "lines":
+			value, typ = "COALESCE("+c.asText()+", '')", "STRING"
+		case c.typ == tuple.String && def.Get("escape_formulas").Bool():
+			value = "REGEXP_REPLACE(" + value + `, '^(?=[-=+@\t\r\n])', '''')`
+		}
+		t.columns, values = append(t.columns, name(o.node.Schema[i].Name)+" "+typ), append(values, value)
+	}
+	return values
+}

@@ -1,0 +1,64 @@
+package flink
+
+import (
+	"time"
+
+	"tridentctl/plugins/config"
+	"tridentctl/plugins/tuple"
+	"tridentctl/topology"
+)
+
+func (o *operation) read(spout *topology.Spout) relation {
+	origin := o.origins.Spouts[spout.Name]
+	def, schema := origin.Value, o.node.Schema
+	var in *input
+	var several bool
+	kind := def.Get("type").Text()
+	switch kind {
+	case "file":
+		in, several = o.fileSpout(def, schema)
+	case "kafka":
+		in = o.kafkaSpout(spout, def)
+	default:
+		refuse(def.Get("type"), "read the same rows with a file or kafka spout", "Flink has no %s spout", kind)
+		return refused(schema)
+	}
+	out := relation{}
+	for _, f := range schema {
+		checkName(origin.Key, f.Name)
+		out.columns = append(out.columns, column{sql: name(f.Name), typ: f.Type})
+	}
+	if w := spout.Watermark; w != nil {
+		in.addWatermark(w, def.Get("watermark"), several)
+		out.columns[w.Field].eventTime = true
+	}
+	var items []string
+	for i, c := range out.columns {
+		items = append(items, as(in.values[i], c.sql))
+	}
+	if spout.Watermark == nil && kind == "file" && o.reaches(o.node, o.looksUpInFile) {
+		out.clock = name(clockName)
+		in.columns = append(in.columns, out.clock+" AS "+cast("CURRENT_ROW_TIMESTAMP()", sqlTypes[tuple.Time]), "WATERMARK FOR "+out.clock+" AS "+out.clock)
+		items = append(items, out.clock)
+	}
+	about := "spout " + spout.Name
+	out.view = o.createView(spout.Name, about, items, o.createTable(spout.Name+"_records", about, in.table)+in.where())
+	return out
+}
+
+// addWatermark makes the event time a column of the table, as Flink needs.
+func (in *input) addWatermark(w *topology.Watermark, def config.Value, severalFiles bool) {
+	refuseKey(def, "max_ahead", "remove it", "Flink cannot keep a time far ahead from moving the watermark")
+	wantIntervals(def.Get("delay"), w.Delay)
+	value, column := in.values[w.Field], in.names.fresh("event_time")
+	if len(in.skipped) > 0 {
+		value = "CASE WHEN " + in.isSkipped() + " THEN " + dawn + " ELSE " + value + " END"
+	}
+	// Flink's watermark is the last time that is late, not the first that is in time.
+	watermark := shifted(column, -w.Delay-time.Millisecond)
+	if severalFiles {
+		watermark = dawn // Flink would not wait for the files that it has yet to read
+	}
+	in.columns = append(in.columns, column+" AS "+value, "WATERMARK FOR "+column+" AS "+watermark)
+	in.values[w.Field] = column
+}

@@ -1,0 +1,96 @@
+package flink
+
+import "strings"
+
+// finite fails on a float that is infinite or not a number.
+func finite(value string) string {
+	return "CASE WHEN (" + value + ") * 0E0 <> 0E0 THEN " + failure("the result is not a finite number", "DOUBLE") + " ELSE " + value + " END"
+}
+
+func checked(operator string) string { return narrow(wide("$1") + " " + operator + " " + wide("$2")) }
+
+// whiteSpace is what Unicode, and so trim, counts as such.
+const whiteSpace = "\t\n\v\f\r \u0085\u00a0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a\u2028\u2029\u202f\u205f\u3000"
+
+// templates has the SQL of each operation, by its name alone or with its arguments' types.
+// A duration is a number of milliseconds.
+var templates = bySignature(map[string]string{
+	"&&": "($1 AND $2)",
+	"||": "($1 OR $2)",
+	"!":  "(NOT $1)",
+	"??": "CASE WHEN $1 IS NULL THEN $2 ELSE $1 END", // COALESCE would run both sides
+	"?:": "CASE WHEN $1 THEN $2 ELSE $3 END",
+
+	"<; .Before": "($1 < $2)",
+	"<=":         "($1 <= $2)",
+	">; .After":  "($1 > $2)",
+	">=":         "($1 >= $2)",
+	".Equal":     "($1 = $2)",
+
+	"+(int, int); +(duration, duration)":              checked("+"),
+	"-(int, int); -(duration, duration)":              checked("-"),
+	"*(int, int); *(duration, int); *(int, duration)": checked("*"),
+	"-(int); -(duration)":                             narrow("-" + wide("$1")),
+	"abs(int); abs(duration)":                         narrow("ABS(" + wide("$1") + ")"),
+	"+(float, float)":                                 "($1 + $2)",
+	"-(float, float)":                                 "($1 - $2)",
+	"*(float, float)":                                 "($1 * $2)",
+	"-(float)":                                        "(0E0 - $1)",
+	"abs(float)":                                      "ABS($1)",
+	"floor(float)":                                    "FLOOR($1)",
+	"ceil(float)":                                     "(CEIL($1) + 0E0)",
+	"round(float)":                                    "ROUND($1, 0)",
+	"**":                                              finite("POWER($1, $2)"),
+	"log2":                                            finite("LOG2($1)"),
+
+	"+(int); +(float); floor(int); ceil(int); round(int); int(int); float(float); string(string); .In; .UTC": "$1",
+
+	"convert(int); float(string)": "CAST($1 AS DOUBLE)",
+	"int(float)":                  "CASE WHEN ABS($1) >= 9.223372036854775808E18 THEN " + failure("integer overflow", "BIGINT") + " ELSE CAST($1 AS BIGINT) END",
+	"int(bool); int(string)":      "CAST($1 AS BIGINT)",
+	"string(int)":                 "CAST($1 AS STRING)",
+	"string(bool)":                "LOWER(CAST($1 AS STRING))",
+	"string(time)":                writeTime("$1"),
+
+	"+(string, string)":               "($1 || $2)",
+	"len(string)":                     "CHAR_LENGTH($1)",
+	"lower":                           "LOWER($1)",
+	"upper":                           "UPPER($1)",
+	"trim(string)":                    "BTRIM($1, " + text(whiteSpace) + ")",
+	"trim(string, string)":            "BTRIM($1, $2)",
+	"contains":                        "(POSITION($2 IN $1) > 0)",
+	"indexOf":                         "(POSITION($2 IN $1) - 1)",
+	"startsWith; hasPrefix":           "STARTSWITH($1, $2)",
+	"endsWith; hasSuffix":             "ENDSWITH($1, $2)",
+	"trimPrefix(string, string)":      "CASE STARTSWITH($1, $2) WHEN TRUE THEN SUBSTRING($1 FROM CHAR_LENGTH($2) + 1) WHEN FALSE THEN $1 END",
+	"trimSuffix(string, string)":      "CASE ENDSWITH($1, $2) WHEN TRUE THEN SUBSTRING($1 FROM 1 FOR CHAR_LENGTH($1) - CHAR_LENGTH($2)) WHEN FALSE THEN $1 END",
+	"replace(string, string, string)": "REPLACE($1, $2, $3)",
+	"words":                           `REGEXP_EXTRACT_ALL($1, '\S+', 0)`,
+
+	"len(list)":          "CARDINALITY($1)",
+	"first(list)":        "($1)[1]",
+	"last(list)":         "(ARRAY_REVERSE($1))[1]",
+	"join(list, string)": "ARRAY_JOIN(CAST($1 AS ARRAY<STRING>), $2)",
+
+	"now":                     "CAST(CURRENT_ROW_TIMESTAMP() AS TIMESTAMP(3))",
+	"+(time, duration); .Add": fromMilliseconds(milliseconds("$1") + " + $2"),
+	"+(duration, time)":       fromMilliseconds("$1 + " + milliseconds("$2")),
+	"-(time, duration)":       fromMilliseconds(milliseconds("$1") + " - $2"),
+	"-(time, time); .Sub":     "(" + milliseconds("$1") + " - " + milliseconds("$2") + ")",
+	".Unix":                   seconds("$1"),
+	".UnixMilli":              milliseconds("$1"),
+	".Milliseconds":           "$1",
+	".Seconds":                "($1 / 1E3)",
+	".Minutes":                "($1 / 6E4)",
+	".Hours":                  "($1 / 3.6E6)",
+})
+
+func bySignature(shared map[string]string) map[string]string {
+	all := map[string]string{}
+	for signatures, template := range shared {
+		for signature := range strings.SplitSeq(signatures, "; ") {
+			all[signature] = template
+		}
+	}
+	return all
+}

@@ -1,0 +1,197 @@
+package flink
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"tridentctl/plugins/config"
+	"tridentctl/topology"
+)
+
+// writer holds a job while it is written.
+type writer struct {
+	origins *topology.Origins
+	headers Headers
+	job     *Job
+
+	names     names // of tables and views
+	relations map[*topology.Node]relation
+	readers   map[*topology.Node][]*topology.Node
+	lookups   map[*topology.State]string // the table or view of each
+	sinks     map[*topology.Sink]*sinkTable
+	sinkOrder []*sinkTable
+	updates   bool // some relation is updating
+}
+
+// operation is one node that is being written.
+type operation struct {
+	*writer
+	node      *topology.Node
+	key, args config.Value
+	in        relation // the first input
+}
+
+func (w *writer) writeGroup(group *topology.BatchGroup) {
+	switch group.Kind {
+	case topology.StaticKind:
+		return
+	case topology.DRPCKind:
+		refuse(w.origins.Root.Get("streams").Get(group.Nodes[0].Stream).Get("drpc"),
+			"remove the stream, and query a database that a sink with key keeps up to date", "Flink answers no DRPC calls")
+		return
+	}
+	for _, node := range group.Nodes {
+		for _, input := range node.Inputs {
+			w.readers[input] = append(w.readers[input], node)
+		}
+	}
+	for _, node := range group.Nodes {
+		origin := w.origins.Nodes[node]
+		o := &operation{writer: w, node: node, key: origin.Key, args: origin.Value}
+		if len(node.Inputs) > 0 {
+			o.in = w.relations[node.Inputs[0]]
+		}
+		w.relations[node] = o.write()
+	}
+}
+
+func (o *operation) write() relation {
+	switch step := o.node.Step.(type) {
+	case *topology.Read:
+		return o.read(step.Spout)
+	case *topology.Pass:
+		return o.in
+	case *topology.Repartition:
+		return o.repartition(step)
+	case *topology.Each:
+		return o.each(step)
+	case *topology.Map:
+		return o.mapFields(step)
+	case *topology.Project:
+		return o.view(pick(o.in.columns, step.Fields), o.in.view)
+	case *topology.Write:
+		return o.sink(step)
+	case *topology.PartitionPersist:
+		refuseKey(o.args, "delete", "keep the row, with a field that marks it as deleted", "a state's rows cannot be deleted on Flink")
+		return o.in
+	case *topology.Filter:
+		return o.filter(step)
+	}
+	if slices.ContainsFunc(o.node.Inputs, func(n *topology.Node) bool { return o.relations[n].updating }) {
+		return o.refuseAfterUpdates()
+	}
+	switch step := o.node.Step.(type) {
+	case *topology.Explode:
+		return o.explode(step)
+	case *topology.Merge:
+		return o.merge(step)
+	case *topology.PersistentAggregate:
+		return o.persistentAggregate(step)
+	case *topology.Window:
+		return o.window(step)
+	case *topology.JoinWithin:
+		return o.join(step)
+	case *topology.Over:
+		return o.over(step)
+	case *topology.Dedupe:
+		return o.dedupe(step)
+	case *topology.Lookup:
+		return o.lookup(step)
+	case *topology.Aggregate:
+		return o.refuse("use a window, or persistent_aggregate", "%s works on a batch, and Flink has no batches", o.key.Text())
+	case *topology.FirstN:
+		return o.refuse("write all rows to a database, and sort them there", "first_n works on a batch, and Flink has no batches")
+	case *topology.Join:
+		return o.refuse("add within, as in within: 5m", "a join without within works on a batch, and Flink has no batches")
+	case *topology.Scan:
+		return o.refuse("look rows up by key", "a state cannot be scanned on Flink")
+	case *topology.Peek:
+		return o.refuse("remove it, or write to a file sink", "peek cannot log from a Flink cluster")
+	default:
+		return o.refuse("write it with each, filter and explode, or run it locally between two Kafka topics", "%s runs code that Flink cannot", o.key.Text())
+	}
+}
+
+func (o *operation) refuse(instead, format string, args ...any) relation {
+	refuse(o.key, instead, format, args...)
+	return refused(o.node.Schema)
+}
+
+func (o *operation) refuseAfterUpdates() relation {
+	return o.refuse("put it before the persistent_aggregate, or do it in the database that the sink writes",
+		"%s cannot follow persistent_aggregate on Flink, which replaces a key's row where a batch would add one", o.key.Text())
+}
+
+func checkName(at config.Value, field string) {
+	if field == "" || field == "*" || field == clockName || strings.ContainsFunc(field, isUnprintable) {
+		refuse(at, "rename it", "Flink cannot have a field called %q", field)
+	}
+}
+
+// view writes the node's output, and returns it as a relation that is otherwise like the input.
+func (o *operation) view(columns []column, from string) relation {
+	out, schema := o.in, o.node.Schema
+	out.columns = slices.Clone(columns)
+	var items []string
+	for i, c := range columns {
+		if o.node.Inputs[0].Schema.Index(schema[i].Name) < 0 {
+			checkName(o.key, schema[i].Name)
+		}
+		out.columns[i].sql = name(schema[i].Name)
+		items = append(items, as(c.sql, out.columns[i].sql))
+	}
+	if out.clock != "" {
+		items = append(items, out.clock)
+	}
+	if o.in.view != "" {
+		out.view = o.helper(items, from)
+	}
+	return out
+}
+
+// helper writes a view that is named after the operation.
+func (o *operation) helper(items []string, from string) string {
+	return o.createView(o.node.Stream+"_"+o.key.Text(), fmt.Sprintf("stream %s: %s", o.node.Stream, o.key.Text()), items, from)
+}
+
+// taken returns the names that a helper's own columns must avoid.
+func (o *operation) taken() names { return namesOf(o.node.Schema, o.node.Inputs[0].Schema) }
+
+// reaches reports whether a step that is wanted comes at or after a node.
+func (w *writer) reaches(from *topology.Node, wanted func(topology.Step) bool) bool {
+	seen := map[*topology.Node]bool{from: true}
+	for queue := []*topology.Node{from}; len(queue) > 0; queue = queue[1:] {
+		if wanted(queue[0].Step) {
+			return true
+		}
+		for _, reader := range w.readers[queue[0]] {
+			if !seen[reader] {
+				seen[reader], queue = true, append(queue, reader)
+			}
+		}
+	}
+	return false
+}
+
+// checkVisible tells of results that nobody could see, since nothing can read Flink's keyed state.
+func (w *writer) checkVisible(plan *topology.Plan) {
+	const instead = "follow it with a postgres or kafka sink that has the same key"
+	report, told := warn, false
+	if len(plan.Sinks) == 0 {
+		report = refuse
+	}
+	for _, state := range plan.States {
+		if state.Writer == nil {
+			continue
+		}
+		refuseKey(w.origins.States[state.Name].Value, "ttl", "remove ttl, or use a window", "a state's keys do not expire on Flink")
+		if !w.reaches(state.Writer, func(s topology.Step) bool { _, writes := s.(*topology.Write); return writes }) {
+			report(w.origins.Nodes[state.Writer].Key, instead, "state %q would be invisible on Flink, where only a sink shows results", state.Name)
+			told = true
+		}
+	}
+	if len(plan.Sinks) == 0 && !told {
+		refuse(w.origins.Root.Get("streams").Entries()[0].Key, "end a stream with a file, kafka or postgres sink", "the results would be invisible on Flink, where only a sink shows them")
+	}
+}
