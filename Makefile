@@ -7,7 +7,7 @@ BENCH    ?=
 
 PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
-.PHONY: build test test-race test-integration vet lint cross bench torture fuzz release reference
+.PHONY: build test test-race test-integration test-flink vet lint cross bench torture fuzz release reference
 
 build:
 	CGO_ENABLED=0 $(GO) build -o bin/tridentctl .
@@ -23,8 +23,12 @@ test-race:
 test-integration:
 	$(GO) test -tags integration -timeout 20m ./...
 
+# Needs java, mvn, micromamba and PostgreSQL. FLINK='-run TestOperations' picks tests.
+test-flink:
+	$(GO) test -tags flink,integration -count 1 -timeout 30m -v ./examples/flink $(FLINK)
+
 vet:
-	$(GO) vet -tags integration,torture ./...
+	$(GO) vet -tags flink,integration,torture ./...
 
 lint:
 	golangci-lint run ./...

@@ -75,6 +75,9 @@ func run() (err error) {
 			}
 		}
 	}
+	if slices.Contains(b.only, flinkName) {
+		return b.raceFlink(ctx)
+	}
 	return nil
 }
 
@@ -96,7 +99,8 @@ func parseFlags() (*bench, error) {
 	flag.IntVar(&b.runs, "runs", 5, "timed pairs of runs for each workload")
 	flag.IntVar(&b.samples, "samples", 500, "samples for each figure of latency")
 	flag.DurationVar(&b.idle, "idle", 10*time.Second, "how long to watch an idle run")
-	only := flag.String("only", strings.Join(known, ","), "the `workloads` and measurements to run")
+	only := flag.String("only", strings.Join(known, ","), "the `workloads` and measurements to run; "+flinkName+" runs only if it is named")
+	known = append(known, flinkName)
 	flag.Parse()
 
 	b.only = strings.Split(*only, ",")

@@ -1,0 +1,95 @@
+spouts:
+  events:
+    type: kafka
+    brokers: &brokers ${BROKERS}
+    topics: [events]
+    fields: {id: int, user: string, at: time, n: int, x: float, word: string}
+    watermark: {field: at, delay: 3s, idle: 1h}
+    parallelism: 2
+  envelopes:
+    type: kafka
+    brokers: ${SASL_BROKERS}
+    sasl: &login {username: trident, password: "${PASSWORD}"}
+    topics: [events, cells]
+    fields: {line: string, topic: {meta: topic}, partition: {meta: partition}, offset: {meta: offset}, key: {meta: key}, sent: {meta: time}}
+    format: lines
+  cells: {type: kafka, brokers: *brokers, topics: cells, format: csv, fields: {n: int, s: string}}
+
+states:
+  people:
+    type: postgres
+    url: ${DATABASE_URL}
+    table: People
+    key: [user]
+    fields: {user: string, Age in years: int, height: float, admin: bool, joined: time}
+    cache: 1m
+  sizes: {type: postgres, url: "${DATABASE_URL}", table: public.sizes, key: [n], fields: {n: int, size: string}}
+  by_user: {}
+  by_number: {}
+  by_minute: {}
+  in_all: {}
+
+sinks:
+  looked_up: {type: kafka, brokers: *brokers, topic: "${SIDE}-looked-up", key: [id, user, at]}
+  envelopes: {type: kafka, brokers: "${SASL_BROKERS}", sasl: *login, topic: "${SIDE}-envelopes", key: [offset]}
+  cells: {type: kafka, brokers: *brokers, topic: "${SIDE}-cells", format: tsv}
+  by_user: {type: kafka, brokers: *brokers, topic: "${SIDE}-by-user", key: [user]}
+  by_number: {type: kafka, brokers: *brokers, topic: "${SIDE}-by-number", key: [odd]}
+  in_all: {type: kafka, brokers: *brokers, topic: "${SIDE}-in-all", key: [all]}
+  by_minute: {type: postgres, url: "${DATABASE_URL}", table: "${SIDE} Minutes", key: [minute, word]}
+  rows: {type: postgres, url: "${DATABASE_URL}", table: "${SIDE}_rows", key: [id]}
+
+streams:
+  look_up:
+    from: events
+    operations:
+      - state_query: people
+      - state_query: {state: sizes, key: [n + 1]}
+      - sink: looked_up
+  copy_envelopes: {from: envelopes, operations: [sink: envelopes]}
+  copy_cells: {from: cells, operations: [sink: cells]}
+  copy_rows:
+    from: events
+    operations:
+      - map: {id: id, at: at, x: x, big: n > 5, word: word}
+      - sink: rows
+  users:
+    from: events
+    operations:
+      - filter: user != nil
+      - group_by: [user]
+      - persistent_aggregate:
+          state: by_user
+          aggregate:
+            rows: count()
+            total: sum(n)
+            mean: avg(x)
+            low: min(at)
+            high: max(word)
+            words: count_distinct(word)
+            earliest: first(word)
+            latest: last(at)
+      - each: {each_row: total / rows}
+      - filter: user != "u4"
+      - sink: by_user
+  numbers:
+    from: events
+    operations:
+      - each: {odd: id % 2}
+      - group_by: [odd]
+      - persistent_aggregate: {state: by_number, aggregate: {rows: count()}}
+      - sink: by_number
+  minutes:
+    from: events
+    operations:
+      - each: {minute: 'truncate_time(at, "1m")', word: 'word ?? "none"'}
+      - group_by: [minute, word]
+      - persistent_aggregate: {state: by_minute, aggregate: {views: count(), total: sum(x)}}
+      - each: {hour: minute.Hour()}
+      - sink: by_minute
+  everything:
+    from: events
+    operations:
+      - persistent_aggregate: {state: in_all, aggregate: {rows: count()}}
+      - each: {all: '"all"'}
+      - sink: in_all

@@ -1,0 +1,74 @@
+package localflink
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+)
+
+// Version is Flink's.
+const Version = "2.2.0"
+
+// jars are what the distribution lacks, as group:artifact:version.
+var jars = []string{
+	"org.apache.flink:flink-sql-gateway:" + Version,
+	"org.apache.flink:flink-sql-connector-kafka:5.0.0-2.2",
+	"org.apache.flink:flink-connector-jdbc-core:4.0.0-2.0",
+	"org.apache.flink:flink-connector-jdbc-postgres:4.0.0-2.0",
+	"org.postgresql:postgresql:42.7.4",
+}
+
+// install returns a folder of the user's cache that holds Flink's libraries and the connectors.
+func install(ctx context.Context) (string, error) {
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		return "", err
+	}
+	lib := filepath.Join(cache, "tridentctl", "flink-"+Version)
+	if _, err := os.Stat(lib); err == nil {
+		return lib, nil
+	}
+	if err := os.MkdirAll(filepath.Dir(lib), 0o755); err != nil {
+		return "", err
+	}
+	work, err := os.MkdirTemp(filepath.Dir(lib), "fetching-")
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = os.RemoveAll(work) }()
+	if err := os.WriteFile(filepath.Join(work, "pom.xml"), []byte(pom()), 0o644); err != nil {
+		return "", err
+	}
+	fetched := filepath.Join(work, "conda", "pyflink", "lib")
+	for _, words := range [][]string{
+		// This is the part of conda-forge's apache-flink that is not Python.
+		{"micromamba", "create", "--yes", "--quiet", "--prefix", filepath.Join(work, "conda"), "--override-channels", "--channel", "conda-forge",
+			"--no-deps", "apache-flink-libraries=" + Version},
+		{"mvn", "--batch-mode", "--quiet", "dependency:copy-dependencies", "-DoutputDirectory=" + fetched},
+	} {
+		command := exec.CommandContext(ctx, words[0], words[1:]...)
+		command.Dir = work
+		if output, err := command.CombinedOutput(); err != nil {
+			return "", fmt.Errorf("fetching Flink with %s: %w\n%s", words[0], err, output)
+		}
+	}
+	// Another process may have got there first.
+	if err := os.Rename(fetched, lib); err != nil && !os.IsExist(err) {
+		return "", err
+	}
+	return lib, nil
+}
+
+func pom() string {
+	var dependencies strings.Builder
+	for _, jar := range jars {
+		parts := strings.Split(jar, ":")
+		fmt.Fprintf(&dependencies, "<dependency><groupId>%s</groupId><artifactId>%s</artifactId><version>%s</version>"+
+			"<exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions></dependency>", parts[0], parts[1], parts[2])
+	}
+	return "<project><modelVersion>4.0.0</modelVersion><groupId>tridentctl</groupId><artifactId>flink</artifactId><version>1</version>" +
+		"<dependencies>" + dependencies.String() + "</dependencies></project>"
+}
