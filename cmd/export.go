@@ -20,7 +20,7 @@ import (
 func (a *app) exportCommand() *cobra.Command {
 	to := choice{"flink-sql", []string{"flink-sql"}}
 	command := &cobra.Command{
-		Use:   "export FILE --to flink-sql",
+		Use:   "export FILE",
 		Short: "Print a topology as a Flink SQL script",
 		Long: `Print a topology as a script for Flink's SQL client, without its passwords.
 
