@@ -27,6 +27,8 @@ type file struct {
 	verdict verdict
 	// halfWritten is set once an archive has been seen to end too early.
 	halfWritten bool
+	// toldUnfinished is set once the log has told of a last record that is held back.
+	toldUnfinished bool
 
 	descriptor *descriptor
 	held       bool // the descriptor stays open, in case the file departs

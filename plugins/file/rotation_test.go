@@ -3,6 +3,7 @@ package file
 import (
 	"flag"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"os"
 	"slices"
@@ -52,6 +53,45 @@ func TestRotation(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestAFileRotatedBeforeItWasSeenHoldsNoWatermarkBack(t *testing.T) {
+	e := newEngine(t, "path: '*'\nfollow: true")
+	want := map[string]plugins.Progress{
+		"app.log": plugins.CaughtUp, "app.log.1": plugins.Finished, "app.log-20260102": plugins.Finished,
+		"app.log2": plugins.CaughtUp, "web.log.1": plugins.CaughtUp,
+	}
+	for name := range want {
+		e.write(name, name+"\n")
+	}
+	e.start()
+	e.pass(0)
+	e.pass(writerGrace)
+	listing, err := e.source.Partitions(t.Context(), e.positions)
+	e.must(err)
+	got := map[string]plugins.Progress{}
+	for _, p := range listing.Partitions {
+		got[p.ID] = p.Progress
+	}
+	if !maps.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func TestAnUnfinishedLastLineIsToldOf(t *testing.T) {
+	e := newEngine(t, followedLog)
+	e.write("app.log", "a\nb")
+	e.start()
+	e.poll()
+	e.expectLog()
+	e.pass(abandonedAfter)
+	e.expectLog("WARN", "app.log:2 is not read yet")
+	e.pass(abandonedAfter)
+	e.expectLog()
+
+	e.drain = true
+	e.run("a")
+	e.expectLog("INFO", "app.log:2 is not read yet")
 }
 
 func TestDepartedFileIsFinished(t *testing.T) {

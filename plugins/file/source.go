@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"strings"
 	"time"
 
 	"tridentctl/plugins"
@@ -172,12 +173,38 @@ func (s *source) progress(t *track, now time.Time, next *outlook) plugins.Progre
 		return plugins.Ready
 	case f.idle == awaitsLine && t.rotated():
 		next.release = earlier(next.release, f.changed.Add(writerGrace))
+	case f.idle == awaitsLine:
+		s.noteUnfinished(t, now)
 	}
 	// A rotated file that has gone quiet must not hold a watermark back for ever.
-	if !s.follow || t.atEnd() && s.isFinal(t, now) {
+	if !s.follow || t.atEnd() && (s.isFinal(t, now) || s.isBackup(f) && now.Sub(f.changed) >= writerGrace) {
 		return plugins.Finished
 	}
 	return plugins.CaughtUp
+}
+
+// isBackup reports whether a file is named as a rotated copy of another that matches,
+// like app.log.1 or app.log-20260102. Its rotation may have come before it was first seen.
+func (s *source) isBackup(f *file) bool {
+	stem := strings.TrimRight(f.path, "0123456789._-")
+	return stem != f.path && strings.ContainsRune("._-", rune(f.path[len(stem)])) && s.byPath[stem] != nil
+}
+
+// abandonedAfter is how long an unfinished record stands still before that is worth a warning.
+const abandonedAfter = time.Minute
+
+// noteUnfinished tells once of a last record that is held back, since an export
+// with no final newline would otherwise be a row short in silence.
+func (s *source) noteUnfinished(t *track, now time.Time) {
+	f, level := t.file, slog.LevelInfo
+	if now.Sub(earlier(time.Unix(0, f.stamp.modified), f.changed)) >= abandonedAfter {
+		level = slog.LevelWarn
+	}
+	if !f.toldUnfinished && (s.env.Drain || level == slog.LevelWarn) {
+		f.toldUnfinished = true
+		s.log.Log(context.Background(), level, fmt.Sprintf("%s:%d is not read yet, as it lacks a newline or a closing quote; "+
+			"for files that arrive whole, use `settle` in place of `follow`", f.path, t.at.cursor.Line+1))
+	}
 }
 
 func (s *source) settlesAt(f *file) time.Time {
