@@ -48,7 +48,7 @@ func (s *source) read(f *file, name string, size int64, from position, stop int6
 	}
 	r := &reading{location: location{name, f.path}, stamp: f.stamp, text: t, edges: windows, unterminated: from.is(unterminated)}
 	r.stamp.size = size
-	origin := format.Origin{Name: name, Needed: s.env.Needed, Stored: true}
+	origin := format.Origin{Name: name, Needed: s.env.Needed, Stored: true, Log: s.log}
 	r.reader = s.input.NewReader(io.LimitReader(t, stop-from.cursor.Offset), from.cursor, origin)
 	s.readings++
 	r.onClose = func() { s.readings-- }

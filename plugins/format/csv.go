@@ -143,18 +143,26 @@ func (s *csvSplitter) examine(d *decoder, record tuple.Span, first int) (next in
 	case !d.isUTF8 && !utf8.Valid(raw):
 		d.refuse(record, errNotUTF8)
 	case hasStray:
-		d.refuse(record, errStray)
+		d.refuse(record, withExtent(errStray, raw, "so a closing quote may be missing"))
 	case s.isOpen && int(record.End) == len(d.text):
-		d.refuse(record, errOpenQuote)
+		d.refuse(record, withExtent(errOpenQuote, raw, "all that is left of the input"))
 	case isBlank(raw, s.delimiter):
 	case next-first != s.width:
-		d.refuse(record, s.wrongWidth(next-first))
+		d.refuse(record, withExtent(s.wrongWidth(next-first), raw, "so a closing quote may be missing"))
 	case bytes.HasPrefix(raw, byteOrderMark) && s.isHeader(raw):
 		d.refuse(record, nil)
 	default:
 		return next, true
 	}
 	return next, false
+}
+
+// withExtent tells how many lines a bad record takes with it, if that is several.
+func withExtent(cause error, raw []byte, remark string) error {
+	if lines := countLines(raw) + 1; lines > 1 {
+		return fmt.Errorf("%w; this one record runs over %d lines, %s", cause, lines, remark)
+	}
+	return cause
 }
 
 func (s *csvSplitter) wrongWidth(cells int) error {

@@ -141,7 +141,7 @@ func (d *decoder) checkUTF8(record tuple.Span) bool {
 	if utf8.Valid(d.raw(record)) {
 		return true
 	}
-	d.refuse(record, errNotUTF8)
+	d.refuse(record, cmp.Or(NotText(d.raw(record)), errNotUTF8))
 	return false
 }
 
@@ -164,12 +164,32 @@ func (d *decoder) deliver(out plugins.Collector) error {
 	if err := d.sortFaults(); err != nil {
 		return err
 	}
-	if d.fillChunk(); d.chunk.Len > 0 {
+	if len(d.faults) == 0 {
+		d.fillChunk()
+		return d.emit(out, nil)
+	}
+	// The first fault keeps its place among the rows, so a run stops at the earliest bad record.
+	d.keepGoodRows()
+	first := max(0, slices.IndexFunc(d.faults, func(f fault) bool { return f.cause != nil }))
+	before, _ := slices.BinarySearchFunc(d.kept, d.faults[first].record.Start, func(row, start uint32) int {
+		return cmp.Compare(d.records[row].Start, start)
+	})
+	d.viewRows(d.kept[:before])
+	if err := d.emit(out, d.faults[:first+1]); err != nil {
+		return err
+	}
+	d.viewRows(d.kept[before:])
+	return d.emit(out, d.faults[first+1:])
+}
+
+// emit hands over the chunk, and then some bad records.
+func (d *decoder) emit(out plugins.Collector, faults []fault) error {
+	if d.chunk.Len > 0 {
 		if err := out.Emit(&d.chunk); err != nil {
 			return err
 		}
 	}
-	for _, f := range d.faults {
+	for _, f := range faults {
 		if f.cause == nil {
 			continue
 		}
@@ -200,20 +220,23 @@ func (d *decoder) sortFaults() error {
 	return nil
 }
 
-// fillChunk makes the chunk the needed columns of the rows without a fault.
+// fillChunk makes the chunk the needed columns, whole.
 func (d *decoder) fillChunk() {
 	d.chunk.Len = len(d.records)
-	if len(d.faults) > 0 {
-		d.keepGoodRows()
-	}
 	for i := range d.columns {
-		switch c := &d.columns[i]; {
-		case !c.needed:
-			d.chunk.Columns[i] = nil
-		case d.chunk.Len == len(d.records):
-			d.chunk.Columns[i] = c.vector
-		default:
-			c.view.View(c.vector, d.kept)
+		if d.chunk.Columns[i] = nil; d.columns[i].needed {
+			d.chunk.Columns[i] = d.columns[i].vector
+		}
+	}
+}
+
+// viewRows makes the chunk the needed columns of some rows.
+func (d *decoder) viewRows(rows []uint32) {
+	d.chunk.Len = len(rows)
+	for i := range d.columns {
+		c := &d.columns[i]
+		if d.chunk.Columns[i] = nil; c.needed {
+			c.view.View(c.vector, rows)
 			d.chunk.Columns[i] = c.view
 		}
 	}
@@ -230,7 +253,6 @@ func (d *decoder) keepGoodRows() {
 			d.kept = append(d.kept, uint32(row))
 		}
 	}
-	d.chunk.Len = len(d.kept)
 }
 
 // where names a record's place. It is asked for records in their order.

@@ -117,6 +117,9 @@ type headerSearch struct {
 // findHeader sets r.table and r.lead, if the pending text is enough to tell.
 func (r *Reader) findHeader(ended bool) error {
 	text := r.pending()[r.lead:]
+	if err := NotText(text); err != nil {
+		return err
+	}
 	declared, size, known := sepLine(text, ended)
 	if !known {
 		return nil

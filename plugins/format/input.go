@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/text/encoding"
 
@@ -62,6 +63,7 @@ type Input struct {
 	pattern   *pattern
 
 	decoders sync.Pool
+	surveyed atomic.Bool // warnOfMisspelling has looked
 }
 
 // NewInput reads InputOptions from def, and reports mistakes on it. The extension

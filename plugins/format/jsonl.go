@@ -40,6 +40,7 @@ func (s *jsonSplitter) split(d *decoder, ends []uint32) {
 			d.records = append(d.records, record)
 		}
 	}
+	d.warnOfMisspelling()
 	for i := range d.columns {
 		if c := &d.columns[i]; c.inRecord() {
 			s.unquote(d, c)

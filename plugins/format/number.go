@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
+	"fmt"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -12,12 +13,11 @@ import (
 )
 
 var (
-	errNotNumber = errors.New("it is not a number")
 	errFraction  = errors.New("it is not a whole number")
 	errIntRange  = errors.New("it does not fit in 64 bits; read it as a string")
 	errTooLarge  = errors.New("it is too large for a float")
 	errRounded   = errors.New("its last digits are lost, as when a spreadsheet saves a long number; export the column as text")
-	errMarks     = errors.New("say how the number is written with `decimal` and `thousands`, such as decimal: \",\"")
+	errNotNumber = errors.New("it is not a number; to keep such values, read the field as a string and convert it with `each`")
 	errGrouped   = errors.New("the mark may be a decimal point or part thousands; set `decimal` or `thousands`")
 )
 
@@ -88,10 +88,35 @@ func (s numberStyle) split(text []byte) (decimal, error) {
 	case len(rest) == 0 && len(n.whole)+len(n.fraction) > 0:
 		return n, nil
 	case s.hasOptions && len(bytes.Trim(skipSign(plain), "0123456789,. '")) == 0 && bytes.ContainsAny(plain, "0123456789"):
-		return n, errMarks
+		return n, adviseMarks(string(skipSign(plain)))
 	default:
 		return n, errNotNumber
 	}
+}
+
+// adviseMarks names each setting of `decimal` and `thousands` that would read these digits and marks.
+func adviseMarks(text string) error {
+	var settings []string
+	for _, point := range []byte(".,") {
+		for _, thousands := range []rune{0, ',', '.', ' ', '\''} {
+			if thousands == rune(point) {
+				continue
+			}
+			if _, err := (numberStyle{decimal: point, thousands: thousands}).split([]byte(text)); err != nil {
+				continue
+			}
+			setting := fmt.Sprintf(`decimal: "%c"`, point)
+			if thousands != 0 {
+				setting += fmt.Sprintf(` and thousands: "%c"`, thousands)
+			}
+			settings = append(settings, setting)
+			break
+		}
+	}
+	if settings == nil {
+		return errNotNumber
+	}
+	return fmt.Errorf("`decimal` and `thousands` do not fit it; beside `fields`, set %s", strings.Join(settings, ", or "))
 }
 
 // cutWhole takes the digits before the point. Groups must be those of 1,234,567

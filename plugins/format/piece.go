@@ -46,8 +46,8 @@ func (p *Piece) Release() {
 	p.buffer = nil
 }
 
-// Decode parses the records. Good ones go to out in order, and bad ones in order
-// after the chunk that they would have been in.
+// Decode parses the records. Good ones go to out in order, and so do bad ones. Only
+// a chunk's first bad record keeps its place among the good; the others follow them.
 func (p *Piece) Decode(out plugins.Collector) error {
 	switch {
 	case p.kind == tooLong:

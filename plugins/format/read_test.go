@@ -1,9 +1,11 @@
 package format
 
 import (
+	"log/slog"
 	"strings"
 	"testing"
 
+	"tridentctl/plugins"
 	"tridentctl/plugins/tuple"
 )
 
@@ -53,6 +55,13 @@ func TestRead(t *testing.T) {
 		{"decimal comma", "format: csv, fields: {x: float}", "x;y\n1,5;\n", "", "`decimal`"},
 		{"marks", `format: csv, decimal: ",", thousands: ".", fields: {x: float}`, "x;y\n1,5;\n1.234,5;\n1.5;\n", "[1.5] [1234.5]", "f:4: "},
 		{"spaced thousands", `format: csv, thousands: " ", fields: {x: int}`, "x\n\u22121\u00a0234\n12 34 567\n1 23\n", "[-1234] [1234567]", "f:4: "},
+		{"both marks", "format: csv, fields: {x: float}", "x;y\n-1.234,50;\n", "", `set decimal: "," and thousands: "."`},
+		{"either mark", "format: csv, fields: {x: float}", "x;y\n1,234;\n", "", `set decimal: "." and thousands: ",", or decimal: ","`},
+		{"marks that no setting fits", "format: csv, fields: {x: float}", "x\n10.0.0.1\n", "", "it is not a number"},
+		{"open quote above rows", people, "name,age\n\"Ann,31\nBob,4\nCy,5\n", "", "f:2: a quoted cell has no closing quote; this one record runs over 3 lines, all that is left"},
+		{"open quote above a quote", people, "name,age\n\"Ann,31\n\"Cy\",5\nBob,4\n", `["Bob",4]`, "runs over 2 lines, so a closing quote may be missing"},
+		{"spreadsheet", people, "PK\x03\x04\x14\x00\xff\n", "", "stop: f: it is a zip archive or a spreadsheet"},
+		{"gzip", events, "\x1f\x8b\x08\n", "", "f:1: it is compressed with gzip"},
 		{"one or a thousand", people, "name,age\nx,1.000\n", "", "`thousands`"},
 
 		{"objects", events, "{\"id\":1,\"user\":{\"id\":\"a\\u00e9\\ud83d\\ude00\"}}\r\n\n { \"user.id\" : 18446744073709551615, \"\\u0069d\":\"2\" } \n{\"user\":7,\"id\":null}", `[1,"aé😀"] [2,"18446744073709551615"] [null,null]`, ""},
@@ -83,6 +92,40 @@ func TestRead(t *testing.T) {
 				t.Errorf("with no field needed: %d rows and %q", len(unread.rows), unread.messages())
 			}
 		})
+	}
+}
+
+// stopper takes rows until the first bad record, as a run does by default.
+type stopper struct{ result }
+
+func (*stopper) Reject(bad *plugins.BadRecord) error { return bad }
+
+func TestNoLaterRowComesBeforeTheFirstBadRecord(t *testing.T) {
+	var out stopper
+	text := strings.NewReader("name,age\nAnn,31\nname,age\nBob,4\nx,old\nCy,5\ny\n")
+	err := drain(mustInput(t, people).NewReader(text, Cursor{}, Origin{Name: "f"}), &out)
+	if rows := strings.Join(out.rows, " "); rows != annBob || err == nil || !strings.HasPrefix(err.Error(), "f:5: ") {
+		t.Errorf("got %s and %v", rows, err)
+	}
+}
+
+func TestAMisspeltMemberIsWarnedOfOnce(t *testing.T) {
+	for text, want := range map[string]string{
+		`{"userId":1}`:       "from: userId}",
+		`{"User":{"ID":1}}`:  "from: User.ID}",
+		`{"user_id":null}`:   "",
+		`{"user":{"age":1}}`: "",
+	} {
+		var log strings.Builder
+		in, origin := mustInput(t, "fields: {user_id: int}"), Origin{Log: slog.New(slog.NewTextHandler(&log, nil))}
+		for range 2 {
+			if err := drain(in.NewReader(strings.NewReader(text), Cursor{}, origin), &result{}); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if got := log.String(); !strings.Contains(got, want) || strings.Count(got, "\n") != min(len(want), 1) {
+			t.Errorf("%s: logged %q, want %q", text, got, want)
+		}
 	}
 }
 

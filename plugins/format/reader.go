@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 
 	"tridentctl/plugins"
 )
@@ -22,6 +23,7 @@ type Origin struct {
 	// not. Short reads are then joined, so cuts depend on the text and the limits
 	// alone. Otherwise a piece holds what has arrived.
 	Stored bool
+	Log    *slog.Logger // for warnings; may be nil
 }
 
 // Reader cuts a UTF-8 stream into pieces of whole records. One goroutine uses it.

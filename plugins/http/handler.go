@@ -61,7 +61,7 @@ func (s *source) screen(r *http.Request) *refusal {
 // where its outcome will arrive. That is nil if the body is refused or empty.
 func (s *source) queue(w http.ResponseWriter, r *http.Request, held *holding) (<-chan error, *refusal) {
 	body, refused := readBody(w, r, s.spout.bodyBytes, held)
-	if len(body) == 0 {
+	if body = s.spout.Unfold(body); len(body) == 0 {
 		return nil, refused
 	}
 	pieces, err := s.cut(body)
@@ -88,7 +88,7 @@ func (s *source) queue(w http.ResponseWriter, r *http.Request, held *holding) (<
 // found here, so that it costs only its sender. After an error the pieces so far
 // are returned too.
 func (s *source) cut(body []byte) (pieces []plugins.Piece, err error) {
-	origin := format.Origin{Name: "/ingest/" + s.env.Name, Needed: s.env.Needed, Stored: true}
+	origin := format.Origin{Name: "/ingest/" + s.env.Name, Needed: s.env.Needed, Stored: true, Log: s.env.Log}
 	reader := s.spout.NewReader(s.spout.Transcode(bytes.NewReader(body)), format.Cursor{}, origin)
 	defer reader.Close()
 	for err == nil {

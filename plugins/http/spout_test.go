@@ -88,6 +88,26 @@ func TestABodyIsOneMessageAndIsAnsweredAfterItsCommit(t *testing.T) {
 	})
 }
 
+func TestABodyMayBeOneJSONDocument(t *testing.T) {
+	s, inbox := open(t, numbers, plugins.SpoutEnv{}, 1)
+	for body, want := range map[string]string{
+		"{\r\n  \"n\": 9007199254740993\r\n}\r\n": "[9007199254740993]",
+		`[{"n": 1}, {"n": 2}]`:                    "[1] [2]",
+		"\ufeff[\n  {\n    \"n\": 3\n  }\n]":      "[3]",
+	} {
+		answer := post(s, body)
+		message := <-inbox
+		if rows := strings.Join(plugintest.Rows(t, message.Pieces), " "); rows != want {
+			t.Errorf("%q gave %s, want %s", body, rows, want)
+		}
+		message.Done(nil)
+		expect(t, answer, http.StatusNoContent, "")
+	}
+	expect(t, post(s, "[]"), http.StatusNoContent, "")
+	expect(t, post(s, `[{"n": 1}, {"n": "x"}]`), http.StatusBadRequest, `/ingest/events:2: field "n"`)
+	expectNothingHeld(t, s, inbox)
+}
+
 func TestRefusalsQueueNothing(t *testing.T) {
 	s, inbox := open(t, numbers+"max_record_bytes: 30", plugins.SpoutEnv{}, 1)
 	expect(t, post(s, "{\"n\":1}\n{\"n\":\"x\"}\n"), http.StatusBadRequest, `/ingest/events:2: field "n"`)

@@ -38,7 +38,7 @@ func (s *spout) OpenRich(_ context.Context, env plugins.SpoutEnv, inbox plugins.
 	}
 	text := s.Transcode(&endsOnce{source: env.Stdin})
 	return &source{
-		reader: s.NewReader(text, format.Cursor{}, format.Origin{Name: "stdin", Needed: env.Needed}),
+		reader: s.NewReader(text, format.Cursor{}, format.Origin{Name: "stdin", Needed: env.Needed, Log: env.Log}),
 		limit:  plugins.Limit{Rows: s.batchSize},
 		inbox:  inbox,
 	}, nil

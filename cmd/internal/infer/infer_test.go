@@ -132,7 +132,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		{"a.json", "{\n  \"a\": 1\n}", "", "jq -c ."},
 		{"a.csv", " \n", "", "it is empty"},
 		{"a.xlsx", "PK\x03\x04", "", "save it as CSV"},
-		{"a.csv", gzipped("a"), "", "must end in .gz"},
+		{"a.csv", gzipped("a"), "", "name ends in .gz"},
 		{"a.csv", "abcdefgh\x00\x00", "", "not text"},
 	} {
 		layout, notes := describe(t, c.name, c.content)

@@ -14,6 +14,8 @@ import (
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"tridentctl/plugins/format"
 )
 
 const sampleBytes = 8 << 20
@@ -26,24 +28,13 @@ type sample struct {
 	partial   bool
 }
 
-// notText gives advice by a file's first bytes.
-var notText = map[string]string{
-	"PK\x03\x04":       "it is a zip archive or a spreadsheet; unpack it, or save it as CSV",
-	"\xd0\xcf\x11\xe0": "it is a spreadsheet; save it as CSV",
-	"PAR1\x15":         "it is Parquet; export it as CSV or JSON lines",
-	"\x1f\x8b":         "it is compressed with gzip, so its name must end in .gz",
-	"\x28\xb5\x2f\xfd": "it is compressed with Zstandard, so its name must end in .zst",
-}
-
 func readSample(path string) (*sample, error) {
 	raw, extension, err := readStart(path)
 	if err != nil {
 		return nil, err
 	}
-	for magic, advice := range notText {
-		if bytes.HasPrefix(raw, []byte(magic)) {
-			return nil, errors.New(advice)
-		}
+	if err := format.NotText(raw); err != nil {
+		return nil, err
 	}
 	s := &sample{extension: extension, partial: len(raw) > sampleBytes}
 	if s.text, err = s.decode(raw); err != nil {
