@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
+	"github.com/bmatcuk/doublestar/v4"
 	"github.com/spf13/cobra"
 
 	"tridentctl/cmd/internal/infer"
@@ -38,12 +40,15 @@ file and declares the fields that it finds.`,
 			return a.initialise(cmp.Or(strings.Join(args, ""), "."), from)
 		},
 	}
-	command.Flags().StringVar(&from, "from", "", "start from this CSV, TSV or JSON lines `FILE`")
+	command.Flags().StringVar(&from, "from", "", "start from this CSV, TSV or JSON lines `FILE`, or a glob in quotes")
 	return command
 }
 
 func (a *app) initialise(dir, from string) error {
 	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
+		if from != "" {
+			return usagef("%s is not a folder; to start from several files, put a glob in quotes, as in --from 'exports/*.csv'", dir)
+		}
 		return usagef("%s is not a folder; to start from a file, write --from %s", dir, terminal.ShellWord(dir))
 	}
 	project, notes, err := newProject(dir, from)
@@ -76,9 +81,13 @@ func newProject(dir, from string) (project starter.Project, notes []string, err 
 		project, err = starter.WordCount()
 		return project, nil, err
 	}
-	layout, err := infer.File(from)
+	sample := sampleOf(from)
+	layout, err := infer.File(sample)
 	if err != nil {
-		return project, nil, fmt.Errorf("cannot start from %s: %w", from, err)
+		return project, nil, fmt.Errorf("cannot start from %s: %w", sample, err)
+	}
+	if sample != from {
+		notes = append(notes, "the fields are those of "+sample)
 	}
 	for _, f := range layout.Fields {
 		if f.Note != "" {
@@ -87,9 +96,21 @@ func newProject(dir, from string) (project starter.Project, notes []string, err 
 	}
 	path, err := seenFrom(dir, from)
 	if err == nil {
-		project, err = starter.Totals(path, layout)
+		project, err = starter.Totals(path, sample != from, layout)
 	}
 	return project, append(notes, layout.Notes...), err
+}
+
+// sampleOf returns the first file that a glob matches. Any other path is its own sample.
+func sampleOf(path string) string {
+	if _, err := os.Lstat(path); err == nil {
+		return path
+	}
+	matches, err := doublestar.FilepathGlob(path, doublestar.WithFilesOnly())
+	if err != nil || len(matches) == 0 {
+		return path
+	}
+	return slices.Min(matches)
 }
 
 // seenFrom returns a path as a topology in dir must write it.

@@ -54,10 +54,13 @@ func WordCount() (Project, error) {
 var globCharacters = regexp.MustCompile(`[*?\[\]{}\\]`)
 
 // Totals returns a project that adds up a user's file, whose path is as the topology is to name it.
-func Totals(path string, layout *infer.Layout) (Project, error) {
+func Totals(path string, isGlob bool, layout *infer.Layout) (Project, error) {
+	name := cmp.Or(infer.Name(filepath.Base(path)), "data")
+	if !isGlob {
+		path = globCharacters.ReplaceAllString(path, `\$0`)
+	}
 	t := totals{
-		Name: cmp.Or(infer.Name(filepath.Base(path)), "data"), Spout: "records", SchemaFile: SchemaFile,
-		Path: globCharacters.ReplaceAllString(path, `\$0`), Layout: layout,
+		Name: name, Spout: "records", SchemaFile: SchemaFile, Path: path, Layout: layout,
 		Label:  firstField(layout, func(f infer.Field) bool { return f.Label }, func(f infer.Field) bool { return f.Type == "string" }),
 		Amount: firstField(layout, func(f infer.Field) bool { return f.Amount }),
 	}
