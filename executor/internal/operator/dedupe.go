@@ -36,7 +36,7 @@ func (d *dedupe) apply() error {
 	})
 }
 
-func (d *dedupe) memoryChange() [][]byte { return appendEncoded(d.expired, d.trace) }
+func (d *dedupe) memoryChange() [][]byte { return d.trace.appendEncoded(d.expired) }
 
 func (d *dedupe) emitter(l *lane) func(int) error {
 	next := l.output(d.node)

@@ -134,6 +134,14 @@ func (j *joinWithin) announce(m *joinMemory, ended bool) {
 	j.run.setWatermark(j.step.Outputs[2], watermark{least, ended})
 }
 
+// conclude lets go of tuples that the memory may drop or copy before this run is next used.
+func (j *joinWithin) conclude() {
+	j.meetings = nil
+	for _, input := range j.inputs {
+		input.reset()
+	}
+}
+
 func (j *joinWithin) memoryChange() [][]byte { return j.change }
 
 func (j *joinWithin) parts() int          { return len(j.meetings) }
@@ -147,6 +155,7 @@ func (j *joinWithin) emitter(l *lane) func(int) error {
 	}
 	return func(part int) error {
 		m := &j.meetings[part]
+		defer p.forget()
 		if p.matcher.Low, p.matcher.High = m.low, m.high; m.unmatched {
 			return p.emitUnmatched(m)
 		}
@@ -196,6 +205,12 @@ func (p *joinPairs) emitUnmatched(m *meeting) error {
 		}
 	}
 	return p.pairs.finish()
+}
+
+// forget drops what refers to the tuples of a meeting, as that would keep their whole segments.
+func (p *joinPairs) forget() {
+	p.pairs.emit = nil
+	p.out.release()
 }
 
 // start readies p.pairs for pairs of a probe and a row of others.

@@ -3,7 +3,10 @@ package operator
 import (
 	"fmt"
 	"reflect"
+	"strings"
 
+	"tridentctl/executor/internal/keyed"
+	"tridentctl/plugins/tuple"
 	"tridentctl/topology"
 )
 
@@ -105,4 +108,36 @@ func (r *Run) MemoryChanges() []MemoryChange {
 		}
 	}
 	return changes
+}
+
+// keyMemory is a memory of values by key, stored in the parts of keyed/encoding.go.
+type keyMemory struct {
+	*keyed.State
+	*keyed.Loader
+}
+
+func newKeyMemory(layout *keyed.Layout) *keyMemory {
+	state := keyed.NewState(layout)
+	return &keyMemory{state, state.NewLoader()}
+}
+
+func (m *keyMemory) Snapshot() (parts [][]byte) {
+	for shard := range keyed.Shards {
+		if part := m.Encode(shard); part != nil {
+			parts = append(parts, part)
+		}
+	}
+	return parts
+}
+
+func (*keyMemory) Due() int64    { return 0 }
+func (*keyMemory) Waiting() bool { return false }
+
+// spellFields writes fields for a holding's signature, so its form must not change.
+func spellFields(schema tuple.Schema) string {
+	fields := make([]string, len(schema))
+	for i, f := range schema {
+		fields[i] = f.Name + ": " + f.Type.String()
+	}
+	return "{" + strings.Join(fields, ", ") + "}"
 }

@@ -52,7 +52,7 @@ func (o *over) apply() error {
 	return o.finish(func(shard int) error { return o.trace.Accumulate(totals, shard, o.step.Inclusive) })
 }
 
-func (o *over) memoryChange() [][]byte { return appendEncoded(nil, o.trace) }
+func (o *over) memoryChange() [][]byte { return o.trace.appendEncoded(nil) }
 
 func (o *over) emitter(l *lane) func(int) error {
 	next := l.output(o.node)

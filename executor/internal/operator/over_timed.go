@@ -13,7 +13,7 @@ type timedOver struct {
 	*arrivals
 	run   *Run
 	step  *topology.Over
-	trace *keyed.Trace
+	trace borrowedTrace
 
 	released timeline.Run
 	strand   keyed.Strand
@@ -22,7 +22,7 @@ type timedOver struct {
 }
 
 func newTimedOver(r *Run, n *node, step *topology.Over) *timedOver {
-	o := &timedOver{run: r, step: step, trace: keyed.NewTrace(overLayout(n, step), argumentFields(step.Calls))}
+	o := &timedOver{run: r, step: step, trace: newBorrowedTrace(n, overLayout(n, step), step.Calls)}
 	o.arrivals = newArrivals(r, n, 0, waitingShape(n, step), step.Time, step.Late)
 	o.extras = argumentsOf(step.Calls)
 	return o
@@ -65,13 +65,14 @@ func (o *timedOver) apply() error {
 
 // aggregate gives the released tuples their results.
 func (o *timedOver) aggregate(m *overMemory) error {
+	o.trace.borrow()
 	strands := m.strandOf(&o.strand, o.history(o.released))
 	err := o.run.eachShard(o.released.Len(), func(shard int) error {
 		if o.trace.Gather(shard, strands); m.frames != nil {
 			return o.trace.Slide(m.frames, shard, o.step.Inclusive)
 		}
 		if o.run.options.Stored {
-			o.trace.Encode(shard)
+			o.trace.keepEncoded(shard)
 		}
 		return o.trace.Accumulate(m.totals.State, shard, o.step.Inclusive)
 	})
@@ -89,13 +90,19 @@ func (o *timedOver) history(tuples timeline.Run) *tuple.Chunk {
 }
 
 func (o *timedOver) encodeChange(m *overMemory, fresh timeline.Run, floor int64) [][]byte {
-	parts := appendEncoded(nil, o.trace)
+	parts := o.trace.appendEncoded(nil)
 	if m.frames != nil {
 		if _, inReach := o.released.Cut(m.frames.Oldest(m.waiting.frontier.at)); inReach.Len() > 0 {
 			parts = append(parts, encodeHistory(o.history(inReach)))
 		}
 	}
 	return append(parts, m.waiting.encodeChange(waitingPart, fresh, floor))
+}
+
+func (o *timedOver) conclude() {
+	o.sorted, o.released, o.results = timeline.Run{}, timeline.Run{}, nil
+	o.strand.Times, o.strand.Arguments = nil, nil
+	o.trace.giveBack()
 }
 
 func (o *timedOver) memoryChange() [][]byte { return o.change }

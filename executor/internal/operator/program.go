@@ -31,7 +31,8 @@ type node struct {
 	earlierAlike       int
 	spouts             []*topology.Spout // upstream
 	lateLog, partlyLog lateLog           // changed during Apply
-	shared             io.Closer         // or nil
+	spares             nodeSpares
+	shared             io.Closer // or nil
 }
 
 type edge struct {

@@ -1,8 +1,7 @@
 package operator
 
 import (
-	"slices"
-	"strings"
+	"cmp"
 
 	"tridentctl/executor/internal/keyed"
 	"tridentctl/plugins/tuple"
@@ -17,7 +16,7 @@ type tracing struct {
 	node      *node
 	key       []int
 	arguments []*expr.Program
-	trace     *keyed.Trace
+	trace     borrowedTrace
 	lanes     perLane[*tracedLane]
 
 	strands []*keyed.Strand
@@ -26,9 +25,13 @@ type tracing struct {
 }
 
 type tracedLane struct {
+	*tracedRows // nil until a tuple comes
+	chunks      []tracedChunk
+}
+
+type tracedRows struct {
 	keyed.Strand
 	rows, arguments tuple.Chunk
-	chunks          []tracedChunk
 }
 
 // tracedChunk is where a chunk of the input is kept.
@@ -39,7 +42,7 @@ type tracedChunk struct {
 }
 
 func newTracing(r *Run, n *node, layout *keyed.Layout, key []int, calls []topology.Call) tracing {
-	return tracing{run: r, node: n, key: key, arguments: argumentsOf(calls), trace: keyed.NewTrace(layout, argumentFields(calls))}
+	return tracing{run: r, node: n, key: key, arguments: argumentsOf(calls), trace: newBorrowedTrace(n, layout, calls)}
 }
 
 func argumentsOf(calls []topology.Call) (programs []*expr.Program) {
@@ -65,15 +68,25 @@ func (t *tracing) open(l *lane, _ int) consumer {
 	t.lanes.add(l, own)
 	evaluation := newEvaluation(l, t.node, t.node.inputs[0].Schema, t.arguments...)
 	var key []*tuple.Vector
+	var read tuple.Chunk
 	return func(in *tuple.Chunk) error {
 		in, err := evaluation.run(in)
 		if err != nil || in.Len == 0 {
 			return err
 		}
+		if own.tracedRows == nil {
+			own.tracedRows = cmp.Or(t.node.spares.traced.take(), new(tracedRows))
+		}
 		own.chunks = append(own.chunks, tracedChunk{own, own.Len(), own.Len() + in.Len, l.origin()})
 		key = pick(key, in, t.key)
 		own.Add(key, in.Len)
-		keep(&own.rows, in, tuple.Sequence(in.Len))
+		read.Columns = append(read.Columns[:0], in.Columns...)
+		for field, isRead := range t.node.live[:len(in.Columns)-1] {
+			if !isRead {
+				read.Columns[field] = nil
+			}
+		}
+		keep(&own.rows, &read, tuple.Sequence(in.Len))
 		keep(&own.arguments, &tuple.Chunk{Columns: evaluation.values}, tuple.Sequence(in.Len))
 		own.Arguments = own.arguments.Columns
 		return nil
@@ -81,23 +94,34 @@ func (t *tracing) open(l *lane, _ int) consumer {
 }
 
 func (t *tracing) reset() {
-	t.strands, t.chunks = t.strands[:0], t.chunks[:0]
+	t.strands, t.chunks, t.results = nil, t.chunks[:0], nil
 	for _, own := range t.lanes.values {
-		own.Reset()
-		own.rows.Reset()
-		own.arguments.Reset()
-		own.chunks = own.chunks[:0]
+		if own.tracedRows != nil {
+			own.Reset()
+			own.rows.Reset()
+			own.arguments.Reset()
+			t.node.spares.traced.give(own.tracedRows)
+			own.tracedRows, own.chunks = nil, own.chunks[:0]
+		}
 	}
+}
+
+func (t *tracing) conclude() {
+	t.reset()
+	t.trace.giveBack()
 }
 
 func (t *tracing) seal() error {
 	for _, own := range t.lanes.values {
-		t.strands, t.chunks = append(t.strands, &own.Strand), append(t.chunks, own.chunks...)
+		if own.tracedRows != nil {
+			t.strands, t.chunks = append(t.strands, &own.Strand), append(t.chunks, own.chunks...)
+		}
 	}
+	t.trace.borrow()
 	t.trace.SetTime(t.run.batch.Now)
 	return t.eachShard(func(shard int) error {
 		if t.trace.Gather(shard, t.strands); t.run.options.Stored {
-			t.trace.Encode(shard)
+			t.trace.keepEncoded(shard)
 		}
 		return nil
 	})
@@ -129,47 +153,4 @@ func (t *tracing) weight(part int) int {
 func (t *tracing) part(i int) (in *tuple.Chunk, places []uint32) {
 	c := t.chunks[i]
 	return c.lane.rows.Window(c.start, c.end), c.lane.Places[c.start:c.end]
-}
-
-// appendEncoded appends the stored form of each shard that a trace changed.
-func appendEncoded(parts [][]byte, trace *keyed.Trace) [][]byte {
-	parts = slices.Clip(parts)
-	for shard := range keyed.Shards {
-		if part := trace.Encoded(shard); len(part) > 0 {
-			parts = append(parts, part)
-		}
-	}
-	return parts
-}
-
-// keyMemory is a memory of values by key, stored in the parts of keyed/encoding.go.
-type keyMemory struct {
-	*keyed.State
-	*keyed.Loader
-}
-
-func newKeyMemory(layout *keyed.Layout) *keyMemory {
-	state := keyed.NewState(layout)
-	return &keyMemory{state, state.NewLoader()}
-}
-
-func (m *keyMemory) Snapshot() (parts [][]byte) {
-	for shard := range keyed.Shards {
-		if part := m.Encode(shard); part != nil {
-			parts = append(parts, part)
-		}
-	}
-	return parts
-}
-
-func (*keyMemory) Due() int64    { return 0 }
-func (*keyMemory) Waiting() bool { return false }
-
-// spellFields writes fields for a holding's signature, so its form must not change.
-func spellFields(schema tuple.Schema) string {
-	fields := make([]string, len(schema))
-	for i, f := range schema {
-		fields[i] = f.Name + ": " + f.Type.String()
-	}
-	return "{" + strings.Join(fields, ", ") + "}"
 }

@@ -29,6 +29,13 @@ func (v *view) start(columns, n int) {
 	v.chunk.Len = n
 }
 
+// release ends the view's borrowing.
+func (v *view) release() {
+	for i := range v.vectors {
+		v.vectors[i].Reset()
+	}
+}
+
 // show makes column i the given rows of src, which may be absent.
 func (v *view) show(i int, src *tuple.Vector, rows []uint32) {
 	if src == nil {

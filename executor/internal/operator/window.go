@@ -130,11 +130,20 @@ func (w *window) passWatermark() {
 	}
 }
 
-// conclude asks the clock for the batch that a later node waits for.
 func (w *window) conclude() {
-	if w.spec.Measure != topology.ByProcessingTime {
-		return
+	for _, own := range w.lanes.values {
+		if own.held != nil {
+			w.node.spares.windowRows.give(own.held)
+			own.held, own.used = nil, 0
+		}
 	}
+	if w.spec.Measure == topology.ByProcessingTime {
+		w.setAlarm()
+	}
+}
+
+// setAlarm asks the clock for the batch that a later node waits for.
+func (w *window) setAlarm() {
 	awaited := min(w.run.timeline(w.spec.Starts).awaited, w.run.timeline(w.spec.Ends).awaited)
 	if w.memory.awaited = awaited; awaited <= w.input.at {
 		w.memory.awaited = w.input.at + pacePoll

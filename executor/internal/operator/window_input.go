@@ -8,7 +8,6 @@ import (
 	"tridentctl/plugins/hashtable"
 	"tridentctl/plugins/tuple"
 	"tridentctl/topology"
-	"tridentctl/topology/expr"
 )
 
 // windowRows is what a window needs of a chunk.
@@ -40,7 +39,10 @@ type windowLane struct {
 	used  int
 }
 
-func (own *windowLane) hold() *windowRows {
+func (own *windowLane) hold(spare *spares[[]*windowRows]) *windowRows {
+	if own.held == nil {
+		own.held = spare.take()
+	}
 	if own.used == len(own.held) {
 		own.held = append(own.held, new(windowRows))
 	}
@@ -58,11 +60,7 @@ func (w *window) open(l *lane, _ int) consumer {
 		own.panes = newPaneTable(w.spec)
 	}
 	w.lanes.add(l, own)
-	var programs []*expr.Program
-	for _, call := range w.spec.Calls {
-		programs = append(programs, call.Arguments...)
-	}
-	evaluation := newEvaluation(l, w.node, w.node.inputs[0].Schema, programs...)
+	evaluation := newEvaluation(l, w.node, w.node.inputs[0].Schema, argumentsOf(w.spec.Calls)...)
 	var timed view
 	var lent windowRows
 	var key []*tuple.Vector
@@ -85,7 +83,7 @@ func (w *window) open(l *lane, _ int) consumer {
 				return nil
 			}
 		}
-		held := own.hold()
+		held := own.hold(&w.node.spares.windowRows)
 		held.times = append(held.times[:0], lent.times...)
 		if own.panes == nil {
 			held.keys.Append(key, in.Len)
