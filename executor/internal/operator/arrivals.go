@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"tridentctl/executor/internal/timeline"
+	"tridentctl/executor/internal/bytime"
 	"tridentctl/plugins/tuple"
 	"tridentctl/topology"
 	"tridentctl/topology/expr"
@@ -13,15 +13,15 @@ import (
 // arrivals sorts a batch's tuples on one input of a node by event time.
 type arrivals struct {
 	node, input *node
-	shape       *timeline.Shape // the input's fields, the values of extras, then any origin
+	shape       *bytime.Shape // the input's fields, the values of extras, then any origin
 	extras      []*expr.Program
 	late        *lateness
 
 	held   held
-	sorted timeline.Run
+	sorted bytime.Stretch
 }
 
-func newArrivals(r *Run, n *node, side int, shape *timeline.Shape, time topology.EventTime, late *topology.Write) *arrivals {
+func newArrivals(r *Run, n *node, side int, shape *bytime.Shape, time topology.EventTime, late *topology.Write) *arrivals {
 	return &arrivals{node: n, input: n.inputs[side], shape: shape, late: newLateness(r, n, side, time.Timeline, late)}
 }
 
@@ -67,7 +67,7 @@ func (a *arrivals) rejectTimeless(l *lane, in *tuple.Chunk, rest *view) (*tuple.
 
 func (a *arrivals) reset() {
 	a.held.reset()
-	a.sorted = timeline.Run{}
+	a.sorted = bytime.Stretch{}
 }
 
 func (a *arrivals) seal() error {
@@ -82,7 +82,7 @@ func (a *arrivals) seal() error {
 }
 
 // inTime returns the tuples that the frontier has not passed, and hands in the rest as late.
-func (a *arrivals) inTime(f frontier) (timeline.Run, error) {
+func (a *arrivals) inTime(f frontier) (bytime.Stretch, error) {
 	late, rest := a.sorted.Cut(f.at)
 	for _, at := range late.Times() {
 		a.late.count(1, f, shifted(at, 1))
@@ -93,7 +93,7 @@ func (a *arrivals) inTime(f frontier) (timeline.Run, error) {
 }
 
 // asInput returns tuples as a chunk of the input, with no tasks.
-func (a *arrivals) asInput(tuples timeline.Run) *tuple.Chunk {
+func (a *arrivals) asInput(tuples bytime.Stretch) *tuple.Chunk {
 	chunk := tuples.Chunk()
 	chunk.Columns = append(chunk.Columns[:a.input.width()], nil)
 	return chunk

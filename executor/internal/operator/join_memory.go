@@ -1,6 +1,6 @@
 package operator
 
-// The memory of a join with within is stored in the parts of backlog.go. The first byte
+// The memory of a join with within is stored in the parts of retained.go. The first byte
 // is 0 for the first input and 1 for the second, and tuples have that input's fields.
 //
 // Nothing records which tuples have matched. Instead a tuple is kept for as long as one
@@ -9,7 +9,7 @@ package operator
 import (
 	"fmt"
 
-	"tridentctl/executor/internal/timeline"
+	"tridentctl/executor/internal/bytime"
 	"tridentctl/plugins/tuple"
 	"tridentctl/topology"
 )
@@ -17,15 +17,15 @@ import (
 type joinMemory struct{ sides [2]heldSide }
 
 type heldSide struct {
-	backlog
+	retained
 	// A tuple matches those of the other side from low to high after it.
 	low, high int64
 	// keepsUnmatched is set if a tuple that matches nothing is given out.
 	keepsUnmatched bool
 }
 
-func joinShape(n *node, step *topology.JoinWithin, side int) *timeline.Shape {
-	return &timeline.Shape{Fields: n.inputs[side].Schema, Time: step.Times[side].Field, Key: step.Sides[side].Key}
+func joinShape(n *node, step *topology.JoinWithin, side int) *bytime.Shape {
+	return &bytime.Shape{Fields: n.inputs[side].Schema, Time: step.Times[side].Field, Key: step.Sides[side].Key}
 }
 
 func joinWithinHolding(n *node, step *topology.JoinWithin) *Holding {
@@ -49,7 +49,7 @@ func newJoinMemory(n *node, step *topology.JoinWithin) *joinMemory {
 	m := &joinMemory{[2]heldSide{{low: int64(step.Low), high: int64(step.High)}, {low: -int64(step.High), high: -int64(step.Low)}}}
 	for side := range m.sides {
 		s := &m.sides[side]
-		s.backlog, s.keepsUnmatched = newBacklog(joinShape(n, step, side)), step.Sides[1-side].Optional
+		s.retained, s.keepsUnmatched = newRetained(joinShape(n, step, side)), step.Sides[1-side].Optional
 	}
 	return m
 }
@@ -86,4 +86,6 @@ func (m *joinMemory) EstimateBytes() int64 {
 
 func (*joinMemory) Due() int64 { return 0 }
 
-func (m *joinMemory) Waiting() bool { return len(m.sides[0].Runs())+len(m.sides[1].Runs()) > 0 }
+func (m *joinMemory) Waiting() bool {
+	return len(m.sides[0].Stretches())+len(m.sides[1].Stretches()) > 0
+}

@@ -3,7 +3,7 @@ package operator
 import (
 	"slices"
 
-	"tridentctl/executor/internal/timeline"
+	"tridentctl/executor/internal/bytime"
 	"tridentctl/plugins/tuple"
 	"tridentctl/topology"
 )
@@ -12,7 +12,7 @@ import (
 // whichever tuple comes second, and a tuple with no match once the other side's
 // watermark rules one out.
 //
-// Apply only works out which runs of tuples meet which. Runs never change, so all
+// Apply only works out which stretches of tuples meet which. Those never change, so all
 // lanes then do the matching at once, as they give out the results.
 type joinWithin struct {
 	run    *Run
@@ -27,8 +27,8 @@ type joinWithin struct {
 // meeting is a chunk's worth of one side's tuples, to be looked up among the other's.
 type meeting struct {
 	side      int
-	probes    timeline.Run
-	among     []timeline.Run
+	probes    bytime.Stretch
+	among     []bytime.Stretch
 	low, high int64
 	unmatched bool // give out the probes that have no match, not the pairs
 }
@@ -57,16 +57,16 @@ func (j *joinWithin) seal() error {
 func (j *joinWithin) apply() (err error) {
 	m := j.run.states.Memory(j.node.holding).(*joinMemory)
 	var before [2]frontier
-	var fresh [2]timeline.Run
-	var closing [2][]timeline.Run // tuples that could find a new match until this batch
+	var fresh [2]bytime.Stretch
+	var closing [2][]bytime.Stretch // tuples that could find a new match until this batch
 	for side := range m.sides {
 		s := &m.sides[side]
 		before[side] = s.frontier
 		if fresh[side], err = j.inputs[side].inTime(s.frontier); err != nil {
 			return err
 		}
-		for _, run := range s.Runs() {
-			_, open := run.Cut(m.firstOpen(side))
+		for _, stretch := range s.Stretches() {
+			_, open := stretch.Cut(m.firstOpen(side))
 			closing[side] = append(closing[side], open)
 		}
 	}
@@ -77,8 +77,8 @@ func (j *joinWithin) apply() (err error) {
 	}
 	ended := j.advance(m)
 	for side := range m.sides {
-		for _, run := range append(closing[side], fresh[side]) {
-			if closed, _ := run.Cut(m.firstOpen(side)); m.sides[side].keepsUnmatched {
+		for _, stretch := range append(closing[side], fresh[side]) {
+			if closed, _ := stretch.Cut(m.firstOpen(side)); m.sides[side].keepsUnmatched {
 				j.meet(m, side, closed, true)
 			}
 		}
@@ -91,8 +91,8 @@ func (j *joinWithin) apply() (err error) {
 }
 
 // meet plans to look a side's tuples up among those that the other holds now.
-func (j *joinWithin) meet(m *joinMemory, side int, probes timeline.Run, unmatched bool) {
-	s, among := &m.sides[side], m.sides[1-side].Runs()
+func (j *joinWithin) meet(m *joinMemory, side int, probes bytime.Stretch, unmatched bool) {
+	s, among := &m.sides[side], m.sides[1-side].Stretches()
 	for start := 0; start < probes.Len(); start += tuple.ChunkRows {
 		chunk := probes.Slice(start, min(start+tuple.ChunkRows, probes.Len()))
 		j.meetings = append(j.meetings, meeting{side, chunk, among, s.low, s.high, unmatched})
@@ -111,7 +111,7 @@ func (j *joinWithin) advance(m *joinMemory) (ended bool) {
 }
 
 // trim frees the tuples that a side no longer needs, and notes its change.
-func (j *joinWithin) trim(m *joinMemory, side int, fresh timeline.Run, advanced bool) {
+func (j *joinWithin) trim(m *joinMemory, side int, fresh bytime.Stretch, advanced bool) {
 	floor := m.floor(side)
 	m.sides[side].DropBefore(floor)
 	if j.run.options.Stored && (advanced || fresh.Len() > 0) {
@@ -170,7 +170,7 @@ type joinPairs struct {
 	absent [2]*tuple.Chunk // a row of nils
 	next   consumer
 
-	matcher timeline.Matcher
+	matcher bytime.Matcher
 	pairs   pairs
 	matched []bool
 	out     view

@@ -1,19 +1,19 @@
 package operator
 
 // The memory of an over in event order is stored in parts of three kinds, told apart by
-// their first byte. Tuples are laid out as in timeline/encoding.go.
+// their first byte. Tuples are laid out as in bytime/encoding.go.
 //
 //	below 0x80  without within: running aggregates, as in keyed/encoding.go
 //	0x80        with within: released tuples that are still in reach, each key's in
 //	            order, with the key's fields, the time, then the aggregates' arguments
-//	0x81        tuples that wait for the watermark, as in backlog.go, with the input's
+//	0x81        tuples that wait for the watermark, as in retained.go, with the input's
 //	            fields, the arguments, then the origin (origin.go) as a string
 
 import (
 	"slices"
 
+	"tridentctl/executor/internal/bytime"
 	"tridentctl/executor/internal/keyed"
-	"tridentctl/executor/internal/timeline"
 	"tridentctl/plugins/tuple"
 	"tridentctl/topology"
 )
@@ -25,25 +25,25 @@ const (
 
 // overMemory has either totals or frames.
 type overMemory struct {
-	waiting backlog
+	waiting retained
 	totals  *keyMemory
 	frames  *keyed.Frames
 
-	history   timeline.Shape
+	history   bytime.Shape
 	layout    *keyed.Layout
 	arguments []tuple.Schema
 	loading   *keyed.Trace
 }
 
-func waitingShape(n *node, step *topology.Over) *timeline.Shape {
+func waitingShape(n *node, step *topology.Over) *bytime.Shape {
 	fields := slices.Concat(n.inputs[0].Schema, slices.Concat(argumentFields(step.Calls)...), tuple.Schema{{Type: tuple.String}})
-	return &timeline.Shape{Fields: fields, Time: step.Time.Field, BreaksTies: true}
+	return &bytime.Shape{Fields: fields, Time: step.Time.Field, BreaksTies: true}
 }
 
 func newOverMemory(n *node, step *topology.Over) *overMemory {
 	m := &overMemory{layout: overLayout(n, step), arguments: argumentFields(step.Calls)}
-	m.waiting = newBacklog(waitingShape(n, step))
-	m.history = timeline.Shape{Fields: slices.Concat(m.layout.Key, tuple.Schema{{Type: tuple.Time}}, slices.Concat(m.arguments...)), Time: len(step.Key)}
+	m.waiting = newRetained(waitingShape(n, step))
+	m.history = bytime.Shape{Fields: slices.Concat(m.layout.Key, tuple.Schema{{Type: tuple.Time}}, slices.Concat(m.arguments...)), Time: len(step.Key)}
 	if step.Within == nil {
 		m.totals = newKeyMemory(m.layout)
 	} else {
@@ -67,7 +67,7 @@ func (m *overMemory) strandOf(s *keyed.Strand, rows *tuple.Chunk) []*keyed.Stran
 	return []*keyed.Strand{s}
 }
 
-func encodeHistory(rows *tuple.Chunk) []byte { return timeline.Encode([]byte{historyPart}, rows) }
+func encodeHistory(rows *tuple.Chunk) []byte { return bytime.Encode([]byte{historyPart}, rows) }
 
 func (m *overMemory) Snapshot() (parts [][]byte) {
 	if m.frames == nil {
@@ -94,14 +94,14 @@ func (m *overMemory) Load(stored []byte) error {
 }
 
 func (m *overMemory) loadHistory(src []byte) error {
-	run, err := m.history.Decode(src)
+	stretch, err := m.history.Decode(src)
 	if err != nil {
 		return err
 	}
 	if m.loading == nil {
 		m.loading = keyed.NewTrace(m.layout, m.arguments)
 	}
-	strands := m.strandOf(new(keyed.Strand), run.Chunk())
+	strands := m.strandOf(new(keyed.Strand), stretch.Chunk())
 	for shard := range keyed.Shards {
 		m.loading.Gather(shard, strands)
 		m.loading.Restore(m.frames, shard)
@@ -114,10 +114,10 @@ func (m *overMemory) EstimateBytes() int64 {
 	if m.frames == nil {
 		return size + m.totals.EstimateBytes()
 	}
-	m.frames.Scan(m.layout.Key, m.waiting.frontier.at, func(rows *tuple.Chunk) { size += timeline.Bytes(rows) })
+	m.frames.Scan(m.layout.Key, m.waiting.frontier.at, func(rows *tuple.Chunk) { size += bytime.Bytes(rows) })
 	return size
 }
 
 func (*overMemory) Due() int64 { return 0 }
 
-func (m *overMemory) Waiting() bool { return len(m.waiting.Runs()) > 0 }
+func (m *overMemory) Waiting() bool { return len(m.waiting.Stretches()) > 0 }

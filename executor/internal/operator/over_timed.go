@@ -1,8 +1,8 @@
 package operator
 
 import (
+	"tridentctl/executor/internal/bytime"
 	"tridentctl/executor/internal/keyed"
-	"tridentctl/executor/internal/timeline"
 	"tridentctl/plugins/tuple"
 	"tridentctl/topology"
 )
@@ -15,7 +15,7 @@ type timedOver struct {
 	step  *topology.Over
 	trace borrowedTrace
 
-	released timeline.Run
+	released bytime.Stretch
 	strand   keyed.Strand
 	results  *tuple.Chunk
 	change   [][]byte
@@ -42,9 +42,9 @@ func (o *timedOver) apply() error {
 	if w.ended {
 		floor = shifted(floor, 1)
 	}
-	var due []timeline.Run
-	for _, run := range m.waiting.Runs() {
-		ready, _ := run.Cut(floor)
+	var due []bytime.Stretch
+	for _, stretch := range m.waiting.Stretches() {
+		ready, _ := stretch.Cut(floor)
 		due = append(due, ready)
 	}
 	o.released = o.shape.Merge(due)
@@ -83,13 +83,13 @@ func (o *timedOver) aggregate(m *overMemory) error {
 }
 
 // history returns what later tuples need of these: the key, the time and the arguments.
-func (o *timedOver) history(tuples timeline.Run) *tuple.Chunk {
+func (o *timedOver) history(tuples bytime.Stretch) *tuple.Chunk {
 	all := tuples.Chunk()
 	columns := append(pick(nil, all, o.step.Key), all.Columns[o.shape.Time])
 	return &tuple.Chunk{Len: all.Len, Columns: append(columns, all.Columns[o.input.width():][:len(o.extras)]...)}
 }
 
-func (o *timedOver) encodeChange(m *overMemory, fresh timeline.Run, floor int64) [][]byte {
+func (o *timedOver) encodeChange(m *overMemory, fresh bytime.Stretch, floor int64) [][]byte {
 	parts := o.trace.appendEncoded(nil)
 	if m.frames != nil {
 		if _, inReach := o.released.Cut(m.frames.Oldest(m.waiting.frontier.at)); inReach.Len() > 0 {
@@ -100,7 +100,7 @@ func (o *timedOver) encodeChange(m *overMemory, fresh timeline.Run, floor int64)
 }
 
 func (o *timedOver) conclude() {
-	o.sorted, o.released, o.results = timeline.Run{}, timeline.Run{}, nil
+	o.sorted, o.released, o.results = bytime.Stretch{}, bytime.Stretch{}, nil
 	o.strand.Times, o.strand.Arguments = nil, nil
 	o.trace.giveBack()
 }

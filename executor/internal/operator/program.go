@@ -23,8 +23,8 @@ type node struct {
 	readers []edge
 	// live tells which columns of the output something reads, the task's included.
 	live []bool
-	// A late node waits for the batch's turn at the states. Its input may, too.
-	late, lateInput bool
+	// A node in Apply waits for the batch's turn at the states. Its input may, too.
+	inApply, inputInApply bool
 
 	holding            *Holding    // or nil
 	window             *windowSpec // of a window
@@ -50,11 +50,11 @@ func NewProgram(group *topology.BatchGroup, policy topology.ErrorPolicy) *Progra
 			parent := byPlan[input]
 			parent.readers = append(parent.readers, edge{n, side})
 			n.inputs = append(n.inputs, parent)
-			n.lateInput = n.lateInput || parent.late
+			n.inputInApply = n.inputInApply || parent.inApply
 		}
 		n.earlierAlike = countAlike(p.nodes, n)
 		n.holding = holdingOf(n)
-		n.late = n.lateInput || n.holding != nil && len(n.inputs) > 0 || n.readsState()
+		n.inApply = n.inputInApply || n.holding != nil && len(n.inputs) > 0 || n.readsState()
 		n.findSpouts()
 		byPlan[planned] = n
 		p.nodes = append(p.nodes, n)

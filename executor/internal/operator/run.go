@@ -139,26 +139,26 @@ func (r *Run) log() *slog.Logger {
 	return r.options.Log
 }
 
-// advance runs the early or the late half of the batch.
-func (r *Run) advance(late bool) error {
+// advance runs the half of the batch that belongs to Prepare, or to Apply.
+func (r *Run) advance(inApply bool) error {
 	for i, n := range r.program.nodes {
 		op := r.operators[i]
-		if g, gathers := op.(gatherer); gathers && n.lateInput == late {
+		if g, gathers := op.(gatherer); gathers && n.inputInApply == inApply {
 			if err := g.seal(); err != nil {
 				return err
 			}
 		}
-		if a, applies := op.(applier); applies && late {
+		if a, applies := op.(applier); applies && inApply {
 			if err := a.apply(); err != nil {
 				return err
 			}
 		}
-		if w, writes := op.(writer); writes && late {
+		if w, writes := op.(writer); writes && inApply {
 			if err := r.merge(n, w.change()); err != nil {
 				return err
 			}
 		}
-		if s, emits := op.(source); emits && n.late == late && len(n.readers) > 0 {
+		if s, emits := op.(source); emits && n.inApply == inApply && len(n.readers) > 0 {
 			if err := r.runStage(n, s); err != nil {
 				return err
 			}
@@ -167,8 +167,8 @@ func (r *Run) advance(late bool) error {
 	return nil
 }
 
-// each calls work for 0 to n-1 on all workers. Late work holds up queries and other
-// batches, so it does not queue for its turn.
+// each calls work for 0 to n-1 on all workers. Apply holds up queries and other
+// batches, so its work does not queue for its turn.
 func (r *Run) each(n int, work func(i int) error) error {
 	return r.options.Workers.each(n, r.states == nil, work)
 }

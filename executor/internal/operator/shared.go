@@ -50,5 +50,5 @@ func (p *Program) Close() error {
 // MayFailLate reports whether, once open, the program depends on something outside
 // after it has changed a state, so that a retry must first undo the change.
 func (p *Program) MayFailLate() bool {
-	return slices.ContainsFunc(p.nodes, func(n *node) bool { return n.late && n.shared != nil })
+	return slices.ContainsFunc(p.nodes, func(n *node) bool { return n.inApply && n.shared != nil })
 }

@@ -1,4 +1,4 @@
-package timeline
+package bytime
 
 // Stored tuples are laid out by column:
 //
@@ -22,21 +22,21 @@ func Encode(dst []byte, rows *tuple.Chunk) []byte {
 }
 
 // Decode returns the tuples that are stored in the whole of src.
-func (s *Shape) Decode(src []byte) (Run, error) {
+func (s *Shape) Decode(src []byte) (Stretch, error) {
 	n, size := binary.Uvarint(src)
 	if size <= 0 || n > uint64(len(src)) {
-		return Run{}, tuple.ErrMalformed
+		return Stretch{}, tuple.ErrMalformed
 	}
 	rows := tuple.NewChunk(s.Fields)
 	rows.Len, src = int(n), src[size:]
 	for _, column := range rows.Columns {
 		var err error
 		if src, err = column.Decode(src, rows.Len); err != nil {
-			return Run{}, err
+			return Stretch{}, err
 		}
 	}
 	if len(src) > 0 || slices.Contains(rows.Columns[s.Time].Nils, true) {
-		return Run{}, tuple.ErrMalformed
+		return Stretch{}, tuple.ErrMalformed
 	}
 	return s.own(rows), nil
 }

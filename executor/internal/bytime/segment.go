@@ -1,6 +1,6 @@
-// Package timeline holds tuples in order of event time, to be taken from the old end
+// Package bytime holds tuples in order of event time, to be taken from the old end
 // or looked up by key and time.
-package timeline
+package bytime
 
 import (
 	"math"
@@ -11,7 +11,7 @@ import (
 	"tridentctl/plugins/tuple"
 )
 
-// Shape describes the tuples of a timeline.
+// Shape describes the tuples of a buffer.
 type Shape struct {
 	Fields tuple.Schema
 	Time   int   // a field that is never nil
@@ -32,14 +32,14 @@ type segment struct {
 	nullable []*tuple.Vector // the key's columns that hold a nil
 }
 
-// Run is consecutive rows of a segment. The zero value is empty.
-type Run struct {
+// Stretch is consecutive rows of a segment. The zero value is empty.
+type Stretch struct {
 	*segment
 	start, end int
 }
 
-// Sort copies the chunks' tuples into a run. Those that tie keep their order.
-func (s *Shape) Sort(chunks []*tuple.Chunk) Run {
+// Sort copies the chunks' tuples into a stretch. Those that tie keep their order.
+func (s *Shape) Sort(chunks []*tuple.Chunk) Stretch {
 	rows := tuple.NewChunk(s.Fields)
 	for field, column := range rows.Columns {
 		reserve(column, chunks, field)
@@ -68,17 +68,17 @@ func reserve(column *tuple.Vector, chunks []*tuple.Chunk, field int) {
 	column.Bytes = make([]byte, 0, bytes)
 }
 
-// Merge copies the runs' tuples into one. Those that tie keep their order.
-func (s *Shape) Merge(runs []Run) Run {
-	chunks := make([]*tuple.Chunk, len(runs))
-	for i, run := range runs {
-		chunks[i] = run.Chunk()
+// Merge copies the stretches' tuples into one. Those that tie keep their order.
+func (s *Shape) Merge(stretches []Stretch) Stretch {
+	chunks := make([]*tuple.Chunk, len(stretches))
+	for i, stretch := range stretches {
+		chunks[i] = stretch.Chunk()
 	}
 	return s.Sort(chunks)
 }
 
-// own makes a run of rows that nothing else will use.
-func (s *Shape) own(rows *tuple.Chunk) Run {
+// own makes a stretch of rows that nothing else will use.
+func (s *Shape) own(rows *tuple.Chunk) Stretch {
 	if order := s.orderOf(rows); order != nil {
 		for i, column := range rows.Columns {
 			rows.Columns[i] = tuple.NewVector(column.Type)
@@ -89,7 +89,7 @@ func (s *Shape) own(rows *tuple.Chunk) Run {
 	if len(s.Key) > 0 {
 		g.indexBy(s.Key)
 	}
-	return Run{g, 0, rows.Len}
+	return Stretch{g, 0, rows.Len}
 }
 
 func (g *segment) indexBy(fields []int) {
@@ -118,34 +118,36 @@ func Bytes(rows *tuple.Chunk) (size int64) {
 }
 
 // Len returns the number of tuples.
-func (r Run) Len() int { return r.end - r.start }
+func (s Stretch) Len() int { return s.end - s.start }
 
 // Times returns the tuples' times.
-func (r Run) Times() []int64 {
-	if r.Len() == 0 {
+func (s Stretch) Times() []int64 {
+	if s.Len() == 0 {
 		return nil
 	}
-	return r.times[r.start:r.end]
+	return s.times[s.start:s.end]
 }
 
 // Chunk returns the tuples, for reading only.
-func (r Run) Chunk() *tuple.Chunk { return r.rows.Window(r.start, r.end) }
+func (s Stretch) Chunk() *tuple.Chunk { return s.rows.Window(s.start, s.end) }
 
-// Slice returns tuples start to end of the run.
-func (r Run) Slice(start, end int) Run { return Run{r.segment, r.start + start, r.start + end} }
+// Slice returns tuples start to end of the stretch.
+func (s Stretch) Slice(start, end int) Stretch {
+	return Stretch{s.segment, s.start + start, s.start + end}
+}
 
 // Cut parts the tuples before a time from the rest.
-func (r Run) Cut(at int64) (before, rest Run) {
-	n, _ := slices.BinarySearch(r.Times(), at)
-	return r.Slice(0, n), r.Slice(n, r.Len())
+func (s Stretch) Cut(at int64) (before, rest Stretch) {
+	n, _ := slices.BinarySearch(s.Times(), at)
+	return s.Slice(0, n), s.Slice(n, s.Len())
 }
 
-func (r Run) estimateBytes() int64 {
-	return int64(float64(r.bytes) * float64(r.Len()) / float64(r.rows.Len))
+func (s Stretch) estimateBytes() int64 {
+	return int64(float64(s.bytes) * float64(s.Len()) / float64(s.rows.Len))
 }
 
-// Shift returns a time moved by a duration, or the end of time that it would pass.
-func Shift(at, by int64) int64 {
+// shifted returns a time moved by a duration, or the end of time that it would pass.
+func shifted(at, by int64) int64 {
 	if by < 0 {
 		return max(at, math.MinInt64-by) + by
 	}
