@@ -6,8 +6,10 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
+	"sync"
 )
 
 const maxFields = 4096 // as in a topology
@@ -92,4 +94,9 @@ func excerpt(value string) string {
 		value = string(runes[:40]) + "…"
 	}
 	return strconv.Quote(value)
+}
+
+// lazily compiles a pattern when it is first used, so that other commands start sooner.
+func lazily(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }

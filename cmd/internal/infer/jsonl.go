@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -15,9 +14,9 @@ const (
 	spreadMembers = 32
 )
 
-var jsonStart = regexp.MustCompile(`^(\[\s*)?\{\s*["}]`)
+var jsonStart = lazily(`^(\[\s*)?\{\s*["}]`)
 
-func isJSON(start []byte) bool { return jsonStart.Match(start) }
+func isJSON(start []byte) bool { return jsonStart().Match(start) }
 
 // member is all that the sample shows of one place in a record.
 type member struct {

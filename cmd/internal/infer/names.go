@@ -1,7 +1,6 @@
 package infer
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,9 +9,9 @@ import (
 )
 
 var (
-	wordPattern = regexp.MustCompile(`[\pL\p{Nd}]+`)
-	humps       = regexp.MustCompile(`(\p{Ll})(\p{Lu})`)
-	identifier  = regexp.MustCompile(`^[\pL_][\pL\p{Nd}_]*$`)
+	wordPattern = lazily(`[\pL\p{Nd}]+`)
+	humps       = lazily(`(\p{Ll})(\p{Lu})`)
+	identifier  = lazily(`^[\pL_][\pL\p{Nd}_]*$`)
 
 	// keywords cannot be written bare in an expression.
 	keywords  = strings.Fields("and or not in matches contains startsWith endsWith let if else true false nil")
@@ -21,7 +20,7 @@ var (
 )
 
 func wordsOf(heading string) []string {
-	return wordPattern.FindAllString(strings.ToLower(humps.ReplaceAllString(norm.NFC.String(heading), "$1 $2")), -1)
+	return wordPattern().FindAllString(strings.ToLower(humps().ReplaceAllString(norm.NFC.String(heading), "$1 $2")), -1)
 }
 
 func endsIn(heading string, known []string) bool {
@@ -38,7 +37,7 @@ func nameFields(fields []Field, caseMatters bool) {
 	for i := range fields {
 		f := &fields[i]
 		name := f.From
-		if !caseMatters || !identifier.MatchString(name) {
+		if !caseMatters || !identifier().MatchString(name) {
 			name = strings.Join(wordsOf(name), "_")
 		}
 		switch {
@@ -46,7 +45,7 @@ func nameFields(fields []Field, caseMatters bool) {
 			name = "column_" + strconv.Itoa(i+1)
 		case slices.Contains(keywords, name):
 			name += "_"
-		case !identifier.MatchString(name):
+		case !identifier().MatchString(name):
 			name = "_" + name
 		}
 		f.Name = name

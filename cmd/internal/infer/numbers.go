@@ -14,7 +14,7 @@ const safeDigits = 15
 // numberStyle is one way of writing numbers. A file has one.
 type numberStyle struct {
 	decimal, thousands string
-	pattern            *regexp.Regexp
+	pattern            func() *regexp.Regexp
 	// unsure is set if nothing in the file tells whether this mark parts thousands or decimals.
 	unsure string
 }
@@ -25,7 +25,7 @@ func newNumberStyle(decimal, thousands string) numberStyle {
 		whole += `|[1-9]\d{0,2}(?:` + regexp.QuoteMeta(thousands) + `\d{3})+`
 	}
 	pattern := `^([-+]?)(` + whole + `)(?:` + regexp.QuoteMeta(decimal) + `(\d+))?([eE][-+]?\d{1,3})?$`
-	return numberStyle{decimal: decimal, thousands: thousands, pattern: regexp.MustCompile(pattern)}
+	return numberStyle{decimal: decimal, thousands: thousands, pattern: lazily(pattern)}
 }
 
 var (
@@ -44,7 +44,7 @@ func findNumberStyle(columns [][]string, delimiter rune) numberStyle {
 	for _, cells := range columns {
 		marked := slices.DeleteFunc(slices.Clone(cells), isDigits)
 		for i, style := range numberStyles {
-			if !slices.ContainsFunc(marked, func(v string) bool { return !style.pattern.MatchString(typesetMarks.Replace(v)) }) {
+			if !slices.ContainsFunc(marked, func(v string) bool { return !style.pattern().MatchString(typesetMarks.Replace(v)) }) {
 				fitted[i]++
 			}
 		}
@@ -73,8 +73,8 @@ func isDigits(text string) bool {
 }
 
 var (
-	numberLike = regexp.MustCompile(`^-?\d+([.,]\d+)*$`)
-	amountLike = regexp.MustCompile(`^[^\pL\pN]{0,3}\pN[\pN.,]*[^\pL\pN]{0,3}$`) // also $5, 5 % and (5)
+	numberLike = lazily(`^-?\d+([.,]\d+)*$`)
+	amountLike = lazily(`^[^\pL\pN]{0,3}\pN[\pN.,]*[^\pL\pN]{0,3}$`) // also $5, 5 % and (5)
 )
 
 // typeNumbers makes f an int or a float, or leaves it and says why.
@@ -83,7 +83,7 @@ func (f *Field) typeNumbers(values []string, style numberStyle) {
 	for i, value := range values {
 		isWhole, obstacle := style.read(value)
 		if obstacle != "" {
-			if i > 0 || amountLike.MatchString(value) || obstacle != notNumber {
+			if i > 0 || amountLike().MatchString(value) || obstacle != notNumber {
 				f.Note = excerpt(value) + " " + obstacle
 			}
 			return
@@ -105,10 +105,10 @@ const notNumber = "is not a number"
 
 // read returns why a value cannot be kept as a number, if it cannot.
 func (s numberStyle) read(value string) (isWhole bool, obstacle string) {
-	if strings.ContainsAny(value, s.unsure) && numberLike.MatchString(value) {
+	if strings.ContainsAny(value, s.unsure) && numberLike().MatchString(value) {
 		return false, "may have decimals or thousands; set decimal or thousands, then a type"
 	}
-	parts := s.pattern.FindStringSubmatch(typesetMarks.Replace(value))
+	parts := s.pattern().FindStringSubmatch(typesetMarks.Replace(value))
 	if parts == nil || parts[2]+parts[3] == "" {
 		return false, notNumber
 	}

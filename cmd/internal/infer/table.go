@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/csv"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -21,13 +20,13 @@ type table struct {
 	width     int
 }
 
-var sepLine = regexp.MustCompile(`^"?(?i:sep)=([^"\n])"?\n`)
+var sepLine = lazily(`^"?(?i:sep)=([^"\n])"?\n`)
 
 // findTable returns nil for text that has no columns.
 func findTable(s *sample) *table {
 	text, delimiters := s.text, "\t;|," // a comma is the likeliest to be mere text, so it loses a tie
 	named := slices.Contains([]string{".csv", ".tsv", ".tab"}, s.extension)
-	if found := sepLine.FindSubmatch(text); found != nil {
+	if found := sepLine().FindSubmatch(text); found != nil {
 		text, delimiters, named = text[len(found[0]):], string(found[1]), true
 	}
 	t, best := &table{delimiter: ',', width: 1}, 0.0
@@ -122,8 +121,8 @@ func (t *table) cut(text []byte) {
 }
 
 var (
-	valueLike = regexp.MustCompile(`^[-+$€£]?[0-9][-0-9.,:/ +TZ%]*$|^\S+@\S+\.\S+$|^https?://`)
-	yearLike  = regexp.MustCompile(`^(19|20)\d\d$`)
+	valueLike = lazily(`^[-+$€£]?[0-9][-0-9.,:/ +TZ%]*$|^\S+@\S+\.\S+$|^https?://`)
+	yearLike  = lazily(`^(19|20)\d\d$`)
 )
 
 // startsWithData reports whether the row taken for the header holds values, and no word that heads a column of them.
@@ -132,11 +131,11 @@ func (t *table) startsWithData() bool {
 	for i, cell := range t.headings {
 		below := t.column(i)
 		switch {
-		case yearLike.MatchString(cell) && len(below) > 0 && !yearLike.MatchString(below[0]):
+		case yearLike().MatchString(cell) && len(below) > 0 && !yearLike().MatchString(below[0]):
 			years++
-		case valueLike.MatchString(cell):
+		case valueLike().MatchString(cell):
 			values++
-		case cell != "" && len(below) > 0 && !slices.ContainsFunc(below, func(v string) bool { return !valueLike.MatchString(v) }):
+		case cell != "" && len(below) > 0 && !slices.ContainsFunc(below, func(v string) bool { return !valueLike().MatchString(v) }):
 			return false
 		}
 	}

@@ -2,12 +2,11 @@ package infer
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 )
 
-var totalLike = regexp.MustCompile(`(?i)^(grand )?(totals?|sum):?$`)
+var totalLike = lazily(`(?i)^(grand )?(totals?|sum):?$`)
 
 func (t *table) layout(partial bool) *Layout {
 	l := &Layout{}
@@ -26,7 +25,7 @@ func (t *table) layout(partial bool) *Layout {
 	} else if len(t.titles) > 0 {
 		l.notef("%d row(s) above the headings are passed over, starting with %s", len(t.titles), excerpt(strings.Join(t.titles[0], " ")))
 	}
-	if n := len(t.rows); n > 1 && slices.ContainsFunc(t.rows[n-1], totalLike.MatchString) {
+	if n := len(t.rows); n > 1 && slices.ContainsFunc(t.rows[n-1], totalLike().MatchString) {
 		l.notef("the last row looks like a total, which would be counted again; remove it, or leave it out with filter")
 	}
 	columns := make([][]string, t.width)

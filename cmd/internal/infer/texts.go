@@ -2,7 +2,6 @@ package infer
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -10,14 +9,14 @@ import (
 )
 
 // numericDate matches a date whose order is not known, with its separator, year and clock.
-var numericDate = regexp.MustCompile(`^\d\d?([-/.])\d\d?[-/.](\d{4}|\d\d)(?:(T|,? )\d\d?:\d\d(:\d\d)?( ?[AaPp][Mm])?)?$`)
+var numericDate = lazily(`^\d\d?([-/.])\d\d?[-/.](\d{4}|\d\d)(?:(T|,? )\d\d?:\d\d(:\d\d)?( ?[AaPp][Mm])?)?$`)
 
 // typeTexts makes a string field a time if every value is one, and otherwise sees whether it is a label.
 func (f *Field) typeTexts(values []string) {
 	if len(values) == 0 {
 		return
 	}
-	switch parts := numericDate.FindStringSubmatch(values[0]); {
+	switch parts := numericDate().FindStringSubmatch(values[0]); {
 	case parts != nil:
 		f.typeDates(values, parts)
 	case !isDigits(values[0]) && allTimes("", values):

@@ -2,16 +2,15 @@ package infer
 
 import (
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 )
 
-var plainScalar = regexp.MustCompile(`^[./]*[\pL_][\pL\p{Nd}_./-]*$`)
+var plainScalar = lazily(`^[./]*[\pL_][\pL\p{Nd}_./-]*$`)
 
 // Quote returns text as a YAML value that the loader reads back unchanged.
 func Quote(text string) string {
-	if plainScalar.MatchString(text) && !strings.EqualFold(text, "null") {
+	if plainScalar().MatchString(text) && !strings.EqualFold(text, "null") {
 		return text
 	}
 	return strconv.Quote(strings.ReplaceAll(text, "${", "$${")) // YAML knows all of Go's escapes
