@@ -148,7 +148,7 @@ func (s *csvSplitter) examine(d *decoder, record tuple.Span, first int) (next in
 		d.refuse(record, withExtent(errOpenQuote, raw, "all that is left of the input"))
 	case isBlank(raw, s.delimiter):
 	case next-first != s.width:
-		d.refuse(record, withExtent(s.wrongWidth(next-first), raw, "so a closing quote may be missing"))
+		d.refuse(record, withExtent(s.wrongWidth(next-first, raw), raw, "so a closing quote may be missing"))
 	case bytes.HasPrefix(raw, byteOrderMark) && s.isHeader(raw):
 		d.refuse(record, nil)
 	default:
@@ -165,10 +165,14 @@ func withExtent(cause error, raw []byte, remark string) error {
 	return cause
 }
 
-func (s *csvSplitter) wrongWidth(cells int) error {
+func (s *csvSplitter) wrongWidth(cells int, raw []byte) error {
 	switch {
 	case s.headings == nil:
 		return fmt.Errorf("the row has %s, but `fields` lists %d; the `delimiter` is %q", plural(cells, "cell"), s.width, s.delimiter)
+	case cells == s.width+1 && raw[len(raw)-1] == s.delimiter:
+		// Passing over the empty cell would misread a row that an unquoted delimiter has shifted.
+		return fmt.Errorf("the row has %s, but the header has %d; if every row ends with %q, end the header with one too; "+
+			"a value that holds it needs quotes", plural(cells, "cell"), s.width, s.delimiter)
 	case cells > s.width:
 		return fmt.Errorf("the row has %s, but the header has %d; a value that holds %q needs quotes", plural(cells, "cell"), s.width, s.delimiter)
 	default:

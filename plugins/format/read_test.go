@@ -48,6 +48,8 @@ func TestRead(t *testing.T) {
 		{"duplicate heading", people, "name,age,name\n", "", `stop: f: columns 1 and 3 both have the heading "name"`},
 		{"headings apart by case", people, "Name,age,name\nx,31,Ann\n", `["Ann",31]`, ""},
 		{"cell count", people, "name,age\n\"A\nn\",1\nx,1,2\ny\nBob,4\n", `["A\nn",1] ["Bob",4]`, "f:4: the row has 3 cells, but the header has 2; a value that holds ',' needs quotes\nf:5: the row has 1 cell"},
+		{"closing delimiter", people, "name,age\nAnn,31,\n", "", "if every row ends with ',', end the header with one too"},
+		{"closing delimiter in the header too", people, "name,age,\nAnn,31,\nBob,4,\n", annBob, ""},
 		{"text after a quote", people, "name,x,age\nAnn,\"a\"b,1\nBob,,4\n", `["Bob",4]`, "f:2: text follows a closing quote"},
 		{"open quote", people, "name,age\nAnn,31\n\"Bob,4\n", `["Ann",31]`, "f:3: a quoted cell has no closing quote"},
 		{"long quoted record", people + ", max_record_bytes: 9", "name,age\n\"a\nbbbbbbbbb\nb\",1\nBob,4\nx,y\n", `["Bob",4]`, "quote may be missing\nf:6: "},
