@@ -20,7 +20,8 @@ type batch struct {
 	txid   uint64
 	began  time.Time
 	shares map[*topology.Spout]*share
-	run    *operator.Run // nil if it only moves positions
+	run    *operator.Run // until it is applied; nil if it only moves positions
+	stash  *stash        // if it has a run
 	cancel context.CancelFunc
 
 	previous *batch
@@ -59,7 +60,7 @@ func (g *group) start(b *batch, runs bool) {
 		input.Input[spout] = s.pieces
 	}
 	if runs {
-		b.run, g.shown = g.takeRun(), g.sources
+		b.run, b.stash, g.shown = takeSpare(&g.spareRuns, g.newRun), takeSpare(&g.spareStashes, newStash), g.sources
 	}
 	if len(g.flights) > 0 {
 		b.previous = g.flights[len(g.flights)-1]
@@ -70,12 +71,17 @@ func (g *group) start(b *batch, runs bool) {
 	go func() { g.events <- event{b, landed, g.fly(b, input)} }()
 }
 
-func (g *group) takeRun() *operator.Run {
-	if last := len(g.spare) - 1; last >= 0 {
-		run := g.spare[last]
-		g.spare = g.spare[:last]
-		return run
+func takeSpare[T any](spares *[]T, create func() T) T {
+	last := len(*spares) - 1
+	if last < 0 {
+		return create()
 	}
+	spare := (*spares)[last]
+	*spares = slices.Delete(*spares, last, last+1)
+	return spare
+}
+
+func (g *group) newRun() *operator.Run {
 	e := g.engine
 	return g.program.NewRun(operator.Options{Workers: e.workers, Stored: e.stored, Log: e.options.Log})
 }
@@ -94,9 +100,12 @@ func (g *group) fly(b *batch, input operator.Batch) error {
 		g.program.StartAt(b.txid + 1) // the program never sees this txid
 	}
 	var p pledge
+	var counted *figures
 	if err == nil {
 		err = guard(func() (err error) {
-			p, err = g.engine.commit(g.positions(b), b.run)
+			if p, err = g.engine.commit(g.positions(b), b.run, b.stash); err == nil && b.run != nil {
+				counted = figuresOf(g.plan, b.run)
+			}
 			return err
 		})
 	}
@@ -111,10 +120,10 @@ func (g *group) fly(b *batch, input operator.Batch) error {
 	if err := p.commit.Wait(); err != nil {
 		return err
 	}
-	g.engine.tally.committed(g.plan, b)
-	if b.run != nil {
-		if sample, found := b.run.RejectedSample(); found {
-			g.engine.warnOfSkipping(sample)
+	if counted != nil {
+		g.engine.tally.committed(g.plan, b.shares, counted)
+		if counted.hasSample {
+			g.engine.warnOfSkipping(counted.sample)
 		}
 	}
 	if committed := g.engine.options.Committed; committed != nil {
@@ -123,7 +132,7 @@ func (g *group) fly(b *batch, input operator.Batch) error {
 	g.events <- event{batch: b, stage: durable}
 	for _, parcel := range p.parcels {
 		if !parcel.await() {
-			b.run = nil // the ledger still refers to its buffers
+			b.stash = nil // the ledger still refers to it
 		}
 	}
 	return nil
@@ -156,6 +165,9 @@ func (g *group) handle(e event) {
 	switch e.stage {
 	case applied:
 		g.coordinator.applied()
+		if b := e.batch; b.logged && b.run != nil {
+			g.spareRuns, b.run = append(g.spareRuns, b.run), nil
+		}
 	case durable:
 		g.succeedUpTo(e.batch.txid)
 	case landed:
@@ -186,8 +198,8 @@ func (g *group) land(b *batch, err error) {
 	g.dry = false // it may have left a memory that needs another batch
 	if err == nil {
 		g.engine.tally.waitFrom(g.plan, time.Now())
-		if b.run != nil {
-			g.spare = append(g.spare, b.run)
+		if b.stash != nil {
+			g.spareStashes = append(g.spareStashes, b.stash)
 		}
 		return
 	}

@@ -18,7 +18,7 @@ type pledge struct {
 
 // commit applies a batch to the contents and queues its one record: positions, state
 // changes, memories and output. A batch that only moves positions has no run.
-func (e *Engine) commit(positions store.Record, run *operator.Run) (pledge, error) {
+func (e *Engine) commit(positions store.Record, run *operator.Run, keep *stash) (pledge, error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.broken != nil {
@@ -43,7 +43,9 @@ func (e *Engine) commit(positions store.Record, run *operator.Run) (pledge, erro
 	for _, change := range run.MemoryChanges() {
 		record = appendParts(record, contentsKind, change.Holding.Name, change.Parts...)
 	}
-	return e.logLocked(record, run.Outputs()), nil
+	outputs := run.Outputs()
+	keep.adopt(record, outputs)
+	return e.logLocked(record, outputs), nil
 }
 
 // logLocked adds deliveries to a record and queues both. The write lock keeps the

@@ -36,8 +36,7 @@ type group struct {
 
 	coordinator *coordinator
 	pacer       *pacer
-	flights     []*batch        // in order of txid
-	spare       []*operator.Run // of batches that have landed
+	flights     []*batch // in order of txid
 	failure     error
 	failedAt    uint64
 	now         int64            // of the last batch
@@ -45,6 +44,9 @@ type group struct {
 	progress    plugins.Progress // of those
 	shown       sources          // to the last batch that ran
 	caughtUpAt  *uint64          // the last txid before the spouts first had no more
+
+	spareRuns    []*operator.Run // of batches that are applied
+	spareStashes []*stash        // of those that have landed
 
 	dry     bool // from an offer that found nothing until the next sign of input
 	starved bool // the last offer found nothing, although a spout has input: it is out of reach

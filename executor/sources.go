@@ -26,9 +26,9 @@ func storedSources(spouts []*topology.Spout, reaches map[*topology.Spout]operato
 }
 
 // after returns the sources as a batch leaves them.
-func (before sources) after(shares map[*topology.Spout]*share, drain bool) sources {
+func (all sources) after(shares map[*topology.Spout]*share, drain bool) sources {
 	after := sources{}
-	for spout, last := range before {
+	for spout, last := range all {
 		var source operator.Source
 		if s := shares[spout]; s == nil {
 			source = unread(last)

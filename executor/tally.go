@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"tridentctl/executor/internal/operator"
 	"tridentctl/plugins"
 	"tridentctl/topology"
 )
@@ -89,24 +90,38 @@ func (t *tally) measured(spout *topology.Spout, backlog plugins.Backlog) {
 	t.change(func() { t.spouts[spout].Backlog = &backlog })
 }
 
-func (t *tally) committed(group *topology.BatchGroup, b *batch) {
-	if b.run == nil {
-		return
+// figures is what a run has counted of one batch.
+type figures struct {
+	operator.Counts
+	emitted    []int64 // by node
+	watermarks map[*topology.Spout]int64
+	sample     string // a rejected row
+	hasSample  bool
+}
+
+func figuresOf(group *topology.BatchGroup, run *operator.Run) *figures {
+	f := &figures{Counts: run.Counts(), emitted: make([]int64, len(group.Nodes)), watermarks: run.Watermarks()}
+	for i := range f.emitted {
+		f.emitted[i] = run.Emitted(i)
 	}
+	f.sample, f.hasSample = run.RejectedSample()
+	return f
+}
+
+func (t *tally) committed(group *topology.BatchGroup, shares map[*topology.Spout]*share, counts *figures) {
 	t.change(func() {
-		counts := b.run.Counts()
 		t.groups[group].Batches++
 		t.summary.Batches++
 		t.summary.Rows += counts.Rows
 		t.summary.Late += counts.Late
 		t.countBad(counts.Rejected)
 		for i, node := range group.Nodes {
-			t.emitted[node] += b.run.Emitted(i)
+			t.emitted[node] += counts.emitted[i]
 		}
-		for spout, s := range b.shares {
+		for spout, s := range shares {
 			t.spouts[spout].Bytes += int64(s.bytes)
 		}
-		for spout, at := range b.run.Watermarks() {
+		for spout, at := range counts.watermarks {
 			if status := t.spouts[spout]; status.Watermark.IsZero() || at > status.Watermark.UnixNano() {
 				status.Watermark = time.Unix(0, at)
 			}
