@@ -57,7 +57,17 @@ func (s scope) call(v config.Value) (Call, bool) {
 		return Call{}, false
 	}
 	s.spec.keep(v, parsed.Arguments...)
+	if t.Name == "count" && len(parsed.Arguments) == 1 {
+		warnOfCountedCondition(v, parsed.Arguments[0])
+	}
 	return bindCall(v, t, parsed.Arguments)
+}
+
+func warnOfCountedCondition(v config.Value, argument *expr.Program) {
+	if _, isField := argument.Field(); argument.Type() == tuple.Bool && !isField {
+		warn(v, "count-of-condition", "to count those for which it holds, write 'sum(CONDITION ? 1 : 0)', with the quotes",
+			"count(x) counts the tuples whose x is not nil, false ones too")
+	}
 }
 
 func bindCall(v config.Value, t plugins.AggregateType, programs []*expr.Program) (Call, bool) {

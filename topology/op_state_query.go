@@ -98,11 +98,23 @@ func (c *cursor) lookupKey(rows scope, want tuple.Schema, key, name config.Value
 		}
 		var err error
 		if programs[i], err = p.Convert(want[i].Type); err != nil {
-			report(places[i], "type", "convert it in the long form, as in {state: "+name.Text()+", key: [int(x)]}",
+			report(places[i], "type", keyHint(name, p, want[i].Type),
 				"the key field %q of %s is %s, but is looked up with %s", want[i].Name, rows.owner, article(want[i].Type), article(p.Type()))
 		}
 	}
 	return programs
+}
+
+// conversions names the function that gives a value of each type.
+var conversions = map[tuple.Type]string{tuple.Int: "int", tuple.Float: "float", tuple.String: "string", tuple.Time: "parse_time"}
+
+func keyHint(state config.Value, given *expr.Program, want tuple.Type) string {
+	hint := fmt.Sprintf("say what to look up, with {state: %s, key: [EXPRESSION]}", state.Text())
+	convert, exists := conversions[want]
+	if _, isField := given.Field(); !exists || !isField || want == tuple.Time && given.Type() != tuple.String {
+		return hint
+	}
+	return fmt.Sprintf("%s; %s(%s) gives %s", hint, convert, given, article(want))
 }
 
 func (c *cursor) sameNamed(rows scope, want tuple.Schema, name config.Value) []*expr.Program {

@@ -32,7 +32,7 @@ func (p *Plan) draw() drawing {
 	ids := map[string]string{}
 	for _, s := range p.Spouts {
 		ids[s.ID] = s.ID
-		lines := []string{s.ID + ": " + s.Name, s.Kind.Executor(), fmt.Sprintf("parallelism %d", s.Parallelism)}
+		lines := []string{s.ID + ": " + s.Name, s.Kind.executor(), fmt.Sprintf("parallelism %d", s.Parallelism)}
 		d.frames[s.Group] = append(d.frames[s.Group], box{id: s.ID, lines: lines, isSpout: true})
 	}
 	for i, b := range p.Bolts {

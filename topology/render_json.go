@@ -50,7 +50,7 @@ func (p *Plan) renderJSON(w io.Writer) error {
 		out.Groups = append(out.Groups, groupJSON{g.ID, g.Kind, g.spoutIDs()})
 	}
 	for _, s := range p.Spouts {
-		out.Spouts = append(out.Spouts, spoutJSON{s.ID, s.Name, s.Kind, s.Kind.Executor(), s.Stream, s.Parallelism, s.Group.ID})
+		out.Spouts = append(out.Spouts, spoutJSON{s.ID, s.Name, s.Kind, s.Kind.executor(), s.Stream, s.Parallelism, s.Group.ID})
 	}
 	for _, b := range p.Bolts {
 		inputs := []inputJSON{}

@@ -32,7 +32,7 @@ func (p *Plan) renderText(b *bytes.Buffer) error {
 	row()
 	row("SPOUT", "NAME", "GROUP", "STREAM", "PARALLELISM", "EXECUTOR")
 	for _, s := range p.Spouts {
-		row(s.ID, s.Name, s.Group.ID, s.Stream, fmt.Sprint(s.Parallelism), s.Kind.Executor())
+		row(s.ID, s.Name, s.Group.ID, s.Stream, fmt.Sprint(s.Parallelism), s.Kind.executor())
 	}
 
 	for _, bolt := range p.Bolts {

@@ -2,9 +2,9 @@ package topology
 
 import (
 	"math"
-	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"tridentctl/plugins/config"
 	"tridentctl/plugins/tuple"
@@ -109,7 +109,11 @@ func (s scope) isSound(p *expr.Program) bool {
 	return !slices.ContainsFunc(p.Reads(), func(i int) bool { return isUnknown(s.schema[i]) })
 }
 
-var onlyWords = regexp.MustCompile(`^[\pL\d_ ./@-]{0,60}$`)
+// isOnlyWords reports whether text reads more like a short phrase than like an expression.
+func isOnlyWords(text string) bool {
+	isOther := func(r rune) bool { return !isAlphanumeric(r) && !strings.ContainsRune("_ ./@-", r) }
+	return utf8.RuneCountInString(text) <= 60 && !strings.ContainsFunc(text, isOther)
+}
 
 func (s scope) reportExpression(v config.Value, errs []*expr.Error) {
 	for _, e := range errs {
@@ -120,7 +124,7 @@ func (s scope) reportExpression(v config.Value, errs []*expr.Error) {
 			}
 			d.Rule = "unknown-field"
 		}
-		if v.IsQuoted() && onlyWords.MatchString(v.Text()) {
+		if v.IsQuoted() && isOnlyWords(v.Text()) {
 			d.Hint = strings.TrimSuffix(`YAML takes off one pair of quotes, so a string constant needs two: '"`+v.Text()+`"'; `+d.Hint, "; ")
 		}
 		if !s.spec.doc.Saturated() {

@@ -93,8 +93,8 @@ func kindOf(plugin plugins.Spout) SpoutKind {
 	return UnknownSpout
 }
 
-// Executor returns Trident's name for what runs a spout of this kind.
-func (k SpoutKind) Executor() string {
+// executor returns Trident's name for what runs a spout of this kind.
+func (k SpoutKind) executor() string {
 	switch k {
 	case BatchSpout:
 		return "BatchSpoutExecutor"

@@ -64,7 +64,7 @@ func unknownKey(e Entry, names []string, hint string) string {
 		return before
 	}
 	e.Key.n.reject("unknown-key", fmt.Sprintf("unknown key %.60q%s", key, Suggest(key, names)), hint)
-	return Closest(key, names)
+	return closest(key, names)
 }
 
 // omitted returns the value of a key that the user left out.

@@ -39,11 +39,6 @@ func (v Value) Errorf(format string, args ...any) {
 	v.Report(Diagnostic{Message: fmt.Sprintf(format, args...)})
 }
 
-// Warnf reports a likely mistake in the value.
-func (v Value) Warnf(format string, args ...any) {
-	v.Report(Diagnostic{Severity: Warning, Message: fmt.Sprintf(format, args...)})
-}
-
 // Report is Errorf with a choice of hint, rule, severity and position. Nothing is
 // reported on a value that did not fit its shape or holds an unset variable.
 func (v Value) Report(d Diagnostic) {

@@ -16,14 +16,14 @@ const (
 
 // Suggest returns `; did you mean "x"?` if a known word is close to word, or else "".
 func Suggest(word string, known []string) string {
-	if best := Closest(word, known); best != "" {
+	if best := closest(word, known); best != "" {
 		return fmt.Sprintf("; did you mean %q?", best)
 	}
 	return ""
 }
 
-// Closest returns the known word that word is most likely a slip for, or "".
-func Closest(word string, known []string) string {
+// closest returns the known word that word is most likely a slip for, or "".
+func closest(word string, known []string) string {
 	if len(word) > longestSuggestion {
 		return ""
 	}
