@@ -1,7 +1,6 @@
 package store
 
 import (
-	"bufio"
 	"hash/crc32"
 	"io"
 
@@ -19,8 +18,8 @@ type encoder struct {
 	file    vfs.File
 	salt    salt
 	out     io.Writer
-	buffer  *bufio.Writer
-	offset  int64 // where the next record starts
+	buffer  []byte // grows up to writeBufferSize, which most logs never need
+	offset  int64  // where the next record starts
 	synced  int64
 	scratch []byte
 }
@@ -28,7 +27,7 @@ type encoder struct {
 // newEncoder continues a file at e.length, writing through out.
 func newEncoder(file vfs.File, e entry, out io.Writer) *encoder {
 	return &encoder{
-		file: file, salt: e.salt, out: out, buffer: bufio.NewWriterSize(out, writeBufferSize),
+		file: file, salt: e.salt, out: out,
 		offset: e.length, synced: e.length, scratch: make([]byte, recordHeaderSize),
 	}
 }
@@ -66,18 +65,28 @@ func (e *encoder) prefix(section *Section) []byte {
 }
 
 func (e *encoder) put(data []byte) error {
-	if len(data) < directWriteSize {
-		_, err := e.buffer.Write(data)
-		return err
+	isSmall := len(data) < directWriteSize
+	if !isSmall || len(e.buffer)+len(data) > writeBufferSize {
+		if err := e.flush(); err != nil {
+			return err
+		}
 	}
-	if err := e.flush(); err != nil {
-		return err
+	if isSmall {
+		e.buffer = append(e.buffer, data...)
+		return nil
 	}
 	_, err := e.out.Write(data)
 	return err
 }
 
-func (e *encoder) flush() error { return e.buffer.Flush() }
+func (e *encoder) flush() error {
+	if len(e.buffer) == 0 {
+		return nil
+	}
+	_, err := e.out.Write(e.buffer)
+	e.buffer = e.buffer[:0]
+	return err
+}
 
 func (e *encoder) sync() error {
 	if e.synced == e.offset {

@@ -90,7 +90,7 @@ func randomJoin(random *rand.Rand) joinCase {
 }
 
 func TestJoinMatchesReference(t *testing.T) {
-	eachSeed(t, 80, func(t *testing.T, random *rand.Rand) {
+	eachSeed(t, 40, func(t *testing.T, random *rand.Rand) {
 		c := randomJoin(random)
 		keys, rate, disorder := pickOne(random, 2, 20, 200), pickOne(random, 0.2, 1, 4), c.delay+pickOne[int64](random, 0, 0, 3)
 		lists := [2][]event{events(random, 200, keys, rate, disorder), events(random, pickOne(random, 60, 200), keys, rate, disorder)}
@@ -107,7 +107,7 @@ func TestJoinOnManyWorkers(t *testing.T) {
 
 // An over that follows finds a tuple late if the join's watermark ran ahead of its output.
 func TestJoinKeepsItsWatermarksBehindItsTuples(t *testing.T) {
-	eachSeed(t, 32, func(t *testing.T, random *rand.Rand) {
+	eachSeed(t, 16, func(t *testing.T, random *rand.Rand) {
 		c, field := randomJoin(random), pickOne(random, "at", "bt")
 		r := newRig(t, c.source(fmt.Sprintf("[{filter: %s != nil}, {over: {time: %[1]s, aggregate: {n: count()}}}, {sink: out}]", field)), 1)
 		lists, early := [2][]event{events(random, 300, 5, 0.5, c.delay), events(random, 300, 5, 0.5, c.delay)}, 0

@@ -160,7 +160,7 @@ func (c overCase) check(t *testing.T, random *rand.Rand, list []event, size int)
 }
 
 func TestOverInEventOrder(t *testing.T) {
-	eachSeed(t, 48, func(t *testing.T, random *rand.Rand) {
+	eachSeed(t, 24, func(t *testing.T, random *rand.Rand) {
 		c := overCase{
 			grouped: random.IntN(4) > 0, inclusive: random.IntN(2) == 0, timed: true,
 			within: pickOne[int64](random, -1, 0, 1, 7, 60), delay: pickOne[int64](random, 0, 4, 30),

@@ -16,6 +16,7 @@ import (
 	"tridentctl/executor/internal/operator"
 	"tridentctl/plugins"
 	"tridentctl/plugins/aggregate"
+	"tridentctl/plugins/config"
 	"tridentctl/plugins/file"
 	"tridentctl/plugins/stdio"
 	"tridentctl/plugins/tuple"
@@ -96,6 +97,7 @@ type rig struct {
 	now     int64
 
 	plan     *topology.Plan
+	planned  string // the text of plan
 	run      *operator.Run
 	states   map[string]*keyed.State
 	memories map[string]operator.Memory
@@ -121,9 +123,13 @@ func (r *rig) must(err error) {
 
 // restart loads the topology and what is stored.
 func (r *rig) restart() {
-	plan, diagnostics := topology.Load("t.yaml", []byte(r.text), topology.Options{Registry: registry})
-	if plan == nil {
-		r.t.Fatal(diagnostics)
+	plan := r.plan
+	if r.text != r.planned {
+		var diagnostics []config.Diagnostic
+		if plan, diagnostics = topology.Load("t.yaml", []byte(r.text), topology.Options{Registry: registry}); plan == nil {
+			r.t.Fatal(diagnostics)
+		}
+		r.planned = r.text
 	}
 	program := operator.NewProgram(plan.Groups[0], plan.OnError)
 	r.plan, r.run = plan, program.NewRun(operator.Options{Workers: operator.NewWorkers(r.workers), Stored: true})

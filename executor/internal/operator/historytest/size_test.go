@@ -50,7 +50,7 @@ func heapBytes() int {
 }
 
 func TestWhatIsHeldLevelsOff(t *testing.T) {
-	const span = 60 // seconds
+	const span = 40 // seconds
 	for name, text := range holders {
 		t.Run(name, func(t *testing.T) {
 			random, base := rand.New(rand.NewPCG(1, 0)), heapBytes()

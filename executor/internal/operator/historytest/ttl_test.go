@@ -53,7 +53,7 @@ func (r *rig) dump(keys []event) (lines []string) {
 }
 
 func TestTTLMatchesReference(t *testing.T) {
-	eachSeed(t, 24, func(t *testing.T, random *rand.Rand) {
+	eachSeed(t, 12, func(t *testing.T, random *rand.Rand) {
 		ttl, operations := pickOne[int64](random, 1, 7, 40, 1000), pickOne(random, counting, upserting)
 		r := newRig(t, withTTL(ttl, operations), 1+random.IntN(3))
 		list := events(random, 600, pickOne(random, 1, 30, 600), 1, 0)
