@@ -1,10 +1,14 @@
 package executor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -54,7 +58,8 @@ func (v *View) Close() error {
 func (v *View) Query(ctx context.Context, name, args string) ([]byte, error) {
 	f := v.functions[name]
 	if f == nil {
-		return nil, fmt.Errorf("%w %q", ErrUnknownFunction, name)
+		known := cmp.Or(strings.Join(slices.Sorted(maps.Keys(v.functions)), ", "), "none")
+		return nil, fmt.Errorf("%w %q; the topology has: %s", ErrUnknownFunction, name, known)
 	}
 	tables, err := v.tablesFor(ctx, f.program)
 	if err != nil {

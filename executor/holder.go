@@ -98,10 +98,17 @@ func (h *holder) snapshot(workers int) ([][]byte, error) {
 	})
 }
 
-func (h *holder) refuse(stored string) error {
-	return fmt.Errorf("%s was stored with %s, but the topology now has %s\n"+
+// changedError refuses contents that were stored under another signature.
+type changedError struct {
+	holder *holder
+	stored string
+}
+
+func (e changedError) Error() string {
+	h := e.holder
+	return fmt.Sprintf("%s was stored with %s, but the topology now has %s\n"+
 		"undo the change; or rename the %s, which then starts empty; or read all input again after `tridentctl state reset`",
-		h.name, stored, h.signature, h.owner)
+		h.name, e.stored, h.signature, h.owner)
 }
 
 // reportWriter is a step that writes to a report, and the fields that it writes.

@@ -89,7 +89,7 @@ func (e *Engine) recoverLog(ctx context.Context) error {
 	if err == nil {
 		e.stored, e.log = true, &journal{records: records, ledger: r.ledger}
 	}
-	return err
+	return withoutPlace(err)
 }
 
 // checkSinks refuses to go on without a sink that is owed output, and readies the others.

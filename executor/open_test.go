@@ -34,10 +34,13 @@ func TestAChangedKeyOrAggregateIsRefused(t *testing.T) {
 		summing(4, "sums", "n % 2", "sum: sum(n * 2)"),
 		summing(4, "sums", "n % 2", "sum: sum(n), count: count()"),
 	} {
-		_, err := Open(t.Context(), r.plan(changed), r.options)
-		r.wantError(err, `state "sums" was stored with`, "rename the state", "state reset")
-		_, err = Inspect(t.Context(), r.plan(changed), r.options.StateDir)
-		r.wantError(err, `state "sums" was stored with`)
+		_, opening := Open(t.Context(), r.plan(changed), r.options)
+		_, inspecting := Inspect(t.Context(), r.plan(changed), r.options.StateDir)
+		for _, err := range []error{opening, inspecting} {
+			if r.wantError(err, "rename the state", "state reset"); !strings.HasPrefix(err.Error(), `state "sums" was stored with`) {
+				t.Errorf("the refusal is: %v", err)
+			}
+		}
 	}
 	r.wantState(r.run(summing(6, "sums", "n % 2", "renamed: sum( n )")).View, "sums", "[0,6][1,9]")
 }

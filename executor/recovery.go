@@ -3,6 +3,7 @@ package executor
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 
 	"tridentctl/executor/internal/keyed"
@@ -79,6 +80,14 @@ func (r *recovery) replay(ctx context.Context, record store.Record) error {
 	return nil
 }
 
+// withoutPlace drops the file and offset from a refusal, where they would suggest damage.
+func withoutPlace(err error) error {
+	if changed := (changedError{}); errors.As(err, &changed) {
+		return changed
+	}
+	return err
+}
+
 func (r *recovery) load(name string, data []byte) error {
 	h := r.byName[name]
 	if h == nil {
@@ -88,7 +97,7 @@ func (r *recovery) load(name string, data []byte) error {
 		return nil
 	}
 	if stored := r.ledger.signatures[name].text; stored != h.signature {
-		return h.refuse(stored)
+		return changedError{h, stored}
 	}
 	if h.memory != nil {
 		return h.explain(h.memory.Load(data))

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
+	"strings"
 	"sync"
 
 	"tridentctl/executor/internal/keyed"
@@ -63,7 +64,8 @@ func (t *table) current(ctx context.Context) (*keyed.Table, error) {
 	case t.rows == nil, ctx.Err() != nil:
 		return nil, fmt.Errorf("state %q: %w", t.state.Name, err)
 	default:
-		t.log.Warn(fmt.Sprintf("state %q keeps its earlier rows, since the new ones cannot be loaded", t.state.Name), "error", err.Error())
+		cause := strings.ReplaceAll(err.Error(), "\n", "; ")
+		t.log.Warn(fmt.Sprintf("state %q keeps its earlier rows, since the new ones cannot be loaded: %s", t.state.Name, cause))
 	}
 	t.version = version
 	return t.rows, nil

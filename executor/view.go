@@ -62,7 +62,7 @@ func Inspect(ctx context.Context, plan *topology.Plan, stateDir string) (*View, 
 		return store.Read(vfs.OS{}, stateDir, start, func(record store.Record) error { return r.replay(ctx, record) })
 	})
 	if err != nil {
-		return nil, err
+		return nil, withoutPlace(err)
 	}
 	if err := v.openFunctions(ctx); err != nil {
 		return nil, errors.Join(err, v.Close())

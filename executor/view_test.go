@@ -49,7 +49,7 @@ streams:
 			t.Fatalf("a query saw batch %d when the store had %d", seen, onDisk)
 		}
 	}
-	if _, err := e.Query(t.Context(), "nope", ""); !errors.Is(err, ErrUnknownFunction) {
+	if _, err := e.Query(t.Context(), "nope", ""); !errors.Is(err, ErrUnknownFunction) || !strings.Contains(err.Error(), "the topology has: ") {
 		t.Errorf("an unknown function gave %v", err)
 	}
 	r.must(stop())
