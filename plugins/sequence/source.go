@@ -10,7 +10,8 @@ import (
 )
 
 const (
-	numberBytes  = 8
+	// numberBytes is what a number counts for against batch.max_bytes: about a short line of text.
+	numberBytes  = 64
 	pieceNumbers = 32 * tuple.ChunkRows
 )
 

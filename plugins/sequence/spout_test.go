@@ -58,7 +58,7 @@ func (r *run) expect(limit plugins.Limit, tasks int, first, count int64, progres
 	}
 }
 
-var roomy, five = plugins.Limit{Bytes: 1 << 20}, plugins.Limit{Bytes: 1 << 20, Rows: 5}
+var roomy, five = plugins.Limit{Bytes: 16 << 20}, plugins.Limit{Bytes: 1 << 20, Rows: 5}
 
 func TestTasksEmitEachNumberOnce(t *testing.T) {
 	for _, tasks := range []int{1, 2, 7} {
