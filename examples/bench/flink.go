@@ -53,7 +53,11 @@ func (b *bench) runFlink(ctx context.Context, w workload) (_ cost, err error) {
 		return cost{}, err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(folder)) }()
-	script, err := b.export(ctx, w, folder)
+	input := filepath.Join(folder, "input")
+	if err := os.Mkdir(input, 0o755); err != nil {
+		return cost{}, err
+	}
+	script, err := b.export(ctx, w, input)
 	if err != nil {
 		return cost{}, err
 	}

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/twmb/franz-go/pkg/kadm"
+
 	"tridentctl/plugins/testserver"
 )
 
@@ -43,10 +45,15 @@ func TestConnectors(t *testing.T) {
 	all := sinks{
 		"looked_up": b.topic("looked-up", false), "envelopes": b.topic("envelopes", false), "cells": b.topic("cells", false),
 		"by_user": b.topic("by-user", true), "by_number": b.topic("by-number", true), "in_all": b.topic("in-all", true),
-		"by_minute": d.table(" Minutes"), "rows": d.table("_rows"),
+		"matches": b.topic("matches", false), "one_word": b.topic("one-word", true), "by_minute": d.table(" Minutes"), "rows": d.table("_rows"),
 	}
 	job := newJob(t, "connectors")
-	variables := set("BROKERS="+b.Address, "SASL_BROKERS="+b.SASLAddress, "PASSWORD="+testserver.Password, "DATABASE_URL="+d.url)
+	variables := set("BROKERS="+b.Address, "SASL_BROKERS="+b.SASLAddress, "PASSWORD="+testserver.Password, "DATABASE_URL="+d.url,
+		"TLS_BROKERS="+b.TLSAddress, "CA="+b.Cert)
+	job.Write("both.pem", read(t, b.Key)+read(t, b.Cert))
+	account := kadm.UpsertSCRAM{User: "trident", Mechanism: kadm.ScramSha512, Iterations: 4096, Password: `quote" and \ slash`}
+	_, err := kadm.NewClient(b.client).AlterUserSCRAMs(t.Context(), nil, []kadm.UpsertSCRAM{account})
+	must(t, err)
 	job.Run(locally(append(variables, "--drain")...)...)
 	d.prepare(job, variables)
 	r := detach(t, job, variables...)

@@ -15,7 +15,12 @@ import (
 )
 
 func TestExpressions(t *testing.T) { compareFiles(t, newJob(t, "expressions")) }
-func TestFormats(t *testing.T)     { compareFiles(t, newJob(t, "formats")) }
+
+func TestFormats(t *testing.T) {
+	job := newJob(t, "formats")
+	job.Write("it's a 100%.jsonl", read(t, "testdata/odd.jsonl"))
+	compareFiles(t, job)
+}
 
 func TestOperations(t *testing.T) {
 	job := newJob(t, "operations")
@@ -67,7 +72,7 @@ func TestExampleUnpaidOrders(t *testing.T) {
 func TestFailureGivesTheRootCause(t *testing.T) {
 	for expression, cause := range map[string]string{
 		"1 / (i - 7)":                       "failed: division by zero",
-		"i * 9223372036854775807":           "Overflow",
+		"i * 9223372036854775807":           "failed: integer overflow: 64563604257983430649 does not fit",
 		"i % (i - 7)":                       "failed: division by zero",
 		"log2(i)":                           "failed: the result is not a finite number",
 		"int(i * 1e18)":                     "failed: integer overflow",
@@ -75,10 +80,14 @@ func TestFailureGivesTheRootCause(t *testing.T) {
 	} {
 		job := newJob(t, "failure")
 		job.Fail("error:", locally("--set", "VALUE="+expression)...)
-		for range 2 { // the second finds the first
-			job.Fail(cause, onFlink("--set", "VALUE="+expression)...)
-		}
+		job.Fail(cause, onFlink("--set", "VALUE="+expression)...)
 	}
+	job := newJob(t, "failure")
+	job.Write("topology.yaml", strings.Replace(read(t, job.Dir+"/topology.yaml"), `map: {value: "${VALUE}"}`,
+		"over: {inclusive: true, aggregate: {total: sum(9223372036854775807)}}", 1))
+	job.Fail("overflow", locally()...)
+	job.Fail("failed: integer overflow", onFlink()...)
+	job.Fail("It was not started a second time", onFlink()...)
 }
 
 func TestAJobRunsOnce(t *testing.T) {

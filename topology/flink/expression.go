@@ -68,7 +68,7 @@ func (e *expression) translate(t *expr.Term) string {
 	case t.Value != nil:
 		return e.constant(t.Value, 0, t.Type)
 	case t.Operation == "field":
-		return e.columns[t.Field].value()
+		return e.columns[t.Field].plain().value()
 	}
 	var types []string
 	for _, arg := range t.Arguments {

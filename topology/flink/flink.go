@@ -91,6 +91,7 @@ func (w *writer) settings(plan *topology.Plan) []Setting {
 	}
 	if w.updates {
 		settings = append(settings,
+			Setting{Key: "table.exec.sink.upsert-materialize", Value: "NONE"}, //nolint:misspell // Flink's name. A sink's key is the group.
 			Setting{"table.exec.mini-batch.enabled", "true", true},
 			Setting{"table.exec.mini-batch.allow-latency", "1s", true},
 			Setting{"table.exec.mini-batch.size", "200000", true})

@@ -3,6 +3,8 @@ package flink
 import (
 	"cmp"
 	"fmt"
+	"math"
+	"strconv"
 	"strings"
 
 	"tridentctl/plugins/config"
@@ -20,7 +22,13 @@ func (w *writer) connectToKafka(t *table, def config.Value) {
 	if tls.IsMap() || tls.Bool() {
 		protocol = "SSL"
 	}
-	refuseKey(tls, "cert", "log in with sasl", "client certificates are not translated to Flink")
+	if cert := tls.Get("cert"); cert.IsSet() {
+		if cert.Path() != tls.Get("key").Path() {
+			refuse(tls.Get("key"), "put the key, as PKCS #8, and the certificate in one file, and give it as both", "Flink reads a certificate and its key from one file")
+		}
+		t.set("properties.ssl.keystore.type", "PEM")
+		t.set("properties.ssl.keystore.location", absolute(cert.Path()))
+	}
 	if ca := tls.Get("ca"); ca.IsSet() {
 		t.set("properties.ssl.truststore.type", "PEM")
 		t.set("properties.ssl.truststore.location", absolute(ca.Path()))
@@ -138,6 +146,9 @@ func (o *operation) upsertKey(t *table, step *topology.Write, def config.Value) 
 		refuse(def.Get("format"), "remove it", "on Flink, a state's messages are jsonl")
 	}
 	t.columns = append(t.columns, "PRIMARY KEY ("+name(o.node.Schema[step.Key[0]].Name)+") NOT ENFORCED")
+	// The planner loses track of a key that is constant. In this buffer the update then replaces the tombstone.
+	t.set("sink.buffer-flush.interval", "1s")
+	t.set("sink.buffer-flush.max-rows", strconv.Itoa(math.MaxInt32))
 	if _, typ := o.in.columns[step.Key[0]].written(); typ == "STRING" {
 		t.set("key.format", "raw")
 	} else {

@@ -113,7 +113,7 @@ func (p *passes) within(c call, step *topology.Over, time string) string {
 	case "last":
 		when := column{sql: "CASE WHEN " + c.argument.sql + " IS NOT NULL THEN " + cast(time, "STRING") + " END"}
 		return fmt.Sprintf("CASE WHEN %s >= %s THEN %s END",
-			cast(p.ever(call{function: "max", argument: when}, step.Inclusive), sqlTypes[tuple.Time]), shifted(time, -*step.Within), p.ever(c, step.Inclusive))
+			cast(p.ever(call{function: "max", argument: when}, step.Inclusive), sqlTypes[tuple.Time]), shifted(cast(time, sqlTypes[tuple.Time]), -*step.Within), p.ever(c, step.Inclusive))
 	case "min", "max", "first", "count_distinct", "approx_distinct":
 		refuse(c.at, "use count, sum, avg or last, or a sliding window", "with within, Flink's %s would also take in later tuples of the same time", c.function)
 	}

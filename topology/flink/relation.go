@@ -43,7 +43,7 @@ func (c column) value() string {
 	return c.sql
 }
 
-// plain is the column without its watermark.
+// plain is the column without its watermark, which the planner would carry into what is computed from it.
 func (c column) plain() column {
 	if c.eventTime {
 		c.sql, c.eventTime = cast(c.sql, sqlTypes[tuple.Time]), false

@@ -40,8 +40,11 @@ func (o *operation) sink(step *topology.Write) relation {
 		return o.in
 	}
 	if o.in.updating && !o.in.isKey(step.Key) {
-		refuse(o.args, "give a postgres or kafka sink the group's fields, unchanged, as its key",
-			"on Flink, persistent_aggregate replaces a group's row, so sink %q needs the group as its key", step.Sink.Name)
+		instead := "give a postgres or kafka sink the group's fields, unchanged, as its key"
+		if o.in.groupWidth == 0 {
+			instead = `group by a constant, as in each: {all: '"all"'}, and make that the sink's key`
+		}
+		refuse(o.args, instead, "on Flink, persistent_aggregate replaces a group's row, so sink %q needs the group as its key", step.Sink.Name)
 	}
 	sink := o.sinks[step.Sink]
 	switch {
@@ -55,15 +58,14 @@ func (o *operation) sink(step *topology.Write) relation {
 	return o.in
 }
 
-// isKey reports whether some fields tell an updating relation's groups apart, and never change within one.
+// isKey reports whether some fields are just those of an updating relation's group. With any
+// other key, Flink deletes each row before it replaces it.
 func (r relation) isKey(fields []int) bool {
-	groups := map[int]bool{0: true}
+	groups := map[int]bool{}
 	for _, c := range pick(r.columns, fields) {
-		if groups[c.group] = true; !c.steady {
-			return false
-		}
+		groups[c.group] = true
 	}
-	return len(fields) > 0 && len(groups) == 1+r.groupWidth
+	return len(fields) > 0 && !groups[0] && len(groups) == len(fields) && len(fields) == r.groupWidth
 }
 
 // execute writes the one statement that starts the job. A sink has one INSERT, since two

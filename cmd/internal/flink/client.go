@@ -118,7 +118,8 @@ func call[Answer any](ctx context.Context, c *Client, to server, method, path st
 var (
 	frames = regexp.MustCompile(`(?s)\n\s+(at |\.\.\. \d+).*`)
 	// raised finds the message of an error that the job's own SQL raised, by casting it to a number.
-	raised = regexp.MustCompile(`^java\.lang\.NumberFormatException: For input string: '((?:division by zero|integer overflow|the result is not|a line does not).*)'\. Invalid character found\.$`)
+	raised     = regexp.MustCompile(`^java\.lang\.NumberFormatException: For input string: '((?:division by zero|integer overflow|the result is not|a line does not).*)'\. Invalid character found\.$`)
+	overflowed = regexp.MustCompile(`^java\.lang\.NumberFormatException: For input string: '(-?\d+)'\. Overflow\.$`)
 )
 
 // rootCause returns the innermost exception of a Java stack trace, without its frames.
@@ -132,7 +133,8 @@ func (c *Client) rootCause(trace string) string {
 			trace = strings.ReplaceAll(trace, secret, "****")
 		}
 	}
-	return raised.ReplaceAllString(strings.TrimSpace(frames.ReplaceAllString(trace, "")), "$1")
+	cause := raised.ReplaceAllString(strings.TrimSpace(frames.ReplaceAllString(trace, "")), "$1")
+	return overflowed.ReplaceAllString(cause, "integer overflow: $1 does not fit 64 bits")
 }
 
 func (c *Client) pause(ctx context.Context, d time.Duration) error {

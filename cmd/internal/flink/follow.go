@@ -46,12 +46,18 @@ func (c *Client) outcome(ctx context.Context, job listedJob) error {
 	case cancelled:
 		return fmt.Errorf("job %s was cancelled", job.ID)
 	}
+	if err := c.outlastCache(ctx); err != nil {
+		return fmt.Errorf("job %s failed", job.ID)
+	}
 	last, err := c.lastFailure(ctx, job.ID)
 	if err != nil {
 		return fmt.Errorf("job %s failed, and its cause is unknown: %w", job.ID, err)
 	}
 	return fmt.Errorf("job %s failed: %s", job.ID, c.rootCause(last.Stacktrace))
 }
+
+// outlastCache waits out the 3 s for which a job manager keeps its answers about a job's details.
+func (c *Client) outlastCache(ctx context.Context) error { return c.pause(ctx, 14*c.Poll) }
 
 type jobFailure struct {
 	Stacktrace string

@@ -123,6 +123,9 @@ func (c *Client) recovery(ctx context.Context, last listedJob) (map[string]strin
 	if last.ID == "" || last.State == finished {
 		return map[string]string{}, nil
 	}
+	if err := c.outlastCache(ctx); err != nil {
+		return nil, err
+	}
 	type checkpoint struct {
 		ID   int64
 		Path string `json:"external_path"`

@@ -13,7 +13,21 @@ spouts:
     topics: [events, cells]
     fields: {line: string, topic: {meta: topic}, partition: {meta: partition}, offset: {meta: offset}, key: {meta: key}, sent: {meta: time}}
     format: lines
-  cells: {type: kafka, brokers: *brokers, topics: cells, format: csv, fields: {n: int, s: string}}
+  cells:
+    type: kafka
+    brokers: ${TLS_BROKERS}
+    tls: {ca: "${CA}", cert: both.pem, key: both.pem}
+    topics: cells
+    format: csv
+    fields: {n: int, s: string}
+  matches:
+    type: kafka
+    brokers: ${SASL_BROKERS}
+    sasl: {mechanism: scram-sha-512, username: trident, password: 'quote" and \ slash'}
+    topics: cells
+    pattern: ',"?(?P<first>.)'
+    on_gap: skip
+  news: {type: kafka, brokers: *brokers, topics: events, start: latest, pattern: '(?P<first>.)'}
 
 states:
   people:
@@ -27,15 +41,18 @@ states:
   by_user: {}
   by_number: {}
   by_minute: {}
+  one_word: {}
   in_all: {}
 
 sinks:
   looked_up: {type: kafka, brokers: *brokers, topic: "${SIDE}-looked-up", key: [id, user, at]}
   envelopes: {type: kafka, brokers: "${SASL_BROKERS}", sasl: *login, topic: "${SIDE}-envelopes", key: [offset]}
   cells: {type: kafka, brokers: *brokers, topic: "${SIDE}-cells", format: tsv}
+  matches: {type: kafka, brokers: *brokers, topic: "${SIDE}-matches", format: lines}
   by_user: {type: kafka, brokers: *brokers, topic: "${SIDE}-by-user", key: [user]}
   by_number: {type: kafka, brokers: *brokers, topic: "${SIDE}-by-number", key: [odd]}
   in_all: {type: kafka, brokers: *brokers, topic: "${SIDE}-in-all", key: [all]}
+  one_word: {type: kafka, brokers: *brokers, topic: "${SIDE}-one-word", key: [word]}
   by_minute: {type: postgres, url: "${DATABASE_URL}", table: "${SIDE} Minutes", key: [minute, word]}
   rows: {type: postgres, url: "${DATABASE_URL}", table: "${SIDE}_rows", key: [id]}
 
@@ -48,6 +65,7 @@ streams:
       - sink: looked_up
   copy_envelopes: {from: envelopes, operations: [sink: envelopes]}
   copy_cells: {from: cells, operations: [sink: cells]}
+  copy_matches: {merge: [matches, news], operations: [sink: matches]}
   copy_rows:
     from: events
     operations:
@@ -87,9 +105,17 @@ streams:
       - persistent_aggregate: {state: by_minute, aggregate: {views: count(), total: sum(x)}}
       - each: {hour: minute.Hour()}
       - sink: by_minute
+  one_word:
+    from: events
+    operations:
+      - filter: word == "w1"
+      - group_by: [word]
+      - persistent_aggregate: {state: one_word, aggregate: {rows: count()}}
+      - sink: one_word
   everything:
     from: events
     operations:
-      - persistent_aggregate: {state: in_all, aggregate: {rows: count()}}
       - each: {all: '"all"'}
+      - group_by: [all]
+      - persistent_aggregate: {state: in_all, aggregate: {rows: count()}}
       - sink: in_all

@@ -29,6 +29,7 @@ spouts:
       s: string
       ok: bool
       unix: {type: time, format: unix}
+  "a`b\n; */ it's": {type: file, path: "it's a 100%.jsonl", fields: {"x` FROM y; --": string, 'é"\': int, select: int}}
 
 sinks:
   as_csv: {type: file, path: "${SIDE}/exports.csv", header: false}
@@ -40,4 +41,11 @@ streams:
   from_tsv: {from: plain, operations: [sink: tsv]}
   from_lines: {from: text, operations: [sink: lines, sink: as_lines]}
   from_regex: {from: log, operations: [sink: regex, sink: as_tsv]}
+  "s\n'; -- \"":
+    from: "a`b\n; */ it's"
+    operations:
+      - each: {"`": '$env["x` FROM y; --"] + "'');\n\\ $1"', t: select}
+      - explode: {element: 'split($env["`"], "''")'}
+      - dedupe: {key: [element, 'é"\']}
+      - sink: odd_names
   from_jsonl: {from: nested, operations: [sink: jsonl]}

@@ -99,6 +99,7 @@ streams:
     operations:
       - group_by: [user]
       - over: {time: at, aggregate: *all}
+      - each: {gap: (at - latest).Seconds(), either: 'latest ?? at', minute: 'truncate_time(at, "1m")'}
       - sink: over_time_exclusive
   in_reach:
     from: events

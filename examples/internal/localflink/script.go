@@ -31,7 +31,7 @@ func (c *Cluster) RunScript(ctx context.Context, script string) (time.Duration, 
 		case err != nil || job.State == "FINISHED":
 			return time.Duration(job.Duration) * time.Millisecond, err
 		case job.State == "FAILED" || job.State == "RESTARTING":
-			failures, _ := Ask[json.RawMessage](ctx, http.MethodGet, c.URL+"/jobs/"+id+"/exceptions")
+			failures, _ := Ask[json.RawMessage](ctx, http.MethodGet, c.URL+"/jobs/"+id+"/exceptions?maxExceptions=1")
 			return 0, fmt.Errorf("the job failed: %s", failures)
 		}
 	}
