@@ -83,7 +83,7 @@ func (w *writer) settings(plan *topology.Plan) []Setting {
 		{Key: "table.local-time-zone", Value: "UTC"},
 		{Key: "table.exec.state.ttl", Value: "0"},
 		{"execution.checkpointing.interval", "10s", true},
-		{"execution.checkpointing.externalized-checkpoint-retention", "RETAIN_ON_CANCELLATION", true}, //nolint:misspell // Flink's name
+		{"execution.checkpointing.externalized-checkpoint-retention", "RETAIN_ON_CANCELLATION", true},
 		// Flink's default retries a bad record for ever.
 		{"restart-strategy.type", "exponential-delay", true},
 		{"restart-strategy.exponential-delay.attempts-before-reset-backoff", "8", true},

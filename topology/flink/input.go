@@ -78,15 +78,14 @@ func (in *input) inOrder(yield func(field int, source string) bool) {
 // convert gives a field the value of a string.
 func (in *input) convert(i int, s string) {
 	f, def := in.schema[i], in.field(i)
-	cell := "NULLIF(TRIM(" + s + "), '')"
 	switch f.Type {
 	case tuple.String:
 		in.values[i] = s
 	case tuple.Int, tuple.Float, tuple.Bool:
-		in.values[i] = cast(cell, sqlTypes[f.Type])
+		in.values[i] = cast("NULLIF("+s+", '')", sqlTypes[f.Type])
 	case tuple.Time:
 		var err error
-		if in.values[i], err = readTime(cell, def.Get("format").Text(), def.Get("zone").Text()); err != nil {
+		if in.values[i], err = readTime("NULLIF(TRIM("+s+"), '')", def.Get("format").Text(), def.Get("zone").Text()); err != nil {
 			refuse(def, directivesInstead, "%v", err)
 		}
 	default:

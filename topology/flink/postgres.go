@@ -20,14 +20,15 @@ var postgresTypes = map[tuple.Type]string{
 
 // Flink's JDBC connector quotes no column's name, so a sink's must need no quotes.
 var (
-	plainName     = regexp.MustCompile(`^[a-z_][a-z0-9_]*$`)
+	plainName = regexp.MustCompile(`^[a-z_][a-z0-9_]*$`)
+	//nolint:misspell // PostgreSQL's words
 	reservedWords = strings.Fields(`all analyse analyze and any array as asc asymmetric authorization binary both case cast check
 		collate collation column concurrently constraint create cross current_catalog current_date current_role current_schema
 		current_time current_timestamp current_user default deferrable desc distinct do else end except false fetch for foreign
 		freeze from full grant group having ilike in initially inner intersect into is isnull join lateral leading left like limit
 		localtime localtimestamp natural not notnull null offset on only or order outer overlaps placing primary references
 		returning right select session_user similar some symmetric system_user table tablesample then to trailing true union
-		unique user using variadic verbose when where window with`)  //nolint:misspell // PostgreSQL's words
+		unique user using variadic verbose when where window with`)
 )
 
 // postgresName quotes a name for PostgreSQL.

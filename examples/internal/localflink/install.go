@@ -12,7 +12,7 @@ import (
 // Version is Flink's.
 const Version = "2.2.0"
 
-// jars are what the distribution lacks, as group:artifact:version.
+// jars are what the distribution lacks, as Maven names them.
 var jars = []string{
 	"org.apache.flink:flink-sql-gateway:" + Version,
 	"org.apache.flink:flink-sql-connector-kafka:5.0.0-2.2",
