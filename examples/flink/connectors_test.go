@@ -45,6 +45,7 @@ func TestConnectors(t *testing.T) {
 	all := sinks{
 		"looked_up": b.topic("looked-up", false), "envelopes": b.topic("envelopes", false), "cells": b.topic("cells", false),
 		"by_user": b.topic("by-user", true), "by_number": b.topic("by-number", true), "in_all": b.topic("in-all", true),
+		"windows": b.topic("windows", false),
 		"matches": b.topic("matches", false), "one_word": b.topic("one-word", true), "by_minute": d.table(" Minutes"), "rows": d.table("_rows"),
 	}
 	job := newJob(t, "connectors")

@@ -51,7 +51,7 @@ func Translate(plan *topology.Plan, origins *topology.Origins, headers Headers) 
 		return nil
 	}
 	w := &writer{
-		origins: origins, headers: headers, job: &Job{Name: "tridentctl " + plan.Name},
+		origins: origins, headers: headers, job: &Job{Name: "tridentctl " + plan.Name}, parallelism: greatestParallelism(plan),
 		names: names{}, relations: map[*topology.Node]relation{}, lookups: map[*topology.State]string{},
 		readers: map[*topology.Node][]*topology.Node{}, sinks: map[*topology.Sink]*sinkTable{},
 	}
@@ -63,21 +63,26 @@ func Translate(plan *topology.Plan, origins *topology.Origins, headers Headers) 
 	}
 	w.checkVisible(plan)
 	w.execute()
-	w.job.Settings = w.settings(plan)
+	w.job.Settings = w.settings()
 	return w.job
 }
 
-func (w *writer) settings(plan *topology.Plan) []Setting {
-	parallelism := 1
+// greatestParallelism is the whole job's, since Flink SQL has one for all its steps.
+func greatestParallelism(plan *topology.Plan) int {
+	greatest := 1
 	for _, spout := range plan.Spouts {
-		parallelism = max(parallelism, spout.Parallelism)
+		greatest = max(greatest, spout.Parallelism)
 	}
 	for _, bolt := range plan.Bolts {
-		parallelism = max(parallelism, bolt.Parallelism)
+		greatest = max(greatest, bolt.Parallelism)
 	}
+	return greatest
+}
+
+func (w *writer) settings() []Setting {
 	settings := []Setting{
 		{Key: "pipeline.name", Value: w.job.Name},
-		{Key: "parallelism.default", Value: strconv.Itoa(parallelism)},
+		{Key: "parallelism.default", Value: strconv.Itoa(w.parallelism)},
 		{Key: "execution.runtime-mode", Value: "streaming"},
 		{Key: "execution.checkpointing.mode", Value: "EXACTLY_ONCE"},
 		{Key: "table.local-time-zone", Value: "UTC"},

@@ -57,7 +57,7 @@ func TestGolden(t *testing.T) {
 			shown = fmt.Appendf(shown, "%d:%d: %s: %s\n    %s\n", d.Line, d.Column, d.Severity, d.Message, d.Hint)
 		}
 		archive.Files = append(archive.Files, txtar.File{Name: "diagnostics", Data: []byte(strings.ReplaceAll(string(shown), "    \n", ""))})
-		if job != nil && !config.HasErrors(diagnostics) {
+		if job != nil && !slices.ContainsFunc(diagnostics, stopsExport) {
 			archive.Files = append(archive.Files, txtar.File{Name: "script.sql", Data: []byte(job.Script())})
 		}
 		if got := txtar.Format(archive); *update {
@@ -68,6 +68,10 @@ func TestGolden(t *testing.T) {
 			t.Errorf("%s", changes)
 		}
 	}
+}
+
+func stopsExport(d config.Diagnostic) bool {
+	return d.Severity == config.Error || d.Rule == "unset-variable"
 }
 
 func headersIn(archive *txtar.Archive) Headers {

@@ -85,7 +85,7 @@ func (in *input) convert(i int, s string) {
 		in.values[i] = cast("NULLIF("+s+", '')", sqlTypes[f.Type])
 	case tuple.Time:
 		var err error
-		if in.values[i], err = readTime("NULLIF(TRIM("+s+"), '')", def.Get("format").Text(), def.Get("zone").Text()); err != nil {
+		if in.values[i], err = readTime("NULLIF(TRIM("+s+"), '')", def.Get("format").Text(), def.Get("zone").Text()); err != nil && def.Get("format").IsValid() {
 			refuse(def, directivesInstead, "%v", err)
 		}
 	default:

@@ -62,6 +62,9 @@ func (o *operation) kafkaSpout(spout *topology.Spout, def config.Value) *input {
 		warn(def.Get("watermark").Get("idle"), "", "on Flink, the watermark stands still while all partitions are idle")
 		in.set("scan.watermark.idle-timeout", fmt.Sprintf("%dms", max(w.Idle.Milliseconds(), 1)))
 	}
+	if w := spout.Watermark; w != nil && w.Idle == 0 && o.parallelism > 1 {
+		in.note = fmt.Sprintf("A task without a partition holds back Flink's watermark, so a topic needs %d partitions or more, or else the watermark needs idle", o.parallelism)
+	}
 	switch kind := format.InputName(def, ""); kind {
 	case "jsonl":
 		in.readJSON("value.")

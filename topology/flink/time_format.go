@@ -45,9 +45,12 @@ func javaTimePattern(format string, reading bool) (string, error) {
 	return pattern.String(), nil
 }
 
-// locate returns a zone that has already been checked.
+// locate returns a zone that has already been checked, or UTC for an unset variable.
 func locate(zone string) *time.Location {
-	loaded, _ := timefmt.LoadZone(zone)
+	loaded, err := timefmt.LoadZone(zone)
+	if err != nil {
+		return time.UTC
+	}
 	return loaded.Location()
 }
 

@@ -41,17 +41,27 @@ func (o *operation) window(step *topology.Window) relation {
 		}
 		columns = append(columns, column{sql: c.sql(""), typ: c.result})
 	}
+	if every == 0 && len(group) > 1 { // in a view, Flink loses the brackets round several keys
+		var values []string
+		for i, c := range pick(o.in.columns, step.Key) {
+			values, columns[i].sql = append(values, cast(c.sql, "STRING")), "MIN("+group[i]+")"
+			if c.typ.IsList() {
+				refuse(o.key, "make it a string with join", "on Flink, a session's group cannot hold a list")
+			}
+		}
+		items, group = append(items, "JSON_ARRAY("+strings.Join(values, ", ")+" NULL ON NULL) AS `key`"), []string{"`key`"}
+	}
 	input, function, lengths := "TABLE "+o.helper(items, o.in.view), "TUMBLE", interval(size)
 	switch {
 	case every == 0:
 		// Flink joins sessions that only touch.
 		function, lengths = "SESSION", interval(size-time.Millisecond)
-		columns[len(group)+1].sql = shifted("window_end", time.Millisecond)
+		columns[len(step.Key)+1].sql = shifted("window_end", time.Millisecond)
 		if size <= time.Millisecond {
 			refuse(o.args.Get("session"), "make it longer", "a session's gap must pass 1ms on Flink")
 		}
 		if len(group) > 0 {
-			input += " PARTITION BY (" + strings.Join(group, ", ") + ")"
+			input += " PARTITION BY " + group[0]
 		}
 	case size%every != 0:
 		refuse(o.args.Get("sliding"), "as in sliding: {size: 1m, every: 10s}", "on Flink, size must be a multiple of every")

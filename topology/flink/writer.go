@@ -11,9 +11,10 @@ import (
 
 // writer holds a job while it is written.
 type writer struct {
-	origins *topology.Origins
-	headers Headers
-	job     *Job
+	origins     *topology.Origins
+	headers     Headers
+	job         *Job
+	parallelism int
 
 	names     names // of tables and views
 	relations map[*topology.Node]relation

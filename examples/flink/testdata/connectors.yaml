@@ -4,7 +4,7 @@ spouts:
     brokers: &brokers ${BROKERS}
     topics: [events]
     fields: {id: int, user: string, at: time, n: int, x: float, word: string}
-    watermark: {field: at, delay: 3s, idle: 1h}
+    watermark: {field: at, delay: 3s, idle: 10s}
     parallelism: 2
   envelopes:
     type: kafka
@@ -49,6 +49,7 @@ sinks:
   envelopes: {type: kafka, brokers: "${SASL_BROKERS}", sasl: *login, topic: "${SIDE}-envelopes", key: [offset]}
   cells: {type: kafka, brokers: *brokers, topic: "${SIDE}-cells", format: tsv}
   matches: {type: kafka, brokers: *brokers, topic: "${SIDE}-matches", format: lines}
+  windows: {type: kafka, brokers: *brokers, topic: "${SIDE}-windows"}
   by_user: {type: kafka, brokers: *brokers, topic: "${SIDE}-by-user", key: [user]}
   by_number: {type: kafka, brokers: *brokers, topic: "${SIDE}-by-number", key: [odd]}
   in_all: {type: kafka, brokers: *brokers, topic: "${SIDE}-in-all", key: [all]}
@@ -63,6 +64,9 @@ streams:
       - state_query: people
       - state_query: {state: sizes, key: [n + 1]}
       - sink: looked_up
+      - group_by: [admin]
+      - window: {tumbling: 20s, time: at, aggregate: {rows: count()}}
+      - sink: windows
   copy_envelopes: {from: envelopes, operations: [sink: envelopes]}
   copy_cells: {from: cells, operations: [sink: cells]}
   copy_matches: {merge: [matches, news], operations: [sink: matches]}

@@ -126,3 +126,55 @@ streams:
   left: {join: {streams: [events, replies], key: [user], type: left, within: 1s}, operations: [sink: left]}
   right: {join: {streams: [events, replies], key: [user], type: right, within: [-3s, -1s]}, operations: [sink: right]}
   outer: {join: {streams: [events, replies], key: [user], type: outer, within: [1s, 2s]}, operations: [sink: outer]}
+
+  # Event time must survive each of these steps.
+  chain:
+    from: events
+    operations:
+      - dedupe: {key: [id]}
+      - explode: {part: "[id, 1]"}
+      - each: {copy: at}
+      - state_query: numbers
+      - group_by: [user]
+      - over: {time: copy, inclusive: true, aggregate: {rows: count(), latest: max(at)}}
+      - each: {minute: 'truncate_time(at, "1m")'}
+      - group_by: [minute, odd]
+      - window: {tumbling: 20s, time: copy, aggregate: {pairs: count(), most: max(at)}}
+      - each: {length: (window_end - window_start).Seconds()}
+      - sink: chain
+  one_users_sessions:
+    from: events
+    operations:
+      - filter: user == "u1"
+      - group_by: [user]
+      - window: {session: 6s, time: at, aggregate: {rows: count()}}
+      - sink: one_users_sessions
+  everyones_sessions:
+    from: others
+    operations:
+      - window: {session: 2s, time: at, aggregate: {rows: count()}}
+      - sink: everyones_sessions
+  constant_group:
+    from: events
+    operations:
+      - each: {all: '"all"'}
+      - group_by: [all]
+      - window: {session: 2s, time: at, aggregate: {rows: count()}}
+      - sink: constant_group
+  several_keys:
+    from: events
+    operations:
+      - each: {big: n > 5, minute: 'truncate_time(at, "1m")'}
+      - group_by: [user, big, minute]
+      - window: {session: 4s, time: at, aggregate: {rows: count()}}
+      - sink: several_keys
+  doubled: {from: values, operations: [each: {i: i * 2}]}
+  merged_lookup:
+    merge: [values, doubled]
+    operations:
+      - explode: {word: words(s)}
+      - state_query: {state: numbers, key: [i]}
+      - state_query: {state: plans, key: ['"u" + string(id)']}
+      - sink: merged_lookup
+  shifted: {from: others, operations: [each: {at: at + duration("1h")}]}
+  merged_times: {merge: [events, shifted], operations: [sink: merged_times]}
