@@ -208,7 +208,7 @@ func decodeComposite(columns []*tuple.Vector, encoded []byte) (err error) {
 // Encode appends the stored form of every key: uvarint(length+1) and its bytes,
 // or 0 for a lone nil.
 func (ks *Keys) Encode(dst []byte) []byte {
-	dst = slices.Grow(dst, 17*len(ks.keys)+2*len(ks.arena))
+	dst = slices.Grow(dst, 17*len(ks.keys)+len(ks.arena))
 	for _, k := range ks.keys {
 		switch tag := k.tag(); tag {
 		case tagLong:
