@@ -2,7 +2,7 @@ version: "2"
 
 run:
   tests: true
-  build-tags: [integration, torture]
+  build-tags: [flink, integration, torture]
 
 linters:
   default: none

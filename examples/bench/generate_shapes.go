@@ -46,7 +46,7 @@ func generateExport(dir string, scale float64, r *rand.Rand) error {
 				case column == 11:
 					fmt.Fprintf(w, "%.2f", 1000*r.Float64())
 				case column%2 == 1:
-					fmt.Fprint(w, r.IntN(100_000))
+					fmt.Fprintf(w, "%d", r.IntN(100_000))
 				case column == 18 && r.IntN(10) == 0:
 					fmt.Fprintf(w, "\"%s\n%s\"", pick(r, words), pick(r, words))
 				default:
@@ -71,7 +71,7 @@ func generateOrders(dir string, scale float64, r *rand.Rand) error {
 	return write(dir, "orders.jsonl", func(w *bufio.Writer) {
 		for i := range int(1.2e6 * scale) {
 			item := func() string { return object(`"sku":`+text(words), fmt.Sprint(`"count":`, r.IntN(9))) }
-			fmt.Fprintln(w, object(
+			fmt.Fprintf(w, "%s\n", object(
 				fmt.Sprint(`"id":`, i),
 				`"customer":`+object(`"name":`+text(words), `"address":`+object(`"street":`+text(words), `"city":`+text(words[:200]))),
 				`"items":[`+item()+","+item()+"]",
