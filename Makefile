@@ -5,6 +5,7 @@ FUZZTIME ?= 30s
 # Flags for the benchmark, such as BENCH='-scale 0.1 -only wordcount'.
 BENCH    ?=
 
+RACED     := ./...
 PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
 .PHONY: build test test-race test-integration test-flink vet lint cross bench torture fuzz release reference
@@ -17,7 +18,7 @@ test:
 
 # Needs a C compiler.
 test-race:
-	$(GO) test -race ./...
+	$(GO) test -race $(RACED)
 
 # Needs logrotate, PostgreSQL, Redis, Chromium, Python with venv, Java 17 and Maven.
 test-integration:
