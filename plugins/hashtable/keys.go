@@ -65,12 +65,34 @@ func isBareInt(columns []*tuple.Vector) bool {
 // A place that was never given a key must not be used.
 func (ks *Keys) Place(n int, from *Keys, places []uint32) {
 	ks.extend(n - len(ks.keys))
+	next := ks.reserveByShard(from)
 	for i, k := range from.keys {
 		if k.hi >= longKey {
-			k = ks.storeLong(k.lo, from.long(k))
+			at, start := &next[from.Shard(i)], k.hi&^longKey
+			size := copy(ks.arena[*at:], from.arena[start:start+8+uint64(len(from.long(k)))])
+			k.hi, *at = longKey|uint64(*at), *at+size
 		}
 		ks.keys[places[i]] = k
 	}
+}
+
+// reserveByShard makes room for another list's long keys, and returns where each
+// shard's start. They are kept together, since they are later read a shard at a time.
+func (ks *Keys) reserveByShard(from *Keys) (starts [Shards]int) {
+	if len(from.arena) == 0 {
+		return starts
+	}
+	for i, k := range from.keys {
+		if k.hi >= longKey {
+			starts[from.Shard(i)] += 8 + len(from.long(k))
+		}
+	}
+	end := len(ks.arena)
+	for shard, size := range starts {
+		starts[shard], end = end, end+size
+	}
+	ks.arena = bigarray.Grow(ks.arena, end-len(ks.arena))[:end]
+	return starts
 }
 
 func (ks *Keys) extend(n int) []key {
