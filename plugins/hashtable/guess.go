@@ -12,7 +12,7 @@ func (t *Table) guess(keys *Keys, rows, ids []uint32, unsure *[stride]uint8) []u
 		return unsure[:len(rows)]
 	}
 	ids = ids[:len(rows)]
-	if len(t.slots) <= sparseSlots {
+	if t.isSparse() {
 		t.firstSlots(keys.keys, rows, ids)
 	} else {
 		t.likelySlots(keys.keys, rows, ids)
@@ -24,6 +24,9 @@ func (t *Table) guess(keys *Keys, rows, ids []uint32, unsure *[stride]uint8) []u
 	}
 	return t.settleLong(keys, rows, ids, places)
 }
+
+// isSparse reports whether the table is small, and nearly every key is in its first slot.
+func (t *Table) isSparse() bool { return len(t.slots) <= sparseSlots && len(t.slots) >= 8*t.Len() }
 
 // firstSlots is for a table that is in cache and sparse.
 func (t *Table) firstSlots(given []key, rows, ids []uint32) {

@@ -87,11 +87,13 @@ func (ks *Keys) reserveByShard(from *Keys) (starts [Shards]int) {
 			starts[from.Shard(i)] += 8 + len(from.long(k))
 		}
 	}
-	end := len(ks.arena)
+	had := len(ks.arena)
+	end := had
 	for shard, size := range starts {
 		starts[shard], end = end, end+size
 	}
-	ks.arena = bigarray.Grow(ks.arena, end-len(ks.arena))[:end]
+	ks.arena = bigarray.Grow(ks.arena, end-had)[:end]
+	clear(ks.arena[had:]) // brings it into cache in order, before it is filled at random
 	return starts
 }
 

@@ -41,7 +41,7 @@ const (
 func Warm[T any](s []T, visits int) {
 	first := unsafe.SliceData(s)
 	size := len(s) * int(unsafe.Sizeof(*first))
-	if size < leastBytes || visits*sweepGain < size/lineBytes {
+	if visits*sweepGain < size/lineBytes {
 		return
 	}
 	var touched byte
