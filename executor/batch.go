@@ -64,6 +64,7 @@ func (g *group) start(b *batch, runs bool) {
 	}
 	if len(g.flights) > 0 {
 		b.previous = g.flights[len(g.flights)-1]
+		input.Turn = b.previous.applied
 	}
 	b.applied = make(chan struct{})
 	g.flights = append(g.flights, b)

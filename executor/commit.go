@@ -45,6 +45,7 @@ func (e *Engine) commit(positions store.Record, run *operator.Run, keep *stash) 
 	}
 	outputs := run.Outputs()
 	keep.adopt(record, outputs)
+	run.Release()
 	return e.logLocked(record, outputs), nil
 }
 

@@ -38,6 +38,9 @@ func NewDelta(layout *Layout, removes bool) *Delta {
 	return d
 }
 
+// NewAlike returns an empty delta that combines the same partials.
+func (d *Delta) NewAlike() *Delta { return &Delta{layout: d.layout, width: d.width} }
+
 // SetTime gives the clock time of the batch, which a state with a ttl needs before
 // Encode and Merge.
 func (d *Delta) SetTime(now int64) { d.timing = d.layout.timingAt(now) }

@@ -28,7 +28,9 @@ func newBatchAggregate(r *Run, n *node, step *topology.Aggregate) *batchAggregat
 }
 
 func (a *batchAggregate) emitter(l *lane) func(int) error {
-	emit := a.rowEmitter(l, a.delta.AppendRows)
+	emit := a.rowEmitter(l, func(rows *tuple.Chunk, shard, start, end int) error {
+		return a.delta.AppendRows(rows, shard, start, end)
+	})
 	return func(shard int) error {
 		if err := a.delta.CheckRange(shard); err != nil {
 			return a.node.locate(err)

@@ -20,7 +20,8 @@ type grouping struct {
 	node      *node
 	key       []int
 	arguments [][]*expr.Program // by aggregate
-	delta     *keyed.Delta
+	pattern   *keyed.Delta      // stays empty
+	delta     *keyed.Delta      // borrowed from seal until releaseDelta
 	partials  perLane[*keyed.Partial]
 	// always, if set, holds keys that have a group even in a batch without them.
 	always        *tuple.Chunk
@@ -29,7 +30,7 @@ type grouping struct {
 }
 
 func newGrouping(r *Run, n *node, layout *keyed.Layout, key []int, calls []topology.Call) grouping {
-	g := grouping{run: r, node: n, key: key, delta: keyed.NewDelta(layout, false)}
+	g := grouping{run: r, node: n, key: key, pattern: keyed.NewDelta(layout, false)}
 	for _, call := range calls {
 		g.arguments = append(g.arguments, call.Arguments)
 	}
@@ -54,7 +55,7 @@ func (g *grouping) open(l *lane, _ int) consumer {
 
 // adder returns what aggregates chunks in one lane, and gives back the tuples that it took.
 func (g *grouping) adder(l *lane) func(*tuple.Chunk) (*tuple.Chunk, error) {
-	partial := g.delta.NewPartial()
+	partial := g.pattern.NewPartial()
 	g.partials.add(l, partial)
 	var programs []*expr.Program
 	for _, arguments := range g.arguments {
@@ -86,7 +87,7 @@ func (g *grouping) seal() error {
 	partials, groups := g.partials.values, 0
 	if g.always != nil {
 		if g.alwaysPartial == nil {
-			g.alwaysPartial = g.delta.NewPartial()
+			g.alwaysPartial = g.pattern.NewPartial()
 			g.alwaysPartial.AddEmpty(g.always.Columns, g.always.Len)
 		}
 		partials = append([]*keyed.Partial{g.alwaysPartial}, partials...)
@@ -94,6 +95,7 @@ func (g *grouping) seal() error {
 	for _, partial := range partials {
 		groups += partial.Groups()
 	}
+	g.borrowDelta()
 	g.delta.SetTime(g.run.batch.Now)
 	return g.run.eachShard(groups, func(shard int) error {
 		g.delta.Combine(shard, partials)
@@ -102,6 +104,20 @@ func (g *grouping) seal() error {
 		}
 		return nil
 	})
+}
+
+func (g *grouping) borrowDelta() {
+	if g.delta == nil {
+		g.delta = g.node.spares.deltas.take()
+	}
+	if g.delta == nil {
+		g.delta = g.pattern.NewAlike()
+	}
+}
+
+func (g *grouping) releaseDelta() {
+	g.node.spares.deltas.give(g.delta)
+	g.delta = nil
 }
 
 func (g *grouping) parts() int           { return keyed.Shards }

@@ -55,6 +55,9 @@ type applier interface {
 	apply() error
 }
 
+// borrower is an operator that holds one of its node's deltas beyond Apply.
+type borrower interface{ releaseDelta() }
+
 // concluder is an operator that has something to do once all nodes are through a batch.
 type concluder interface{ conclude() }
 

@@ -21,6 +21,8 @@ type Batch struct {
 	Tables  map[*topology.State]*keyed.Table
 	// Sources has each spout of the group as this batch leaves it.
 	Sources map[*topology.Spout]Source
+	// Turn, if set, is closed once the batch before has been applied or given up.
+	Turn <-chan struct{}
 }
 
 // Source is how far a spout has been read.
@@ -144,6 +146,9 @@ func (r *Run) advance(inApply bool) error {
 	for i, n := range r.program.nodes {
 		op := r.operators[i]
 		if g, gathers := op.(gatherer); gathers && n.inputInApply == inApply {
+			if _, writes := op.(writer); writes && r.batch.Turn != nil {
+				<-r.batch.Turn // the change cannot be merged sooner, and can then reuse that batch's delta
+			}
 			if err := g.seal(); err != nil {
 				return err
 			}
@@ -171,6 +176,15 @@ func (r *Run) advance(inApply bool) error {
 // batches, so its work does not queue for its turn.
 func (r *Run) each(n int, work func(i int) error) error {
 	return r.options.Workers.each(n, r.states == nil, work)
+}
+
+// Release lets other runs reuse what Changes refers to. It may follow a successful Apply.
+func (r *Run) Release() {
+	for _, op := range r.operators {
+		if b, borrows := op.(borrower); borrows {
+			b.releaseDelta()
+		}
+	}
 }
 
 // Changes returns what Apply did to states and reports.

@@ -11,6 +11,7 @@ import (
 // nodeSpares is the buffers that a node's runs pass round. A run lasts until its output
 // is delivered, but needs these only until Apply ends, so fewer are needed than runs.
 type nodeSpares struct {
+	deltas     spares[*keyed.Delta]
 	traces     spares[*keyed.Trace]
 	traced     spares[*tracedRows]
 	windowRows spares[[]*windowRows]

@@ -15,7 +15,7 @@ func newWrite(r *Run, n *node, step *topology.Write) operator {
 	}
 	layout, values := ReportLayout(n.Schema, step.Key)
 	rows := newUpsert(r, n, layout, step.Key, values, step.Delete)
-	rows.target.Sink = step.Sink
+	rows.sink = step.Sink
 	return report{rows, step}
 }
 
