@@ -113,6 +113,7 @@ func (s *Store) continueSegment(segment entry) error {
 	previous := s.log
 	s.log, s.segment = newEncoder(file, segment, io.NewOffsetWriter(file, segment.length)), segment.number
 	if previous != nil {
+		s.log.buffer = previous.buffer[:0]
 		return previous.file.Close()
 	}
 	return nil
