@@ -8,6 +8,9 @@ BENCH    ?=
 RACED     := ./...
 PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
+# The packages that have integration tests.
+INTEGRATED = $(sort $(dir $(shell grep -rl --include '*_test.go' '^//go:build.*integration' .)))
+
 .PHONY: build test test-race test-integration test-flink vet lint cross bench torture fuzz release reference
 
 build:
@@ -22,7 +25,7 @@ test-race:
 
 # Needs logrotate, PostgreSQL, Redis, Chromium, Python with venv, Java 17 and Maven.
 test-integration:
-	$(GO) test -tags integration -timeout 20m ./...
+	$(GO) test -tags integration -timeout 20m $(INTEGRATED)
 
 # Needs java, mvn, micromamba and PostgreSQL. FLINK='-run TestOperations' picks tests.
 test-flink:
