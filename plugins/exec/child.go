@@ -207,7 +207,8 @@ func indented(heading, text string) string {
 func (c *child) close() {
 	c.stderr.muted.Store(true)
 	go func() {
-		for range c.messages { // discarded, so that the child never blocks on its output
+		for range c.messages {
+			continue // discarded, so that the child never blocks on its output
 		}
 	}()
 	c.process.stop()

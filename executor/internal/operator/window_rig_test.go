@@ -68,7 +68,7 @@ func newWindowRig(t testing.TB, source string, workers int) *windowRig {
 		t.Fatalf("%s\n%v", source, diagnostics)
 	}
 	r := &windowRig{t: t, plan: plan, workers: workers, now: rigEpoch, log: map[*Holding][][]byte{}}
-	r.program = NewProgram(plan.Groups[0], plan.OnError)
+	r.program = NewProgram(r.plan.Groups[0], r.plan.OnError)
 	r.restart()
 	return r
 }

@@ -71,7 +71,8 @@ func (s *source) readOn(buffers *[2][]byte, visit func(Record) error) (damage, e
 	}()
 	defer func() {
 		close(stop)
-		for range blocks { // waits for the reader to end
+		for range blocks {
+			continue // until the reader has ended
 		}
 	}()
 	var record Record
