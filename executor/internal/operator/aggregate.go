@@ -28,6 +28,7 @@ func newBatchAggregate(r *Run, n *node, step *topology.Aggregate) *batchAggregat
 }
 
 func (a *batchAggregate) emitter(l *lane) func(int) error {
+	// Not a method value, which would keep the delta of the first batch.
 	emit := a.rowEmitter(l, func(rows *tuple.Chunk, shard, start, end int) error {
 		return a.delta.AppendRows(rows, shard, start, end)
 	})

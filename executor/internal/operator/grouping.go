@@ -95,7 +95,9 @@ func (g *grouping) seal() error {
 	for _, partial := range partials {
 		groups += partial.Groups()
 	}
-	g.borrowDelta()
+	if g.delta == nil { // a run that was not released still has one
+		g.delta = takeOr(&g.node.spares.deltas, g.pattern.NewAlike)
+	}
 	g.delta.SetTime(g.run.batch.Now)
 	return g.run.eachShard(groups, func(shard int) error {
 		g.delta.Combine(shard, partials)
@@ -104,15 +106,6 @@ func (g *grouping) seal() error {
 		}
 		return nil
 	})
-}
-
-func (g *grouping) borrowDelta() {
-	if g.delta == nil {
-		g.delta = g.node.spares.deltas.take()
-	}
-	if g.delta == nil {
-		g.delta = g.pattern.NewAlike()
-	}
 }
 
 func (g *grouping) releaseDelta() {

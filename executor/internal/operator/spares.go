@@ -9,7 +9,8 @@ import (
 )
 
 // nodeSpares is the buffers that a node's runs pass round. A run lasts until its output
-// is delivered, but needs these only until Apply ends, so fewer are needed than runs.
+// is delivered, but needs these only until Apply ends, or deltas until Release, so fewer
+// are needed than runs.
 type nodeSpares struct {
 	deltas     spares[*keyed.Delta]
 	traces     spares[*keyed.Trace]
@@ -34,6 +35,14 @@ func (s *spares[T]) take() (value T) {
 	return value
 }
 
+// takeOr returns a spare, or else what create makes.
+func takeOr[T any](s *spares[*T], create func() *T) *T {
+	if spare := s.take(); spare != nil {
+		return spare
+	}
+	return create()
+}
+
 func (s *spares[T]) give(value T) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -52,11 +61,7 @@ func newBorrowedTrace(n *node, layout *keyed.Layout, calls []topology.Call) borr
 	return borrowedTrace{from: &n.spares.traces, create: func() *keyed.Trace { return keyed.NewTrace(layout, argumentFields(calls)) }}
 }
 
-func (b *borrowedTrace) borrow() {
-	if b.Trace = b.from.take(); b.Trace == nil {
-		b.Trace = b.create()
-	}
-}
+func (b *borrowedTrace) borrow() { b.Trace = takeOr(b.from, b.create) }
 
 // keepEncoded prepares a shard's stored form, in a copy that outlasts the loan.
 func (b *borrowedTrace) keepEncoded(shard int) {

@@ -1,8 +1,6 @@
 package operator
 
 import (
-	"cmp"
-
 	"tridentctl/executor/internal/keyed"
 	"tridentctl/plugins/tuple"
 	"tridentctl/topology"
@@ -75,7 +73,7 @@ func (t *tracing) open(l *lane, _ int) consumer {
 			return err
 		}
 		if own.tracedRows == nil {
-			own.tracedRows = cmp.Or(t.node.spares.traced.take(), new(tracedRows))
+			own.tracedRows = takeOr(&t.node.spares.traced, func() *tracedRows { return new(tracedRows) })
 		}
 		own.chunks = append(own.chunks, tracedChunk{own, own.Len(), own.Len() + in.Len, l.origin()})
 		key = pick(key, in, t.key)
