@@ -66,6 +66,6 @@ release:
 	done
 	cd dist && shasum -a 256 tridentctl-* > SHA256SUMS
 
-# Writes docs/reference.md afresh from the declarations.
+# Writes docs/reference/keys.md afresh from the declarations.
 reference:
 	$(GO) test ./cmd -run TestReference -update

@@ -14,7 +14,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 )
 
-var update = flag.Bool("update", false, "rewrite docs/reference.md, and what scripts compare with")
+var update = flag.Bool("update", false, "rewrite docs/reference/keys.md, and what scripts compare with")
 
 // quickRaceExit spares each process the second that the race detector sleeps before exit.
 const quickRaceExit = "GORACE=atexit_sleep_ms=0"

@@ -19,7 +19,7 @@ import (
 )
 
 func TestReferencePageIsCurrent(t *testing.T) {
-	const path = "../docs/reference.md"
+	const path = "../docs/reference/keys.md"
 	want := reference.Markdown(topology.Describe(plugins.NewRegistry(builtIn()...)))
 	if *update {
 		if err := os.WriteFile(path, []byte(want), 0o644); err != nil {

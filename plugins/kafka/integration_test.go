@@ -167,7 +167,7 @@ func testSecurity(t *testing.T, server *testserver.Kafka) {
 	}
 }
 
-// testPermissions checks that those which docs/kafka.md lists are enough.
+// testPermissions checks that those which docs/connectors/kafka.md lists are enough.
 func testPermissions(t *testing.T, server *testserver.Kafka) {
 	from, to := newTopic(t, server.Address).create(1), newTopic(t, server.Address).create(1)
 	from.produce(0, "a")

@@ -59,7 +59,7 @@ func (e *expression) write(t *expr.Term) string {
 	return sql
 }
 
-const seeScaling = "docs/scaling.md lists what translates"
+const seeScaling = "docs/guides/scaling.md lists what translates"
 
 func (e *expression) translate(t *expr.Term) string {
 	switch {

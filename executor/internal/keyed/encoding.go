@@ -10,7 +10,7 @@ package keyed
 //	  varint   t rising times of writing, in Unix nanoseconds, each less the one before
 //	uvarint  n
 //	keys     n distinct keys (hashtable.Keys.Encode)
-//	values   if n > 0, n groups of each aggregate in turn (docs/aggregates.md)
+//	values   if n > 0, n groups of each aggregate in turn (docs/reference/aggregates.md)
 //	uvarint  if t > 1, for each key, which of the times is its own
 //	uvarint  to the end, the places among the n of keys to remove afterwards
 //

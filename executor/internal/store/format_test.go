@@ -10,7 +10,7 @@ import (
 	"tridentctl/executor/internal/store/vfs/simfs"
 )
 
-// The example of docs/store-format.md. Stores like it exist, so it must always open.
+// The example of docs/internals/store-format.md. Stores like it exist, so it must always open.
 const (
 	exampleManifest = `
 		54524944454e544d 01000000 000102030405060708090a0b0c0d0e0f

@@ -20,7 +20,7 @@ func frame(log, body []byte, synced int64) []byte {
 	return slices.Concat(log, header, body)
 }
 
-// plainScan applies the rules of docs/store-format.md to a last segment, with no blocks or
+// plainScan applies the rules of docs/internals/store-format.md to a last segment, with no blocks or
 // goroutines. It returns the records and the offset of the corruption, or -1.
 func plainScan(log []byte) (records []Record, corruptAt int64) {
 	at, size := int64(fileHeaderSize), int64(len(log))

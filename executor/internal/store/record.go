@@ -7,7 +7,7 @@ import (
 	"math/bits"
 )
 
-// A log segment or a snapshot is a file header and then records (docs/store-format.md):
+// A log segment or a snapshot is a file header and then records (docs/internals/store-format.md):
 //
 //	file header    magic 8 | salt 8
 //	record header  salt 8 | synced offset 8 | body length 8 | body CRC 4 | header CRC 4

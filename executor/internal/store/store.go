@@ -1,5 +1,5 @@
 // Package store keeps records durably in a checksummed log with snapshots. It knows
-// bytes only: the engine says what a section means. docs/store-format.md has the layout
+// bytes only: the engine says what a section means. docs/internals/store-format.md has the layout
 // and the recovery rules.
 //
 // The first write or sync that fails ends the store's life: every later commit fails
