@@ -184,8 +184,12 @@ type Message struct {
 	Done func(error)
 }
 
-// Backlogged is a source that can tell how much input it has not yet emitted. It
-// is asked a few times a second at most, and should not wait for the network.
+// Backlogged is a source that can tell how much input it has not yet emitted.
+//
+// Backlog is called a few times a second at most, and never at the same time as the
+// source's other methods. It is also called while nothing is being read, as when a
+// sink is blocked, so it should measure the input as it is now. It should not wait for
+// the network: a source can poll in the background, and return the last answer.
 type Backlogged interface {
 	Backlog() Backlog
 }

@@ -75,6 +75,9 @@ type Spout struct {
 	Parallelism int
 	Node        *Node
 	Group       *BatchGroup
+	// Settings is a digest of all the spout's keys but its parallelism. Input that was
+	// assigned to a txid under other settings is not replayed.
+	Settings string
 }
 
 // Watermark says how a spout's event time advances.

@@ -48,6 +48,7 @@ func (s *spec) readSpout(e config.Entry) *spoutSpec {
 	}
 	if withinFieldLimit(e.Key, plugin.Schema()) {
 		result.spout.Plugin = plugin
+		result.spout.Settings = result.def.Digest("parallelism", "max_parallelism")
 		result.spout.Watermark = s.readWatermark(result.spout, result.def.Get("watermark"))
 	}
 	return result

@@ -36,6 +36,7 @@ type Holding struct {
 	// meaning. Bytes stored under another signature are refused.
 	Signature string
 	New       func() Memory
+	Node      *topology.Node
 }
 
 // MemoryChange is what a batch did to a memory.

@@ -54,6 +54,9 @@ func NewProgram(group *topology.BatchGroup, policy topology.ErrorPolicy) *Progra
 		}
 		n.earlierAlike = countAlike(p.nodes, n)
 		n.holding = holdingOf(n)
+		if n.holding != nil {
+			n.holding.Node = planned
+		}
 		n.inApply = n.inputInApply || n.holding != nil && len(n.inputs) > 0 || n.readsState()
 		n.findSpouts()
 		byPlan[planned] = n
