@@ -1,0 +1,92 @@
+package multiset
+
+import (
+	"bytes"
+	"encoding/binary"
+	"slices"
+)
+
+// leaf is entries in rising order, packed so that they hold no pointer. An entry is
+// a uvarint length, the member, and its count as a varint that is never zero.
+type leaf []byte
+
+// entryAt returns the entry that starts at an offset, and where it ends.
+func (l leaf) entryAt(at int) (member []byte, count int64, end int) {
+	length, size := binary.Uvarint(l[at:])
+	end = at + size + int(length)
+	member = l[at+size : end : end]
+	count, size = binary.Varint(l[end:])
+	return member, count, end + size
+}
+
+func appendEntry(dst, member []byte, count int64) []byte {
+	return binary.AppendVarint(append(binary.AppendUvarint(dst, uint64(len(member))), member...), count)
+}
+
+// find returns the bounds and the count of a member's entry. If it has none, both
+// bounds are where it belongs.
+func (l leaf) find(member []byte) (start, end int, count int64) {
+	for start < len(l) {
+		other, count, end := l.entryAt(start)
+		if order := bytes.Compare(other, member); order == 0 {
+			return start, end, count
+		} else if order > 0 {
+			break
+		}
+		start = end
+	}
+	return start, start, 0
+}
+
+func (l *leaf) add(member []byte, n int64) int64 {
+	start, end, count := l.find(member)
+	var buffer [64]byte
+	entry := buffer[:0]
+	if count += n; count != 0 {
+		entry = appendEntry(entry, member, count)
+	}
+	if *l = slices.Replace(*l, start, end, entry...); len(*l) == 0 {
+		*l = nil
+	}
+	return count
+}
+
+func (l leaf) hasSeveral() bool {
+	_, _, end := l.entryAt(0)
+	return end < len(l)
+}
+
+// split cuts a leaf of several entries near its middle, and returns the greater part.
+func (l *leaf) split() leaf {
+	_, _, cut := l.entryAt(0)
+	for {
+		_, _, next := l.entryAt(cut)
+		if next > len(*l)/2 {
+			break
+		}
+		cut = next
+	}
+	whole := *l
+	*l = bytes.Clone(whole[:cut]) // with members that arrive in order, the spare room would never be used
+	return whole[:copy(whole, whole[cut:])]
+}
+
+func (l leaf) all(yield func([]byte, int64) bool) { l.walk(yield) }
+
+func (l leaf) walk(yield func([]byte, int64) bool) bool {
+	for at := 0; at < len(l); {
+		member, count, end := l.entryAt(at)
+		if !yield(member, count) {
+			return false
+		}
+		at = end
+	}
+	return true
+}
+
+func (l leaf) total() (total int64) {
+	for _, count := range l.all {
+		total += count
+	}
+	return total
+}
