@@ -2,6 +2,7 @@ package format
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -14,13 +15,43 @@ import (
 )
 
 var (
-	errOpenQuote = errors.New("a quoted cell has no closing quote")
-	errStray     = errors.New(`text follows a closing quote; a quote inside a quoted cell is written twice, ""`)
+	errOpenQuote    = errors.New("a quoted cell has no closing quote")
+	errStray        = errors.New(`text follows a closing quote; a quote inside a quoted cell is written twice, ""`)
+	errMaybeComment = errors.New("the line starts with #, as does a comment above the header, but it could be a row; " +
+		"set comment: '#' to skip such lines, or comment: none to read them")
 )
+
+const plainQuotesAdvice = "; if quotes are plain text in this input, set quote: none"
+
+func (in *Input) readDialect(def config.Value) {
+	in.delimiter, in.quote = readDelimiter(def.Get("delimiter")), '"'
+	quote, comment := def.Get("quote"), def.Get("comment")
+	in.isQuoteSet, in.isCommentSet = isGiven(quote), isGiven(comment)
+	switch text := quote.Text(); {
+	case !in.isQuoteSet, text == `"`:
+	case text == "none":
+		in.quote = 0
+	default:
+		quote.Errorf(`quote must be '"' or none`)
+	}
+	switch text := comment.Text(); {
+	case comment.IsSet() && comment.IsNull():
+		comment.Errorf("write the character in quotes, as in comment: '#', since # also starts a comment in YAML")
+	case !in.isCommentSet, text == "none":
+	case len(text) != 1 || !isDelimiter(text[0]) || isPadding(text[0]):
+		comment.Errorf("comment must be one ASCII character, such as '#', or none")
+	case text[0] == cmp.Or(in.delimiter, defaultDelimiter(in.format)):
+		comment.Errorf("comment and `delimiter` must differ, and both are %q", text)
+	default:
+		in.comment = text[0]
+	}
+}
+
+func (in *Input) dialect(delimiter byte) dialect { return dialect{delimiter, in.quote, in.comment} }
 
 func (in *Input) configureTable(def config.Value) {
 	in.hasHeader = !in.ofMessages && !isOff(def.Get("header"))
-	in.delimiter = readDelimiter(def.Get("delimiter"))
+	in.readDialect(def)
 	numbers := readNumberStyle(def)
 	for _, f := range in.fields.list {
 		if f.numbers = numbers; f.inRecord() {
@@ -48,17 +79,17 @@ type csvSplitter struct {
 
 	// mayBeEmpty holds the first bytes of rows that may be blank or start with a byte order mark.
 	mayBeEmpty [256]bool
-	// textColumn is a column to watch for a repeated header, or -1 if a value of
-	// another type would give one away.
-	textColumn int
-	watched    []tuple.Span
+	// textColumns are watched for a repeated header. There are none if a heading
+	// would show itself as a bad value.
+	textColumns []int
+	watched     []tuple.Span
 }
 
 func (s *csvSplitter) start(d *decoder) {
 	if s.table != d.table {
 		s.adopt(d)
 	}
-	d.marks.findCells(d.text, s.delimiter)
+	d.marks.findCells(d.text, s.dialect)
 	d.ends = scan.Positions(d.ends[:0], d.marks.ends)
 	s.separators = scan.Positions(append(s.separators[:0], math.MaxUint32), d.marks.separators)
 	s.cell, s.strays = 0, d.marks.strays
@@ -70,14 +101,22 @@ func (s *csvSplitter) start(d *decoder) {
 }
 
 func (s *csvSplitter) adopt(d *decoder) {
-	s.table, s.mayBeEmpty, s.textColumn = d.table, [256]bool{}, -1
-	for _, c := range []byte{s.delimiter, ' ', '\t', '"', '\r', '\n', byteOrderMark[0]} {
+	s.table, s.mayBeEmpty, s.textColumns = d.table, [256]bool{}, nil
+	for _, c := range []byte{s.delimiter, s.comment, ' ', '\t', '"', '\r', '\n', byteOrderMark[0]} {
 		s.mayBeEmpty[c] = true
 	}
-	isTyped := slices.ContainsFunc(d.columns, func(c column) bool { return c.inRecord() && c.Type != tuple.String })
+	if s.hasComments {
+		s.mayBeEmpty['#'] = true
+	}
 	// In a single column of text, a value that equals the heading is a value.
-	if !isTyped && countFilled(s.keys) > 1 {
-		s.textColumn = slices.Max(s.columns)
+	if countFilled(s.keys) > 1 && s.isRow(s.headings) {
+		// One of two columns may have a new heading.
+		last := slices.Max(s.columns)
+		other := slices.IndexFunc(s.columns, func(column int) bool { return column >= 0 && column != last })
+		s.textColumns = []int{last, (last + 1) % s.width}
+		if other >= 0 {
+			s.textColumns[1] = s.columns[other]
+		}
 	}
 }
 
@@ -88,8 +127,8 @@ func (s *csvSplitter) split(d *decoder, ends []uint32) {
 			s.findCells(d, c.cells, s.columns[i])
 		}
 	}
-	if s.textColumn >= 0 {
-		s.findHeaders(d)
+	for _, column := range s.textColumns {
+		s.findHeaders(d, column)
 	}
 }
 
@@ -140,17 +179,20 @@ func (s *csvSplitter) examine(d *decoder, record tuple.Span, first int) (next in
 		s.strays, hasStray = s.strays[1:], true
 	}
 	switch raw := d.raw(record); {
+	case s.isComment(bytes.TrimPrefix(raw, byteOrderMark)):
 	case !d.isUTF8 && !utf8.Valid(raw):
 		d.refuse(record, errNotUTF8)
 	case hasStray:
-		d.refuse(record, withExtent(errStray, raw, "so a closing quote may be missing"))
+		d.refuse(record, fmt.Errorf("%w%s", withExtent(errStray, raw, "so a closing quote may be missing"), plainQuotesAdvice))
 	case s.isOpen && int(record.End) == len(d.text):
-		d.refuse(record, withExtent(errOpenQuote, raw, "all that is left of the input"))
-	case isBlank(raw, s.delimiter):
+		d.refuse(record, fmt.Errorf("%w%s", withExtent(errOpenQuote, raw, "all that is left of the input"), plainQuotesAdvice))
+	case s.isBlank(raw):
 	case next-first != s.width:
 		d.refuse(record, withExtent(s.wrongWidth(next-first, raw), raw, "so a closing quote may be missing"))
 	case bytes.HasPrefix(raw, byteOrderMark) && s.isHeader(raw):
 		d.refuse(record, nil)
+	case s.hasComments && !s.input.isCommentSet && raw[0] == '#':
+		d.refuse(record, errMaybeComment)
 	default:
 		return next, true
 	}
@@ -173,7 +215,7 @@ func (s *csvSplitter) wrongWidth(cells int, raw []byte) error {
 		// Passing over the empty cell would misread a row that an unquoted delimiter has shifted.
 		return fmt.Errorf("the row has %s, but the header has %d; if every row ends with %q, end the header with one too; "+
 			"a value that holds it needs quotes", plural(cells, "cell"), s.width, s.delimiter)
-	case cells > s.width:
+	case cells > s.width && s.quote != 0:
 		return fmt.Errorf("the row has %s, but the header has %d; a value that holds %q needs quotes", plural(cells, "cell"), s.width, s.delimiter)
 	default:
 		return fmt.Errorf("the row has %s, but the header has %d", plural(cells, "cell"), s.width)
@@ -212,7 +254,7 @@ func unwrap(d *decoder, start, end uint32) (uint32, uint32) {
 	for start < end && isPadding(text[start]) {
 		start++
 	}
-	if start == end || text[start] != '"' {
+	if start == end || text[start] != '"' || d.table.quote == 0 {
 		return start, end
 	}
 	if inside := text[start+1 : end-1]; d.marks.hasEscapes && bytes.IndexByte(inside, '"') >= 0 {
@@ -223,7 +265,7 @@ func unwrap(d *decoder, start, end uint32) (uint32, uint32) {
 }
 
 // findHeaders drops the rows that are headers.
-func (s *csvSplitter) findHeaders(d *decoder) {
+func (s *csvSplitter) findHeaders(d *decoder, column int) {
 	var lengths [256]uint64 // of the headings, by first letter
 	for _, heading := range s.headings {
 		if heading != "" {
@@ -231,7 +273,7 @@ func (s *csvSplitter) findHeaders(d *decoder) {
 		}
 	}
 	s.watched = slices.Grow(s.watched[:0], len(s.firsts))[:len(s.firsts)]
-	s.findCells(d, s.watched, s.textColumn)
+	s.findCells(d, s.watched, column)
 	for row, cell := range s.watched {
 		value := d.values[cell.Start:cell.End]
 		if len(value) == 0 || lengths[value[0]|0x20]>>(len(value)%64)&1 == 0 {

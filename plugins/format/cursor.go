@@ -58,7 +58,7 @@ func cutSized(src []byte) (text, rest []byte, err error) {
 // A Layout is empty if it has nothing to tell. Otherwise it is:
 //
 //	1 byte   0, or inside a refused record, 1 + the cellState there
-//	1 byte   the delimiter, or 0 if no table has begun
+//	1 byte   the delimiter, or 0 if no table has begun; plus 0x80 if a line above the header starts with #
 //	the headings, each as uvarint(length), then the bytes
 func encodeLayout(refusing bool, state cellState, t *table) []byte {
 	if !refusing && t == nil {
@@ -70,6 +70,9 @@ func encodeLayout(refusing bool, state cellState, t *table) []byte {
 	}
 	if t != nil {
 		layout[1] = t.delimiter
+		if t.hasComments {
+			layout[1] |= 0x80
+		}
 		for _, heading := range t.headings {
 			layout = appendSized(layout, []byte(heading))
 		}
@@ -82,7 +85,7 @@ func (r *Reader) restore(layout []byte) (err error) {
 	if len(layout) == 0 {
 		return nil
 	}
-	if len(layout) < 2 || layout[0] > 1+byte(afterQuote) || layout[1] >= 0x80 {
+	if len(layout) < 2 || layout[0] > 1+byte(inComment) {
 		return errBadCursor
 	}
 	if r.refusing = layout[0] > 0; r.refusing {
@@ -99,5 +102,5 @@ func (r *Reader) restore(layout []byte) (err error) {
 		}
 		headings = append(headings, string(heading))
 	}
-	return r.begin(layout[1], headings)
+	return r.begin(layout[1]&^0x80, headings, layout[1] >= 0x80)
 }

@@ -2,6 +2,7 @@ package format
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -213,8 +214,13 @@ func (d *decoder) sortFaults() error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", d.where(f.record), err)
 		}
-		if repeated {
+		switch {
+		case repeated:
 			d.faults[i].cause = nil
+		case errors.Is(f.cause, errMaybeComment):
+			return fmt.Errorf("%s: %w", d.where(f.record), f.cause)
+		case f.cause != nil && d.piece != nil && !d.table.input.isCommentSet && d.text[f.record.Start] == '#':
+			d.faults[i].cause = fmt.Errorf("%w; if the line is a comment, set comment: '#'", f.cause)
 		}
 	}
 	return nil

@@ -64,8 +64,9 @@ func FuzzJSON(f *testing.F) {
 	}
 	in := mustInput(f, `fields: {s: string, j: json, inner: {type: json, from: "$.o.j"}}`)
 	f.Fuzz(func(t *testing.T, line string) {
-		got := readAll(in, "\n"+line)
-		if strings.ContainsAny(line, "\r\n\ufeff$") || isBlank([]byte(line), 0) || strings.Count(line, "[")+strings.Count(line, "{") > mostNesting {
+		got := readAll(in, "{}\n"+line)
+		got.rows = got.rows[1:]
+		if strings.ContainsAny(line, "\r\n\ufeff$") || (dialect{}).isBlank([]byte(line)) || strings.Count(line, "[")+strings.Count(line, "{") > mostNesting {
 			return
 		}
 		want := referenceJSON(line)

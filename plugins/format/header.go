@@ -15,17 +15,21 @@ import (
 )
 
 const (
-	mostTitleRows   = 100
+	mostTitleRows = 100
+	// rowsBelowTitle is how far a better header is looked for below a doubtful one.
+	rowsBelowTitle  = 5
 	leastTitleBytes = 64 << 10 // searched for a header, however small max_record_bytes is
 )
 
 // table is the shape of one CSV stream.
 type table struct {
-	delimiter byte
-	headings  []string // nil if there is no header
-	keys      []string // the headings as they are compared
-	width     int
-	columns   []int // for each field, or -1 for a meta field
+	dialect
+	input       *Input
+	hasComments bool     // a line above the header starts with #
+	headings    []string // nil if there is no header
+	keys        []string // the headings as they are compared
+	width       int
+	columns     []int // for each field, or -1 for a meta field
 }
 
 // headingKey ignores case, spacing, and how accents are encoded.
@@ -42,16 +46,17 @@ func headingKeys(cells []string) []string {
 }
 
 // begin starts reading a table that has these headings.
-func (r *Reader) begin(delimiter byte, headings []string) error {
+func (r *Reader) begin(delimiter byte, headings []string, hasComments bool) error {
 	t, err := r.input.newTable(delimiter, headings)
 	if err == nil {
-		r.table, r.scanner.delimiter, r.searches = t, delimiter, nil
+		t.hasComments = hasComments
+		r.table, r.scanner.dialect, r.searches = t, t.dialect, nil
 	}
 	return err
 }
 
 func (in *Input) newTable(delimiter byte, headings []string) (*table, error) {
-	t := &table{delimiter: delimiter, headings: headings, keys: headingKeys(headings), width: len(headings)}
+	t := &table{dialect: in.dialect(delimiter), input: in, headings: headings, keys: headingKeys(headings), width: len(headings)}
 	for _, f := range in.fields.list {
 		column := -1
 		switch {
@@ -104,22 +109,33 @@ func missingHeading(heading string, found []string) error {
 
 // headerSearch looks for the header under one delimiter.
 type headerSearch struct {
-	scanner recordScanner
-	at      int // the start of the row being scanned, or of the header
-	end     int // after the header, once it is found
-	rows    int
+	scanner     recordScanner
+	at          int // the start of the row being scanned, or of the header
+	rows        int
+	hasComments bool
 
-	best    []string // the header, or the row most like it
+	header candidate
+	// doubtful has every wanted heading, but looks like a comment or a title. It is
+	// the header unless a better one follows.
+	doubtful candidate
+	below    int // rows after doubtful that are not comments
+
+	best    []string // the row most like a header
 	matches int
 	tabular bool // a later row is as wide as best
+}
+
+// candidate is a row that has every wanted heading.
+type candidate struct {
+	cells       []string
+	end         int
+	isComment   bool
+	hasComments bool // above it
 }
 
 // findHeader sets r.table and r.lead, if the pending text is enough to tell.
 func (r *Reader) findHeader(ended bool) error {
 	text := r.pending()[r.lead:]
-	if err := NotText(text); err != nil {
-		return err
-	}
 	declared, size, known := sepLine(text, ended)
 	if !known {
 		return nil
@@ -127,10 +143,10 @@ func (r *Reader) findHeader(ended bool) error {
 	text, delimiter := text[size:], cmp.Or(r.input.delimiter, declared)
 	if !r.input.hasHeader {
 		r.lead += size
-		return r.begin(cmp.Or(delimiter, defaultDelimiter(r.input.format)), nil)
+		return r.begin(cmp.Or(delimiter, defaultDelimiter(r.input.format)), nil, false)
 	}
 	if r.searches == nil {
-		r.searches = newSearches(delimiter, defaultDelimiter(r.input.format))
+		r.searches = r.input.newSearches(delimiter)
 	}
 	most := max(r.input.recordBytes, leastTitleBytes)
 	var found *headerSearch
@@ -139,54 +155,117 @@ func (r *Reader) findHeader(ended bool) error {
 			found, before = s, s.at
 		}
 	}
-	if found == nil {
-		return r.withoutHeader(len(text) > most, ended)
+	if found != nil {
+		if found.hasEarlierTable() {
+			return fmt.Errorf("the file joins tables with different headers; read the parts as separate files. In the first, %w",
+				r.begin(found.scanner.delimiter, found.best, false))
+		}
+		return r.beginAfter(size, found.scanner.delimiter, found.header)
 	}
-	r.lead += size + found.end
-	return r.begin(found.scanner.delimiter, found.best)
+	for i := range r.searches {
+		if s := &r.searches[i]; s.doubtful.cells != nil && (found == nil || s.doubtful.end < found.doubtful.end) {
+			found = s
+		}
+	}
+	isLast := ended || len(text) > most
+	switch {
+	case found == nil:
+		return r.withoutHeader(len(text) > most, ended)
+	case isLast || !found.goesOn():
+	case found.doubtful.isComment && found.below == 0, r.origin.Stored && r.halt == nil:
+		return nil // the rows below it are still to come
+	}
+	return r.beginAfter(size, found.scanner.delimiter, found.doubtful)
 }
 
-func newSearches(given, usual byte) []headerSearch {
-	searches := []headerSearch{{scanner: recordScanner{delimiter: cmp.Or(given, usual)}}}
+func (r *Reader) beginAfter(sepLineSize int, delimiter byte, header candidate) error {
+	r.lead += sepLineSize + header.end
+	return r.begin(delimiter, header.cells, header.hasComments)
+}
+
+func (in *Input) newSearches(given byte) []headerSearch {
+	usual := defaultDelimiter(in.format)
+	searches := []headerSearch{{scanner: recordScanner{dialect: in.dialect(cmp.Or(given, usual))}}}
 	for _, other := range []byte(",;\t|") {
-		if given == 0 && other != usual {
-			searches = append(searches, headerSearch{scanner: recordScanner{delimiter: other}})
+		if given == 0 && other != usual && other != in.comment {
+			searches = append(searches, headerSearch{scanner: recordScanner{dialect: in.dialect(other)}})
 		}
 	}
 	return searches
 }
 
+func (s *headerSearch) goesOn() bool { return s.rows <= mostTitleRows && s.below < rowsBelowTitle }
+
 // advance reports whether a row that starts before the given place is the header.
 func (s *headerSearch) advance(text []byte, before, most int, wanted []string, ended bool) bool {
-	for s.at < before && s.rows <= mostTitleRows {
+	for s.at < before && s.goesOn() {
 		end, next := s.scanner.find(text[s.at:], most, ended)
 		if next == 0 {
 			break
 		}
-		if row := text[s.at : s.at+end]; !isBlank(row, s.scanner.delimiter) {
-			if s.consider(splitCells(row, s.scanner.delimiter), wanted); s.matches == len(wanted) {
-				s.end = s.at + next
-				return true
-			}
+		if row := text[s.at : s.at+end]; !s.scanner.isBlank(row) {
+			s.consider(row, s.at+next, wanted)
 		}
-		s.at, s.scanner = s.at+next, recordScanner{delimiter: s.scanner.delimiter}
+		if s.header.cells != nil {
+			return true
+		}
+		s.at, s.scanner = s.at+next, recordScanner{dialect: s.scanner.dialect}
 	}
 	return false
 }
 
-func (s *headerSearch) consider(cells, wanted []string) {
+func (s *headerSearch) consider(row []byte, end int, wanted []string) {
 	s.rows++
-	keys, matches := headingKeys(cells), 0
-	for _, key := range wanted {
-		if slices.Contains(keys, key) {
-			matches++
-		}
-	}
-	if cmp.Or(matches-s.matches, len(cells)-len(s.best)) > 0 {
+	cells := s.scanner.splitCells(row)
+	keys := headingKeys(cells)
+	matches := countIn(wanted, keys)
+	isComment := looksLikeComment(row) && keys[0] != "#" && !slices.Contains(wanted, keys[0])
+	isTitle := countFilled(cells) == 1 && !s.doubtful.isComment
+	this := candidate{cells: cells, end: end, isComment: isComment, hasComments: s.hasComments}
+	s.hasComments = s.hasComments || row[0] == '#'
+	switch {
+	case matches == len(wanted) && !isComment && !isTitle:
+		s.header = this
+	case matches == len(wanted) && s.doubtful.cells == nil:
+		s.doubtful = this
+	case isComment && s.best != nil:
+	case s.doubtful.isComment && !isComment && len(cells) == len(s.doubtful.cells):
+		s.below = rowsBelowTitle // the data has begun
+	case s.doubtful.cells != nil && !isComment:
+		s.below++
+	case cmp.Or(matches-s.matches, len(cells)-len(s.best)) > 0:
 		s.best, s.matches, s.tabular = cells, matches, false
-	} else if len(cells) == len(s.best) {
+	case len(cells) == len(s.best):
 		s.tabular = true
 	}
+}
+
+func looksLikeComment(row []byte) bool {
+	return slices.ContainsFunc([]string{"#", "//", "--", "%", "/*"}, func(mark string) bool { return bytes.HasPrefix(row, []byte(mark)) })
+}
+
+// hasEarlierTable reports whether the rows above the header are no titles, but data
+// under an older header, from before a column was added or renamed.
+func (s *headerSearch) hasEarlierTable() bool {
+	keys := distinctKeys(headingKeys(s.best))
+	filled, shared := len(keys), countIn(keys, headingKeys(s.header.cells))
+	isRenamed := len(s.best) == len(s.header.cells) && 2*shared > filled
+	return s.tabular && shared >= 2 && (shared == filled || isRenamed) && !looksLikeComment([]byte(s.best[0]))
+}
+
+// countIn returns how many of the keys are among the others.
+func countIn(keys, others []string) (n int) {
+	for _, key := range keys {
+		if slices.Contains(others, key) {
+			n++
+		}
+	}
+	return n
+}
+
+// distinctKeys returns each key that is not empty, once.
+func distinctKeys(keys []string) []string {
+	return slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(keys))), func(key string) bool { return key == "" })
 }
 
 // withoutHeader returns an error unless the header may yet come.
@@ -202,7 +281,7 @@ func (r *Reader) withoutHeader(tooFar, ended bool) error {
 	case s.best == nil && ended:
 		r.lead, r.searches = len(r.pending()), nil
 	case ended || tooFar || isOtherTable || s.rows > mostTitleRows:
-		return r.begin(s.scanner.delimiter, s.best)
+		return r.begin(s.scanner.delimiter, s.best, false)
 	}
 	return nil
 }
@@ -228,17 +307,24 @@ func (t *table) repeats(record []byte) (bool, error) {
 	if t.headings == nil {
 		return false, nil
 	}
-	keys := headingKeys(splitCells(bytes.TrimPrefix(record, byteOrderMark), t.delimiter))
+	keys := headingKeys(t.splitCells(bytes.TrimPrefix(record, byteOrderMark)))
 	if slices.Equal(keys, t.keys) {
 		return true, nil
 	}
-	for _, key := range t.keys {
-		if countFilled(t.keys) < 2 || key != "" && !slices.Contains(keys, key) {
-			return false, nil
-		}
+	own, wanted := distinctKeys(t.keys), distinctKeys(t.input.wanted)
+	shared := countIn(own, keys)
+	hasWanted := len(wanted) >= 2 && countIn(wanted, keys) == len(wanted)
+	// A comment may list the columns. It heads no rows unless it is as wide as they are.
+	isRemark := looksLikeComment(record) && len(keys) != t.width
+	if shared < 2 || 2*shared <= len(own) && !hasWanted || isRemark {
+		return false, nil
 	}
-	return false, fmt.Errorf("a second header, %s, has other columns than the first; read the parts as separate files",
-		shorten(record))
+	if len(keys) == t.width && !slices.ContainsFunc(t.columns, func(c int) bool { return c >= 0 && keys[c] != t.keys[c] }) {
+		return true, nil
+	}
+	return false, fmt.Errorf("a second header, %s, has other columns than the first, %s; read the parts as separate files, "+
+		"or if one of the two is a title or a comment, remove it or set `comment`",
+		shorten(record), shorten([]byte(strings.Join(t.headings, string(t.delimiter)))))
 }
 
 func plural(n int, noun string) string {

@@ -40,6 +40,9 @@ var InputOptions = []config.Field{
 		Doc: "csv, tsv: whether columns are found by heading. If not, they are in the order of fields."},
 	{Name: "delimiter", Shape: config.String,
 		Doc: "csv, tsv: the character between cells. The default is found from the header."},
+	{Name: "quote", Shape: config.String,
+		Doc: `csv, tsv: none if quotes are plain text, or '"' if they enclose a cell even where its lines look like rows.`},
+	{Name: "comment", Shape: config.String, Doc: "csv, tsv: the character that starts a comment line, such as '#', or none."},
 	{Name: "decimal", Shape: config.String, Doc: `csv, tsv: the decimal mark, "." (the default) or ",".`},
 	{Name: "thousands", Shape: config.String, Doc: "csv, tsv: the character between groups of digits."},
 	{Name: "pattern", Shape: config.String, Doc: "regex: a regular expression with named groups."},
@@ -56,11 +59,14 @@ type Input struct {
 	recordBytes int
 	ofMessages  bool // each record comes alone, not in a stream
 
-	hasHeader bool
-	delimiter byte     // 0 if the header decides
-	wanted    []string // the keys of the headings that fields name
-	members   *member
-	pattern   *pattern
+	hasHeader      bool
+	delimiter      byte // 0 if the header decides
+	quote, comment byte // 0 for none
+	// Once the user has set an option, nothing that it settles is in doubt.
+	isQuoteSet, isCommentSet bool
+	wanted                   []string // the keys of the headings that fields name
+	members                  *member
+	pattern                  *pattern
 
 	decoders sync.Pool
 	surveyed atomic.Bool // warnOfMisspelling has looked
@@ -84,7 +90,7 @@ func newInput(def config.Value, path string, meta tuple.Schema, ofMessages bool)
 		recordBytes: readRecordBytes(def.Get("max_record_bytes")),
 		ofMessages:  ofMessages,
 	}
-	refuseUnless(in.isTable(), def, in.format, "csv and tsv", "header", "delimiter", "decimal", "thousands")
+	refuseUnless(in.isTable(), def, in.format, "csv and tsv", "header", "delimiter", "quote", "comment", "decimal", "thousands")
 	refuseUnless(in.format == formatRegex, def, in.format, formatRegex, "pattern")
 
 	fields := def.Get("fields")

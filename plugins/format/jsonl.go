@@ -17,6 +17,39 @@ var (
 	errComposite = errors.New("an object or array needs a field of type json or list")
 )
 
+// checkJSONStart refuses a stream that is one JSON array or indented JSON. Skipping its lines
+// as bad records would leave the few that happen to be objects. It reports whether text is enough to tell.
+func checkJSONStart(text []byte, ended bool) (known bool, err error) {
+	const space = " \t\r\n"
+	start := bytes.TrimLeft(text, space)
+	if len(start) == 0 {
+		return ended, nil
+	}
+	inside := bytes.TrimLeft(start[1:], space)
+	switch {
+	case start[0] != '[' && start[0] != '{':
+		return true, nil
+	case len(inside) == 0:
+		return ended, nil
+	case start[0] == '{' && inside[0] == '"' && bytes.ContainsAny(start[:len(start)-len(inside)], "\r\n"):
+		err = errPretty
+	case start[0] == '[' && inside[0] == '{':
+		// An array on one line is only a bad record, if objects follow it.
+		line, rest := cutLine(start)
+		rest = bytes.TrimLeft(rest, space)
+		if len(rest) == 0 && !ended {
+			return false, nil
+		}
+		if !bytes.HasSuffix(bytes.TrimRight(line, space), []byte("]")) || !bytes.HasPrefix(rest, []byte("{")) {
+			err = errArray
+		}
+	}
+	if err != nil {
+		return true, lineError{1 + int64(countLines(text[:len(text)-len(start)])), err}
+	}
+	return true, nil
+}
+
 type jsonSplitter struct {
 	jsonWalker
 	root *member

@@ -101,7 +101,7 @@ func (d *messageDecoder) confine(text []byte) error {
 		}
 		return nil
 	}
-	scanner := recordScanner{delimiter: d.table.delimiter}
+	scanner := recordScanner{dialect: d.table.dialect}
 	switch _, next := scanner.find(text, len(text), true); {
 	case scanner.state == inQuotedCell:
 		return errOpenQuote

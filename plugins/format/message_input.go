@@ -18,7 +18,7 @@ var MessageInputOptions = []config.Field{
 	{Name: "header", Shape: config.Bool, Default: "false",
 		Doc: "csv, tsv: a message has no header, so its cells are in the order of fields."},
 	{Name: "delimiter", Shape: config.String, Doc: "csv, tsv: the character between cells."},
-	inputOption("decimal"), inputOption("thousands"), inputOption("pattern"), inputOption("encoding"), inputOption("max_record_bytes"),
+	inputOption("quote"), inputOption("decimal"), inputOption("thousands"), inputOption("pattern"), inputOption("encoding"), inputOption("max_record_bytes"),
 }
 
 func inputOption(name string) config.Field {

@@ -9,16 +9,31 @@ import (
 
 // findCells marks the ends of the cells and records of CSV text. It agrees with
 // cellState, but takes 64 bytes at a time.
-func (m *marks) findCells(text []byte, delimiter byte) {
+func (m *marks) findCells(text []byte, d dialect) {
 	m.findLines(text)
-	m.separators = scan.Byte(delimiter).Bitmap(m.separators, text)
+	m.separators = scan.Byte(d.delimiter).Bitmap(m.separators, text)
 	for i, ends := range m.ends {
 		m.separators[i] |= ends
 	}
-	m.hasEscapes, m.strays = false, m.strays[:0]
-	if bytes.IndexByte(text, '"') >= 0 {
+	m.hasEscapes, m.strays, m.quotedEnds = false, m.strays[:0], m.quotedEnds[:0]
+	if d.quote != 0 && bytes.IndexByte(text, '"') >= 0 {
 		m.quotes = scan.Byte('"').Bitmap(m.quotes, text)
-		m.unmarkQuoted(text, delimiter)
+		if d.comment != 0 && bytes.IndexByte(text, d.comment) >= 0 {
+			m.unmarkCommentQuotes(text, d)
+		}
+		m.unmarkQuoted(text, d.delimiter)
+	}
+}
+
+// unmarkCommentQuotes drops the quotes in comment lines, where they open no cell.
+func (m *marks) unmarkCommentQuotes(text []byte, d dialect) {
+	for at := 0; at < len(text); {
+		scanner := recordScanner{dialect: d}
+		end, next := scanner.find(text[at:], len(text), true)
+		for i := at; scanner.state == inComment && i < at+end; i++ {
+			m.quotes[i/64] &^= 1 << (i % 64)
+		}
+		at += next
 	}
 }
 
@@ -48,6 +63,9 @@ func (m *marks) unmarkQuoted(text []byte, delimiter byte) {
 			if at := i*64 + bits.TrailingZeros64(odd); !endsCell(text, at, delimiter) {
 				m.strays = append(m.strays, uint32(at))
 			}
+		}
+		for ends := m.ends[i] & inside; ends != 0; ends &= ends - 1 {
+			m.quotedEnds = append(m.quotedEnds, uint32(i*64+bits.TrailingZeros64(ends)))
 		}
 		escapes |= quotes & afterClosing
 		m.separators[i] &^= inside
@@ -89,17 +107,20 @@ func endsCell(text []byte, at int, delimiter byte) bool {
 
 // splitCells returns the values of one record's cells. It is for headers and
 // other rare rows, and lets malformed cells pass.
-func splitCells(record []byte, delimiter byte) []string {
+func (d dialect) splitCells(record []byte) []string {
 	var cells []string
 	start, state := 0, cellStart
 	for i := 0; i <= len(record); i++ {
 		if i < len(record) {
-			if state = state.after(record[i], delimiter); record[i] != delimiter || state != cellStart {
+			if d.quote != 0 {
+				state = state.after(record[i], d.delimiter)
+			}
+			if record[i] != d.delimiter || state != cellStart {
 				continue
 			}
 		}
 		cell := bytes.Trim(record[start:i], " \t")
-		if len(cell) >= 2 && cell[0] == '"' && cell[len(cell)-1] == '"' {
+		if d.quote != 0 && len(cell) >= 2 && cell[0] == '"' && cell[len(cell)-1] == '"' {
 			cell = appendUndoubled(nil, cell[1:len(cell)-1])
 		}
 		cells, start = append(cells, string(cell)), i+1

@@ -10,10 +10,11 @@ import (
 )
 
 const (
-	people = "format: csv, fields: {name: string, age: int}"
-	pairs  = "format: csv, fields: {a: string, b: string}"
-	events = "fields: {id: int, user: {type: string, from: user.id}}"
-	annBob = `["Ann",31] ["Bob",4]`
+	people     = "format: csv, fields: {name: string, age: int}"
+	pairs      = "format: csv, fields: {a: string, b: string}"
+	events     = "fields: {id: int, user: {type: string, from: user.id}}"
+	loneQuotes = "name\tage\na\t1\n\"b\t2\nc\t4\n12\"\t8\n"
+	annBob     = `["Ann",31] ["Bob",4]`
 )
 
 func TestRead(t *testing.T) {
@@ -60,10 +61,35 @@ func TestRead(t *testing.T) {
 		{"both marks", "format: csv, fields: {x: float}", "x;y\n-1.234,50;\n", "", `set decimal: "," and thousands: "."`},
 		{"either mark", "format: csv, fields: {x: float}", "x;y\n1,234;\n", "", `set decimal: "." and thousands: ",", or decimal: ","`},
 		{"marks that no setting fits", "format: csv, fields: {x: float}", "x\n10.0.0.1\n", "", "it is not a number"},
-		{"open quote above rows", people, "name,age\n\"Ann,31\nBob,4\nCy,5\n", "", "f:2: a quoted cell has no closing quote; this one record runs over 3 lines, all that is left"},
-		{"open quote above a quote", people, "name,age\n\"Ann,31\n\"Cy\",5\nBob,4\n", `["Bob",4]`, "runs over 2 lines, so a closing quote may be missing"},
+		{"open quote above rows", people, "name,age\n\"Ann,31\nBob,4\nCy,5\n", `["Bob",4] ["Cy",5]`, "f:2: a quoted cell has no closing quote; if quotes are plain text in this input, set quote: none"},
+		{"open quote above prose", people, "name,age\n\"Ann\nand\nBob\n", "", "f:2: a quoted cell has no closing quote; this one record runs over 3 lines, all that is left"},
+		{"open quote above more rows than a record holds", people + ", max_record_bytes: 14", "name,age\n\"x\nAnn,31\nBob,4\nCy,5\n", annBob + ` ["Cy",5]`, "f:2: a quoted cell has no"},
+		{"open quote above a quote", people, "name,age\n\"Ann,31\n\"Cy\",5\nBob,4\n", `["Cy",5] ["Bob",4]`, "f:2: a quoted cell has no closing quote"},
+		{"text after a cell of two lines", people, "name,age\n\"A\nn\"n,31\nBob,4\n", `["Bob",4]`, "runs over 2 lines, so a closing quote may be missing"},
+		{"lone quotes", people, loneQuotes, `["a",1]`, "stop: f:3: a quoted cell runs over 3 lines that also read as rows; set quote: none"},
+		{"lone quotes as text", people + ", quote: none", loneQuotes, `["a",1] ["\"b",2] ["c",4] ["12\"",8]`, ""},
+		{"lone quotes as quotes", people + `, quote: '"'`, loneQuotes, `["a",1] ["b\t2\nc\t4\n12",8]`, ""},
+		{"ditto marks", pairs, "a,b\r\n1,\"\r\n2,\"\r\n", "", "stop: f:2: a quoted cell runs over 2 lines"},
+		{"lone quotes in two columns", pairs, "a,b\n\"1,x\n2,y\n3,z\"\n", `["2","y"] ["3","z\""]`, "f:2: a quoted cell has no"},
+		{"an address", pairs, "a,b\nAnn,\"1 High St\nLeeds, UK\"\n", `["Ann","1 High St\nLeeds, UK"]`, ""},
+		{"lines that fit no field", people, "age,name\n1,\"a\nb,c\"\n", `["a\nb,c",1]`, ""},
+		{"comment that lists the columns", pairs, "# columns: id,a,b\na,b,id\n1,2,3\n", `["1","2"]`, ""},
+		{"comment with another delimiter", pairs, "// x;a;b\n// y\na,b\n1,2\n", `["1","2"]`, ""},
+		{"header that looks like a comment", pairs, "#id,a,b\n0,1,2\n", `["1","2"]`, ""},
+		{"title that lists the columns", pairs, "Columns: id,a,b\na,b,id\n1,2,3\n", "", "stop: f:2: a second header"},
+		{"title that is a heading", "format: csv, fields: {sales: string}", "Sales,\nQ1,\nregion,sales\nx,1\n", `["1"]`, ""},
+		{"comments", people + ", comment: '#'", "# x,\"y\nname,age\nAnn,31\n#,\"z\n#c,40\n\"#\n#\",1\n# end", `["Ann",31] ["#\n#",1]`, ""},
+		{"comment without the option", people, "name,age\n# restarted\n#1,4\n", `["#1",4]`, "if the line is a comment, set comment: '#'"},
+		{"comment or row", people, "# logger\nname,age\n#c,40\n", "", "stop: f:3: the line starts with #"},
+		{"no comments", people + ", comment: none", "# logger\nname,age\n#c,40\n", `["#c",40]`, ""},
+		{"second header with another unread column", pairs, "a,b,c\n1,2,3\na,b,d\n4,5,6\n", `["1","2"] ["4","5"]`, ""},
+		{"second header with fewer columns", people, "name,age,x\nname,age\nBob,4\n", "", "stop: f:2: a second header"},
+		{"second header with a new column first", pairs, "a,b,c\nz,a,b\n1,2,3\n", "", "stop: f:2: a second header"},
+		{"repeated heading that is a number", `format: csv, fields: {a: string, "2026": int}`, "a,2026\nx,1\na,2026\n", `["x",1]`, ""},
+		{"first part lacks a column", people, "id,name\n1,Ann\nid,name,age\n2,Bob,4\n", "", `In the first, no column has the heading "age"`},
+		{"pairs above the header", people, "Name,Staff\nYear,2026\nname,age\nAnn,31\nBob,4\n", annBob, ""},
 		{"spreadsheet", people, "PK\x03\x04\x14\x00\xff\n", "", "stop: f: it is a zip archive or a spreadsheet"},
-		{"gzip", events, "\x1f\x8b\x08\n", "", "f:1: it is compressed with gzip"},
+		{"gzip", events, "\x1f\x8b\x08\n", "", "stop: f: it is compressed with gzip"},
 		{"one or a thousand", people, "name,age\nx,1.000\n", "", "`thousands`"},
 
 		{"objects", events, "{\"id\":1,\"user\":{\"id\":\"a\\u00e9\\ud83d\\ude00\"}}\r\n\n { \"user.id\" : 18446744073709551615, \"\\u0069d\":\"2\" } \n{\"user\":7,\"id\":null}", `[1,"aé😀"] [2,"18446744073709551615"] [null,null]`, ""},
@@ -73,6 +99,10 @@ func TestRead(t *testing.T) {
 		{"object for a string", events, `{"user":{"id":{}}}`, "", `field "user": cannot read "{}" as string`},
 		{"array", events, `[{"id":1}]`, "", "f:1: this is a JSON array"},
 		{"pretty", events, "{\n\"id\":1\n}", "", "f:1: this is JSON spread over several lines"},
+		{"array of lines", events, "[\n{\"id\":1},\n{\"id\":2}\n]\n", "", "stop: f:1: this is a JSON array"},
+		{"array above objects", events, "[{\"id\":1}]\n{\"id\":2}\n", "[2,null]", "f:1: this is a JSON array"},
+		{"pretty around an object", events, "{\n \"l\": [\n  {\"id\":1}\n ]\n}", "", "stop: f:1: this is JSON spread"},
+		{"first line cut short", events, "{\n{\"id\":2}\n", "[2,null]", "f:1: "},
 		{"rubbish", events, `{"id":1},`, "", "column 9"},
 		{"deepest", events, deep(255), "[null,null]", ""},
 		{"too deep", events, deep(256), "", "limit of 256"},
@@ -165,6 +195,8 @@ func TestMistakesInOptions(t *testing.T) {
 		people + ", delimiter: ab":                 "one ASCII character",
 		people + ", thousands: .":                  "must differ",
 		"format: lines, fields: {a: int}":          "format lines has one field",
+		people + ", quote: x":                      "quote must be",
+		people + ", comment: '//'":                 "one ASCII character",
 		"encoding: klingon":                        "unknown encoding",
 		"pattern: a":                               "no named group",
 		"pattern: '(?P<id>a)', fields: {ids: int}": `did you mean "id"`,

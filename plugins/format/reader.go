@@ -95,7 +95,17 @@ func (r *Reader) Next(limit plugins.Limit, final bool) (*Piece, error) {
 			r.read()
 		}
 	}
+	var located lineError
+	if errors.As(r.broken, &located) {
+		return nil, fmt.Errorf("%s:%d: %w", r.origin.Name, located.line, located.error)
+	}
 	return nil, fmt.Errorf("%s: %w", r.origin.Name, r.broken)
+}
+
+// lineError concerns the whole stream, and was found at a line.
+type lineError struct {
+	line int64
+	error
 }
 
 func (r *Reader) pending() []byte {
@@ -146,7 +156,18 @@ func (r *Reader) cut(limit plugins.Limit, ended bool) cut {
 	}
 	most := r.input.recordBytes
 	end, next := r.scanner.find(text, most+1, ended)
+	verdict := quotesHold
+	if end > most || next > 0 {
+		verdict = r.table.judgeQuotes(text[:end], end > most)
+	}
 	switch window := limit.Bytes - r.lead; {
+	case verdict == quotesInDoubt:
+		r.broken = lineError{r.at.Line + 1 + int64(countLines(r.pending()[:r.lead])), quotesInDoubtError(text[:end])}
+		return cut{}
+	case verdict == quoteUnclosed:
+		// The line is a piece of its own, so its quote cannot reach the rows below.
+		_, next = new(recordScanner).find(text, end, true)
+		return cut{size: next, records: 1}
 	case end > most:
 		r.refusing = true
 		return cut{size: most + 1, records: 1, kind: tooLong}
@@ -157,9 +178,9 @@ func (r *Reader) cut(limit plugins.Limit, ended bool) cut {
 	case limit.Rows > 0 || most < min(window, len(text)):
 		return r.cutByRecord(text, window, limit.Rows, ended)
 	case ended && len(text) <= window:
-		return cut{size: len(text), records: -1}
+		return cut{size: r.table.wholeRecords(text, true), records: -1}
 	default:
-		return cut{size: lastRecordEnd(settled(text, window, ended), r.scanner.delimiter), records: -1}
+		return cut{size: r.table.wholeRecords(settled(text, window, ended), false), records: -1}
 	}
 }
 
@@ -173,6 +194,16 @@ func (r *Reader) findLead(ended bool) bool {
 			return false
 		}
 	}
+	if r.at.Offset == 0 && r.table == nil {
+		if r.broken = NotText(text); r.broken != nil {
+			return false
+		}
+	}
+	if r.at.Offset == 0 && r.input.format == formatJSONL {
+		var known bool
+		known, r.broken = checkJSONStart(text[r.lead:], ended || len(text) > r.input.recordBytes)
+		return known && r.broken == nil
+	}
 	if r.input.isTable() && r.table == nil {
 		r.broken = r.findHeader(ended)
 		return r.table != nil
@@ -183,12 +214,12 @@ func (r *Reader) findLead(ended bool) bool {
 func (r *Reader) cutByRecord(text []byte, window, rows int, ended bool) cut {
 	var c cut
 	for c.size < len(text) && (rows == 0 || c.records < rows) {
-		scanner := recordScanner{delimiter: r.scanner.delimiter}
+		scanner := recordScanner{dialect: r.scanner.dialect}
 		end, next := scanner.find(text[c.size:], window-c.size, ended)
-		if next == 0 || c.size+next > window || end > r.input.recordBytes {
+		if next == 0 || c.size+next > window || end > r.input.recordBytes || r.table.judgeQuotes(text[c.size:c.size+end], false) != quotesHold {
 			break
 		}
-		if r.input.format == formatLines || !isBlank(text[c.size:c.size+end], scanner.delimiter) {
+		if r.input.format == formatLines || !scanner.isBlank(text[c.size:c.size+end]) {
 			c.records++
 		}
 		c.size += next
@@ -199,7 +230,11 @@ func (r *Reader) cutByRecord(text []byte, window, rows int, ended bool) cut {
 // cutRefused passes over the rest of a record that is too long.
 func (r *Reader) cutRefused(text []byte, window int, ended bool) cut {
 	text = settled(text, max(window, 2), ended)
-	if _, next := r.scanner.find(text, len(text), true); r.scanner.at < len(text) {
+	// The text starts in the middle of a record, where no comment can start.
+	scanner := recordScanner{dialect: dialect{delimiter: r.scanner.delimiter, quote: r.scanner.quote}, state: r.scanner.state}
+	_, next := scanner.find(text, len(text), true)
+	r.scanner.state = scanner.state
+	if scanner.at < len(text) {
 		r.refusing = false
 		return cut{size: next, kind: passedOver}
 	}

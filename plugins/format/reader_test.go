@@ -50,7 +50,8 @@ func readInCuts(t *testing.T, in *Input, text string, random *rand.Rand) *result
 			}
 			return out
 		case err != nil:
-			t.Fatalf("%q: %v", text, err)
+			out.err = err
+			return out
 		}
 		had := len(out.rows)
 		if err := errors.Join(piece.Decode(&result{}), piece.Decode(out)); err != nil {
@@ -82,6 +83,8 @@ func TestAnyCutGivesTheSameRows(t *testing.T) {
 		{"format: lines, fields: {line: string, at: {meta: offset}}", "\ufeff", []string{"abc", "\"", "é", "\xff"}},
 		{"format: csv, fields: {name: string, age: int, at: {meta: offset}}", "\ufeffTitle\r\n\nname,age\r\n", cells},
 		{people + ", header: false", "sep=,\n", cells},
+		{people + `, comment: y, quote: '"'`, "y,\"\nname,age\n", cells},
+		{people + ", quote: none", "# x,age,name\nname,age\n", cells},
 		{events, "", []string{"{\"id\":1}\n", "{\"user\":{\"id\":\"a\\n\"}}\r\n", "{\"id\":\"x\"}\n", "{", " "}},
 	} {
 		for _, most := range []string{"20", "1MiB"} {

@@ -2,7 +2,6 @@ package format
 
 import (
 	"bytes"
-	"math/bits"
 	"sync"
 
 	"tridentctl/plugins/scan"
@@ -10,6 +9,13 @@ import (
 
 // A record ends at LF, CRLF or a bare CR, except inside a quoted CSV cell. A quote
 // opens a cell only at its start, padding aside; anywhere else it is plain text.
+
+// dialect is the characters that give a CSV text its structure. Each is 0 if there is none.
+type dialect struct{ delimiter, quote, comment byte }
+
+func (d dialect) isComment(record []byte) bool {
+	return d.comment != 0 && len(record) > 0 && record[0] == d.comment
+}
 
 // cellState is where in a CSV cell a scanner is. The numbers are stored.
 type cellState uint8
@@ -19,10 +25,13 @@ const (
 	inPlainCell
 	inQuotedCell
 	afterQuote // which closed the cell, unless another follows
+	inComment
 )
 
 func (s cellState) after(c, delimiter byte) cellState {
 	switch {
+	case s == inComment:
+		return s
 	case s == inQuotedCell && c == '"':
 		return afterQuote
 	case s == inQuotedCell, c == '"' && s != inPlainCell:
@@ -39,9 +48,9 @@ func isLineEnd(c byte) bool { return c == '\n' || c == '\r' }
 
 // recordScanner finds the end of one record, and resumes when the text has grown.
 type recordScanner struct {
-	delimiter byte // 0 if quotes mean nothing
-	at        int
-	state     cellState
+	dialect
+	at    int
+	state cellState
 }
 
 // find looks at no more than most bytes for the end of the record that starts
@@ -49,12 +58,15 @@ type recordScanner struct {
 // starts, or 0 if that is not known.
 func (s *recordScanner) find(text []byte, most int, ended bool) (end, next int) {
 	most = min(most, len(text))
+	if s.at == 0 && s.isComment(text) {
+		s.state = inComment
+	}
 	for ; s.at < most; s.at++ {
 		c := text[s.at]
 		if isLineEnd(c) && s.state != inQuotedCell {
 			return s.at, afterLineEnd(text, s.at, ended)
 		}
-		if s.delimiter != 0 {
+		if s.quote != 0 {
 			s.state = s.state.after(c, s.delimiter)
 		}
 	}
@@ -96,6 +108,7 @@ type marks struct {
 	hasReturns bool
 	hasEscapes bool     // a quoted cell holds a doubled quote
 	strays     []uint32 // where text follows a closing quote
+	quotedEnds []uint32 // the line ends inside quoted cells
 }
 
 var framingMarks = sync.Pool{New: func() any { return new(marks) }}
@@ -121,32 +134,16 @@ func countLines(text []byte) int {
 	return scan.Count(m.ends)
 }
 
-// lastRecordEnd returns the size of the whole records that text starts with.
-func lastRecordEnd(text []byte, delimiter byte) int {
-	if delimiter == 0 || bytes.IndexByte(text, '"') < 0 {
-		return bytes.LastIndexAny(text, "\r\n") + 1
-	}
-	m := framingMarks.Get().(*marks)
-	defer framingMarks.Put(m)
-	m.findCells(text, delimiter)
-	for i := len(m.ends) - 1; i >= 0; i-- {
-		if m.ends[i] != 0 {
-			return i*64 + bits.Len64(m.ends[i])
-		}
-	}
-	return 0
-}
-
-// isBlank reports whether a record has only white space or empty cells.
-func isBlank(record []byte, delimiter byte) bool {
+// isBlank reports whether a record is a comment, or has only white space or empty cells.
+func (d dialect) isBlank(record []byte) bool {
 	quoted := false
 	for _, c := range record {
 		switch {
-		case delimiter != 0 && c == '"':
+		case d.quote != 0 && c == '"':
 			quoted = true
-		case !isPadding(c) && (c != delimiter || c == 0):
-			return false
+		case !isPadding(c) && (c != d.delimiter || c == 0):
+			return d.isComment(record)
 		}
 	}
-	return !quoted || countFilled(splitCells(record, delimiter)) == 0
+	return !quoted || countFilled(d.splitCells(record)) == 0
 }

@@ -92,7 +92,7 @@ func (s *regexSplitter) split(d *decoder, ends []uint32) {
 	for _, end := range ends {
 		record := d.nextRecord(end)
 		line := d.raw(record)
-		if isBlank(line, 0) || !d.isUTF8 && !d.checkUTF8(record) {
+		if (dialect{}).isBlank(line) || !d.isUTF8 && !d.checkUTF8(record) {
 			continue
 		}
 		if match := s.find(line); match != nil {

@@ -178,6 +178,12 @@ func (in *input) readCells(prefix, delimiter string, headings []string, places m
 	if delimiter != "," {
 		in.set(prefix+"csv.field-delimiter", delimiter)
 	}
+	if quote := in.def.Get("quote"); quote.Text() == "none" {
+		refuse(quote, "export the data as quoted CSV or JSON lines", "unquoted text is not translated to Flink")
+	}
+	if comment := in.def.Get("comment"); comment.IsSet() && comment.Text() != "none" {
+		refuse(comment, "remove the comment lines first", "comment lines are not translated to Flink")
+	}
 	var cells []string
 	for _, heading := range headings {
 		cells = append(cells, in.column(cmp.Or(strings.TrimSpace(heading), "cell"), "STRING"))

@@ -20,6 +20,9 @@ type Layout struct {
 	Fields  []Field
 	// Notes tell of guesses, and of anything that will not be read.
 	Notes []string
+
+	refused       int // bad records in the sample
+	hasLoneQuotes bool
 }
 
 // Option is a key of the spout with its value, before any quoting.
@@ -44,7 +47,18 @@ func File(path string) (*Layout, error) {
 	if err != nil {
 		return nil, err
 	}
-	l, err := s.layout()
+	l, err := s.checkedLayout(path, false)
+	if (err != nil || l.refused > 0) && bytes.Contains(s.text, []byte(`"`)) {
+		plain, plainErr := s.checkedLayout(path, true)
+		if plainErr == nil && plain.hasLoneQuotes && (err != nil || plain.refused < l.refused) {
+			return plain, nil
+		}
+	}
+	return l, err
+}
+
+func (s *sample) checkedLayout(path string, plainQuotes bool) (*Layout, error) {
+	l, err := s.layout(plainQuotes)
 	if err != nil {
 		return nil, err
 	}
@@ -65,14 +79,14 @@ func File(path string) (*Layout, error) {
 	return l, l.try(path, s)
 }
 
-func (s *sample) layout() (*Layout, error) {
+func (s *sample) layout(plainQuotes bool) (*Layout, error) {
 	switch start := bytes.TrimSpace(s.text); {
 	case len(start) == 0:
 		return nil, errors.New("it is empty")
 	case isJSON(start), slices.Contains([]string{".json", ".jsonl", ".ndjson"}, s.extension):
 		return s.jsonLayout()
 	}
-	if t := findTable(s); t != nil {
+	if t := findTable(s, plainQuotes); t != nil {
 		return t.layout(s.partial), nil
 	}
 	return &Layout{

@@ -118,6 +118,13 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		{"a.csv", "version,n\n1.10,1\n", "format=csv version: string n: int", ""},
 		{"a.csv", "Unit Price (€),in,${X},\"a: #b\nc\",Größe\n1,2,3,4,5\n",
 			`format=csv unit_price: {type: int, from: "Unit Price (€)"} in_: {type: int, from: in} x: {type: int, from: "$${X}"} a_b_c: {type: int, from: "a: #b\nc"} größe: int`, ""},
+		{"a.tsv", "item\tn\n\"rope\t1\nlamp\t2\n12\"\t3\n", "format=tsv quote=none item: string n: int", "plain text"},
+		{"a.csv", "item,n\n\"rope,1\nlamp,2\n", "format=csv quote=none item: string n: int", "plain text"},
+		{"a.csv", "# columns: n,item\nitem,n\nrope,1\n", "format=csv comment=# item: string n: int", "as comments"},
+		{"a.csv", "# logger\nitem,n\na,1\n# restarted\nb,2\n#c,40\n", "format=csv comment=# item: string n: int", "as comments"},
+		{"a.csv", "# colours\nitem,n\n#fff,1\n#000,2\nred,3\n", "format=csv comment=none item: string n: int", "above the headings"},
+		{"a.csv", "#item,n\nrope,1\n", `format=csv item: {type: string, from: "#item"} n: int`, ""},
+		{"a.csv", "item,n\n#1,1\nrope,2\n", plain, ""},
 		{"a.log", "started, ok\nstopped, ok\n", "format=lines line: string", "found no columns"},
 
 		{"a.jsonl", `{"n":1,"x":1,"zip":"01","s":"5","at":"2026-01-02"}` + "\n\n" + `{"x":1.5,"ok":true,"n":null}`,

@@ -11,28 +11,68 @@ import (
 // leadRows is how many rows decide the delimiter and the header.
 const leadRows = 200
 
+// hiddenQuote is a noncharacter, which Unicode sets aside for a program's own use.
+const hiddenQuote = "\ufdd0"
+
+// dialect is the characters that give a table its structure.
+type dialect struct {
+	delimiter   rune
+	comment     rune // 0 for none
+	plainQuotes bool
+}
+
 // table is a sample cut into cells.
 type table struct {
-	delimiter rune
-	titles    [][]string // the rows above the header
-	headings  []string   // nil if there is no header
-	rows      [][]string // those as wide as the header
-	width     int
+	dialect
+	titles   [][]string // the rows above the header
+	headings []string   // nil if there is no header
+	rows     [][]string // those as wide as the header
+	width    int
 }
 
 var sepLine = lazily(`^"?(?i:sep)=([^"\n])"?\n`)
 
 // findTable returns nil for text that has no columns.
-func findTable(s *sample) *table {
+func findTable(s *sample, plainQuotes bool) *table {
+	t := findTableIn(s, dialect{plainQuotes: plainQuotes})
+	if bytes.HasPrefix(s.text, []byte("#")) || bytes.Contains(s.text, []byte("\n#")) {
+		if rest := findTableIn(s, dialect{comment: '#', plainQuotes: plainQuotes}); rest != nil && rest.hasComments(s.text) {
+			return rest
+		}
+	}
+	return t
+}
+
+// hasComments reports whether the lines that start with # are no part of a table that was read without them.
+func (t *table) hasComments(text []byte) bool {
+	d := t.dialect
+	d.comment = 0
+	isAbove, isProven, rowLike := true, false, 0
+	for _, row := range d.splitRows(text, math.MaxInt) {
+		isHeading := func(cell string) bool { return cell != "" && slices.Contains(t.headings, cell) }
+		switch {
+		case !strings.HasPrefix(row[0], "#"):
+			isAbove = false
+		case len(row) != t.width, t.width == 1 && strings.HasPrefix(row[0], "# "), isAbove && slices.ContainsFunc(row, isHeading):
+			isProven = true
+		default:
+			rowLike++
+		}
+	}
+	return isProven && rowLike < max(1, len(t.rows))
+}
+
+func findTableIn(s *sample, d dialect) *table {
 	text, delimiters := s.text, "\t;|," // a comma is the likeliest to be mere text, so it loses a tie
 	named := slices.Contains([]string{".csv", ".tsv", ".tab"}, s.extension)
 	if found := sepLine().FindSubmatch(text); found != nil {
 		text, delimiters, named = text[len(found[0]):], string(found[1]), true
 	}
-	t, best := &table{delimiter: ',', width: 1}, 0.0
-	for _, delimiter := range delimiters {
-		if width, share := usualWidth(splitRows(text, delimiter, leadRows)); width > 1 && share > best {
-			t.delimiter, t.width, best = delimiter, width, share
+	d.delimiter = ','
+	t, best := &table{dialect: d, width: 1}, 0.0
+	for _, d.delimiter = range delimiters {
+		if width, share := usualWidth(d.splitRows(text, leadRows)); width > 1 && share > best {
+			t.delimiter, t.width, best = d.delimiter, width, share
 		}
 	}
 	if !named && (best < 0.8 || s.extension == ".log") {
@@ -40,7 +80,8 @@ func findTable(s *sample) *table {
 	}
 	if t.cut(text); t.width == 1 || t.headings == nil && len(t.titles) == 1 && len(t.titles[0]) == 1 {
 		// One column, whose values may hold commas.
-		t = &table{delimiter: absentDelimiter(text), width: 1}
+		d.delimiter = absentDelimiter(text)
+		t = &table{dialect: d, width: 1}
 		t.cut(text)
 	}
 	return t
@@ -56,16 +97,21 @@ func absentDelimiter(text []byte) rune {
 }
 
 // splitRows leaves out rows of empty cells, as the spout does.
-func splitRows(text []byte, delimiter rune, most int) (rows [][]string) {
+func (d dialect) splitRows(text []byte, most int) (rows [][]string) {
+	if d.plainQuotes {
+		// encoding/csv has no such mode, so the quotes are hidden from it.
+		text = bytes.ReplaceAll(text, []byte(`"`), []byte(hiddenQuote))
+	}
 	reader := csv.NewReader(bytes.NewReader(text))
-	reader.Comma, reader.LazyQuotes, reader.FieldsPerRecord, reader.TrimLeadingSpace = delimiter, true, -1, delimiter > ' '
+	reader.Comma, reader.LazyQuotes, reader.FieldsPerRecord, reader.TrimLeadingSpace = d.delimiter, true, -1, d.delimiter > ' '
+	reader.Comment = d.comment
 	for len(rows) < most {
 		row, err := reader.Read()
 		if err != nil {
 			break
 		}
 		for i, cell := range row {
-			row[i] = strings.TrimSpace(cell)
+			row[i] = strings.ReplaceAll(strings.TrimSpace(cell), hiddenQuote, `"`)
 		}
 		if countFilled(row) > 0 {
 			rows = append(rows, row)
@@ -96,7 +142,7 @@ func usualWidth(rows [][]string) (width int, share float64) {
 
 // cut parts the rows into titles, a header and data.
 func (t *table) cut(text []byte) {
-	rows := splitRows(text, t.delimiter, math.MaxInt)
+	rows := t.splitRows(text, math.MaxInt)
 	fullest := 0
 	for _, row := range rows[:min(len(rows), leadRows)] {
 		if len(row) == t.width {
@@ -140,6 +186,19 @@ func (t *table) startsWithData() bool {
 		}
 	}
 	return values > 0 || years == 1
+}
+
+// hasLoneQuotes reports whether quotes open more cells than they enclose.
+func (t *table) hasLoneQuotes() bool {
+	lone, enclosed := 0, 0
+	for _, cell := range slices.Concat(t.headings, slices.Concat(t.rows...)) {
+		if inside, isOpened := strings.CutPrefix(cell, `"`); isOpened && strings.HasSuffix(inside, `"`) {
+			enclosed++
+		} else if isOpened {
+			lone++
+		}
+	}
+	return lone > 0 && lone >= enclosed
 }
 
 // column returns the cells of a column that are not empty.

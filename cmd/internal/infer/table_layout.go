@@ -9,7 +9,7 @@ import (
 var totalLike = lazily(`(?i)^(grand )?(totals?|sum):?$`)
 
 func (t *table) layout(partial bool) *Layout {
-	l := &Layout{}
+	l := &Layout{hasLoneQuotes: t.plainQuotes && t.hasLoneQuotes()}
 	switch t.delimiter {
 	case '\t':
 		l.set("format", "tsv")
@@ -18,6 +18,16 @@ func (t *table) layout(partial bool) *Layout {
 	default:
 		l.set("format", "csv")
 		l.set("delimiter", string(t.delimiter))
+	}
+	if t.plainQuotes {
+		l.set("quote", "none")
+		l.notef("some cells start with a quote that does not close, so quotes are read as plain text")
+	}
+	if t.comment != 0 {
+		l.set("comment", "#")
+		l.notef("lines that start with # are passed over as comments")
+	} else if slices.ContainsFunc(t.titles, func(row []string) bool { return strings.HasPrefix(row[0], "#") }) {
+		l.set("comment", "none")
 	}
 	if t.headings == nil {
 		l.set("header", "false")

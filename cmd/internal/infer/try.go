@@ -35,6 +35,7 @@ func (l *Layout) try(path string, s *sample) error {
 			return err
 		}
 	}
+	l.refused = found.bad
 	if found.bad > 0 {
 		l.notef("%d of %d records cannot be read, and will stop a run unless on_error is set; the first is %v", found.bad, found.bad+found.good, found.first)
 	}
