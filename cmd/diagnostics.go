@@ -17,7 +17,7 @@ func (a *app) printDiagnostics(diagnostics []config.Diagnostic) {
 			continue
 		}
 		style := terminal.Red
-		if d.Severity == config.Warning {
+		if d.Severity != config.Error {
 			style = terminal.Yellow
 		}
 		d.File = terminal.Escape(d.File)
@@ -44,8 +44,12 @@ func writeAnnotations(w io.Writer, diagnostics []config.Diagnostic) error {
 	message := strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A")
 	property := strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A", ":", "%3A", ",", "%2C")
 	for _, d := range diagnostics {
+		command := string(d.Severity)
+		if d.Severity == config.Note {
+			command = "notice"
+		}
 		_, err := fmt.Fprintf(w, "::%s file=%s,line=%d,col=%d,endColumn=%d,title=%s::%s\n",
-			d.Severity, property.Replace(d.File), d.Line, d.Column, d.Column+max(d.Length, 1)-1,
+			command, property.Replace(d.File), d.Line, d.Column, d.Column+max(d.Length, 1)-1,
 			property.Replace(d.Rule), message.Replace(strings.TrimSpace(d.Message+"\n"+d.Hint)))
 		if err != nil {
 			return err

@@ -42,7 +42,7 @@ func (l *logging) chats() bool {
 
 func (l *logging) logDiagnostic(d config.Diagnostic) {
 	level := slog.LevelError
-	if d.Severity == config.Warning {
+	if d.Severity != config.Error {
 		level = slog.LevelWarn
 	}
 	l.log.Log(context.Background(), level, d.Message, "at", d.Position.String(), "rule", d.Rule, "hint", d.Hint)

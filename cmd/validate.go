@@ -51,12 +51,15 @@ func (a *app) validate(paths []string, output string, strict bool) (err error) {
 	default:
 		a.printDiagnostics(all)
 		verdict := "valid"
-		if len(all) > 0 {
+		if len(all) > counts[config.Note] {
 			verdict = terminal.Count(counts[config.Error], "error", "errors") + ", " + terminal.Count(counts[config.Warning], "warning", "warnings")
+		}
+		if counts[config.Note] > 0 {
+			verdict += ", " + terminal.Count(counts[config.Note], "note", "notes")
 		}
 		a.stderr.Say("%s: %s", terminal.Count(len(paths), "file", "files"), verdict)
 	}
-	if counts[config.Error] > 0 || strict && len(all) > 0 {
+	if counts[config.Error] > 0 || strict && counts[config.Warning] > 0 {
 		return errReported
 	}
 	return err

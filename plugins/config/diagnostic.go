@@ -17,6 +17,8 @@ type Severity string
 const (
 	Error   Severity = "error"
 	Warning Severity = "warning"
+	// Note is a remark that does not fail `validate --strict`.
+	Note Severity = "note"
 )
 
 // Position is a stretch of one line. Lines and columns count from 1, and columns

@@ -77,7 +77,7 @@ func (d *Document) Root() Value {
 func (d *Document) Diagnostics() []Diagnostic {
 	all := slices.Clone(d.diagnostics)
 	slices.SortStableFunc(all, byPosition)
-	for _, severity := range []Severity{Warning, Error} {
+	for _, severity := range []Severity{Note, Warning, Error} {
 		if more := d.counts[severity] - maxDiagnostics; more > 0 {
 			all = append(all, Diagnostic{
 				Severity: severity, Position: all[len(all)-1].Position, Rule: "limit",
