@@ -71,6 +71,7 @@ func (g *group) attach(ctx context.Context) error {
 		executor, err := newSpoutExecutor(e, spout, plugins.SpoutEnv{
 			Name: spout.Name, Needed: g.program.Needed(spout), SkipsBadRecords: e.plan.OnError.Skip,
 			Drain: e.options.Drain, Wake: g.wake.raise, Stdin: e.options.Stdin, Log: e.options.Log,
+			OmitFinished: true, OmitCaughtUp: spout.Watermark == nil,
 		})
 		if err != nil {
 			return err

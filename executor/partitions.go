@@ -45,6 +45,9 @@ func (p *partitionReader) readNew(ctx context.Context, limit plugins.Limit) (sha
 		}
 		partition := &s.source.Partitions[i]
 		m := move{partition: partition.ID, from: p.positions[partition.ID], task: i % p.tasks}
+		if listing.Places != nil {
+			m.task = listing.Places[i] % p.tasks
+		}
 		emission, err := p.partitions.Emit(ctx, m.partition, m.from, limit)
 		if err != nil {
 			s.release()

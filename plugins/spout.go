@@ -28,6 +28,9 @@ type SpoutEnv struct {
 	SkipsBadRecords bool
 	// Drain is set when the run ends as soon as the spout has caught up.
 	Drain bool
+	// OmitFinished and OmitCaughtUp are set if a Listing may leave out the partitions
+	// in that state, so that a batch costs no more for their being many.
+	OmitFinished, OmitCaughtUp bool
 	// Wake tells the engine that there may be new input. It never blocks and may
 	// be called from any goroutine.
 	Wake  func()
@@ -122,9 +125,13 @@ type Listing struct {
 	// Partitions are read in this order until the batch is full. Task i of n
 	// owns partitions i, i+n, and so on.
 	Partitions []Partition
+	// Places is set if partitions are left out, as SpoutEnv allows. It has the index
+	// that each one would have in the full listing, which decides its task.
+	Places []int
 	// Forget names known partitions whose positions are of no more use.
 	Forget []string
-	// Endless is set if partitions may be added during this run.
+	// Endless is set if partitions may be added during this run, or if any that
+	// have caught up are left out.
 	Endless bool
 }
 
