@@ -1,5 +1,7 @@
 package tuple
 
+import "slices"
+
 // View makes v the given rows of src, which has the same type. Text and list
 // elements are borrowed, so v is valid only while src is.
 func (v *Vector) View(src *Vector, rows []uint32) {
@@ -72,15 +74,49 @@ func (v *Vector) AppendRows(src *Vector, rows []uint32) {
 	}
 }
 
+// longText is the length from which it is worth looking for rows that share their text.
+const longText = 256
+
+// appendSpans copies text or lists. What rows share is copied once, since a lookup or a
+// running aggregate can give every row the same large value.
 func (v *Vector) appendSpans(src *Vector, rows []uint32) {
 	v.own()
-	// Explode repeats a value for each element; one copy serves the whole run.
+	isList := v.Type.IsList()
 	var from, copied Span
-	for _, row := range rows {
+	var reached uint32 // the end of all that has been copied
+	for i, row := range rows {
 		if span := src.Spans[row]; span != from {
-			from, copied = span, v.storeSpan(src, span)
+			if span.Start < reached && (span.Len() >= longText || isList && span.Len() > 0) {
+				v.appendOverlapping(src, rows[i:])
+				return
+			}
+			from, copied, reached = span, v.storeSpan(src, span), max(reached, span.End)
 		}
 		v.Spans = append(v.Spans, copied)
+	}
+}
+
+// appendOverlapping is appendSpans for spans in any order. It copies their union.
+func (v *Vector) appendOverlapping(src *Vector, rows []uint32) {
+	had := len(v.Spans)
+	v.Spans = gather(v.Spans, src.Spans, rows)
+	spans := v.Spans[had:]
+	order := make([]uint64, len(spans)) // each span's start, then its place
+	for i, span := range spans {
+		order[i] = uint64(span.Start)<<32 | uint64(i)
+	}
+	slices.Sort(order)
+	for len(order) > 0 {
+		union, count := spans[uint32(order[0])], 1
+		for ; count < len(order) && uint32(order[count]>>32) <= union.End; count++ {
+			union.End = max(union.End, spans[uint32(order[count])].End)
+		}
+		shift := v.storeSpan(src, union).Start - union.Start // may wrap, and wraps back
+		for _, entry := range order[:count] {
+			span := &spans[uint32(entry)]
+			span.Start, span.End = span.Start+shift, span.End+shift
+		}
+		order = order[count:]
 	}
 }
 
@@ -144,7 +180,6 @@ func (v *Vector) copyBorrowed() {
 	if v.Elems != nil {
 		v.Elems.Reset()
 	}
-	for i, span := range v.Spans {
-		v.Spans[i] = v.storeSpan(&lender, span)
-	}
+	lender.Spans, v.Spans = v.Spans, v.Spans[:0] // each is read before it is overwritten
+	v.appendSpans(&lender, Sequence(len(lender.Spans)))
 }

@@ -21,7 +21,7 @@ const (
 
 var (
 	errValueTooLarge     = errors.New("a result is larger than 16 MiB")
-	errVectorTooLarge    = errors.New("the results for neighbouring tuples are together larger than 128 MiB")
+	errVectorTooLarge    = errors.New("the results for the elements of this tuple's lists are together larger than 128 MiB")
 	errConstantsTooLarge = errors.New("the expression's constants are together larger than 64 MiB")
 )
 
@@ -109,6 +109,18 @@ func (c *call) fail(i int, cause error) {
 	})
 }
 
+// exceed records that row i found the frame's rows together past a limit. That is the
+// tuple's failure only if it is alone in its chunk; otherwise the chunk must be cut.
+func (c *call) exceed(i int, cause error) {
+	e := c.frame.evaluator
+	if e.chunk.Len == 1 {
+		c.fail(i, cause)
+		return
+	}
+	e.tooLarge = true
+	c.out.SetNil(i)
+}
+
 func showValue(v *tuple.Vector, i int) string {
 	switch {
 	case v.IsNil(i):
@@ -131,10 +143,12 @@ func (c *call) setInt(i int, x int64, err error) {
 // fits reports whether row i may have a result of size bytes, and fails it otherwise.
 func (c *call) fits(i, size int) bool {
 	switch {
+	case c.frame.evaluator.tooLarge: // the attempt is being given up, so spare the work
+		c.out.SetNil(i)
 	case size > maxValueBytes:
 		c.fail(i, errValueTooLarge)
 	case ownedBytes(c.out)+size > maxVectorBytes:
-		c.fail(i, errVectorTooLarge)
+		c.exceed(i, errVectorTooLarge)
 	default:
 		return true
 	}

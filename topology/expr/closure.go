@@ -134,8 +134,31 @@ func (e *elements) run(parent *frame, body kernel) {
 	e.results = body(e.enter(parent))
 }
 
-// maxElements bounds nested closures, whose frames multiply.
-const maxElements = 4 << 20
+// Limits on a closure's frame, which can dwarf its input: rows may share one list, and
+// the frames of nested closures multiply.
+const (
+	maxTupleElements = 4 << 20
+	maxChunkElements = 256 << 10
+)
+
+// limitElements makes nil the lists that would take the closure's frame past its limit.
+func (c *call) limitElements(lists *tuple.Vector) {
+	limit := maxChunkElements
+	if c.frame.evaluator.chunk.Len == 1 {
+		limit = maxTupleElements
+	}
+	limit = max(limit, lists.Elems.Len())
+	total := 0
+	for i := range c.rows {
+		total += lists.Spans[i].Len()
+	}
+	if total <= limit && !c.frame.evaluator.tooLarge {
+		return
+	}
+	for i := range c.rows {
+		c.exceed(i, errTooManyElements)
+	}
+}
 
 func buildClosure(b *builder, n *node) kernel {
 	c, each, finish := newCall(n), b.elements(n), closures[n.name].finish
@@ -146,12 +169,10 @@ func buildClosure(b *builder, n *node) kernel {
 			return c.out
 		}
 		c.inheritNils(lists)
+		c.limitElements(lists)
 		each.reset(lists)
 		for i, list := range lists.Spans {
 			start := len(each.picks)
-			if start+list.Len() > max(maxElements, lists.Elems.Len()) {
-				c.fail(i, errTooManyElements)
-			}
 			for k := 0; k < list.Len() && !c.out.IsNil(i); k++ {
 				each.add(i, k)
 			}

@@ -10,7 +10,7 @@ import (
 
 // What each built-in with a closure makes of its body's results.
 
-var errTooManyElements = errors.New("the closure would run on more than 4 million elements for neighbouring tuples")
+var errTooManyElements = errors.New("the closure would run on more than 4 million elements for this tuple")
 
 func tally(result func(hits, of int) int64) func(*call, *elements) {
 	return func(c *call, each *elements) {
@@ -44,7 +44,7 @@ func mapElements(c *call, each *elements) {
 	total := 0
 	for i := range c.rows {
 		if total > maxVectorBytes {
-			c.fail(i, errVectorTooLarge)
+			c.exceed(i, errVectorTooLarge)
 			continue
 		}
 		size := valueBytes(c.out, i)

@@ -20,6 +20,7 @@ type Evaluator struct {
 	now      int64
 	failures []Failure
 	failed   []bool // by row; empty until a row fails
+	tooLarge bool   // the rows together passed a limit on a vector
 }
 
 // NewEvaluator returns an evaluator of the program.
@@ -32,14 +33,32 @@ func (p *Program) NewEvaluator() *Evaluator {
 // are sorted by row, at most one a row, and the value at such a row is
 // arbitrary. The results are lent until the next Eval, and may borrow from chunk.
 func (e *Evaluator) Eval(chunk *tuple.Chunk, now int64) (*tuple.Vector, []Failure) {
-	e.chunk, e.now, e.failures, e.failed = chunk, now, e.failures[:0], e.failed[:0]
+	result, failures, fits := e.TryEval(chunk, now)
+	if fits {
+		return result, failures
+	}
+	whole, middle := tuple.NewVector(result.Type), chunk.Len/2
+	for _, bounds := range [][2]int{{0, middle}, {middle, chunk.Len}} {
+		values, failed := e.Eval(chunk.Window(bounds[0], bounds[1]), now)
+		whole.AppendRows(values, tuple.Sequence(values.Len()))
+		for _, failure := range failed {
+			failures = append(failures, Failure{bounds[0] + failure.Row, failure.Err})
+		}
+	}
+	return whole, failures
+}
+
+// TryEval is Eval in bounded memory. If the rows together need more, fits is false, the
+// values mean nothing, and the caller should try again with fewer. One row always fits.
+func (e *Evaluator) TryEval(chunk *tuple.Chunk, now int64) (values *tuple.Vector, failures []Failure, fits bool) {
+	e.chunk, e.now, e.failures, e.failed, e.tooLarge = chunk, now, e.failures[:0], e.failed[:0], false
 	e.top = frame{evaluator: e, n: chunk.Len}
-	result := e.root(&e.top)
-	if len(e.failures) == 0 {
-		return result, nil
+	values = e.root(&e.top)
+	if e.tooLarge || len(e.failures) == 0 {
+		return values, nil, !e.tooLarge
 	}
 	slices.SortFunc(e.failures, func(a, b Failure) int { return a.Row - b.Row })
-	return result, e.failures
+	return values, e.failures, true
 }
 
 // fold gives n its value if its arguments have theirs.

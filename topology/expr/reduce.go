@@ -73,7 +73,7 @@ func buildReduce(b *builder, n *node) kernel {
 				case lists.Spans[i].Len() <= step:
 					c.copyRow(int(i), current, j)
 				case ownedBytes(totals) > maxVectorBytes:
-					c.fail(int(i), errVectorTooLarge)
+					c.exceed(int(i), errVectorTooLarge)
 				default:
 					each.add(int(i), step)
 					totals.AppendFrom(current, j)

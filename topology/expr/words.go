@@ -46,7 +46,7 @@ func (c *call) fitsWords(first, end int) bool {
 		return true
 	}
 	for i := first; i < end; i++ {
-		c.fail(i, errVectorTooLarge)
+		c.exceed(i, errVectorTooLarge)
 	}
 	return false
 }
