@@ -1,11 +1,9 @@
 package aggregate
 
 import (
-	"bytes"
 	"encoding/binary"
 	"slices"
 
-	"github.com/axiomhq/hyperloglog"
 	"github.com/zeebo/xxh3"
 
 	"tridentctl/plugins"
@@ -21,57 +19,45 @@ var approxDistinctType = checked(plugins.AggregateType{
 	},
 }, anyValue)
 
-// A group keeps up to exactHashes hashes, and then a dense HyperLogLog of 2^16
-// registers, for which 2% is five standard errors. The library's sparse form is
-// not used: when it turns dense depends on the order of input, and reading changes it.
+// A group keeps up to exactHashes hashes, and then a HyperLogLog, for which 2% is five
+// standard errors.
 const (
 	exactHashes    = 2048
 	hyperLogLogTag = exactHashes + 1
-	registers      = 1 << 16
 )
-
-// denseHeader starts the library's encoding: version, precision, bias, not sparse, registers.
-var denseHeader = []byte{2, 16, 0, 0, 0, 1, 0, 0}
 
 type distinctEstimator struct {
 	sets
-	sketches []*distinctSketch
+	sketches []*hyperLogLog
 }
-
-type distinctSketch struct {
-	hll    hyperloglog.Sketch
-	result memo
-}
-
-func (s *distinctSketch) estimate() float64 { return float64(max(s.hll.Estimate(), exactHashes+1)) }
 
 func (a *distinctEstimator) Reset() {
 	a.sets.Reset()
 	a.sketches = nil
 }
 
-// changeSketch returns the sketch of group g for a change, making it if need be.
-func (a *distinctEstimator) changeSketch(g uint32) *hyperloglog.Sketch {
+// sketch returns the sketch of group g, making it if need be.
+func (a *distinctEstimator) sketch(g uint32) *hyperLogLog {
 	if number, found := a.sketchOf(g); found {
-		a.sketches[number].result.forget()
-		return &a.sketches[number].hll
+		return a.sketches[number]
 	}
-	sketch := &distinctSketch{hll: *hyperloglog.New16NoSparse()}
+	sketch := newHyperLogLog()
 	for _, entry := range a.entries(nil, g) {
-		sketch.hll.InsertHash(a.members[entry].word)
+		sketch.add(a.members[entry].word)
 	}
 	a.setSketch(g, len(a.sketches))
 	a.sketches = append(a.sketches, sketch)
-	return &sketch.hll
+	return sketch
 }
 
 func (a *distinctEstimator) add(g uint32, hash uint64) {
 	if _, found := a.sketchOf(g); found {
-		a.changeSketch(g).InsertHash(hash)
+		a.sketch(g).add(hash)
 		return
 	}
-	if a.insert(g, hash, nil); a.groups[g].length > exactHashes {
-		a.changeSketch(g)
+	a.insert(g, hash, nil)
+	if a.groups[g].length > exactHashes {
+		a.sketch(g)
 	}
 }
 
@@ -90,7 +76,7 @@ func (a *distinctEstimator) Merge(groups []uint32, later plugins.Accumulator, so
 	var entries []uint32
 	for i, g := range groups {
 		if number, found := b.sketchOf(sources[i]); found {
-			_ = a.changeSketch(g).Merge(&b.sketches[number].hll) // only differing precisions fail
+			a.sketch(g).merge(b.sketches[number])
 			continue
 		}
 		entries = b.entries(entries, sources[i])
@@ -103,8 +89,7 @@ func (a *distinctEstimator) Merge(groups []uint32, later plugins.Accumulator, so
 func (a *distinctEstimator) Result(out *tuple.Vector, groups []uint32) {
 	for _, g := range groups {
 		if number, found := a.sketchOf(g); found {
-			sketch := a.sketches[number]
-			out.AppendInt(int64(sketch.result.get(sketch.estimate)))
+			out.AppendInt(max(a.sketches[number].estimate(), exactHashes+1))
 		} else {
 			out.AppendInt(int64(a.groups[g].length))
 		}
@@ -116,7 +101,7 @@ func (a *distinctEstimator) Encode(dst []byte) []byte {
 	var entries []uint32
 	for g := range a.groups {
 		if number, found := a.sketchOf(uint32(g)); found {
-			dst, _ = a.sketches[number].hll.AppendBinary(appendCount(dst, hyperLogLogTag)) // only a zero Sketch fails
+			dst = a.sketches[number].encode(appendCount(dst, hyperLogLogTag))
 			continue
 		}
 		entries = a.entries(entries, uint32(g))
@@ -139,8 +124,9 @@ func (a *distinctEstimator) Decode(src []byte, n int) ([]byte, error) {
 func (a *distinctEstimator) readGroup(r *reader, g uint32) {
 	tag := r.length()
 	if tag == hyperLogLogTag {
-		stored := r.bytes(len(denseHeader) + registers)
-		r.require(bytes.HasPrefix(stored, denseHeader) && a.changeSketch(g).UnmarshalBinary(stored) == nil)
+		for register, rank := range readRanks(r) {
+			a.sketch(g).raise(register, rank)
+		}
 		return
 	}
 	for r.require(tag <= exactHashes); tag > 0 && !r.failed; tag-- {

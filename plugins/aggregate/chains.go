@@ -26,9 +26,15 @@ func (c *chains) link(g uint32) {
 	group.length++
 }
 
+// dropOldest takes the first n entries from group g. A chain is read from its end, so
+// shortening it is enough.
+func (c *chains) dropOldest(g, n uint32) { c.groups[g].length -= n }
+
 // entries returns those of group g in the order they were added, reusing buffer.
-func (c *chains) entries(buffer []uint32, g uint32) []uint32 {
-	group := c.groups[g]
+func (c *chains) entries(buffer []uint32, g uint32) []uint32 { return c.walk(buffer, c.groups[g]) }
+
+// walk returns the entries of a chain in the order they were added, reusing buffer.
+func (c *chains) walk(buffer []uint32, group chain) []uint32 {
 	entries := grow(buffer[:0], int(group.length))
 	for i, entry := len(entries)-1, group.last; i >= 0; i-- {
 		entries[i], entry = entry, c.previous[entry]

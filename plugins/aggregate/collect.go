@@ -21,8 +21,9 @@ var collectType = checked(plugins.AggregateType{
 
 type collector struct {
 	chains
-	values tuple.Vector // one for each entry
-	rows   []uint32     // scratch for Update and Merge
+	values   tuple.Vector // one for each entry
+	rows     []uint32     // scratch for Update and Merge
+	deferred []deferredList
 }
 
 func (a *collector) Reset() {
@@ -42,13 +43,16 @@ func (a *collector) Update(groups []uint32, args []*tuple.Vector) {
 }
 
 func (a *collector) Merge(groups []uint32, later plugins.Accumulator, sources []uint32) {
-	b := later.(*collector)
 	for i, g := range groups {
-		a.rows = b.entries(a.rows, sources[i])
-		a.values.AppendRows(&b.values, a.rows)
-		for range a.rows {
-			a.link(g)
-		}
+		a.appendGroup(g, later.(*collector), sources[i])
+	}
+}
+
+func (a *collector) appendGroup(g uint32, from *collector, source uint32) {
+	a.rows = from.entries(a.rows, source)
+	a.values.AppendRows(&from.values, a.rows)
+	for range a.rows {
+		a.link(g)
 	}
 }
 

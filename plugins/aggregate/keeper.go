@@ -31,7 +31,7 @@ func (d direction) bindReducer(args []plugins.Argument) (plugins.Aggregate, erro
 type keeper struct {
 	kept     cells
 	replaces rule
-	order    direction // of a reducer
+	order    direction // of first or last; 0 for min and max
 }
 
 func (a *keeper) Grow(n int) { a.kept.grow(n) }

@@ -23,10 +23,13 @@ var (
 )
 
 func (d direction) bindBy(args []plugins.Argument) (plugins.Aggregate, error) {
-	value, rank := args[0].Type, args[1].Type
+	return d.by(args[0].Type, args[1].Type), nil
+}
+
+func (d direction) by(value, rank tuple.Type) plugins.Aggregate {
 	return plugins.Aggregate{Result: value, New: func() plugins.Accumulator {
 		return &extremeBy{values: newCells(value), ranks: newCells(rank), direction: d}
-	}}, nil
+	}}
 }
 
 type extremeBy struct {

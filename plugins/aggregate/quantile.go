@@ -62,7 +62,7 @@ func (a *quantiles) sketch(g uint32) *quantileSketch {
 	if number, found := a.sketchOf(g); found {
 		return a.sketches[number]
 	}
-	sketch := newQuantileSketch()
+	sketch := newQuantileSketch(a.q)
 	for _, entry := range a.entries(nil, g) {
 		sketch.add(a.values[entry])
 	}
@@ -107,7 +107,7 @@ func (a *quantiles) Result(out *tuple.Vector, groups []uint32) {
 	sorted := make([]float64, 0, exactValues)
 	for _, g := range groups {
 		if number, found := a.sketchOf(g); found {
-			out.AppendFloat(a.sketches[number].quantile(a.q))
+			out.AppendFloat(a.sketches[number].quantile())
 			continue
 		}
 		sorted = sorted[:0]

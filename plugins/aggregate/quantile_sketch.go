@@ -1,14 +1,11 @@
 package aggregate
 
 import (
-	"cmp"
 	"encoding/binary"
 	"math"
 	"slices"
 
-	"github.com/DataDog/sketches-go/ddsketch"
 	"github.com/DataDog/sketches-go/ddsketch/mapping"
-	"github.com/DataDog/sketches-go/ddsketch/store"
 )
 
 // binning gives each value a bin whose middle is within 1% of it. Bin numbers
@@ -17,91 +14,124 @@ var binning, _ = mapping.NewLogarithmicMapping(0.01) // fails only outside (0, 1
 
 const (
 	maxBinIndex   = 1 << 16 // beyond that of any float
-	maxExactCount = 1 << 53 // the library counts in floats
+	maxExactCount = 1 << 53 // ranks are worked out in floats
 )
 
-// quantileSketch is a DDSketch with exact ends. Its stores are the sparse kind:
-// the dense one is as large as the range of the values, the collapsing ones lose
-// accuracy, and the paginated one changes when it is read.
-type quantileSketch struct {
-	bins            *ddsketch.DDSketch
-	least, greatest float64
-	result          memo
+// binOf returns a key that orders the bins of both signs: the index of the value's size
+// plus maxBinIndex, with the value's sign. The key of zero is 0.
+func binOf(x float64) int32 {
+	size := math.Abs(x)
+	if size <= binning.MinIndexableValue() {
+		return 0
+	}
+	key := int32(binning.Index(min(size, binning.MaxIndexableValue())) + maxBinIndex)
+	if x < 0 {
+		return -key
+	}
+	return key
 }
 
-func newQuantileSketch() *quantileSketch {
-	return &quantileSketch{
-		bins:  ddsketch.NewDDSketch(binning, store.NewSparseStore(), store.NewSparseStore()),
-		least: math.Inf(1), greatest: math.Inf(-1),
+func middleOf(key int32) float64 {
+	switch {
+	case key < 0:
+		return -middleOf(-key)
+	case key == 0:
+		return 0
+	default:
+		return binning.Value(int(key) - maxBinIndex)
 	}
 }
 
-func (s *quantileSketch) widen(least, greatest float64) {
-	s.least, s.greatest = min(s.least, least), max(s.greatest, greatest)
-	s.result.forget()
+// quantileSketch is a DDSketch with exact ends. It keeps its bins in order, with a cursor
+// on the quantile's, so that a result, which `over` wants for every tuple, needs no search.
+type quantileSketch struct {
+	q               float64
+	keys            []int32 // of the bins that have values, rising
+	counts          []int64 // by bin
+	total           int64
+	least, greatest float64
+
+	cursor int
+	below  int64 // the values in the bins before the cursor
+}
+
+func newQuantileSketch(q float64) *quantileSketch {
+	return &quantileSketch{q: q, least: math.Inf(1), greatest: math.Inf(-1)}
 }
 
 func (s *quantileSketch) add(x float64) {
-	s.widen(x, x)
-	limit := binning.MaxIndexableValue()
-	_ = s.bins.Add(max(-limit, min(x, limit))) // fails only beyond the limit
+	s.least, s.greatest = min(s.least, x), max(s.greatest, x)
+	s.addToBin(binOf(x), 1)
+	s.seek()
 }
 
 func (s *quantileSketch) merge(other *quantileSketch) {
-	s.widen(other.least, other.greatest)
-	_ = s.bins.MergeWith(other.bins) // fails only for another binning
+	s.least, s.greatest = min(s.least, other.least), max(s.greatest, other.greatest)
+	for i, key := range other.keys {
+		s.addToBin(key, other.counts[i])
+	}
+	s.seek()
 }
 
-// quantile must be given the same q each time.
-func (s *quantileSketch) quantile(q float64) float64 {
-	return s.result.get(func() float64 {
-		count := int64(s.bins.GetCount())
-		switch rank := rankOf(q, count); rank {
-		case 0:
-			return s.least
-		case count - 1:
-			return s.greatest
-		default:
-			return max(s.least, min(s.valueAt(float64(rank)), s.greatest))
+func (s *quantileSketch) addToBin(key int32, count int64) {
+	at, found := slices.BinarySearch(s.keys, key)
+	if !found {
+		s.keys, s.counts = slices.Insert(s.keys, at, key), slices.Insert(s.counts, at, 0)
+		if at < s.cursor {
+			s.cursor++
 		}
-	})
-}
-
-// valueAt stands in for GetValueAtQuantile, which rounds a rank down among
-// positive values but up among negative ones.
-func (s *quantileSketch) valueAt(rank float64) float64 {
-	negatives := s.bins.GetNegativeValueStore().TotalCount()
-	switch notPositive := negatives + s.bins.GetZeroCount(); {
-	case rank < negatives:
-		return -binning.Value(s.bins.GetNegativeValueStore().KeyAtRank(negatives - 1 - rank))
-	case rank < notPositive:
-		return 0
-	default:
-		return binning.Value(s.bins.GetPositiveValueStore().KeyAtRank(rank - notPositive))
+	}
+	s.counts[at] += count
+	s.total += count
+	if at < s.cursor {
+		s.below += count
 	}
 }
 
-// encode does not use the library's encoding, whose order is random and whose
-// reader trusts the lengths and counts that it finds.
-func (s *quantileSketch) encode(dst []byte) []byte {
-	dst = appendFloat(appendFloat(dst, s.least), s.greatest)
-	dst = appendCount(dst, int64(s.bins.GetZeroCount()))
-	return appendBins(appendBins(dst, s.bins.GetNegativeValueStore()), s.bins.GetPositiveValueStore())
+// seek moves the cursor to the bin that holds the quantile.
+func (s *quantileSketch) seek() {
+	rank := rankOf(s.q, s.total)
+	for s.cursor > 0 && s.below > rank {
+		s.cursor--
+		s.below -= s.counts[s.cursor]
+	}
+	for s.cursor < len(s.counts)-1 && s.below+s.counts[s.cursor] <= rank {
+		s.below += s.counts[s.cursor]
+		s.cursor++
+	}
 }
 
-func appendBins(dst []byte, from store.Store) []byte {
-	type bin struct{ index, count int64 }
-	var bins []bin
-	from.ForEach(func(index int, count float64) (stop bool) {
-		bins = append(bins, bin{int64(index), int64(count)})
-		return false
-	})
-	slices.SortFunc(bins, func(a, b bin) int { return cmp.Compare(a.index, b.index) })
-	dst = appendCount(dst, int64(len(bins)))
-	var previous int64
-	for _, b := range bins {
-		dst = appendCount(binary.AppendVarint(dst, b.index-previous), b.count)
-		previous = b.index
+func (s *quantileSketch) quantile() float64 {
+	switch rankOf(s.q, s.total) {
+	case 0:
+		return s.least
+	case s.total - 1:
+		return s.greatest
+	default:
+		return max(s.least, min(middleOf(s.keys[s.cursor]), s.greatest))
+	}
+}
+
+func (s *quantileSketch) encode(dst []byte) []byte {
+	negatives, hasZeros := slices.BinarySearch(s.keys, 0)
+	firstPositive, zeros := negatives, int64(0)
+	if hasZeros {
+		firstPositive, zeros = negatives+1, s.counts[negatives]
+	}
+	dst = appendCount(appendFloat(appendFloat(dst, s.least), s.greatest), zeros)
+	dst = s.appendBins(dst, negatives-1, negatives, -1)
+	return s.appendBins(dst, firstPositive, len(s.keys)-firstPositive, 1)
+}
+
+// appendBins stores the n bins of one sign, from the first outwards from zero.
+func (s *quantileSketch) appendBins(dst []byte, first, n, sign int) []byte {
+	dst = appendCount(dst, int64(n))
+	previous := maxBinIndex
+	for i := range n {
+		at := first + sign*i
+		size := sign * int(s.keys[at])
+		dst = appendCount(binary.AppendVarint(dst, int64(size-previous)), s.counts[at])
+		previous = size
 	}
 	return dst
 }
@@ -109,20 +139,32 @@ func appendBins(dst []byte, from store.Store) []byte {
 // read fills an empty sketch.
 func (s *quantileSketch) read(r *reader) {
 	s.least, s.greatest = r.finiteFloat(), r.finiteFloat()
-	_ = s.bins.AddWithCount(0, float64(r.count())) // fails only for a negative count
-	readBins(r, s.bins.GetNegativeValueStore())
-	readBins(r, s.bins.GetPositiveValueStore())
-	count := s.bins.GetCount()
-	r.require(s.least <= s.greatest && count > exactValues && count < maxExactCount)
+	zeros := r.count()
+	s.readBins(r, -1)
+	slices.Reverse(s.keys)
+	slices.Reverse(s.counts)
+	if zeros > 0 {
+		s.appendBin(r, 0, zeros)
+	}
+	s.readBins(r, 1)
+	r.require(s.least <= s.greatest && s.total > exactValues)
+	s.seek()
 }
 
-func readBins(r *reader, into store.Store) {
+func (s *quantileSketch) readBins(r *reader, sign int32) {
 	var index int64
-	for left := r.length(); left > 0; left-- {
-		index += r.int()
-		if !r.require(-maxBinIndex < index && index < maxBinIndex) {
+	for i := range r.length() {
+		step := r.int()
+		index += step
+		if !r.require(-maxBinIndex < index && index < maxBinIndex && (i == 0 || step > 0)) {
 			return
 		}
-		into.AddWithCount(int(index), float64(r.count()))
+		s.appendBin(r, sign*int32(index+maxBinIndex), r.count())
+	}
+}
+
+func (s *quantileSketch) appendBin(r *reader, key int32, count int64) {
+	if r.require(count < maxExactCount-s.total) {
+		s.keys, s.counts, s.total = append(s.keys, key), append(s.counts, count), s.total+count
 	}
 }

@@ -1,12 +1,16 @@
 package aggregate
 
 import (
+	"bytes"
+	"encoding/hex"
 	"math"
 	"math/rand/v2"
 	"slices"
 	"strconv"
 	"sync"
 	"testing"
+
+	"github.com/axiomhq/hyperloglog"
 
 	"tridentctl/plugins"
 	"tridentctl/plugins/tuple"
@@ -88,5 +92,53 @@ func TestReadersMayOverlap(t *testing.T) {
 			})
 		}
 		readers.Wait()
+	}
+}
+
+// State folders hold sketches that this library wrote, and results must not move.
+func TestHyperLogLogAgreesWithTheLibrary(t *testing.T) {
+	r, ours, theirs := rand.New(rand.NewPCG(1, 0)), newHyperLogLog(), hyperloglog.New16NoSparse()
+	for n := range 1_000_000 {
+		hash := r.Uint64()
+		ours.add(hash)
+		theirs.InsertHash(hash)
+		if n&(n-1) == 0 && ours.estimate() != int64(theirs.Estimate()) {
+			t.Fatalf("%d hashes: got %d, want %d", n+1, ours.estimate(), theirs.Estimate())
+		}
+	}
+	if stored, err := theirs.MarshalBinary(); err != nil || !bytes.Equal(ours.encode(nil), stored) {
+		t.Errorf("the stored forms differ: %v", err)
+	}
+}
+
+func TestASketchGivesEachRunningResultWithoutAllocating(t *testing.T) {
+	for _, name := range []string{"approx_distinct", "quantile"} {
+		aggregate, values := of(name, tuple.Int).bind(t), intVector()
+		for _, x := range rand.New(rand.NewPCG(1, 0)).Perm(3000) {
+			values.AppendInt(int64(x - 1000))
+		}
+		in, running, out := oneGroup(values), aggregate.New(), tuple.NewVector(aggregate.Result)
+		running.Grow(1)
+		for row := range in.groups {
+			running.Update(in.groups[:1], in.window(row, row+1).args)
+			if row%97 != 0 {
+				continue
+			}
+			fresh := reloaded(t, aggregate, running, 1)
+			if got, want := outcome(aggregate, running, 1, 0), outcome(aggregate, fresh, 1, 0); got != want {
+				t.Fatalf("%s of %d values: got %s, and %s afresh", name, row+1, got, want)
+			}
+		}
+		if n := testing.AllocsPerRun(10, func() { out.Reset(); running.Result(out, in.groups[:1]) }); n > 0 {
+			t.Errorf("%s: a result allocates %v times", name, n)
+		}
+	}
+}
+
+func TestStoredQuantileSketch(t *testing.T) {
+	values := floatVector(slices.Concat([]float64{-2, -1, -1, 0, 2}, slices.Repeat([]float64{1}, 124))...)
+	const want = "8101" + "00000000000000c0" + "0000000000000040" + "01" + "02" + "0002" + "4401" + "02" + "007c" + "4401"
+	if got := hex.EncodeToString(oneGroup(values).whole(of("quantile", tuple.Float).bind(t)).Encode(nil)); got != want {
+		t.Errorf("got %s, want %s", got, want)
 	}
 }
