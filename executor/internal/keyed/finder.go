@@ -1,6 +1,8 @@
 package keyed
 
 import (
+	"slices"
+
 	"tridentctl/plugins/hashtable"
 	"tridentctl/plugins/tuple"
 )
@@ -11,6 +13,8 @@ type Finder struct {
 	inShard [Shards][]uint32
 	ids     []uint32
 	places  []uint32
+	// placeOf has the row that was made for each id of a shard, where values can be large.
+	placeOf map[uint32]uint32
 }
 
 // Find replaces out, a chunk of the state's rows with only value columns, with the
@@ -21,6 +25,9 @@ func (f *Finder) Find(s *State, key []*tuple.Vector, n int, out *tuple.Chunk) ([
 	for row := range n {
 		shard := f.keys.Shard(row)
 		f.inShard[shard] = append(f.inShard[shard], uint32(row))
+	}
+	if f.placeOf == nil && slices.ContainsFunc(out.Columns, canBeLarge) {
+		f.placeOf = map[uint32]uint32{}
 	}
 	out.Reset()
 	out.AppendNilRow()
@@ -43,14 +50,26 @@ func (f *Finder) findIn(s *State, shard int, cutoff int64, rows []uint32, out *t
 	g.table.Find(&f.keys, rows, f.ids)
 	g.hideExpired(f.ids, cutoff)
 	found := f.ids[:0]
+	clear(f.placeOf)
 	for i, id := range f.ids {
-		if id != hashtable.Missing {
-			f.places[rows[i]] = uint32(out.Len + len(found))
-			found = append(found, id)
+		if id == hashtable.Missing {
+			continue
 		}
+		place, repeated := f.placeOf[id]
+		if !repeated {
+			place, found = uint32(out.Len+len(found)), append(found, id)
+		}
+		if f.placeOf != nil {
+			f.placeOf[id] = place
+		}
+		f.places[rows[i]] = place
 	}
 	if len(found) == 0 {
 		return nil
 	}
 	return g.appendRows(s.layout, out, found)
+}
+
+func canBeLarge(column *tuple.Vector) bool {
+	return column != nil && (column.Type.IsText() || column.Type.IsList())
 }

@@ -30,20 +30,20 @@ func (a *arrivals) open(l *lane, side int) consumer {
 	var timed view
 	var whole tuple.Chunk
 	origins := tuple.NewVector(tuple.String)
-	return func(in *tuple.Chunk) error {
-		in, err := a.rejectTimeless(l, in, &timed)
-		if err == nil && in.Len > 0 {
-			in, err = evaluation.run(in)
-		}
-		if err != nil || in.Len == 0 {
-			return err
-		}
+	take := evaluation.feed(func(in *tuple.Chunk) error {
 		whole.Len, whole.Columns = in.Len, append(append(whole.Columns[:0], in.Columns[:a.input.width()]...), evaluation.values...)
 		if a.shape.BreaksTies {
 			l.fillOrigins(origins, in)
 			whole.Columns = append(whole.Columns, origins)
 		}
 		return hold(&whole)
+	})
+	return func(in *tuple.Chunk) error {
+		in, err := a.rejectTimeless(l, in, &timed)
+		if err != nil {
+			return err
+		}
+		return take(in)
 	}
 }
 

@@ -1,8 +1,11 @@
 package operator
 
 import (
+	"slices"
+
 	"tridentctl/plugins/tuple"
 	"tridentctl/topology"
+	"tridentctl/topology/expr"
 )
 
 // each adds or replaces fields, one after another.
@@ -12,24 +15,26 @@ type each struct {
 }
 
 func (e each) open(l *lane, _ int) consumer {
-	evaluations := make([]*evaluation, len(e.step.Fields))
-	for i, field := range e.step.Fields {
-		evaluations[i] = newEvaluation(l, e.node, e.node.Schema, field.Value)
+	next := l.output(e.node)
+	for _, field := range slices.Backward(e.step.Fields) {
+		next = e.setField(l, field.Target, field.Value, next)
 	}
-	out, next := e.node.newFrame(), l.output(e.node)
+	out := e.node.newFrame()
 	return func(in *tuple.Chunk) error {
 		clear(out.Columns)
 		copy(out.Columns, in.Columns[:len(in.Columns)-1])
 		out.Len, out.Columns[e.node.width()] = in.Len, tasksOf(in)
-		for i, field := range e.step.Fields {
-			kept, err := evaluations[i].run(out)
-			if err != nil || kept.Len == 0 {
-				return err
-			}
-			out.Len = kept.Len
-			copy(out.Columns, kept.Columns)
-			out.Columns[field.Target] = evaluations[i].values[0]
-		}
 		return next(out)
 	}
+}
+
+// setField returns a consumer that computes one field, and passes the tuples on to next.
+func (e each) setField(l *lane, target int, value *expr.Program, next consumer) consumer {
+	evaluation := newEvaluation(l, e.node, e.node.Schema, value)
+	var out tuple.Chunk
+	return evaluation.feed(func(in *tuple.Chunk) error {
+		out.Len, out.Columns = in.Len, append(out.Columns[:0], in.Columns...)
+		out.Columns[target] = evaluation.values[0]
+		return next(&out)
+	})
 }

@@ -29,10 +29,36 @@ func newEvaluation(l *lane, n *node, fields tuple.Schema, programs ...*expr.Prog
 	return e
 }
 
-// run fills e.values, and returns the tuples that they belong to: the chunk less
-// those that were rejected.
-func (e *evaluation) run(chunk *tuple.Chunk) (*tuple.Chunk, error) {
-	failures := e.evaluate(chunk)
+// feed returns a consumer that fills e.values and then calls next with the tuples that
+// they belong to: the chunk less those that were rejected, unless that leaves none.
+// A chunk whose values are together too large is cut, and next gets each part in turn.
+func (e *evaluation) feed(next consumer) consumer {
+	return func(chunk *tuple.Chunk) error {
+		for start, size := 0, chunk.Len; start < chunk.Len; {
+			part := chunk
+			if size < chunk.Len {
+				part = chunk.Window(start, min(start+size, chunk.Len))
+			}
+			failures, fits := e.evaluate(part)
+			if !fits {
+				size = part.Len / 2
+				continue
+			}
+			start += part.Len
+			part, err := e.reject(part, failures)
+			if err == nil && part.Len > 0 {
+				err = next(part)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
+// reject returns the chunk less the tuples that failed, and drops those from e.values.
+func (e *evaluation) reject(chunk *tuple.Chunk, failures []expr.Failure) (*tuple.Chunk, error) {
 	if len(failures) == 0 {
 		return chunk, nil
 	}
@@ -50,14 +76,15 @@ func (e *evaluation) run(chunk *tuple.Chunk) (*tuple.Chunk, error) {
 	return e.dropFailed(chunk), nil
 }
 
-func (e *evaluation) evaluate(chunk *tuple.Chunk) []expr.Failure {
-	var all []expr.Failure
+func (e *evaluation) evaluate(chunk *tuple.Chunk) (all []expr.Failure, fits bool) {
 	for i, evaluator := range e.evaluators {
-		var failures []expr.Failure
-		e.values[i], failures = evaluator.Eval(chunk, e.lane.run.batch.Now)
-		all = append(all, failures...)
+		values, failures, fits := evaluator.TryEval(chunk, e.lane.run.batch.Now)
+		if !fits {
+			return nil, false
+		}
+		e.values[i], all = values, append(all, failures...)
 	}
-	return all
+	return all, true
 }
 
 func (e *evaluation) dropFailed(chunk *tuple.Chunk) *tuple.Chunk {

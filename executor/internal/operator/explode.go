@@ -19,16 +19,15 @@ func (e explode) open(l *lane, _ int) consumer {
 	for i, live := range e.node.live[:e.node.width()] {
 		x.alone = x.alone && (!live || i == e.step.Target)
 	}
-	return func(in *tuple.Chunk) error {
-		in, err := lists.run(in)
-		if err != nil || in.Len == 0 || !lists.values[0].Type.IsList() {
-			return err
+	return lists.feed(func(in *tuple.Chunk) error {
+		if !lists.values[0].Type.IsList() {
+			return nil
 		}
 		if x.alone && isPacked(lists.values[0]) {
 			return x.emitPacked(lists.values[0])
 		}
 		return x.emit(in, lists.values[0])
-	}
+	})
 }
 
 // exploder is explode in one lane.

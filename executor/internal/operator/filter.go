@@ -18,16 +18,12 @@ func (f filter) open(l *lane, _ int) consumer {
 	condition, next := newEvaluation(l, f.node, f.node.Schema, f.step.Condition), l.output(f.node)
 	var out view
 	var rows []uint32
-	return func(in *tuple.Chunk) error {
-		in, err := condition.run(in)
-		if err != nil {
-			return err
-		}
+	return condition.feed(func(in *tuple.Chunk) error {
 		if rows = trueRows(rows, condition.values[0]); len(rows) == in.Len {
 			return next(in)
 		}
 		return next(out.of(in, rows, f.node.live))
-	}
+	})
 }
 
 // trueRows returns the selection of the true values, in rows.

@@ -46,15 +46,11 @@ func aggregatesOf(calls []topology.Call) []plugins.Aggregate {
 }
 
 func (g *grouping) open(l *lane, _ int) consumer {
-	add := g.adder(l)
-	return func(in *tuple.Chunk) error {
-		_, err := add(in)
-		return err
-	}
+	return g.adder(l, func(*tuple.Chunk) error { return nil })
 }
 
-// adder returns what aggregates chunks in one lane, and gives back the tuples that it took.
-func (g *grouping) adder(l *lane) func(*tuple.Chunk) (*tuple.Chunk, error) {
+// adder returns what aggregates chunks in one lane, and passes the tuples that it took on to next.
+func (g *grouping) adder(l *lane, next consumer) consumer {
 	partial := g.pattern.NewPartial()
 	g.partials.add(l, partial)
 	var programs []*expr.Program
@@ -67,14 +63,11 @@ func (g *grouping) adder(l *lane) func(*tuple.Chunk) (*tuple.Chunk, error) {
 		arguments[i], values = values[:len(g.arguments[i])], values[len(g.arguments[i]):]
 	}
 	var key []*tuple.Vector
-	return func(in *tuple.Chunk) (*tuple.Chunk, error) {
-		in, err := evaluation.run(in)
-		if err == nil && in.Len > 0 {
-			key = pick(key, in, g.key)
-			partial.Add(key, in.Len, arguments)
-		}
-		return in, err
-	}
+	return evaluation.feed(func(in *tuple.Chunk) error {
+		key = pick(key, in, g.key)
+		partial.Add(key, in.Len, arguments)
+		return next(in)
+	})
 }
 
 func (g *grouping) reset() {

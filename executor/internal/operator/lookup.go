@@ -75,17 +75,13 @@ func (s stateLookup) open(l *lane, _ int) consumer {
 		}
 	}
 	var finder keyed.Finder
-	return func(in *tuple.Chunk) error {
-		in, err := key.run(in)
-		if err != nil {
-			return err
-		}
+	return key.feed(func(in *tuple.Chunk) error {
 		places, err := finder.Find(s.run.states.State(s.step.State), key.values, in.Len, found)
 		if err != nil {
 			return s.node.locate(err)
 		}
 		return fetch.emit(in, tuple.Sequence(in.Len), found, places)
-	}
+	})
 }
 
 // tableLookup looks tuples up in a table, which may hold several rows for a key.
@@ -101,11 +97,7 @@ func (t tableLookup) open(l *lane, _ int) consumer {
 	var keys hashtable.Keys
 	var ids []uint32
 	var matches pairs
-	return func(in *tuple.Chunk) error {
-		in, err := key.run(in)
-		if err != nil {
-			return err
-		}
+	return key.feed(func(in *tuple.Chunk) error {
 		table := t.run.batch.Tables[t.step.State]
 		keys.Reset()
 		keys.Append(key.values, in.Len)
@@ -118,5 +110,5 @@ func (t tableLookup) open(l *lane, _ int) consumer {
 			}
 		}
 		return matches.finish()
-	}
+	})
 }

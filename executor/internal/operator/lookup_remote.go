@@ -33,14 +33,10 @@ func (r *remoteLookup) open(l *lane, side int) consumer {
 	key := newEvaluation(l, r.node, r.node.inputs[0].Schema, r.step.Key...)
 	hold := r.held.open(l, side)
 	var both tuple.Chunk
-	return func(in *tuple.Chunk) error {
-		in, err := key.run(in)
-		if err != nil {
-			return err
-		}
+	return key.feed(func(in *tuple.Chunk) error {
 		both.Len, both.Columns = in.Len, append(append(both.Columns[:0], in.Columns...), key.values...)
 		return hold(&both)
-	}
+	})
 }
 
 func (r *remoteLookup) split(chunk *tuple.Chunk) (in *tuple.Chunk, key []*tuple.Vector) {

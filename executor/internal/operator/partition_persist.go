@@ -2,7 +2,6 @@ package operator
 
 import (
 	"tridentctl/executor/internal/keyed"
-	"tridentctl/plugins/tuple"
 	"tridentctl/topology"
 	"tridentctl/topology/expr"
 )
@@ -32,14 +31,7 @@ func newUpsert(r *Run, n *node, layout *keyed.Layout, key, values []int, remove 
 }
 
 func (u *upsert) open(l *lane, _ int) consumer {
-	add, next := u.gathered.adder(l), l.output(u.gathered.node)
-	return func(in *tuple.Chunk) error {
-		in, err := add(in)
-		if err != nil {
-			return err
-		}
-		return next(in)
-	}
+	return u.gathered.adder(l, l.output(u.gathered.node))
 }
 
 func (u *upsert) seal() error   { return u.gathered.seal() }

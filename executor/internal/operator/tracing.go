@@ -67,11 +67,7 @@ func (t *tracing) open(l *lane, _ int) consumer {
 	evaluation := newEvaluation(l, t.node, t.node.inputs[0].Schema, t.arguments...)
 	var key []*tuple.Vector
 	var read tuple.Chunk
-	return func(in *tuple.Chunk) error {
-		in, err := evaluation.run(in)
-		if err != nil || in.Len == 0 {
-			return err
-		}
+	return evaluation.feed(func(in *tuple.Chunk) error {
 		if own.tracedRows == nil {
 			own.tracedRows = takeOr(&t.node.spares.traced, func() *tracedRows { return new(tracedRows) })
 		}
@@ -88,7 +84,7 @@ func (t *tracing) open(l *lane, _ int) consumer {
 		keep(&own.arguments, &tuple.Chunk{Columns: evaluation.values}, tuple.Sequence(in.Len))
 		own.Arguments = own.arguments.Columns
 		return nil
-	}
+	})
 }
 
 func (t *tracing) reset() {

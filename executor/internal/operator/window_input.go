@@ -64,13 +64,7 @@ func (w *window) open(l *lane, _ int) consumer {
 	var timed view
 	var lent windowRows
 	var key []*tuple.Vector
-	return func(in *tuple.Chunk) (err error) {
-		if in, err = w.rejectUntimed(l, in, &timed); err != nil || in.Len == 0 {
-			return err
-		}
-		if in, err = evaluation.run(in); err != nil || in.Len == 0 {
-			return err
-		}
+	take := evaluation.feed(func(in *tuple.Chunk) error {
 		key, lent.times = pick(key, in, w.spec.Key), nil
 		if w.spec.Measure == topology.ByEventTime {
 			lent.times = in.Columns[w.spec.Time.Field].Ints[:in.Len]
@@ -93,6 +87,13 @@ func (w *window) open(l *lane, _ int) consumer {
 			keep(&held.input, in, tuple.Sequence(in.Len))
 		}
 		return nil
+	})
+	return func(in *tuple.Chunk) error {
+		in, err := w.rejectUntimed(l, in, &timed)
+		if err != nil {
+			return err
+		}
+		return take(in)
 	}
 }
 

@@ -84,14 +84,10 @@ func encodeThen(l *lane, n *node, step *topology.Write, into *buffer, next consu
 		return take
 	}
 	condition := newEvaluation(l, n, n.Schema, step.Delete)
-	return func(in *tuple.Chunk) error {
-		in, err := condition.run(in)
-		if err != nil {
-			return err
-		}
+	return condition.feed(func(in *tuple.Chunk) error {
 		deleted = condition.values[0]
 		return take(in)
-	}
+	})
 }
 
 // alternate returns an encoder, for one lane, that hands each run of tuples to
