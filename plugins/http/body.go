@@ -10,27 +10,27 @@ import (
 
 var errNoMemory = errors.New("too many bodies are held")
 
-// holding is one body's share of the spout's memory.
-type holding struct {
+// reservation is one body's share of the spout's memory.
+type reservation struct {
 	memory *semaphore.Weighted
 	bytes  int64
 }
 
-func (h *holding) add(n int64) bool {
-	if !h.memory.TryAcquire(n) {
+func (r *reservation) add(n int64) bool {
+	if !r.memory.TryAcquire(n) {
 		return false
 	}
-	h.bytes += n
+	r.bytes += n
 	return true
 }
 
-func (h *holding) release() { h.memory.Release(h.bytes) }
+func (r *reservation) release() { r.memory.Release(r.bytes) }
 
-// readBody returns nothing with a refusal. It charges for bytes as they arrive,
-// so that merely announcing a large body keeps nobody else out. The server's
-// read timeout ends a sender that stalls.
-func readBody(w http.ResponseWriter, r *http.Request, limit int64, held *holding) ([]byte, *refusal) {
-	body, err := io.ReadAll(meter{http.MaxBytesReader(w, r.Body, limit), held})
+// readBody returns the body or a refusal. It reserves memory as bytes arrive, so that
+// a large Content-Length alone keeps nobody else out. The server's read timeout
+// ends a sender that stalls.
+func readBody(w http.ResponseWriter, r *http.Request, limit int64, held *reservation) ([]byte, *refusal) {
+	body, err := io.ReadAll(reservingReader{http.MaxBytesReader(w, r.Body, limit), held})
 	switch {
 	case err == nil:
 		return body, nil
@@ -43,14 +43,14 @@ func readBody(w http.ResponseWriter, r *http.Request, limit int64, held *holding
 	}
 }
 
-type meter struct {
+type reservingReader struct {
 	body io.Reader
-	held *holding
+	held *reservation
 }
 
-func (m meter) Read(p []byte) (int, error) {
-	n, err := m.body.Read(p)
-	if !m.held.add(int64(n)) {
+func (r reservingReader) Read(p []byte) (int, error) {
+	n, err := r.body.Read(p)
+	if !r.held.add(int64(n)) {
 		return 0, errNoMemory
 	}
 	return n, err

@@ -21,10 +21,10 @@ func (s *source) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 // ingest returns nil once the request's records are durable.
 func (s *source) ingest(w http.ResponseWriter, r *http.Request) *refusal {
-	if refused := s.screen(r); refused != nil {
+	if refused := s.checkHeaders(r); refused != nil {
 		return refused
 	}
-	held := &holding{memory: s.memory}
+	held := &reservation{memory: s.memory}
 	outcome, refused := s.queue(w, r, held)
 	if outcome == nil {
 		held.release()
@@ -41,8 +41,8 @@ func (s *source) ingest(w http.ResponseWriter, r *http.Request) *refusal {
 	}
 }
 
-// screen refuses what can be refused without reading the body.
-func (s *source) screen(r *http.Request) *refusal {
+// checkHeaders refuses what can be refused without reading the body.
+func (s *source) checkHeaders(r *http.Request) *refusal {
 	switch encoding := r.Header.Get("Content-Encoding"); {
 	case r.Method != http.MethodPost:
 		return wrongMethod
@@ -57,14 +57,14 @@ func (s *source) screen(r *http.Request) *refusal {
 	}
 }
 
-// queue puts the body in the inbox, which then has the holding too, and returns
-// where its outcome will arrive. That is nil if the body is refused or empty.
-func (s *source) queue(w http.ResponseWriter, r *http.Request, held *holding) (<-chan error, *refusal) {
+// queue puts the body in the inbox, and returns where its outcome will arrive, at which
+// point the reservation is released. The channel is nil if the body is refused or empty.
+func (s *source) queue(w http.ResponseWriter, r *http.Request, held *reservation) (<-chan error, *refusal) {
 	body, refused := readBody(w, r, s.spout.bodyBytes, held)
 	if body = s.spout.Unfold(body); len(body) == 0 {
 		return nil, refused
 	}
-	pieces, err := s.cut(body)
+	pieces, err := s.split(body)
 	if err != nil {
 		releaseAll(pieces)
 		return nil, badBody(err)
@@ -84,10 +84,10 @@ func (s *source) queue(w http.ResponseWriter, r *http.Request, held *holding) (<
 	return nil, full
 }
 
-// cut turns a body into pieces. Where a bad record would stop the run, it is
+// split turns a body into pieces. Where a bad record would stop the run, it is
 // found here, so that it costs only its sender. After an error the pieces so far
 // are returned too.
-func (s *source) cut(body []byte) (pieces []plugins.Piece, err error) {
+func (s *source) split(body []byte) (pieces []plugins.Piece, err error) {
 	origin := format.Origin{Name: "/ingest/" + s.env.Name, Needed: s.env.Needed, Stored: true, Log: s.env.Log}
 	reader := s.spout.NewReader(s.spout.Transcode(bytes.NewReader(body)), format.Cursor{}, origin)
 	defer reader.Close()
@@ -100,7 +100,7 @@ func (s *source) cut(body []byte) (pieces []plugins.Piece, err error) {
 		}
 		pieces = append(pieces, piece)
 		if !s.env.SkipsBadRecords {
-			err = piece.Decode(checker{})
+			err = piece.Decode(failOnBadRecord{})
 		}
 	}
 	return pieces, err
@@ -112,8 +112,8 @@ func releaseAll(pieces []plugins.Piece) {
 	}
 }
 
-// checker ends a decoding at the first bad record.
-type checker struct{}
+// failOnBadRecord ends a decoding at the first bad record.
+type failOnBadRecord struct{}
 
-func (checker) Emit(*tuple.Chunk) error             { return nil }
-func (checker) Reject(bad *plugins.BadRecord) error { return bad }
+func (failOnBadRecord) Emit(*tuple.Chunk) error             { return nil }
+func (failOnBadRecord) Reject(bad *plugins.BadRecord) error { return bad }

@@ -23,18 +23,21 @@ var sinkType = plugins.SinkType{
 		Options: []config.Field{
 			{Name: "url", Shape: config.String, Required: true, Secret: true, Doc: "The http:// or https:// address to POST to."},
 			{Name: "headers", Shape: config.MapOf(config.String), Secret: true, Doc: "Headers for every request, such as Authorization."},
+			{Name: "row_statuses", Shape: config.ListOf(config.Int),
+				Doc: "Statuses, besides 400, 413 and 422, with which the server refuses one tuple. That tuple follows on_error."},
 			remote.TimeoutOption,
 		},
 	},
 	Configure: func(def config.Value) plugins.Sink {
-		return &sink{readURL(def.Get("url")), readHeaders(def.Get("headers")), remote.ReadTimeout(def)}
+		return &sink{readURL(def.Get("url")), readHeaders(def.Get("headers")), readRowStatuses(def.Get("row_statuses")), remote.ReadTimeout(def)}
 	},
 }
 
 type sink struct {
-	url     *url.URL // nil after a mistake
-	headers http.Header
-	timeout time.Duration
+	url         *url.URL // nil after a mistake
+	headers     http.Header
+	rowStatuses []int
+	timeout     time.Duration
 }
 
 func (*sink) Bind(schema tuple.Schema) (plugins.Encoder, error) {
@@ -55,6 +58,18 @@ func readURL(v config.Value) *url.URL {
 		return address
 	}
 	return nil
+}
+
+func readRowStatuses(list config.Value) []int {
+	statuses := slices.Clone(defaultRowStatuses)
+	for _, item := range list.Items() {
+		status := int(item.Int())
+		if item.IsValid() && (status < 400 || status > 599 || status == http.StatusUnauthorized || status == http.StatusProxyAuthRequired) {
+			item.Errorf("a status that refuses a tuple is from 400 to 599, and is not 401 or 407")
+		}
+		statuses = append(statuses, status)
+	}
+	return statuses
 }
 
 const idempotencyKey = "Idempotency-Key"

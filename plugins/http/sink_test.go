@@ -130,7 +130,7 @@ func TestAKeyRepeatsOnlyWithItsRow(t *testing.T) {
 }
 
 func TestARetryGoesOnFromTheRowThatFailed(t *testing.T) {
-	for _, answer := range []string{"408", "425", "429", "500", "503"} {
+	for _, answer := range []string{"408", "409", "421", "423", "424", "425", "429", "500", "503"} {
 		h := newHook(t, "200", answer)
 		w := h.open(t, "s", "")
 		if err := deliver(t, w, 1, 1, 2, 3); !plugins.IsTemporary(err) {
@@ -191,8 +191,20 @@ func TestARefusedRowFollowsOnError(t *testing.T) {
 	}
 }
 
+func TestRowStatusesAddToTheDefault(t *testing.T) {
+	h := newHook(t, "409 0", "409", "413", "403")
+	w := h.open(t, "s", "row_statuses: [409, 403]")
+	if err := deliver(t, w, 1, 1, 2, 3); !plugins.IsTemporary(err) {
+		t.Errorf("Retry-After gave %v", err)
+	}
+	if err := deliver(t, w, 1, 1, 2, 3); err != nil || len(h.rejected) != 3 {
+		t.Errorf("got %q, %v", h.rejected, err)
+	}
+}
+
 func TestAWrongAddressOrCredentialStopsTheRun(t *testing.T) {
-	for answer, want := range map[string]string{"401": "credentials", "401 5": "credentials", "403": "credentials", "404": "url", "302": "redirects", "308": "redirects"} {
+	for answer, want := range map[string]string{"401": "credentials", "401 5": "credentials", "403": "credentials", "404": "url", "302": "redirects", "308": "redirects",
+		"402": "row_statuses", "406": "headers", "411": "headers", "412": "headers", "414": "url", "426": "url", "428": "headers", "431": "headers", "451": "url", "499": "url"} {
 		h := newHook(t, answer)
 		err := deliver(t, h.open(t, "s", ""), 1, 1, 2)
 		if err == nil || plugins.IsTemporary(err) || !strings.Contains(err.Error(), want) || len(h.bodies) != 1 || h.rejected != nil {
@@ -220,7 +232,8 @@ func TestTLSMistakesAreNotRetried(t *testing.T) {
 	untrusted.StartTLS()
 	defer untrusted.Close()
 	cleartext.URL = strings.Replace(cleartext.URL, "http", "https", 1)
-	for _, h := range []*hook{untrusted, cleartext} {
+	withoutTLS := &hook{Server: &httptest.Server{URL: strings.Replace(untrusted.URL, "https", "http", 1)}} // is answered 400
+	for _, h := range []*hook{untrusted, cleartext, withoutTLS} {
 		if err := deliver(t, h.open(t, "s", ""), 1, 1); err == nil || plugins.IsTemporary(err) {
 			t.Errorf("got %v", err)
 		}
@@ -230,6 +243,7 @@ func TestTLSMistakesAreNotRetried(t *testing.T) {
 func TestMistakesInASinksDefinition(t *testing.T) {
 	for yaml, want := range map[string]string{
 		`{url: "example.test/hunter2"}`:                             "must start with http://",
+		`{url: "http://h", row_statuses: [409, 401]}`:               "not 401",
 		`{url: "http://u:my hunter2@h"}`:                            "malformed",
 		`{url: "http://u:1#hunter2@h"}`:                             "%23",
 		`{url: "http://h", headers: {"Authorization hunter2": x}}`:  "not a header's name",

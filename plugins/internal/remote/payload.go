@@ -126,7 +126,8 @@ type cursor struct {
 
 func (c *cursor) number(most int) int {
 	n, size := binary.Uvarint(c.rest)
-	if c.failed = c.failed || size <= 0 || n > uint64(max(most, 0)); c.failed {
+	c.failed = c.failed || size <= 0 || n > uint64(max(most, 0))
+	if c.failed {
 		return 0
 	}
 	c.rest = c.rest[size:]
@@ -135,7 +136,8 @@ func (c *cursor) number(most int) int {
 
 func (c *cursor) bytes() []byte {
 	n := c.number(len(c.rest) - 1)
-	if c.failed = c.failed || n > len(c.rest); c.failed {
+	c.failed = c.failed || n > len(c.rest)
+	if c.failed {
 		return nil
 	}
 	b := c.rest[:n]

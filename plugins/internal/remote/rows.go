@@ -10,8 +10,11 @@ import (
 	"tridentctl/plugins/tuple"
 )
 
-var errForeignPayload = errors.New("the store owes this sink output that was made for another type of sink, or by a newer tridentctl; " +
-	"run once as before to deliver it")
+// RestoreDefinition is the advice for stored output that a sink, as it is now defined, cannot deliver.
+const RestoreDefinition = "put the sink's earlier definition back for one run, which delivers it"
+
+var errForeignPayload = errors.New("the state folder holds undelivered output that was made for another type of sink, or by a newer tridentctl; " +
+	"with the tridentctl that made it, " + RestoreDefinition)
 
 // Rows is consecutive rows of a delivery that have one layout.
 type Rows struct {
@@ -45,7 +48,14 @@ func EachRows(payload [][]byte, size int, visit func(*Rows) error) error {
 					return err
 				}
 			}
-			if layout = next; changes && !rows.adopt(layout) || !rows.add(&in, count, kind == deletionBlock) {
+			if changes {
+				decoded, ok := decodeLayout(next)
+				if !ok {
+					return errForeignPayload
+				}
+				layout, rows.Layout, rows.Chunk = next, decoded, tuple.NewChunk(decoded.Fields)
+			}
+			if err := rows.add(&in, count, kind == deletionBlock); err != nil {
 				return errForeignPayload
 			}
 			rows.Bytes += before - len(in.rest)
@@ -54,25 +64,18 @@ func EachRows(payload [][]byte, size int, visit func(*Rows) error) error {
 	return rows.flush(visit)
 }
 
-func (r *Rows) adopt(layout []byte) (ok bool) {
-	if r.Layout, ok = decodeLayout(layout); ok {
-		r.Chunk = tuple.NewChunk(r.Fields)
-	}
-	return ok
-}
-
-func (r *Rows) add(in *cursor, count int, deleted bool) bool {
+func (r *Rows) add(in *cursor, count int, deleted bool) error {
 	for _, column := range r.Columns {
 		var err error
 		if in.rest, err = column.Decode(in.rest, count); err != nil {
-			return false
+			return err
 		}
 	}
 	r.Len += count
 	for range count {
 		r.Deleted = append(r.Deleted, deleted)
 	}
-	return true
+	return nil
 }
 
 func (r *Rows) flush(visit func(*Rows) error) error {
