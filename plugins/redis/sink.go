@@ -46,8 +46,9 @@ func (s *sink) BindDeletions(schema tuple.Schema) (plugins.Encoder, error) {
 
 func (s *sink) Open(ctx context.Context, env plugins.SinkEnv) (plugins.SinkWriter, error) {
 	w := &writer{s.server, s.newClient(s.timeout), env}
-	if err := loggedIn(w.client.Ping(ctx)); err != nil {
-		return nil, errors.Join(s.explain(err), w.Close())
+	pool := w.client.pool.Load()
+	if err := w.client.do(ctx, pool, func() error { return ping(ctx, pool) }); err != nil {
+		return nil, errors.Join(err, w.Close())
 	}
 	return w, nil
 }
@@ -55,14 +56,14 @@ func (s *sink) Open(ctx context.Context, env plugins.SinkEnv) (plugins.SinkWrite
 // writer needs no marker: writing deliveries again, in order, ends in the same hashes.
 type writer struct {
 	server
-	client *redis.Client
+	client *client
 	env    plugins.SinkEnv
 }
 
 func (w *writer) Deliver(ctx context.Context, delivery plugins.Delivery) ([]byte, error) {
 	return nil, remote.EachRows(delivery.Payload, remote.KeyedBytes, func(rows *remote.Rows) error {
 		if len(rows.Key) == 0 {
-			return errors.New("the store owes this sink rows that have no key; run once as before to deliver them")
+			return errors.New("the state folder holds undelivered output that has no key; " + remote.RestoreDefinition)
 		}
 		for some := range slices.Chunk(rows.Latest(0, rows.Len), pipelineRows) {
 			if err := w.write(ctx, rows, some); err != nil {
@@ -79,13 +80,14 @@ func (w *writer) write(ctx context.Context, rows *remote.Rows, chosen []int) err
 	for _, i := range rows.Key {
 		key = append(key, rows.Columns[i])
 	}
-	pipeline := w.client.TxPipeline()
+	pool := w.client.pool.Load()
+	pipeline := pool.TxPipeline()
 	results := make([]redis.Cmder, len(chosen))
 	for i, row := range chosen {
 		results[i] = queue(ctx, pipeline, string(w.hashName(nil, key, row)), rows, row)
 	}
-	if err := failure(pipeline.Exec(ctx)); err != nil {
-		return w.explain(err)
+	if err := w.client.exec(ctx, pool, pipeline); err != nil {
+		return err
 	}
 	for i, row := range chosen {
 		if results[i].Err() == nil {

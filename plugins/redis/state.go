@@ -39,25 +39,27 @@ func (s *state) NewReader() (plugins.StateReader, error) {
 
 type reader struct {
 	*state
-	client *redis.Client
+	client *client
 }
 
 func (r *reader) Lookup(ctx context.Context, keys *tuple.Chunk) (plugins.Answer, error) {
 	answer, fields := r.NewAnswer(), r.Schema().Names()
 	var names []string
 	for some := range slices.Chunk(tuple.Sequence(keys.Len), pipelineRows) {
-		pipeline := r.client.Pipeline()
+		pool := r.client.pool.Load()
+		pipeline := pool.Pipeline()
 		names = names[:0]
 		for i, key := range some {
-			if names = append(names, string(r.hashName(nil, keys.Columns, int(key)))); len(r.Values) == 0 {
+			names = append(names, string(r.hashName(nil, keys.Columns, int(key))))
+			if len(r.Values) == 0 {
 				pipeline.HLen(ctx, names[i])
 			} else {
 				pipeline.HMGet(ctx, names[i], fields...)
 			}
 		}
-		replies, err := pipeline.Exec(ctx)
-		if err := failure(replies, err); err != nil {
-			return plugins.Answer{}, r.explain(err)
+		replies := pipeline.Cmds()
+		if err := r.client.exec(ctx, pool, pipeline); err != nil {
+			return plugins.Answer{}, err
 		}
 		for i, key := range some {
 			if replies[i].Err() != nil {
