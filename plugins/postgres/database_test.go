@@ -36,6 +36,12 @@ func TestAgainstPostgres(t *testing.T) {
 		"a_restored_or_replaced_table_is_noticed": aRestoredOrReplacedTableIsNoticed,
 		"lookups_read_any_column":                 lookupsReadAnyColumn,
 		"a_batch_makes_one_query":                 aBatchMakesOneQuery,
+		"a_rows_fault":                            aRowsFaultFollowsOnError,
+		"a_tables_fault":                          aTablesFaultStopsTheRun,
+		"row_security":                            rowSecurityRefusesARowOrAll,
+		"through_pgbouncer":                       pgBouncerPassesRowsAndRefusesLogins,
+		"a_key_as_it_is_stored":                   aKeyIsComparedAsItIsStored,
+		"an_altered_table":                        aTableMayBeAlteredDuringARun,
 		"a_locked_table_is_retried":               aLockedTableIsRetried,
 	} {
 		admin.exec("CREATE DATABASE " + name)

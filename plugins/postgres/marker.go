@@ -50,7 +50,7 @@ func decodeReceipt(delivered uint64, receipt []byte) (mark, error) {
 	}
 	checksum, ours := strings.CutPrefix(string(receipt), receiptPrefix)
 	if !ours || len(checksum) != 8 {
-		return mark{}, errors.New("the store remembers this sink as another type, or was written by a newer tridentctl; give the sink a new name")
+		return mark{}, errors.New("the store remembers this sink as another type, or was written by a newer tridentctl; give the sink a new name, and it gets the rows from here on")
 	}
 	return mark{int64(delivered), int64(binary.LittleEndian.Uint64([]byte(checksum)))}, nil
 }
@@ -74,7 +74,7 @@ func (w *writer) readMarker(ctx context.Context, tx pgx.Tx) (*marker, error) {
 	return &m, err
 }
 
-// reconcile checks that the marker is of the last delivery or of one that is owed,
+// reconcile checks that the marker is of the last delivery or of one that is pending,
 // and makes it this table's.
 func (w *writer) reconcile(ctx context.Context, tx pgx.Tx) error {
 	m, err := w.readMarker(ctx, tx)
@@ -83,7 +83,7 @@ func (w *writer) reconcile(ctx context.Context, tx pgx.Tx) error {
 		return err
 	case m == nil && w.last.number == 0:
 		m = new(marker)
-	case m == nil || !w.explains(m.mark):
+	case m == nil || !w.isKnown(m.mark):
 		return w.refuseMarker(m)
 	}
 	w.arrived = uint64(m.number)
@@ -104,7 +104,8 @@ func (w *writer) reconcile(ctx context.Context, tx pgx.Tx) error {
 	return err
 }
 
-func (w *writer) explains(found mark) bool {
+// isKnown reports whether a mark is of the last delivery or of one that is pending.
+func (w *writer) isKnown(found mark) bool {
 	known := w.last
 	for _, delivery := range w.env.Owed {
 		if known.number < found.number {
@@ -118,11 +119,11 @@ func (w *writer) explains(found mark) bool {
 // marker of this sink's name, so that the store which left it cannot go on unnoticed.
 func (w *writer) takeOver(ctx context.Context, tx pgx.Tx) error {
 	const others = " WHERE store_id <> $1 AND (table_name = $3 OR table_id = $4::oid)"
-	var namesake, stranger, filled bool
+	var sameName, otherName, filled bool
 	err := tx.QueryRow(ctx, "WITH removed AS (DELETE FROM "+w.markers+others+" AND sink = $2 RETURNING delivery) "+
 		"SELECT EXISTS (SELECT FROM removed WHERE delivery > 0), EXISTS (SELECT FROM "+w.markers+others+" AND sink <> $2 AND delivery > 0)",
-		w.env.StoreID, w.env.Name, w.found.name, w.found.oid).Scan(&namesake, &stranger)
-	if err == nil && (namesake || stranger) {
+		w.env.StoreID, w.env.Name, w.found.name, w.found.oid).Scan(&sameName, &otherName)
+	if err == nil && (sameName || otherName) {
 		err = tx.QueryRow(ctx, "SELECT NOT has_table_privilege($1::oid, 'SELECT')", w.found.oid).Scan(&filled)
 		if err == nil && !filled {
 			err = tx.QueryRow(ctx, "SELECT EXISTS (SELECT FROM "+w.found.name+")").Scan(&filled)
@@ -132,7 +133,7 @@ func (w *writer) takeOver(ctx context.Context, tx pgx.Tx) error {
 	case err != nil || !filled:
 	case len(w.key) > 0:
 		w.env.Log.Warn("the table holds rows from another state, which stay until their keys are written", "sink", w.env.Name, "table", w.found.name)
-	case namesake:
+	case sameName:
 		return w.refuseForeign()
 	default:
 		w.env.Log.Warn("the table holds rows from another state; if that read the same input, they will be there twice", "sink", w.env.Name, "table", w.found.name)
@@ -156,7 +157,8 @@ func (w *writer) advance(ctx context.Context, tx pgx.Tx, next mark) (due bool, e
 	return false, err
 }
 
-const rebuild = "empty the table, and run `tridentctl state reset` to read all input and write all rows again"
+const rebuild = "only if the spouts can still read all their input: empty the table, and run `tridentctl state reset`, " +
+	"which empties every state and gives every sink its rows again. Whatever came from input that is gone is lost"
 
 func (w *writer) refuseMarker(m *marker) error {
 	store, sink := literal(w.env.StoreID), literal(w.env.Name)
@@ -171,7 +173,7 @@ func (w *writer) refuseMarker(m *marker) error {
 				w.createMarkers(), w.markers, store, sink, w.last.number, w.last.checksum))
 	case m.number < w.last.number:
 		return w.refuse(fmt.Sprintf("holds only %d of this state's %d deliveries: the database was restored from a backup, or failed over to a replica that was behind",
-			m.number, w.last.number), "restore the state from a backup of the same moment", rebuild, "to go on without the lost rows"+agree)
+			m.number, w.last.number), "restore the state from a backup of the same moment, if the spouts can still read the input since then", rebuild, "to go on without the lost rows"+agree)
 	default:
 		return w.refuse(fmt.Sprintf("holds deliveries, up to number %d, that this state did not make: the state is from a backup, or a copy of it has run", m.number),
 			"use the state that made them", rebuild, "to go on, and write their rows again"+agree)
@@ -186,7 +188,8 @@ func (w *writer) refuseReplaced() error {
 
 func (w *writer) refuseForeign() error {
 	return w.refuse("holds rows that a sink of this name wrote from another state, as after `state reset` or an --ephemeral run, and they might be written again",
-		"empty the table", "set the sink's table to a new one", "give the sink a new name, to add to the rows that are there")
+		"empty the table, which loses any row that the input no longer gives", "set the sink's table to a new one",
+		"give the sink a new name, to add to the rows that are there, even if they are the same")
 }
 
 func (w *writer) refuse(problem string, ways ...string) error {

@@ -89,14 +89,20 @@ type target struct {
 	*table
 	all, key []column
 	insert   string
+	// mergesKeys is set if keys that differ here may be equal in the table, as two spellings of a UUID are.
+	mergesKeys bool
 }
 
-func (t *table) targetFor(layout remote.Layout) (*target, error) {
+// targetFor fails if a column is missing, with adviceStart and the statement that adds it.
+func (t *table) targetFor(layout remote.Layout, adviceStart string) (*target, error) {
 	columns, missing, err := t.columnsFor(layout.Fields)
 	if err != nil {
-		return nil, fmt.Errorf("%w\nleave the field out with `project`, or run: ALTER TABLE %s ADD %s %s", err, t.name, quote(missing.Name), typeFor(missing.Type))
+		return nil, fmt.Errorf("%w\n%s run: ALTER TABLE %s ADD %s %s", err, adviceStart, t.name, quote(missing.Name), typeFor(missing.Type))
 	}
 	to := &target{table: t, all: columns, key: pick(columns, layout.Key)}
+	for _, i := range layout.Key {
+		to.mergesKeys = to.mergesKeys || !columns[i].keepsApart(layout.Fields[i].Type)
+	}
 	// Like COPY, this may set an identity column.
 	to.insert = fmt.Sprintf("INSERT INTO %s (%s) OVERRIDING SYSTEM VALUE SELECT %s FROM %s", t.name, names(columns), casts(columns), unnest(len(columns), false))
 	values := slices.DeleteFunc(slices.Clone(columns), func(c column) bool { return slices.Contains(to.key, c) })
@@ -109,4 +115,9 @@ func (t *table) targetFor(layout remote.Layout) (*target, error) {
 			join(len(values), ", ", func(i int) string { return values[i].name + " = excluded." + values[i].name })
 	}
 	return to, nil
+}
+
+// missingIndex is the error for a table that cannot take upserts.
+func (to *target) missingIndex(adviceStart string) error {
+	return fmt.Errorf("table %s has no unique index on the sink's key (%s); %s run: CREATE UNIQUE INDEX ON %[1]s (%[2]s)", to.name, names(to.key), adviceStart)
 }

@@ -1,13 +1,16 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 	"sync/atomic"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"tridentctl/plugins"
@@ -54,31 +57,49 @@ type reader struct {
 	query atomic.Pointer[query] // nil until the table has been described
 }
 
-// query takes an array for each key column. A row of its result is a key's number, from 1, and the values.
+// query is a lookup, for the types that the table's columns had when it was made.
 type query struct {
+	// sql takes an array for each key column. A row of its result is a key's number, from 1, and the values.
 	sql string
 	key []column
+	// probe selects no rows of the columns, and so shows their present types.
+	probe   string
+	columns []column
 }
 
+var errTableAltered = errors.New("the table's columns changed during a lookup")
+
 func (r *reader) Lookup(ctx context.Context, keys *tuple.Chunk) (plugins.Answer, error) {
+	answer, err := r.lookUp(ctx, keys)
+	if errors.Is(err, errTableAltered) {
+		answer, err = r.lookUp(ctx, keys)
+	}
+	if errors.Is(err, errTableAltered) {
+		return answer, plugins.Temporary(err)
+	}
+	return answer, explain(r.pool, err)
+}
+
+func (r *reader) lookUp(ctx context.Context, keys *tuple.Chunk) (plugins.Answer, error) {
 	asked := make([]int, keys.Len)
 	for i := range asked {
 		asked[i] = i
 	}
 	q, err := r.prepare(ctx)
 	if err != nil {
-		return plugins.Answer{}, explain(r.pool, err)
+		return plugins.Answer{}, err
 	}
 	answer, err := r.fetch(ctx, q, keys, asked)
-	if hasCode(err, dataException) {
-		if asked, err = r.possible(ctx, q, keys, asked); err == nil {
+	// Types refuse text with all sorts of codes. A key can be the cause only if a list of no keys is taken.
+	if isRefusal(err) && r.readKeys(ctx, q, keys, nil) == nil {
+		if asked, err = r.readable(ctx, q, keys, asked); err == nil {
 			answer, err = r.fetch(ctx, q, keys, asked)
 		}
 	}
 	if err != nil {
 		r.query.Store(nil)
 	}
-	return answer, explain(r.pool, err)
+	return answer, err
 }
 
 func (r *reader) prepare(ctx context.Context) (*query, error) {
@@ -97,10 +118,10 @@ func (r *reader) prepare(ctx context.Context) (*query, error) {
 	if err != nil {
 		return nil, err
 	}
-	q := &query{sql: "SELECT u.n", key: pick(columns, r.Key())}
+	q := &query{sql: "SELECT u.n", key: pick(columns, r.Key()), columns: columns, probe: "SELECT " + names(columns) + " FROM " + t.name + " WHERE false"}
 	for i, c := range q.key {
 		if c.base == "integer" || c.base == "smallint" {
-			q.key[i].base = "bigint" // which any int fits, and which the index can still compare
+			q.key[i].base, q.key[i].sized = "bigint", "bigint" // which any int fits, and which the index can still compare
 		}
 	}
 	for _, i := range r.Values {
@@ -129,7 +150,16 @@ func (r *reader) fetch(ctx context.Context, q *query, keys *tuple.Chunk, asked [
 	ctx, cancel := context.WithTimeout(ctx, r.Timeout)
 	defer cancel()
 	answer := r.NewAnswer()
-	rows, _ := r.pool.Query(ctx, q.sql, arrays(keys.Columns, asked, q.key)...)
+	// A batch is one round trip and one transaction, so the probe's lock holds the types for the query.
+	var batch pgx.Batch
+	batch.Queue(q.probe)
+	batch.Queue(q.sql, arrays(keys.Columns, asked, q.key)...)
+	results := r.pool.SendBatch(ctx, &batch)
+	defer func() { _ = results.Close() }() // each result reports its own error
+	if err := q.checkTypes(results); err != nil {
+		return answer.Answer, err
+	}
+	rows, _ := results.Query()
 	defer rows.Close()
 	for rows.Next() {
 		cells := rows.RawValues()
@@ -145,27 +175,46 @@ func (r *reader) fetch(ctx context.Context, q *query, keys *tuple.Chunk, asked [
 	return answer.Answer, rows.Err()
 }
 
-// possible returns the keys that their columns could hold. Any other, such as a
+// checkTypes reads the result of the query's probe.
+func (q *query) checkTypes(results pgx.BatchResults) error {
+	rows, err := results.Query()
+	same := err == nil && slices.EqualFunc(rows.FieldDescriptions(), q.columns, func(now pgconn.FieldDescription, then column) bool {
+		return now.DataTypeOID == then.typeID && now.TypeModifier == then.modifier
+	})
+	rows.Close()
+	err = cmp.Or(err, rows.Err())
+	if hasCode(err, undefinedColumn, undefinedTable) || err == nil && !same {
+		return errTableAltered
+	}
+	return err
+}
+
+// readKeys has the server read keys as the types of their columns.
+func (r *reader) readKeys(ctx context.Context, q *query, keys *tuple.Chunk, asked []int) error {
+	ctx, cancel := context.WithTimeout(ctx, r.Timeout)
+	defer cancel()
+	_, err := r.pool.Exec(ctx, "SELECT "+storedKey(q.key)+" FROM "+unnest(len(q.key), false), arrays(keys.Columns, asked, q.key)...)
+	return err
+}
+
+// readable returns the keys that their columns could hold. Any other, such as a
 // malformed UUID, is absent.
-func (r *reader) possible(ctx context.Context, q *query, keys *tuple.Chunk, asked []int) ([]int, error) {
-	prompt, cancel := context.WithTimeout(ctx, r.Timeout)
-	_, err := r.pool.Exec(prompt, "SELECT "+casts(q.key)+" FROM "+unnest(len(q.key), false), arrays(keys.Columns, asked, q.key)...)
-	cancel()
-	switch {
-	case !hasCode(err, dataException):
+func (r *reader) readable(ctx context.Context, q *query, keys *tuple.Chunk, asked []int) ([]int, error) {
+	switch err := r.readKeys(ctx, q, keys, asked); {
+	case !isRefusal(err):
 		return asked, err
-	case len(asked) == 1:
+	case len(asked) <= 1:
 		return nil, nil
 	}
-	left, err := r.possible(ctx, q, keys, asked[:len(asked)/2])
+	left, err := r.readable(ctx, q, keys, asked[:len(asked)/2])
 	if err != nil {
 		return nil, err
 	}
-	right, err := r.possible(ctx, q, keys, asked[len(asked)/2:])
+	right, err := r.readable(ctx, q, keys, asked[len(asked)/2:])
 	return slices.Concat(left, right), err
 }
 
 func (r *reader) Close() error {
-	r.pool.Close()
+	closePool(r.pool)
 	return nil
 }

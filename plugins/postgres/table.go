@@ -28,7 +28,13 @@ type column struct {
 	// base is the type as the server quotes it, without domains or a length. A cast to
 	// those would cut text short where an assignment refuses it.
 	base     string
+	sized    string // base with the column's length or precision
 	category string // pg_type.typcategory
+	// collation is set, and quoted, if it makes different strings equal.
+	collation string
+	// typeID and modifier are what a result's description gives for the column.
+	typeID   uint32
+	modifier int32
 }
 
 const (
@@ -58,15 +64,18 @@ func describe(ctx context.Context, db querier, name pgx.Identifier) (*table, err
 	}
 	t.name = quote(t.schema, name[len(name)-1])
 	rows, _ := db.Query(ctx, `
-		WITH RECURSIVE c (name, type) AS (
-			SELECT attname, atttypid FROM pg_attribute WHERE attrelid = $1 AND attnum > 0 AND NOT attisdropped
+		WITH RECURSIVE c (name, type, modifier, coll) AS (
+			SELECT attname, atttypid, atttypmod, attcollation FROM pg_attribute WHERE attrelid = $1 AND attnum > 0 AND NOT attisdropped
 			UNION ALL
-			SELECT c.name, t.typbasetype FROM c JOIN pg_type t ON t.oid = c.type WHERE t.typtype = 'd')
-		SELECT c.name, format_type(c.type, -1), t.typcategory::text
+			SELECT c.name, t.typbasetype, t.typtypmod, c.coll FROM c JOIN pg_type t ON t.oid = c.type WHERE t.typtype = 'd')
+		SELECT c.name, format_type(c.type, -1), format_type(c.type, c.modifier), t.typcategory::text, c.type, c.modifier,
+			coalesce((SELECT format('%s.%I', collnamespace::regnamespace, collname) FROM pg_collation WHERE oid = c.coll AND NOT collisdeterministic), '')
 		FROM c JOIN pg_type t ON t.oid = c.type WHERE t.typtype <> 'd'`, t.oid)
-	var plain, base, category string
-	_, err = pgx.ForEachRow(rows, []any{&plain, &base, &category}, func() error {
-		t.columns[plain] = column{quote(plain), base, category}
+	var plain string
+	var c column
+	_, err = pgx.ForEachRow(rows, []any{&plain, &c.base, &c.sized, &c.category, &c.typeID, &c.modifier, &c.collation}, func() error {
+		c.name = quote(plain)
+		t.columns[plain] = c
 		return nil
 	})
 	return t, err
@@ -103,9 +112,47 @@ func casts(columns []column) string {
 	return join(len(columns), ", ", func(i int) string { return cast(i, columns[i]) })
 }
 
+// asStored reads column i of u as the table would store it, rounded to the column's
+// precision. Text that is too long stays whole, and so equals no stored value.
+func asStored(i int, to column) string {
+	value := cast(i, to)
+	sized := value + "::" + to.sized
+	switch strings.TrimSuffix(to.base, "[]") {
+	case "character varying":
+		if to.category != arrayCategory && to.sized != to.base { // an assignment drops spaces past the length
+			value = fmt.Sprintf("CASE WHEN rtrim(%[1]s) = rtrim(%[2]s) THEN %[1]s ELSE %[2]s END", sized, value)
+		}
+	case "bpchar", `"bit"`, "bit varying":
+	default:
+		if to.sized != to.base {
+			value = sized
+		}
+	}
+	if to.collation != "" {
+		value += " COLLATE " + to.collation
+	}
+	return value
+}
+
+// storedKey lists the columns of u, each as the one of key in its place would store it.
+func storedKey(key []column) string {
+	return join(len(key), ", ", func(i int) string { return asStored(i, key[i]) })
+}
+
+// keepsApart reports whether values of a field that differ are sure to differ in the column too.
+func (c column) keepsApart(field tuple.Type) bool {
+	switch c.sized {
+	case "text":
+		return c.collation == ""
+	case "bigint", "integer", "smallint":
+		return field == tuple.Int
+	}
+	return false
+}
+
 // matches is the condition that a row of t has the key in a row of u.
 func matches(key []column) string {
-	return join(len(key), " AND ", func(i int) string { return "t." + key[i].name + " = " + cast(i, key[i]) })
+	return join(len(key), " AND ", func(i int) string { return "t." + key[i].name + " = " + asStored(i, key[i]) })
 }
 
 func names(columns []column) string {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -47,8 +46,8 @@ func (s *sink) Open(ctx context.Context, env plugins.SinkEnv) (plugins.SinkWrite
 	return w, nil
 }
 
-// begin starts a transaction that no server setting can make lose a commit or
-// put a refusal off, and whose locks do not outlast a client that has vanished.
+// begin starts a transaction that, whatever the server's settings, commits durably, checks
+// constraints at each statement, and gives up its locks if the client vanishes.
 const begin = `BEGIN ISOLATION LEVEL READ COMMITTED;
 	SET CONSTRAINTS ALL IMMEDIATE;
 	SET LOCAL idle_in_transaction_session_timeout = '1min';
@@ -56,7 +55,7 @@ const begin = `BEGIN ISOLATION LEVEL READ COMMITTED;
 
 func (w *writer) transact(ctx context.Context, work func(pgx.Tx) error) error {
 	var tx pgx.Tx
-	err := w.promptly(ctx, func(ctx context.Context) (err error) {
+	err := w.withTimeout(ctx, func(ctx context.Context) (err error) {
 		tx, err = w.pool.BeginTx(ctx, pgx.TxOptions{BeginQuery: begin})
 		return err
 	})
@@ -64,14 +63,14 @@ func (w *writer) transact(ctx context.Context, work func(pgx.Tx) error) error {
 		return explain(w.pool, err)
 	}
 	if err = work(tx); err == nil {
-		err = w.promptly(ctx, tx.Commit)
+		err = w.withTimeout(ctx, tx.Commit)
 	} else {
-		_ = w.promptly(ctx, tx.Rollback) // or else the connection is closed, which does the same
+		_ = w.withTimeout(ctx, tx.Rollback) // or else the connection is closed, which does the same
 	}
 	return explain(w.pool, err)
 }
 
-func (w *writer) promptly(ctx context.Context, request func(context.Context) error) error {
+func (w *writer) withTimeout(ctx context.Context, request func(context.Context) error) error {
 	ctx, cancel := context.WithTimeout(ctx, w.timeout)
 	defer cancel()
 	return request(ctx)
@@ -122,16 +121,35 @@ func (w *writer) checkFit(ctx context.Context, tx pgx.Tx) error {
 	if err != nil {
 		return err
 	}
-	to, err := w.found.targetFor(layout)
+	to, err := w.found.targetFor(layout, "leave the field out with `project`, or")
 	if err != nil {
 		return err
 	}
 	_, err = tx.Exec(ctx, "EXPLAIN "+to.insert, arrays(tuple.NewChunk(w.fields).Columns, nil, to.all)...)
 	if hasCode(err, noMatchingConstraint) {
-		return fmt.Errorf("table %s has no unique index on the sink's key (%s); change the key, or run: CREATE UNIQUE INDEX ON %[1]s (%[3]s)",
-			to.name, strings.Join(w.key, ", "), names(to.key))
+		return to.missingIndex("change the key, or")
 	}
 	return err
+}
+
+// refresh reads the table's columns again, under a lock that keeps them as they are
+// until the commit. EXPLAIN takes that lock on any kind of table or view, and needs no
+// more privileges than the rows do.
+func (w *writer) refresh(ctx context.Context, tx pgx.Tx) error {
+	_, err := tx.Exec(ctx, "EXPLAIN INSERT INTO "+w.found.name+" DEFAULT VALUES")
+	if hasCode(err, undefinedTable) {
+		return w.refuseReplaced()
+	} else if err != nil {
+		return err
+	}
+	current, err := describe(ctx, tx, pgx.Identifier{w.found.schema, w.table[len(w.table)-1]})
+	if err != nil {
+		return err
+	} else if current == nil || current.oid != w.found.oid {
+		return w.refuseReplaced()
+	}
+	w.found = current
+	return nil
 }
 
 func (w *writer) Deliver(ctx context.Context, delivery plugins.Delivery) ([]byte, error) {
@@ -139,6 +157,9 @@ func (w *writer) Deliver(ctx context.Context, delivery plugins.Delivery) ([]byte
 	if delivery.Number > w.arrived {
 		err := w.transact(ctx, func(tx pgx.Tx) error {
 			if due, err := w.advance(ctx, tx, next); !due || err != nil {
+				return err
+			}
+			if err := w.withTimeout(ctx, func(ctx context.Context) error { return w.refresh(ctx, tx) }); err != nil {
 				return err
 			}
 			return w.load(ctx, tx, delivery.Payload)
@@ -152,6 +173,6 @@ func (w *writer) Deliver(ctx context.Context, delivery plugins.Delivery) ([]byte
 }
 
 func (w *writer) Close() error {
-	w.pool.Close()
+	closePool(w.pool)
 	return nil
 }
