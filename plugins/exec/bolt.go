@@ -9,7 +9,7 @@ import (
 	"tridentctl/plugins"
 )
 
-// writeBytes is how much input is queued at once. Task ids wait behind no more than that.
+// writeBytes is how much input is queued at once. It bounds how long the reply to an emit waits.
 const writeBytes = 16 << 10
 
 // bolt is the goroutine that talks to one process of a function, busy or idle.
@@ -22,7 +22,7 @@ const writeBytes = 16 << 10
 type bolt struct {
 	calls chan *call
 	ended chan struct{}
-	// unreported is, once ended, a failure that no call has been told of.
+	// unreported is a failure that no call has been told of. It may be read once ended is closed.
 	unreported error
 
 	function *function
@@ -32,7 +32,7 @@ type bolt struct {
 
 	started    bool          // the program has answered its first heartbeat
 	anchors    bool          // the program has anchored an emit
-	pinged     bool          // a heartbeat that fences no tuple is unanswered
+	pinged     bool          // a heartbeat that follows no tuple is unanswered
 	afterError bool          // the last message was an error
 	waited     time.Duration // since the call last advanced
 }
@@ -42,14 +42,15 @@ func startBolt(ctx context.Context, f *function, env plugins.FunctionEnv) *bolt 
 	go func() {
 		defer close(b.ended)
 		r := role{name: env.Name, task: env.Task, tasks: env.Tasks, input: f.input.Names()}
-		if b.child, b.unreported = startChild(ctx, f.program, r, env.Log); b.unreported == nil {
+		b.child, b.unreported = startChild(ctx, f.program, r, env.Log)
+		if b.unreported == nil {
 			b.end(ctx, b.serve(ctx))
 		}
 	}()
 	return b
 }
 
-// end disposes of the child, and tells the call under way or else the next one why.
+// end stops the child. The cause goes to the call under way, or else to the next one.
 func (b *bolt) end(ctx context.Context, err error) {
 	switch {
 	case ctx.Err() != nil:
@@ -58,14 +59,14 @@ func (b *bolt) end(ctx context.Context, err error) {
 	case b.call == nil:
 		err = b.child.fail(err)
 	default:
-		err = fmt.Errorf("%w%s", b.child.fail(err), b.call.suspects())
+		err = fmt.Errorf("%w%s", b.child.fail(err), b.call.describeProgress())
 	}
 	if b.call != nil && !b.call.isAbandoned() {
 		b.call.done <- err
 		return
 	}
 	if ctx.Err() == nil {
-		b.child.say(slog.LevelWarn, err.Error())
+		b.child.logLines(slog.LevelWarn, err.Error())
 	}
 	if b.call == nil || ctx.Err() != nil {
 		b.unreported = err
@@ -74,18 +75,19 @@ func (b *bolt) end(ctx context.Context, err error) {
 
 func (b *bolt) serve(ctx context.Context) (err error) {
 	defer func() {
-		if cause := recover(); cause != nil { // a column of results has a greatest size
+		if cause := recover(); cause != nil { // a column panics when it outgrows its greatest size
 			err = fmt.Errorf("emitted too much: %v", cause)
 		}
 	}()
 	b.ping() // so that what it emits while starting is not taken for a result
-	pulses, ticks := time.Tick(b.function.pulse()), time.Tick(b.function.tick)
+	checks, ticks := time.Tick(b.function.checkInterval()), time.Tick(b.function.tick)
 	for err == nil {
 		b.advance()
-		calls, givenUp := b.calls, (<-chan struct{})(nil)
+		calls, cancelled := b.calls, (<-chan struct{})(nil)
 		if b.call != nil {
-			if calls = nil; !b.call.isAbandoned() {
-				givenUp = b.call.ctx.Done()
+			calls = nil
+			if !b.call.isAbandoned() {
+				cancelled = b.call.ctx.Done()
 			}
 		}
 		select {
@@ -95,14 +97,14 @@ func (b *bolt) serve(ctx context.Context) (err error) {
 			b.child.unsent = nil
 		case m, open := <-b.child.messages:
 			if !open {
-				return b.child.whyEnded()
+				return b.child.exitCause()
 			}
 			err = b.handle(m)
-		case <-pulses:
-			err = b.pulse()
+		case <-checks:
+			err = b.checkProgress()
 		case <-ticks:
 			b.tick()
-		case <-givenUp:
+		case <-cancelled:
 			b.call.abandon()
 		case <-ctx.Done():
 			return ctx.Err()
@@ -121,7 +123,7 @@ func (b *bolt) advance() {
 			b.queueTuples()
 		}
 	case c.oldest < c.sent || b.awaitsSync():
-	case !c.quiet:
+	case !c.endsWithSync:
 		b.ping()
 	default:
 		if !c.isAbandoned() {
@@ -138,12 +140,14 @@ func (b *bolt) queueTuples() {
 		b.child.unsent = c.appendNext(b.child.unsent)
 		if !b.anchors {
 			b.child.send(heartbeat)
-			c.fenced++
+			c.heartbeats++
 		}
 	}
 }
 
-func (b *bolt) awaitsSync() bool { return b.pinged || b.call != nil && b.call.passed < b.call.fenced }
+func (b *bolt) awaitsSync() bool {
+	return b.pinged || b.call != nil && b.call.synced < b.call.heartbeats
+}
 
 func (b *bolt) ping() {
 	b.child.send(heartbeat)
@@ -157,17 +161,19 @@ func (b *bolt) tick() {
 	}
 }
 
-func (b *bolt) pulse() error {
+// checkProgress sends a heartbeat, and fails if the call has not advanced within the timeout.
+func (b *bolt) checkProgress() error {
 	if !b.awaitsSync() {
 		b.ping()
 	}
-	if b.waited += b.function.pulse(); b.call == nil || b.waited <= b.function.timeout {
+	b.waited += b.function.checkInterval()
+	if b.call == nil || b.waited <= b.function.timeout {
 		return nil
 	}
 	switch c := b.call; {
 	case c.oldest == c.sent:
 		return fmt.Errorf("did not answer a heartbeat with sync within %v", b.function.timeout)
-	case c.oldest < c.passed:
+	case c.oldest < c.synced:
 		return fmt.Errorf("answers heartbeats but acked no tuple for %v; if it never acks, set acks: false, and if it waits for ticks, set %s in conf",
 			b.function.timeout, tickKey)
 	}

@@ -23,7 +23,7 @@ func (b *bolt) handle(m *message) error {
 		b.handleSync(afterError)
 	default:
 		if !b.child.handleReport(m) { // Storm's ShellBolt passes over these too
-			b.child.say(slog.LevelDebug, fmt.Sprintf("unknown command %.60q", m.Command))
+			b.child.logLines(slog.LevelDebug, fmt.Sprintf("unknown command %.60q", m.Command))
 		}
 	}
 	return nil
@@ -31,20 +31,20 @@ func (b *bolt) handle(m *message) error {
 
 func (b *bolt) handleSync(afterError bool) {
 	c := b.call
-	isFence := !b.pinged && b.awaitsSync()
+	followsTuple := !b.pinged && b.awaitsSync()
 	switch {
-	case afterError && c != nil && c.oldest < c.sent && (!isFence || c.oldest <= c.passed):
+	case afterError && c != nil && c.oldest < c.sent && (!followsTuple || c.oldest <= c.synced):
 		return // pystorm syncs after an error, in the middle of a tuple
-	case isFence:
+	case followsTuple:
 		if !b.function.acks {
-			b.finish(c.passed)
+			b.finish(c.synced)
 		}
-		c.passed++
+		c.synced++
 	default:
 		b.pinged, b.started = false, true
 	}
 	if c != nil {
-		c.quiet = true
+		c.endsWithSync = true
 	}
 }
 
@@ -78,7 +78,7 @@ func (b *bolt) row(id json.RawMessage) int {
 	return int(n - b.nextID)
 }
 
-// handleAnswer lets a second answer pass, as when pystorm acks what its bolt has failed.
+// handleAnswer takes an ack or a fail. It allows a second answer to one tuple, as when pystorm acks what its bolt has failed.
 func (b *bolt) handleAnswer(m *message) error {
 	row := b.row(m.ID)
 	switch {
@@ -89,18 +89,18 @@ func (b *bolt) handleAnswer(m *message) error {
 	case row == unknownRow:
 		return fmt.Errorf("sent %s for the id %s, which no tuple has", m.Command, cmp.Or(shorten(m.ID), "null"))
 	case m.Command == "fail":
-		b.call.fail(row, b.whyFailed())
+		b.call.fail(row, b.failureCause())
 	default:
 		b.call.lastFailure = ""
 	}
-	b.call.quiet = false
+	b.call.endsWithSync = false
 	if b.function.acks {
 		b.finish(row)
 	}
 	return nil
 }
 
-func (b *bolt) whyFailed() error {
+func (b *bolt) failureCause() error {
 	cause, reported := b.function.command[0]+" failed the tuple", b.child.lastError
 	if reported != "" {
 		cause += ": " + lastLine(reported)
@@ -116,14 +116,15 @@ func (b *bolt) handleEmit(m *message) error {
 		return nil
 	}
 	if !b.started && len(m.Anchors) == 0 {
-		b.child.say(slog.LevelWarn, fmt.Sprintf("dropping %s, which was emitted before any input", shorten(joinValues(m.Tuple))))
+		b.child.logLines(slog.LevelWarn, fmt.Sprintf("dropping %s, which was emitted before any input", shorten(joinValues(m.Tuple))))
 		return nil
 	}
 	row, err := b.parent(m)
 	if err != nil {
 		return fmt.Errorf("emitted %s, %w", shorten(joinValues(m.Tuple)), err)
 	}
-	if b.call.quiet = false; b.call.isAbandoned() {
+	b.call.endsWithSync = false
+	if b.call.isAbandoned() {
 		return nil
 	}
 	if err := b.function.fields.ParseJSON(m.Tuple, b.call.out.Add(row)); err != nil {
@@ -156,16 +157,17 @@ func (b *bolt) parent(m *message) (int, error) {
 				parent = min(parent, row)
 			}
 		}
-		if b.anchors = true; parent == c.sent {
+		b.anchors = true
+		if parent == c.sent {
 			return 0, errNoParent
 		}
 		return parent, nil
 	}
 	switch {
-	case c.oldest < c.passed:
+	case c.oldest < c.synced:
 		return 0, errNoAnchor
-	case c.passed < c.fenced:
-		return c.passed, nil
+	case c.synced < c.heartbeats:
+		return c.synced, nil
 	case c.oldest < c.sent:
 		return c.oldest, nil
 	}

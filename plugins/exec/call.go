@@ -14,18 +14,18 @@ import (
 type call struct {
 	ctx  context.Context
 	in   *tuple.Chunk    // nil once abandoned
-	out  plugins.Results // likewise
+	out  plugins.Results // nil once abandoned
 	done chan error
 
 	firstID  int64  // row i has the id firstID + i
 	answered []bool // one for each row
 	sent     int
 	oldest   int // the first row not yet answered
-	// The first fenced rows were each followed by a heartbeat, and the program has
-	// synced past the first passed of them.
-	fenced, passed int
-	// quiet is set while the last that the program said of the call is a sync.
-	quiet bool
+	// heartbeats counts the rows, from the first, that were each followed by a heartbeat.
+	// synced counts those of the heartbeats that the program has answered.
+	heartbeats, synced int
+	// endsWithSync is set while the program's last message about the call is a sync.
+	endsWithSync bool
 	// lastFailure describes the last tuple to be answered, if the program failed it.
 	lastFailure string
 }
@@ -58,15 +58,16 @@ func (c *call) reject(row int, cause error) {
 	}
 }
 
-// fail rejects a row at the program's wish. pystorm then exits, so the row is remembered.
+// fail rejects a row that the program failed. pystorm exits next, so the row is kept for that message.
 func (c *call) fail(row int, cause error) {
-	if c.reject(row, cause); !c.isAbandoned() {
+	c.reject(row, cause)
+	if !c.isAbandoned() {
 		c.lastFailure = fmt.Sprintf("\nthe last tuple that it answered is %s: %v", shorten(c.in.FormatArray(nil, row)), cause)
 	}
 }
 
-// suspects names the tuples that a program in trouble is likely to have been working on.
-func (c *call) suspects() string {
+// describeProgress names the tuples that a program in trouble is likely to have been working on.
+func (c *call) describeProgress() string {
 	if c.isAbandoned() || c.oldest == c.sent {
 		return c.lastFailure
 	}

@@ -11,7 +11,7 @@ import (
 	"time"
 )
 
-// child is a process that has shaken hands. One goroutine uses it, and never blocks
+// child is a process that has answered the handshake. One goroutine uses it, and never blocks
 // on its pipes: it selects on messages and on sending unsent to outbox().
 type child struct {
 	*program
@@ -20,14 +20,14 @@ type child struct {
 	label   string // starts each line that it logs
 	stderr  *stderrTail
 
-	messages  chan *message // closed at the end of the output, or at rubbish
-	readError error         // why, once it is closed
+	messages  chan *message // closed at the end of the output, or at text that is no message
+	readError error         // why messages was closed
 	writes    chan []byte
 	unsent    []byte
 	released  chan struct{}
 
 	lastError string // from its `error` command
-	warned    bool   // about another stream
+	warned    bool   // that it emits to a stream that is not read
 }
 
 func startChild(ctx context.Context, p *program, r role, log *slog.Logger) (*child, error) {
@@ -42,7 +42,7 @@ func startChild(ctx context.Context, p *program, r role, log *slog.Logger) (*chi
 	if r.tasks > 1 {
 		c.label = fmt.Sprintf("%s[%d]: ", r.name, r.task)
 	}
-	c.stderr = followStderr(process.stderr, func(line string) { c.say(slog.LevelInfo, line) })
+	c.stderr = followStderr(process.stderr, func(line string) { c.logLines(slog.LevelInfo, line) })
 	go c.read()
 	go c.write()
 	if err := c.shakeHands(ctx, r); err != nil {
@@ -56,7 +56,8 @@ func (c *child) read() {
 	reader := newMessageReader(c.process.stdout)
 	for {
 		var m *message
-		if m, c.readError = reader.next(); c.readError != nil {
+		m, c.readError = reader.next()
+		if c.readError != nil {
 			return
 		}
 		select {
@@ -99,7 +100,7 @@ func (c *child) shakeHands(ctx context.Context, r role) error {
 		case m, open := <-c.messages:
 			switch {
 			case !open:
-				return fmt.Errorf("did not answer the handshake, but %w", c.whyEnded())
+				return fmt.Errorf("did not answer the handshake, but %w", c.exitCause())
 			case m.PID != nil:
 				return nil
 			case !c.handleReport(m):
@@ -120,12 +121,12 @@ var logLevels = map[string]slog.Level{"0": slog.LevelDebug, "1": slog.LevelDebug
 func (c *child) handleReport(m *message) bool {
 	switch m.Command {
 	case "log":
-		c.say(logLevels[string(m.Level)], m.Text)
+		c.logLines(logLevels[string(m.Level)], m.Text)
 	case "error":
 		c.lastError = strings.TrimSpace(m.Text)
-		c.say(slog.LevelWarn, lastLine(c.lastError)) // a failure shows all of it
+		c.logLines(slog.LevelWarn, lastLine(c.lastError)) // a failure shows all of it
 	case "metrics":
-		c.say(slog.LevelDebug, fmt.Sprintf("metric %s = %s", m.Name, m.Params))
+		c.logLines(slog.LevelDebug, fmt.Sprintf("metric %s = %s", m.Name, m.Params))
 	default:
 		return false
 	}
@@ -135,7 +136,7 @@ func (c *child) handleReport(m *message) bool {
 // lastLine returns the line of a traceback that says the most.
 func lastLine(text string) string { return text[strings.LastIndexByte(text, '\n')+1:] }
 
-func (c *child) say(level slog.Level, text string) {
+func (c *child) logLines(level slog.Level, text string) {
 	for line := range strings.Lines(text) {
 		c.log.Log(context.Background(), level, c.label+strings.TrimRight(line, "\r\n"))
 	}
@@ -150,9 +151,10 @@ var (
 func (c *child) acceptEmit(m *message) bool {
 	stream, tasks := cmp.Or(m.Stream, defaultStream), oneTaskID
 	if stream != c.stream {
-		if tasks = noTaskID; !c.warned {
+		tasks = noTaskID
+		if !c.warned {
 			c.warned = true
-			c.say(slog.LevelWarn, fmt.Sprintf("dropping what is emitted to stream %.60q, since `stream` is %q", stream, c.stream))
+			c.logLines(slog.LevelWarn, fmt.Sprintf("dropping what is emitted to stream %.60q, since `stream` is %q", stream, c.stream))
 		}
 	}
 	if m.wantsTaskIDs() {
@@ -161,10 +163,10 @@ func (c *child) acceptEmit(m *message) bool {
 	return stream == c.stream
 }
 
-var errExitedWell = errors.New("exited with status 0")
+var errCleanExit = errors.New("exited with status 0")
 
-// whyEnded says why messages was closed.
-func (c *child) whyEnded() error {
+// exitCause says why messages was closed.
+func (c *child) exitCause() error {
 	cutShort := errors.Is(c.readError, io.ErrUnexpectedEOF)
 	switch {
 	case !cutShort && !errors.Is(c.readError, io.EOF):
@@ -178,10 +180,10 @@ func (c *child) whyEnded() error {
 	case cutShort:
 		return errors.New(`exited before the line "end" of a message`)
 	}
-	return errExitedWell
+	return errCleanExit
 }
 
-// fail kills the child. It returns what the child did wrong, with its last words.
+// fail kills the child. It returns what the child did wrong, with its last error and standard error.
 func (c *child) fail(wrong error) error {
 	c.process.kill()
 	select {
@@ -190,9 +192,9 @@ func (c *child) fail(wrong error) error {
 	}
 	c.release()
 	<-c.stderr.ended
-	words := indented("its last error was:", c.lastError) +
+	lastOutput := indented("its last error was:", c.lastError) +
 		indented("its standard error ends with:", strings.Join(c.stderr.lines, "\n"))
-	return fmt.Errorf("%s %w%s", c.command[0], wrong, words)
+	return fmt.Errorf("%s %w%s", c.command[0], wrong, lastOutput)
 }
 
 func indented(heading, text string) string {

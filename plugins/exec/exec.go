@@ -21,7 +21,7 @@ func All() []plugins.Plugin { return []plugins.Plugin{spoutType, functionType} }
 
 const (
 	defaultStream = "default"
-	// leastStartTime spares an interpreter's start from a timeout meant for tuples.
+	// leastStartTime gives an interpreter time to start, however short the timeout for tuples.
 	leastStartTime = 10 * time.Second
 )
 
@@ -53,7 +53,8 @@ func readProgram(def, fields config.Value) *program {
 		command: readCommand(def.Get("command")), dir: def.Dir(), stream: def.Get("stream").Text(),
 		fields: format.NewFieldsAt(fields), timeout: def.Get("timeout").Duration(),
 	}
-	if p.startTime = max(p.timeout, leastStartTime); p.timeout == 0 {
+	p.startTime = max(p.timeout, leastStartTime)
+	if p.timeout == 0 {
 		def.Get("timeout").Errorf("the timeout must be more than 0")
 	}
 	for _, e := range def.Get("env").Entries() {
@@ -95,7 +96,8 @@ func confNumber(def config.Value, key string) float64 {
 	if !v.IsSet() || v.IsNull() {
 		return 0
 	}
-	if v = v.As(config.Float); v.Float() < 0.001 || v.Float() > 1e9 {
+	v = v.As(config.Float)
+	if v.Float() < 0.001 || v.Float() > 1e9 {
 		v.Errorf("%s must be from 0.001 to 1000000000", key)
 		return 0
 	}
@@ -129,6 +131,8 @@ func (p *program) find() (string, error) {
 	return "", fmt.Errorf("cannot run %q: %w%s", p.command[0], errors.Unwrap(err), hint)
 }
 
-// pulse returns the period at which waiting is counted. Counting pulses, rather than
+// checkInterval returns how often the timeout is checked. Counting checks, rather than
 // reading the clock, does not blame the program for time that we spent suspended.
-func (p *program) pulse() time.Duration { return min(max(p.timeout/4, time.Millisecond), time.Second) }
+func (p *program) checkInterval() time.Duration {
+	return min(max(p.timeout/4, time.Millisecond), time.Second)
+}

@@ -80,7 +80,8 @@ func (t *functionTask) Apply(ctx context.Context, in *tuple.Chunk, out plugins.R
 		case <-t.bolt.ended:
 		}
 		err := t.bolt.unreported
-		if t.bolt = nil; err != nil {
+		t.bolt = nil
+		if err != nil {
 			return err
 		}
 	}

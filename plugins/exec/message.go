@@ -14,7 +14,7 @@ import (
 const (
 	messageEnd      = "\nend\n"
 	maxMessageBytes = 64 << 20
-	rubbishHint     = "standard output is for the protocol alone, so print anything else to standard error"
+	strayOutputHint = "standard output is for the protocol alone, so print anything else to standard error"
 )
 
 // message is anything that a program may send.
@@ -70,7 +70,7 @@ func (r *messageReader) next() (*message, error) {
 		r.text = append(r.text, part...)
 		switch line := r.text[lineStart:]; {
 		case len(r.text) > 0 && r.text[0] != '{': // no need to wait for an end that may never come
-			return nil, fmt.Errorf("printed %s, which is not a message; %s", quoteStart(r.text), rubbishHint)
+			return nil, fmt.Errorf("printed %s, which is not a message; %s", quoteStart(r.text), strayOutputHint)
 		case len(r.text) > maxMessageBytes:
 			return nil, fmt.Errorf("sent a message longer than the limit of 64MiB, starting %s", quoteStart(r.text))
 		case errors.Is(err, bufio.ErrBufferFull):
@@ -95,7 +95,7 @@ func parseMessage(text []byte) (*message, error) {
 		return nil, fmt.Errorf("sent %s, which is not valid JSON: %w", quoteStart(text), err)
 	}
 	if m.Command == "" && m.PID == nil {
-		return nil, fmt.Errorf("sent %s, which has no command; %s", quoteStart(text), rubbishHint)
+		return nil, fmt.Errorf("sent %s, which has no command; %s", quoteStart(text), strayOutputHint)
 	}
 	return m, nil
 }

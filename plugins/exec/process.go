@@ -32,10 +32,10 @@ type process struct {
 	exited chan struct{}
 	status *os.ProcessState // once exited
 
-	program  *os.Process
-	guard    *exec.Cmd
-	lifeline *os.File
-	killOnce sync.Once
+	program   *os.Process
+	guard     *exec.Cmd
+	guardPipe *os.File
+	killOnce  sync.Once
 }
 
 func startProcess(p *program) (_ *process, err error) {
@@ -48,14 +48,14 @@ func startProcess(p *program) (_ *process, err error) {
 		return nil, err
 	}
 	// These are the ends that the program and the guard inherit.
-	var stdin, stdout, stderr, lifeline *os.File
+	var stdin, stdout, stderr, guardPipe *os.File
 	var errs [4]error
 	stdin, proc.stdin, errs[0] = os.Pipe()
 	proc.stdout.file, stdout, errs[1] = os.Pipe()
 	proc.stderr.file, stderr, errs[2] = os.Pipe()
-	lifeline, proc.lifeline, errs[3] = os.Pipe()
+	guardPipe, proc.guardPipe, errs[3] = os.Pipe()
 	proc.stdout.exited, proc.stderr.exited = proc.exited, proc.exited
-	defer closeFiles(stdin, stdout, stderr, lifeline)
+	defer closeFiles(stdin, stdout, stderr, guardPipe)
 	defer func() {
 		if err != nil {
 			proc.release()
@@ -64,10 +64,10 @@ func startProcess(p *program) (_ *process, err error) {
 	if err = errors.Join(errs[:]...); err != nil {
 		return nil, err
 	}
-	if err = proc.startGuard(lifeline); err != nil {
+	if err = proc.startGuard(guardPipe); err != nil {
 		return nil, err
 	}
-	if err = os.Mkdir(proc.pidDir, 0o700); err != nil { // only now would a kill not leave it behind
+	if err = os.Mkdir(proc.pidDir, 0o700); err != nil { // after the guard, which removes it if we are killed
 		return nil, fmt.Errorf("making a folder for pid files: %w", err)
 	}
 	command := &exec.Cmd{
@@ -91,9 +91,9 @@ func explainStart(name string, err error) error {
 	return fmt.Errorf("cannot run %q: %w", name, err)
 }
 
-func (p *process) startGuard(lifeline *os.File) error {
+func (p *process) startGuard(guardPipe *os.File) error {
 	guard := exec.Command("/bin/sh", "-c", guardScript, "guard", p.pidDir)
-	guard.Stdin, guard.Env, guard.SysProcAttr = lifeline, []string{}, &syscall.SysProcAttr{Setpgid: true}
+	guard.Stdin, guard.Env, guard.SysProcAttr = guardPipe, []string{}, &syscall.SysProcAttr{Setpgid: true}
 	if err := guard.Start(); err != nil {
 		return fmt.Errorf("starting the guard that ends the program with this run: %w", err)
 	}
@@ -145,7 +145,7 @@ func (p *process) kill() {
 // release kills what is left, and frees everything.
 func (p *process) release() {
 	p.kill()
-	closeFiles(p.stdin, p.stdout.file, p.stderr.file, p.lifeline)
+	closeFiles(p.stdin, p.stdout.file, p.stderr.file, p.guardPipe)
 	_ = os.RemoveAll(p.pidDir) // it is in the temporary folder
 }
 

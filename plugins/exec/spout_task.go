@@ -25,49 +25,49 @@ type spoutTask struct {
 	source *source
 	child  *child
 	ctx    context.Context
-	pulses <-chan time.Time
+	checks <-chan time.Time
 
-	piece   *emits // being filled
-	ids     []json.RawMessage
-	lingers <-chan time.Time // nil while the piece is empty
-	emitted int64
-	pending int // tuples with ids, not yet acked or failed
-	// inFlight counts the pieces in the engine's hands whose verdict we have not taken.
+	piece      *emits // being filled
+	ids        []json.RawMessage
+	lingerEnds <-chan time.Time // nil while the piece is empty
+	emitted    int64
+	pending    int // tuples with ids, not yet acked or failed
+	// inFlight counts the pieces handed to the engine whose outcome has not yet been sent to the program.
 	inFlight int
-	verdicts verdicts
+	outcomes outcomes
 	// stopped is set once the engine takes no more. Emits are then left unanswered,
 	// since failing one could bring it back for ever.
 	stopped bool
 }
 
-// verdict is what became of some tuples.
-type verdict struct {
+// outcome is what became of some tuples.
+type outcome struct {
 	command string // ack or fail
 	ids     []json.RawMessage
 }
 
-// verdicts is a queue that never blocks the engine.
-type verdicts struct {
+// outcomes is a queue that never blocks the engine.
+type outcomes struct {
 	mutex   sync.Mutex
-	list    []verdict
+	list    []outcome
 	arrived chan struct{}
 }
 
-func (v *verdicts) add(ids []json.RawMessage, err error) {
+func (v *outcomes) add(ids []json.RawMessage, err error) {
 	command := "ack"
 	if err != nil {
 		command = "fail"
 	}
 	v.mutex.Lock()
 	defer v.mutex.Unlock()
-	v.list = append(v.list, verdict{command, ids})
+	v.list = append(v.list, outcome{command, ids})
 	select {
 	case v.arrived <- struct{}{}:
 	default:
 	}
 }
 
-func (v *verdicts) take() (list []verdict) {
+func (v *outcomes) take() (list []outcome) {
 	v.mutex.Lock()
 	defer v.mutex.Unlock()
 	list, v.list = v.list, nil
@@ -79,10 +79,10 @@ func (s *source) runTask(ctx context.Context, task int) error {
 	if err != nil {
 		return err
 	}
-	t := &spoutTask{source: s, child: c, ctx: ctx, pulses: time.Tick(s.pulse()), piece: &emits{fields: s.fields}}
-	t.verdicts.arrived = make(chan struct{}, 1)
+	t := &spoutTask{source: s, child: c, ctx: ctx, checks: time.Tick(s.checkInterval()), piece: &emits{fields: s.fields}}
+	t.outcomes.arrived = make(chan struct{}, 1)
 	// storm.py exits with status 0 after it has reported an exception.
-	if err := t.run(); err != nil && (!errors.Is(err, errExitedWell) || c.lastError != "") {
+	if err := t.run(); err != nil && (!errors.Is(err, errCleanExit) || c.lastError != "") {
 		return c.fail(err)
 	}
 	t.flush()
@@ -91,33 +91,34 @@ func (s *source) runTask(ctx context.Context, task int) error {
 }
 
 func (t *spoutTask) run() error {
-	if err := t.ask(`{"command":"activate"}`); err != nil {
+	if err := t.request(`{"command":"activate"}`); err != nil {
 		return err
 	}
-	if err := t.pump(); err != nil {
+	if err := t.poll(); err != nil {
 		return err
 	}
-	if err := t.ask(`{"command":"deactivate"}`); err != nil {
+	if err := t.request(`{"command":"deactivate"}`); err != nil {
 		return err
 	}
 	// Without these acks, a clean stop would repeat tuples in the next run.
 	t.flush()
-	for t.stopped = true; ; <-t.verdicts.arrived {
-		if err := t.settle(); err != nil || t.inFlight == 0 {
+	t.stopped = true
+	for ; ; <-t.outcomes.arrived {
+		if err := t.sendOutcomes(); err != nil || t.inFlight == 0 {
 			return err
 		}
 	}
 }
 
-// pump asks for tuples until the run stops or, when it drains, there are no more.
-func (t *spoutTask) pump() error {
+// poll asks for tuples until the run stops or, when it drains, there are no more.
+func (t *spoutTask) poll() error {
 	for pause := shortestPause; t.ctx.Err() == nil && !t.stopped; {
-		if err := t.settle(); err != nil {
+		if err := t.sendOutcomes(); err != nil {
 			return err
 		}
 		before := t.emitted
 		if most := t.source.maxPending; most == 0 || t.pending < most {
-			if err := t.ask(`{"command":"next"}`); err != nil {
+			if err := t.request(`{"command":"next"}`); err != nil {
 				return err
 			}
 		}
@@ -125,26 +126,27 @@ func (t *spoutTask) pump() error {
 			pause = shortestPause
 			continue
 		}
-		if t.flush(); t.source.env.Drain && t.inFlight == 0 {
+		t.flush()
+		if t.source.env.Drain && t.inFlight == 0 {
 			break
 		}
 		select {
 		case <-time.After(pause):
 			pause = min(2*pause, longestPause)
-		case <-t.verdicts.arrived:
+		case <-t.outcomes.arrived:
 		case <-t.ctx.Done():
 		}
 	}
 	return nil
 }
 
-// settle passes on the verdicts that have arrived.
-func (t *spoutTask) settle() error {
-	for _, v := range t.verdicts.take() {
+// sendOutcomes passes on the outcomes that have arrived.
+func (t *spoutTask) sendOutcomes() error {
+	for _, v := range t.outcomes.take() {
 		t.inFlight--
 		for _, id := range v.ids {
 			t.pending--
-			if err := t.ask(`{"command":"` + v.command + `","id":` + string(id) + "}"); err != nil {
+			if err := t.request(`{"command":"` + v.command + `","id":` + string(id) + "}"); err != nil {
 				return err
 			}
 		}
@@ -152,10 +154,10 @@ func (t *spoutTask) settle() error {
 	return nil
 }
 
-// ask sends a command, and takes the program's answers up to its sync.
-func (t *spoutTask) ask(command string) error {
+// request sends a command, and takes the program's answers up to its sync.
+func (t *spoutTask) request(command string) error {
 	t.child.send(command)
-	erred := false
+	sawError := false
 	for waited := time.Duration(0); waited <= t.source.timeout; {
 		select {
 		case t.child.outbox() <- t.child.unsent:
@@ -163,24 +165,25 @@ func (t *spoutTask) ask(command string) error {
 		case m, open := <-t.child.messages:
 			switch {
 			case !open:
-				return t.child.whyEnded()
+				return t.child.exitCause()
 			case m.Command == "sync":
-				if !erred { // an error is kept for one more command, as pystorm syncs before it exits
+				if !sawError { // an error is kept for one more command, as pystorm syncs before it exits
 					t.child.lastError = ""
 				}
 				return nil
 			case m.Command == "emit":
-				if t.take(m); t.ctx.Err() == nil { // emitting for ever must not keep a run from stopping
+				t.take(m)
+				if t.ctx.Err() == nil { // emitting for ever must not keep a run from stopping
 					waited = 0
 				}
 			case !t.child.handleReport(m):
 				return fmt.Errorf("sent the command %.60q, which a spout does not have; is it a bolt?", m.Command)
 			}
-			erred = erred || m.Command == "error"
-		case <-t.lingers:
+			sawError = sawError || m.Command == "error"
+		case <-t.lingerEnds:
 			t.flush()
-		case <-t.pulses:
-			waited += t.source.pulse()
+		case <-t.checks:
+			waited += t.source.checkInterval()
 		}
 	}
 	return fmt.Errorf("did not answer %s with sync within %v; a spout with nothing to emit must not wait for it",
@@ -196,11 +199,12 @@ func (t *spoutTask) take(m *message) {
 		t.ids = append(t.ids, m.ID)
 		t.pending++
 	}
-	if t.emitted++; wanted {
+	t.emitted++
+	if wanted {
 		t.piece.add(m.Tuple)
 	}
-	if t.lingers == nil {
-		t.lingers = time.After(linger)
+	if t.lingerEnds == nil {
+		t.lingerEnds = time.After(linger)
 	}
 	if len(t.piece.tuples) >= t.source.pieceRows || t.piece.size >= pieceBytes {
 		t.flush()
@@ -209,13 +213,13 @@ func (t *spoutTask) take(m *message) {
 
 // flush hands the piece to the engine, waiting for room.
 func (t *spoutTask) flush() {
-	if t.lingers == nil {
+	if t.lingerEnds == nil {
 		return
 	}
 	piece, ids := t.piece, t.ids
-	t.piece, t.ids, t.lingers = &emits{fields: piece.fields, first: piece.first + int64(len(piece.tuples))}, nil, nil
+	t.piece, t.ids, t.lingerEnds = &emits{fields: piece.fields, first: piece.first + int64(len(piece.tuples))}, nil, nil
 	t.inFlight++
-	done := func(err error) { t.verdicts.add(ids, err) }
+	done := func(err error) { t.outcomes.add(ids, err) }
 	if len(piece.tuples) == 0 {
 		done(nil)
 	} else if err := t.source.inbox.Put(t.ctx, plugins.Message{Pieces: []plugins.Piece{piece}, Done: done}); err != nil {

@@ -16,7 +16,7 @@ const (
 type stderrTail struct {
 	muted atomic.Bool
 	ended chan struct{}
-	lines []string // once ended
+	lines []string // may be read once ended is closed
 }
 
 func followStderr(r io.Reader, show func(line string)) *stderrTail {
