@@ -7,6 +7,9 @@ type AggregateType struct {
 	Name  string
 	Usage string // such as "quantile(x, q)"
 	Doc   string
+	// CountsValues is set if it counts false as it does true, so that a condition as its
+	// argument is a likely mistake.
+	CountsValues bool
 	// Bind checks the arguments of one call. An error says what is wrong with them.
 	Bind func([]Argument) (Aggregate, error)
 }

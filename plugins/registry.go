@@ -15,6 +15,11 @@ type Declaration struct {
 	Name    string // the value of `type`
 	Doc     string
 	Options []config.Field
+	// PathKey, if set, is the option that names the local files that a spout reads or a sink
+	// writes. Two sinks may not write one file, and a spout should not read a sink's.
+	PathKey string
+	// ExclusiveInput, if set, names what a spout reads, which no second spout may read too.
+	ExclusiveInput string
 }
 
 // SpoutType is a type of spout.

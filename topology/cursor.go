@@ -9,32 +9,44 @@ import (
 
 	"tridentctl/plugins/config"
 	"tridentctl/plugins/tuple"
+	"tridentctl/topology/internal/diag"
+	"tridentctl/topology/internal/logical"
+	"tridentctl/topology/internal/yaml"
 )
 
 const streamOwner = "this stream"
 
-// cursor is the growing end of a stream. Operations move it by adding nodes.
-type cursor struct {
-	scope
-	planner *planner
-	stream  *streamSpec
-	at      *vertex
-	name    string
-	spouts  *big.Int // has the bit of the stream id of each spout upstream; never changed
-	drpc    string   // the function, if the tuples come from a DRPC call
-	group   *group   // set between group_by and the operation that it groups
-
-	origin *origin
-	key    config.Value // of the source or operation being lowered
-	where  string
+// node is a node of the logical plan, with its step and what later operations check.
+type node struct {
+	*logical.Node
+	planned *Node       // has the step; assemble fills in the rest
+	times   []EventTime // among its output's fields, in their order
+	// timesHidden is set if a mistake upstream may have hidden an event time.
+	timesHidden bool
 }
 
-// begin says which source or operation the next nodes are made for.
-func (c *cursor) begin(key config.Value) {
-	at := key.Pos()
-	c.key = key
-	c.origin = &origin{label: c.stream.key.Text() + ": " + key.Text()}
-	c.where = fmt.Sprintf("stream %q, %s (%s:%d)", c.stream.key.Text(), key.Text(), filepath.Base(at.File), at.Line)
+// cursor is the end of a stream that is being read. Operations move it by adding nodes.
+type cursor struct {
+	yaml.Scope
+	loader   *loader
+	stream   *streamDef
+	at       *node
+	name     string
+	spouts   *big.Int       // has the bit of the index of each spout node upstream; never changed
+	drpc     string         // the function, if the tuples come from a DRPC call
+	group    *group         // set between group_by and the operation that it groups
+	ordinals map[string]int // how often the stream has used each operation
+
+	// The source or operation that is being read.
+	op           *operation // nil for a source
+	key, args    config.Value
+	label, where string
+}
+
+// begin says which source or operation the next node is made for.
+func (c *cursor) begin(op *operation, key, args config.Value) {
+	c.op, c.key, c.args, c.label = op, key, args, c.stream.key.Text()+": "+key.Text()
+	c.where = fmt.Sprintf("stream %q, %s (%s:%d)", c.stream.key.Text(), key.Text(), filepath.Base(key.Pos().File), key.Pos().Line)
 }
 
 // detail adds to what plans call the current operation.
@@ -44,77 +56,108 @@ func (c *cursor) detail(words ...string) {
 	if len(text) > longest {
 		text = append(text[:longest-1], '…')
 	}
-	c.origin.label += " " + string(text)
+	c.label += " " + string(text)
 }
 
-func (c *cursor) moveTo(v *vertex) *vertex {
-	v.name, v.origin, v.Stream, v.Where = c.name, c.origin, c.stream.key.Text(), c.where
-	c.at = v
-	return v
+// newNode adds a node to the plan, and leaves the cursor where it is.
+func (c *cursor) newNode(n *logical.Node, step Step) *node {
+	added := &node{Node: n, planned: &Node{Step: step, Stream: c.stream.key.Text(), Where: c.where}}
+	c.loader.plan.Add(n)
+	c.loader.nodes = append(c.loader.nodes, added)
+	return added
 }
 
-// process adds a processor whose output has the cursor's fields as they are now.
-func (c *cursor) process(step Step) *vertex { return c.combine(step, c.at) }
-
-func (c *cursor) combine(step Step, inputs ...*vertex) *vertex {
-	c.origin.last = c.moveTo(c.planner.addVertex(processorRole, step, c.schema, inputs...))
-	return c.at
-}
-
-// pass adds processors that stand for Trident's but leave the work to a later node.
-func (c *cursor) pass(n int) {
-	for range n {
-		c.moveTo(c.planner.addPass(c.at))
+// edge returns an edge from the end of the stream, which is grouped after group_by.
+func (c *cursor) edge() logical.Edge {
+	if c.group != nil {
+		return c.groupedEdge(ByFields, c.group.key)
 	}
+	return c.groupedEdge("", nil)
 }
 
-func (c *cursor) partition(grouping Grouping, fields []int) {
-	if c.at.role == partitionRole {
-		c.pass(1)
-		c.at.origin = nil
+func (c *cursor) groupedEdge(grouping Grouping, fields []int) logical.Edge {
+	return logical.Edge{From: c.at.Node, Name: c.name, Grouping: logical.Grouping(grouping), Fields: fields}
+}
+
+// add moves the cursor to a new node, whose output has the cursor's fields as they are now.
+func (c *cursor) add(kind logical.Kind, step Step, inputs ...logical.Edge) *node {
+	id := ID{Kind: "stream", Name: c.stream.key.Text(), Operation: c.key.Text(), Ordinal: c.ordinals[c.key.Text()]}
+	c.ordinals[id.Operation]++
+	n := c.newNode(&logical.Node{
+		ID: id, Span: config.Entry{Key: c.key, Value: c.args}, Label: c.label, Name: c.name,
+		Kind: kind, Inputs: inputs, Output: logical.Output{Schema: slices.Clip(c.Schema)},
+	}, step)
+	c.loader.carryTimes(n)
+	if c.op != nil && c.op.keepsKey {
+		n.Key = c.at.Key.After(len(n.Schema), func(field int) int { return n.copied(0, field) })
 	}
-	c.moveTo(c.planner.addPartition(c.at, grouping, fields))
+	c.at = n
+	return n
 }
 
-// commit adds a processor that commits, and holds state unless that is nil.
-func (c *cursor) commit(step Step, state *stateSpec) {
+// process adds a node that works on the stream's tuples wherever they are.
+func (c *cursor) process(step Step) *node { return c.add(logical.Local, step, c.edge()) }
+
+// copied returns the field of input number side that an output field is a copy of, or -1.
+func (n *node) copied(side, field int) int {
+	if step, moves := n.planned.Step.(fieldMover); moves {
+		return step.copied(side, field)
+	}
+	if in := n.Inputs[0].From; side == 0 && field < len(in.Schema) && in.Schema[field] == n.Schema[field] {
+		return field
+	}
+	return -1
+}
+
+// commit marks the node just added as one that commits.
+func (c *cursor) commit() {
 	if c.drpc != "" {
-		report(c.key, "drpc", "a DRPC call only reads; write from a stream that starts at a spout",
+		diag.Errorf(c.key, "drpc", "a DRPC call only reads; write from a stream that starts at a spout",
 			"%s commits, which the stream of DRPC function %q cannot do", c.key.Text(), c.drpc)
 	}
-	v := c.process(step)
-	v.commits, v.state, c.stream.hasEffect = true, state, true
+	c.at.Commits, c.stream.hasEffect = true, true
+}
+
+// store says what the node just added keeps under its own id.
+func (c *cursor) store(signature logical.Signature) {
+	c.commit()
+	c.at.Stored = &Stored{ID: c.at.ID, Signature: signature}
+}
+
+// writeState makes the node just added the writer of a state, which is nil after a mistake.
+func (c *cursor) writeState(state *stateDef, signature logical.Rows) {
+	c.commit()
 	if state != nil {
-		state.vertex, state.state.Writer = v, v.Node
+		c.at.State, c.at.Stored = &state.logical, &Stored{ID: ID{Kind: "state", Name: state.state.Name}, Signature: signature}
+		state.logical.Node, state.state.Writer = c.at.Node, c.at.planned
 	}
 }
 
 // replaceFields starts the fields afresh. They are incomplete unless known is set.
 func (c *cursor) replaceFields(schema tuple.Schema, known bool) {
-	c.schema, c.open = slices.Clip(schema), !known
+	c.Schema, c.Open = slices.Clip(schema), !known
 }
 
 // startAt puts the cursor on a spout's node.
-func (c *cursor) startAt(spout *spoutSpec, schema tuple.Schema, known bool) {
-	if spout.vertex == nil {
-		v := c.planner.addSpout(spout, schema)
-		v.Stream, v.Where = c.stream.key.Text(), c.where
+func (c *cursor) startAt(spout *spoutDef, schema tuple.Schema, known bool) {
+	if spout.node == nil {
+		spout.node = c.newSpoutNode(spout, schema)
 	}
-	c.at, c.spouts = spout.vertex, new(big.Int).SetBit(new(big.Int), spout.vertex.streamID, 1)
+	c.at, c.spouts = spout.node, new(big.Int).SetBit(new(big.Int), spout.node.Index, 1)
 	c.replaceFields(schema, known)
 }
 
 // startNowhere gives a stream a stand-in for a source that is not known.
 func (c *cursor) startNowhere(name string) {
-	c.spec.vague, c.spec.partial = true, true
-	c.startAt(&spoutSpec{spout: &Spout{Name: name, Kind: UnknownSpout}}, nil, false)
+	c.File.Uncertain, c.File.Partial = true, true
+	c.startAt(&spoutDef{spout: &Spout{Name: name, Kind: UnknownSpout}}, nil, false)
 	c.spouts = new(big.Int)
 }
 
 // input returns a cursor at the end of the spout or stream that v names.
 func (c *cursor) input(v config.Value) *cursor {
 	in := *c
-	spout, stream := c.spec.spouts.byName[v.Text()], c.spec.streams.byName[v.Text()]
+	spout, stream := c.loader.spouts.ByName[v.Text()], c.loader.streams.ByName[v.Text()]
 	switch {
 	case spout != nil && spout.spout.Plugin != nil:
 		in.startAt(spout, spout.spout.Plugin.Schema(), true)
@@ -122,7 +165,7 @@ func (c *cursor) input(v config.Value) *cursor {
 		in.startAt(spout, nil, false)
 	case stream != nil && stream.end != nil:
 		end := stream.end
-		in.scope, in.at, in.name, in.spouts, in.drpc = end.scope, end.at, end.name, end.spouts, end.drpc
+		in.Scope, in.at, in.name, in.spouts, in.drpc = end.Scope, end.at, end.name, end.spouts, end.drpc
 	default:
 		in.startNowhere(v.Text())
 	}
@@ -142,7 +185,7 @@ func (c *cursor) wantEntries(m config.Value, what string) bool {
 	if len(m.Entries()) > 0 {
 		return true
 	}
-	report(m, "required", "", "%s needs at least one %s", c.key.Text(), what)
-	c.spec.partial = true
+	diag.Errorf(m, "required", "", "%s needs at least one %s", c.key.Text(), what)
+	c.File.Partial = true
 	return false
 }

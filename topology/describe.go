@@ -35,7 +35,7 @@ type Term struct {
 	Default   bool // the plugin of a definition without `type`
 }
 
-// Language is all that Load checks a file against, for tools that describe it.
+// Language is all that Load checks a file against, for tools that yaml.Describe it.
 type Language struct {
 	// File and Stream hold the keys of those two. What is Raw in them is a Term.
 	File, Stream []config.Field

@@ -6,6 +6,8 @@ import (
 	"tridentctl/plugins"
 	"tridentctl/plugins/config"
 	"tridentctl/plugins/tuple"
+	"tridentctl/topology/internal/diag"
+	"tridentctl/topology/internal/yaml"
 )
 
 // Timeline is a watermark: a promise that later tuples have no earlier time.
@@ -20,75 +22,75 @@ type Timeline struct {
 	Used bool
 }
 
-// EventTime is a time field and the watermark that speaks for it.
+// EventTime is a time field and the watermark that applies to it.
 type EventTime struct {
 	Field    int
 	Timeline *Timeline
 }
 
-// carrier is a step that moves or overwrites fields. Any other step is taken to keep
-// each field of its first input that has the same place, name and type in the output.
-type carrier interface {
-	// copied returns the field of input number side that an output field is a copy of, or -1.
-	copied(side, field int) int
+// name returns the name of the field, which is empty if there is no watermark.
+func (t EventTime) name(schema tuple.Schema) string {
+	if t.Timeline == nil {
+		return ""
+	}
+	return schema[t.Field].Name
 }
 
-// carryTimes finds the event times among a new vertex's fields.
-func (v *vertex) carryTimes() {
-	v.timesHidden = slices.ContainsFunc(v.inputs, func(in *vertex) bool { return in.timesHidden })
-	if !slices.ContainsFunc(v.inputs, func(in *vertex) bool { return len(in.times) > 0 }) {
+// carryTimes finds the event times among a new node's fields.
+func (l *loader) carryTimes(n *node) {
+	var inputs []*node
+	for _, edge := range n.Inputs {
+		inputs = append(inputs, l.nodes[edge.From.Index])
+	}
+	n.timesHidden = slices.ContainsFunc(inputs, func(in *node) bool { return in.timesHidden })
+	if !slices.ContainsFunc(inputs, func(in *node) bool { return len(in.times) > 0 }) {
 		return
 	}
-	for field, f := range v.Schema {
+	for field, f := range n.Schema {
 		if f.Type != tuple.Time {
 			continue
 		}
-		if timeline := least(v.timelinesInto(field)); timeline != nil {
-			v.times = append(v.times, EventTime{field, timeline})
+		if watermark := least(n.watermarksInto(field, inputs)); watermark != nil {
+			n.times = append(n.times, EventTime{field, watermark})
 		}
 	}
 }
 
-// timelinesInto returns the timeline of each input that fills a field, or none if one has none.
-func (v *vertex) timelinesInto(field int) []*Timeline {
-	var timelines []*Timeline
-	for side, in := range v.inputs {
-		from := -1
-		if step, moves := v.Step.(carrier); moves {
-			from = step.copied(side, field)
-		} else if side == 0 && field < len(in.Schema) && in.Schema[field] == v.Schema[field] {
-			from = field
-		}
+// watermarksInto returns the watermark of each input that fills a field, or none if one has none.
+func (n *node) watermarksInto(field int, inputs []*node) []*Timeline {
+	var watermarks []*Timeline
+	for side, in := range inputs {
+		from := n.copied(side, field)
 		if from < 0 {
 			continue
 		}
-		timeline := in.timelineOf(from)
-		if timeline == nil {
+		watermark := in.watermarkOf(from)
+		if watermark == nil {
 			return nil
 		}
-		if !slices.Contains(timelines, timeline) {
-			timelines = append(timelines, timeline)
+		if !slices.Contains(watermarks, watermark) {
+			watermarks = append(watermarks, watermark)
 		}
 	}
-	return timelines
+	return watermarks
 }
 
-func least(timelines []*Timeline) *Timeline {
-	switch len(timelines) {
+func least(watermarks []*Timeline) *Timeline {
+	switch len(watermarks) {
 	case 0:
 		return nil
 	case 1:
-		return timelines[0]
+		return watermarks[0]
 	}
-	return &Timeline{Inputs: timelines}
+	return &Timeline{Inputs: watermarks}
 }
 
-func (v *vertex) timelineOf(field int) *Timeline {
-	i, found := slices.BinarySearchFunc(v.times, field, func(t EventTime, field int) int { return t.Field - field })
+func (n *node) watermarkOf(field int) *Timeline {
+	i, found := slices.BinarySearchFunc(n.times, field, func(t EventTime, field int) int { return t.Field - field })
 	if !found {
 		return nil
 	}
-	return v.times[i].Timeline
+	return n.times[i].Timeline
 }
 
 func (t *Timeline) use() {
@@ -101,32 +103,32 @@ func (t *Timeline) use() {
 	}
 }
 
-// eventTime checks `time: FIELD`. The timeline is nil after a mistake.
+// eventTime checks `time: FIELD`. The watermark is nil after a mistake.
 func (c *cursor) eventTime(v config.Value) EventTime {
 	field := -1
 	if v.IsValid() {
-		field = c.field(v)
+		field = c.Field(v)
 	}
 	if field < 0 {
-		c.spec.partial = true
+		c.File.Partial = true
 		return EventTime{Field: -1}
 	}
-	timeline := c.at.timelineOf(field)
-	switch f := c.schema[field]; {
-	case timeline != nil:
-		timeline.use()
-		return EventTime{field, timeline}
+	watermark := c.at.watermarkOf(field)
+	switch f := c.Schema[field]; {
+	case watermark != nil:
+		watermark.use()
+		return EventTime{field, watermark}
 	case wantTime(v, f) && !c.at.timesHidden:
-		report(v, "event-time", c.eventTimeHint(), "field %q of %s has no watermark", f.Name, c.owner)
+		diag.Errorf(v, "event-time", c.eventTimeHint(), "field %q of %s has no watermark", f.Name, c.Owner)
 	}
-	c.spec.partial = true
+	c.File.Partial = true
 	return EventTime{Field: field}
 }
 
 func wantTime(at config.Value, f tuple.Field) bool {
-	if f.Type != tuple.Time && !isUnknown(f) {
-		report(at, "event-time", "declare it in its spout as {type: time}, with a format such as unix_ms if it is a number",
-			"field %q is %s, not a time", f.Name, article(f.Type))
+	if f.Type != tuple.Time && !yaml.IsUnknown(f) {
+		diag.Errorf(at, "event-time", "declare it in its spout as {type: time}, with a format such as unix_ms if it is a number",
+			"field %q is %s, not a time", f.Name, yaml.Article(f.Type))
 	}
 	return f.Type == tuple.Time
 }
@@ -145,9 +147,9 @@ func (c *cursor) eventTimeHint() string {
 	return "give each spout watermark: {field: FIELD, delay: 2s}; a copy of that field keeps it, but a computed time does not"
 }
 
-// holdBack is for a node that gives tuples out in a later batch than it takes them. It
-// gives the node just added a timeline of its own for each list of output fields, which
-// waits for the given inputs. No other field remains an event time.
+// holdBack is for a node that buffers tuples, so that its output lags behind its input. It
+// gives the node just added a watermark of its own for each list of output fields, derived
+// from the given inputs. No other field remains an event time.
 func (c *cursor) holdBack(inputs []*Timeline, fields ...[]int) []*Timeline {
 	inputs = slices.DeleteFunc(slices.Clone(inputs), func(t *Timeline) bool { return t == nil })
 	for _, in := range inputs {
@@ -156,10 +158,10 @@ func (c *cursor) holdBack(inputs []*Timeline, fields ...[]int) []*Timeline {
 	var held []*Timeline
 	c.at.times = nil
 	for _, list := range fields {
-		timeline := &Timeline{Holder: c.at.Node, Inputs: inputs}
-		held = append(held, timeline)
+		watermark := &Timeline{Holder: c.at.planned, Inputs: inputs}
+		held = append(held, watermark)
 		for _, field := range list {
-			c.at.times = append(c.at.times, EventTime{field, timeline})
+			c.at.times = append(c.at.times, EventTime{field, watermark})
 		}
 	}
 	slices.SortFunc(c.at.times, func(a, b EventTime) int { return a.Field - b.Field })
@@ -173,12 +175,12 @@ func (c *cursor) lateSink(v config.Value) *Write {
 	if !v.IsSet() {
 		return nil
 	}
-	sink := c.spec.sinks.find(c.spec, v)
+	sink := c.loader.sinks.Find(c.File, v)
 	if sink == nil {
 		return nil
 	}
 	if _, isReport := sink.sink.Plugin.(plugins.ReportSink); isReport {
-		report(v, "sink", "remove its key, or name another sink", "sink %q keeps one row a key, so it would lose late tuples", v.Text())
+		diag.Errorf(v, "sink", "remove its key, or name another sink", "sink %q keeps one row a key, so it would lose late tuples", v.Text())
 	}
-	return sink.bind(v, c.scope)
+	return sink.bind(v, c.Scope)
 }

@@ -1,9 +1,14 @@
 // Package topology checks a YAML topology and lays it out as Trident would. It does no I/O.
+//
+// This package defines the language, with one operation in each op_*.go file, and the Plan
+// that Load returns. Reading a file gives a logical plan (internal/logical), which
+// internal/trident lays out in bolts.
 package topology
 
 import (
 	"tridentctl/plugins"
 	"tridentctl/plugins/config"
+	"tridentctl/topology/internal/trident"
 )
 
 // Options says what a topology may refer to.
@@ -25,31 +30,22 @@ func Load(file string, source []byte, options Options) (*Plan, []config.Diagnost
 		options.Registry = plugins.NewRegistry()
 	}
 	doc := config.Parse(file, source, config.Options{Lookup: options.Lookup, RequireVariables: options.ToRun})
-	s, ok := readSpec(file, doc, options.Registry)
-	if !ok {
+	l, ok := readDefinitions(file, doc, options.Registry)
+	if !ok || !l.lowerStreams() {
 		return nil, doc.Diagnostics()
 	}
-	p := &planner{spec: s}
-	if !p.lowerStreams() {
-		return nil, doc.Diagnostics()
-	}
-	p.findBatchGroups()
-	p.completeDRPC()
-	p.refuseGroupCycles()
-	p.groupIntoBolts()
-	p.addIdentityPartitions()
-	p.separateGroupings()
-	p.sizeBolts()
-	p.warnOfUnused()
+	layout := trident.New(&l.plan)
+	l.warnOfUnused(layout)
 	if doc.HasErrors() {
 		return nil, doc.Diagnostics()
 	}
-	plan := p.assemble()
+	plan := l.assemble(layout)
 	markNeeded(plan)
 	if options.Inspect != nil {
-		if options.Inspect(plan, p.origins()); doc.HasErrors() {
-			return nil, doc.Diagnostics()
-		}
+		options.Inspect(plan, l.origins())
+	}
+	if doc.HasErrors() {
+		return nil, doc.Diagnostics()
 	}
 	return plan, doc.Diagnostics()
 }

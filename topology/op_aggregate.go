@@ -1,5 +1,7 @@
 package topology
 
+import "tridentctl/topology/internal/logical"
+
 var opAggregate = &operation{
 	name: "aggregate", usage: "aggregate: {FIELD: AGGREGATE}",
 	doc:   "Aggregates a batch, or each of its groups.",
@@ -7,15 +9,19 @@ var opAggregate = &operation{
 	lower: lowerAggregate,
 }
 
+// Aggregate aggregates a batch. Its output is the key's fields, then the results.
+type Aggregate struct {
+	Key     []int
+	Calls   []Call
+	PerTask bool // partition_aggregate
+}
+
 func lowerAggregate(c *cursor, u use) {
 	a := c.aggregation(u.args)
 	c.detail(keysOf(u.args)...)
-	if !a.reduces {
-		c.pass(2)
-	}
-	c.gather(BatchGlobal)
-	c.scope = a.output
-	c.process(&Aggregate{Key: a.key, Calls: a.calls})
+	c.aggregate(logical.BatchAggregate, a, &Aggregate{Key: a.key, Calls: a.calls})
 }
 
 func (s *Aggregate) reads(_ int, _, input []bool) { markCalls(input, s.Key, s.Calls) }
+
+func (s *Aggregate) copied(_, field int) int { return nth(s.Key, field) }

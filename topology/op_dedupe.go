@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"tridentctl/plugins/config"
+	"tridentctl/topology/internal/logical"
 )
 
 var opDedupe = &operation{
@@ -13,7 +14,8 @@ var opDedupe = &operation{
 		config.Field{Name: "key", Shape: namesShape, Required: true, Doc: "The fields that make two tuples the same, as in key: [id]."},
 		config.Field{Name: "ttl", Shape: config.Duration, Doc: "Forgets a key this much clock time after it was last seen. Without it, keys are kept for ever."},
 	),
-	lower: lowerDedupe,
+	keepsKey: true,
+	lower:    lowerDedupe,
 }
 
 // Dedupe passes on the tuples whose key has not been seen.
@@ -23,10 +25,10 @@ type Dedupe struct {
 }
 
 func lowerDedupe(c *cursor, u use) {
-	key, _ := c.fields(u.args.Get("key"))
+	key, _ := c.Fields(u.args.Get("key"))
 	c.detail(u.args.Get("key").Texts()...)
-	c.partition(ByFields, key)
-	c.commit(&Dedupe{Key: key, TTL: readTTL(u.args.Get("ttl"))}, nil)
+	c.add(logical.Local, &Dedupe{Key: key, TTL: readTTL(u.args.Get("ttl"))}, c.groupedEdge(ByFields, key))
+	c.store(logical.Dedupe{Key: c.Schema.Pick(key)})
 }
 
 func (s *Dedupe) reads(_ int, output, input []bool) {

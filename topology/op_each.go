@@ -4,22 +4,34 @@ import (
 	"slices"
 
 	"tridentctl/plugins/config"
+	"tridentctl/topology/expr"
+	"tridentctl/topology/internal/yaml"
 )
 
 var opEach = &operation{
 	name: "each", usage: "each: {FIELD: EXPRESSION}",
-	doc:   "Adds or replaces fields, in order.",
-	shape: config.MapOf(config.Expression),
-	lower: lowerEach,
+	doc:      "Adds or replaces fields, in order.",
+	shape:    config.MapOf(config.Expression),
+	keepsKey: true,
+	lower:    lowerEach,
+}
+
+// Each computes fields in order. Each expression sees the input as the earlier ones left it.
+type Each struct{ Fields []Assignment }
+
+// Assignment gives a field its value.
+type Assignment struct {
+	Target int // a position in the output
+	Value  *expr.Program
 }
 
 func lowerEach(c *cursor, u use) {
-	c.open = !c.wantEntries(u.args, "field") || c.open
+	c.Open = !c.wantEntries(u.args, "field") || c.Open
 	c.detail(keysOf(u.args)...)
 	step := &Each{}
 	for _, e := range u.args.Entries() {
-		value := c.compile(e.Value)
-		step.Fields = append(step.Fields, Assignment{Target: c.set(e.Key, typeOf(value)), Value: value})
+		value := c.Compile(e.Value)
+		step.Fields = append(step.Fields, Assignment{Target: c.Set(e.Key, yaml.TypeOf(value)), Value: value})
 	}
 	c.process(step)
 }
@@ -35,4 +47,13 @@ func markAssigned(input, output []bool, assignments ...Assignment) {
 		markReads(needed, a.Value)
 	}
 	markKept(input, needed)
+}
+
+func (s *Each) copied(_, field int) int {
+	for _, a := range slices.Backward(s.Fields) {
+		if a.Target == field {
+			field = bareField(a.Value)
+		}
+	}
+	return field
 }

@@ -2,8 +2,8 @@ package topology
 
 import (
 	"tridentctl/plugins/config"
-	"tridentctl/plugins/tuple"
-	"tridentctl/topology/expr"
+	"tridentctl/topology/internal/diag"
+	"tridentctl/topology/internal/yaml"
 )
 
 var opExplode = &operation{
@@ -13,37 +13,32 @@ var opExplode = &operation{
 	lower: lowerExplode,
 }
 
+// Explode gives a tuple for each element of a list.
+type Explode struct{ Assignment }
+
 func lowerExplode(c *cursor, u use) {
-	c.open = !c.wantEntries(u.args, "field") || c.open
+	c.Open = !c.wantEntries(u.args, "field") || c.Open
 	c.detail(keysOf(u.args)...)
 	step := &Explode{}
 	for i, e := range u.args.Entries() {
 		if i > 0 {
-			report(e.Key, "value", "write a second explode for it", "explode takes one field")
+			diag.Errorf(e.Key, "value", "write a second explode for it", "explode takes one field")
 		}
-		step.Value = c.list(e.Value)
-		element := unknownType
+		step.Value = c.List(e.Value)
+		element := yaml.UnknownType
 		if step.Value != nil {
 			element = step.Value.Type().Elem()
 		}
-		step.Target = c.set(e.Key, element)
+		step.Target = c.Set(e.Key, element)
 	}
 	c.process(step)
 }
 
-// list compiles an expression that must give a list.
-func (s scope) list(v config.Value) *expr.Program {
-	program := s.compile(v)
-	if program == nil || program.Type().IsList() {
-		return program
-	}
-	converted, err := program.Convert(tuple.List)
-	if err != nil {
-		report(v, "type", `words(s) and split(s, ",") make a list of a string`, "explode needs a list, but this is %s", article(program.Type()))
-		s.spec.partial = true
-		return nil
-	}
-	return converted
-}
-
 func (s *Explode) reads(_ int, output, input []bool) { markAssigned(input, output, s.Assignment) }
+
+func (s *Explode) copied(_, field int) int {
+	if field == s.Target {
+		return -1
+	}
+	return field
+}

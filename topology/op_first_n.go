@@ -1,6 +1,10 @@
 package topology
 
-import "tridentctl/plugins/config"
+import (
+	"tridentctl/plugins/config"
+	"tridentctl/topology/internal/diag"
+	"tridentctl/topology/internal/logical"
+)
 
 var opFirstN = &operation{
 	name: "first_n", usage: "first_n: {n: 5, sort_by: FIELD}",
@@ -12,29 +16,35 @@ var opFirstN = &operation{
 		config.Field{Name: "ties", Shape: config.Bool, Default: "false", Doc: "Also keeps tuples that equal the last in sort_by."},
 	),
 	groupable: true,
+	keepsKey:  true,
 	lower:     lowerFirstN,
+}
+
+// FirstN keeps the first tuples of a batch, or of each group.
+type FirstN struct {
+	Key        []int
+	N          int
+	SortBy     int // or -1 for input order
+	Descending bool
+	Ties       bool
 }
 
 func lowerFirstN(c *cursor, u use) {
 	n, sortBy := u.args.Get("n"), u.args.Get("sort_by")
 	step := &FirstN{N: int(n.Int()), SortBy: -1, Descending: u.args.Get("descending").Bool(), Ties: u.args.Get("ties").Bool()}
 	step.Key, _ = c.groupKey()
-	c.spec.partial = c.spec.partial || !n.IsValid()
+	c.File.Partial = c.File.Partial || !n.IsValid()
 	if sortBy.IsSet() {
-		step.SortBy = c.field(sortBy)
+		step.SortBy = c.Field(sortBy)
 	} else if sortBy.IsValid() {
 		for _, option := range []string{"descending", "ties"} {
 			if v := u.args.Get(option); v.Bool() {
-				report(v, "required", "add sort_by: FIELD", "%s needs a field to sort by", option)
+				diag.Errorf(v, "required", "add sort_by: FIELD", "%s needs a field to sort by", option)
 			}
 		}
 	}
 	c.detail(n.Text())
-	if c.group == nil {
-		c.pass(1)
-	}
-	c.gather(Global)
-	c.process(step)
+	c.add(logical.BatchSort, step, c.edge())
 }
 
 func (s *FirstN) reads(_ int, output, input []bool) {

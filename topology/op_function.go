@@ -6,6 +6,8 @@ import (
 	"tridentctl/plugins"
 	"tridentctl/plugins/config"
 	"tridentctl/plugins/tuple"
+	"tridentctl/topology/internal/diag"
+	"tridentctl/topology/internal/yaml"
 )
 
 var opFunction = &operation{
@@ -52,7 +54,7 @@ func declaresOutput(t plugins.FunctionType) bool {
 func lowerFunction(c *cursor, u use) {
 	step := &Function{}
 	if !c.configureFunction(step, u.args) {
-		c.open, c.spec.partial = true, true
+		c.Open, c.File.Partial = true, true
 	}
 	c.stream.hasEffect = c.stream.hasEffect || step.HasTasks() // it may write somewhere itself
 	c.process(step)
@@ -60,17 +62,19 @@ func lowerFunction(c *cursor, u use) {
 
 // configureFunction fills in the step, and reports whether its fields are known.
 func (c *cursor) configureFunction(step *Function, args config.Value) bool {
-	name, ok := c.spec.pluginType(args, "function", "", sortedNames(c.spec.registry.Functions))
+	name, ok := c.File.PluginType(args, "function", "", sortedNames(c.loader.registry.Functions))
 	if !ok {
 		return false
 	}
 	c.detail(name)
-	t := c.spec.registry.Functions[name]
+	t := c.loader.registry.Functions[name]
 	def := args.As(config.Object(functionKeys(t)...))
-	if step.Input, ok = c.functionInput(def.Get("input")); !ok {
+	step.Input, ok = c.functionInput(def.Get("input"))
+	if !ok {
 		return false
 	}
-	switch step.Plugin = t.Configure(def, c.schema.Pick(step.Input)); step.Plugin.(type) {
+	step.Plugin = t.Configure(def, c.Schema.Pick(step.Input))
+	switch step.Plugin.(type) {
 	case plugins.PureFunction, plugins.TaskFunction:
 	case nil:
 		return false
@@ -80,30 +84,31 @@ func (c *cursor) configureFunction(step *Function, args config.Value) bool {
 	}
 	fields := step.Plugin.Schema()
 	if output := def.Get("output"); output.IsSet() && !declaresOutput(t) {
-		if fields = renamed(fields, output); fields == nil {
+		fields = renamed(fields, output)
+		if fields == nil {
 			return false
 		}
 	}
 	for _, f := range fields {
-		step.Targets = append(step.Targets, c.put(def, f))
+		step.Targets = append(step.Targets, c.Put(def, f))
 	}
 	return true
 }
 
 // functionInput returns the positions of a function's input, and whether its types are known.
-func (s scope) functionInput(list config.Value) ([]int, bool) {
+func (c *cursor) functionInput(list config.Value) ([]int, bool) {
 	if !list.IsSet() {
-		return otherFields(s.schema, nil), s.isComplete()
+		return yaml.OtherFields(c.Schema, nil), c.IsComplete()
 	}
-	positions, ok := s.fields(list)
-	return positions, ok && !slices.ContainsFunc(s.schema.Pick(positions), isUnknown)
+	positions, ok := c.Fields(list)
+	return positions, ok && !slices.ContainsFunc(c.Schema.Pick(positions), yaml.IsUnknown)
 }
 
 // renamed gives fields the names in output, or returns nil if those do not fit.
 func renamed(fields tuple.Schema, output config.Value) tuple.Schema {
-	hint := "the function gives " + describe(fields)
+	hint := "the function gives " + yaml.Describe(fields)
 	if len(output.Entries()) != len(fields) {
-		report(output, "value", hint, "output needs one entry for each of the function's fields")
+		diag.Errorf(output, "value", hint, "output needs one entry for each of the function's fields")
 		return nil
 	}
 	result := slices.Clone(fields)
@@ -113,7 +118,7 @@ func renamed(fields tuple.Schema, output config.Value) tuple.Schema {
 		}
 		t, written := fields[i].Type, e.Value.Text()
 		if written != t.String() && (written != "list" || !t.IsList()) {
-			report(e.Value, "type", hint, "field %q is %s", e.Key.Text(), article(t))
+			diag.Errorf(e.Value, "type", hint, "field %q is %s", e.Key.Text(), yaml.Article(t))
 		}
 		result[i].Name = e.Key.Text()
 	}

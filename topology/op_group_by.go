@@ -7,7 +7,7 @@ var opGroupBy = &operation{
 	doc:   "Groups the next operation.",
 	shape: namesShape,
 	lower: func(c *cursor, u use) {
-		key, ok := c.fields(u.args)
+		key, ok := c.Fields(u.args)
 		c.group = &group{at: u.key, key: key, known: ok}
 	},
 }
@@ -25,13 +25,4 @@ func (c *cursor) groupKey() (key []int, known bool) {
 		return nil, true
 	}
 	return c.group.key, c.group.known
-}
-
-// gather brings each group's tuples to one task, or all tuples if there are no groups.
-func (c *cursor) gather(ungrouped Grouping) {
-	if c.group == nil {
-		c.partition(ungrouped, nil)
-	} else {
-		c.partition(ByFields, c.group.key)
-	}
 }

@@ -2,6 +2,9 @@ package topology
 
 import (
 	"tridentctl/plugins/config"
+	"tridentctl/topology/internal/diag"
+	"tridentctl/topology/internal/logical"
+	"tridentctl/topology/internal/yaml"
 )
 
 var sourceJoin = &source{
@@ -16,32 +19,44 @@ var sourceJoin = &source{
 	lower:  lowerJoin,
 }
 
+// Join joins two or more inputs within a batch. Its output is the key, then each
+// side's other fields.
+type Join struct{ Sides []JoinSide }
+
+// JoinSide is one input of a join.
+type JoinSide struct {
+	Key      []int
+	Others   []int
+	Optional bool // a key that this side lacks still gives tuples, with nil for its fields
+}
+
 func lowerJoin(c *cursor, args config.Value) {
 	sides := c.sides(args.Get("streams"))
 	acrossBatches := args.Get("within").IsSet()
-	if other, found := stranger(sides, sides[0]); found && !acrossBatches && !c.spec.vague {
-		warn(other.ref, "join-across-spouts", "to match tuples whenever they come, add within, or keep one side in a state and read it with state_query",
-			"%s and %s come from different spouts, so their tuples match only if they fall in the same batch", sides[0].owner, other.owner)
+	if other, found := withOtherSpouts(sides, sides[0]); found && !acrossBatches && !c.File.Uncertain {
+		diag.Warnf(other.ref, "join-across-spouts", "to match tuples whenever they come, add within, or keep one side in a state and read it with state_query",
+			"%s and %s come from different spouts, so their tuples match only if they fall in the same batch", sides[0].Owner, other.Owner)
 	}
 	step, known := &Join{}, true
+	var edges []logical.Edge
 	for i, s := range sides {
-		key, ok := s.fields(args.Get("key"))
-		known = known && ok && !s.open
+		key, ok := s.Fields(args.Get("key"))
+		known = known && ok && !s.Open
 		step.Sides = append(step.Sides, JoinSide{
-			Key: key, Others: otherFields(s.schema, key), Optional: isOptional(args.Get("type").Text(), i, len(sides)),
+			Key: key, Others: yaml.OtherFields(s.Schema, key), Optional: isOptional(args.Get("type").Text(), i, len(sides)),
 		})
-		s.partition(ByFields, key)
+		edges = append(edges, s.groupedEdge(ByFields, key))
 	}
 	c.replaceFields(nil, known)
 	if known {
 		c.joinFields(sides, step.Sides)
 	}
 	if acrossBatches {
-		lowerJoinWithin(c, args, sides, step)
+		lowerJoinWithin(c, args, sides, step, edges)
 		return
 	}
 	refuseWithoutWithin(c, args)
-	c.combine(step, verticesOf(sides)...)
+	c.add(logical.Local, step, edges...)
 }
 
 func isOptional(joinType string, side, sides int) bool {
@@ -49,24 +64,24 @@ func isOptional(joinType string, side, sides int) bool {
 }
 
 func (c *cursor) joinFields(sides []side, parts []JoinSide) {
-	c.replaceFields(sides[0].schema.Pick(parts[0].Key), true)
+	c.replaceFields(sides[0].Schema.Pick(parts[0].Key), true)
 	owners := map[string]string{}
 	for i, s := range sides {
 		for k, position := range parts[i].Key {
 			wantSameType(sides[0], parts[0].Key[k], s, position)
 		}
 		var shared []string
-		for _, f := range s.schema.Pick(parts[i].Others) {
+		for _, f := range s.Schema.Pick(parts[i].Others) {
 			if owners[f.Name] != "" {
 				shared = append(shared, f.Name)
 				continue
 			}
-			owners[f.Name] = s.owner
-			c.add(s.ref, f)
+			owners[f.Name] = s.Owner
+			c.Add(s.ref, f)
 		}
 		if len(shared) > 0 {
-			report(s.ref, "duplicate-field", "rename with map or drop with project, on one side: "+config.Listing(shared),
-				"both %s and %s have a field %q that is not in the key", owners[shared[0]], s.owner, shared[0])
+			diag.Errorf(s.ref, "duplicate-field", "rename with map or drop with project, on one side: "+config.Listing(shared),
+				"both %s and %s have a field %q that is not in the key", owners[shared[0]], s.Owner, shared[0])
 		}
 	}
 }
@@ -78,4 +93,15 @@ func (s *Join) reads(side int, output, input []bool) {
 	}
 	markFields(input, s.Sides[side].Key)
 	markPicked(input, output[start:], s.Sides[side].Others)
+}
+
+func (s *Join) copied(side, field int) int {
+	if field < len(s.Sides[side].Key) {
+		return s.Sides[side].Key[field]
+	}
+	field -= len(s.Sides[side].Key)
+	for _, earlier := range s.Sides[:side] {
+		field -= len(earlier.Others)
+	}
+	return nth(s.Sides[side].Others, field)
 }

@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"tridentctl/plugins/config"
+	"tridentctl/topology/internal/diag"
+	"tridentctl/topology/internal/logical"
 )
 
 var joinWithinKeys = []config.Field{
@@ -23,7 +25,7 @@ type JoinWithin struct {
 	Low, High time.Duration
 	Times     [2]EventTime
 	Late      [2]*Write // or nil
-	// Outputs has the timeline of the output's fields that hold the first input's time,
+	// Outputs has the watermark of the output's fields that hold the first input's time,
 	// the second's, and that of the key's fields that hold both.
 	Outputs [3]*Timeline
 }
@@ -32,26 +34,26 @@ type JoinWithin struct {
 func refuseWithoutWithin(c *cursor, args config.Value) {
 	for _, option := range []string{"time", "late"} {
 		if v := args.Get(option); v.IsSet() {
-			report(v, "required", "add within: 5m", "%s is for a join across batches", option)
-			c.spec.vague = true
+			diag.Errorf(v, "required", "add within: 5m", "%s is for a join across batches", option)
+			c.File.Uncertain = true
 		}
 	}
 }
 
-func lowerJoinWithin(c *cursor, args config.Value, sides []side, join *Join) {
+func lowerJoinWithin(c *cursor, args config.Value, sides []side, join *Join, edges []logical.Edge) {
 	step := &JoinWithin{Join: *join}
 	step.Low, step.High = c.joinRange(args.Get("within"))
 	if len(sides) > 2 {
-		report(sides[2].ref, "source", "join two of them, and join that stream with the next", "a join with within takes two inputs, not %d", len(sides))
+		diag.Errorf(sides[2].ref, "source", "join two of them, and join that stream with the next", "a join with within takes two inputs, not %d", len(sides))
 	}
 	if len(sides) != 2 {
-		c.spec.partial, c.spec.vague = true, true
-		c.combine(join, verticesOf(sides)...)
+		c.File.Partial, c.File.Uncertain = true, true
+		c.add(logical.Local, join, edges...)
 		return
 	}
 	named := args.Get("time").Items()
 	if v := args.Get("time"); v.IsSet() && v.IsValid() && len(named) != 2 {
-		report(v, "event-time", "write time: [FIELD, FIELD]", "time needs one field for each of the two inputs")
+		diag.Errorf(v, "event-time", "write time: [FIELD, FIELD]", "time needs one field for each of the two inputs")
 	}
 	for i, s := range sides {
 		if len(named) == 2 {
@@ -61,10 +63,17 @@ func lowerJoinWithin(c *cursor, args config.Value, sides []side, join *Join) {
 		}
 		step.Late[i] = s.lateSink(args.Get("late"))
 	}
-	c.at = sides[0].at
-	c.commit(step, nil)
-	c.at.inputs = verticesOf(sides)
-	copy(step.Outputs[:], c.holdBack([]*Timeline{step.Times[0].Timeline, step.Times[1].Timeline}, step.timeFields(sides, len(c.schema))...))
+	c.add(logical.Local, step, edges...)
+	c.store(step.signature(sides))
+	copy(step.Outputs[:], c.holdBack([]*Timeline{step.Times[0].Timeline, step.Times[1].Timeline}, step.timeFields(sides, len(c.Schema))...))
+}
+
+func (s *JoinWithin) signature(sides []side) logical.IntervalJoin {
+	signature := logical.IntervalJoin{Key: sides[0].Schema.Pick(s.Sides[0].Key), Low: s.Low, High: s.High}
+	for i, in := range sides {
+		signature.Inputs[i] = logical.Buffered{Fields: in.Schema, Time: s.Times[i].name(in.Schema), Outer: s.Sides[1-i].Optional}
+	}
+	return signature
 }
 
 func (c *cursor) joinRange(v config.Value) (low, high time.Duration) {
@@ -74,21 +83,21 @@ func (c *cursor) joinRange(v config.Value) (low, high time.Duration) {
 	case !v.IsList():
 		return -v.Duration(), v.Duration()
 	case len(ends) != 2:
-		report(v, "type", "write within: [0s, 15m], or within: 5m for 5m either way", "within is one duration, or a list of two")
+		diag.Errorf(v, "type", "write within: [0s, 15m], or within: 5m for 5m either way", "within is one duration, or a list of two")
 	case ends[0].Duration() > ends[1].Duration():
-		report(v, "type", "put the lesser first", "within runs from %s down to %s, so nothing could match", ends[0].Text(), ends[1].Text())
+		diag.Errorf(v, "type", "put the lesser first", "within runs from %s down to %s, so nothing could match", ends[0].Text(), ends[1].Text())
 	default:
 		return ends[0].Duration(), ends[1].Duration()
 	}
-	c.spec.partial = true
+	c.File.Partial = true
 	return 0, 0
 }
 
 // joinTime returns a side's first event time in the key, or else its only one.
 func (s side) joinTime(key []int) EventTime {
 	for _, field := range key {
-		if timeline := s.at.timelineOf(field); timeline != nil {
-			return EventTime{field, timeline}
+		if watermark := s.at.watermarkOf(field); watermark != nil {
+			return EventTime{field, watermark}
 		}
 	}
 	times := s.eventTimes()
@@ -96,19 +105,19 @@ func (s side) joinTime(key []int) EventTime {
 	case len(times) > 0 && len(fieldsOn(times, times[0].Timeline)) == len(times):
 		return times[0]
 	case len(times) > 0:
-		report(s.ref, "event-time", "choose with time: [FIELD, FIELD], one for each input; "+s.eventTimeHint(), "%s has several event times", s.owner)
+		diag.Errorf(s.ref, "event-time", "choose with time: [FIELD, FIELD], one for each input; "+s.eventTimeHint(), "%s has several event times", s.Owner)
 	case !s.at.timesHidden:
-		report(s.ref, "event-time", s.eventTimeHint(), "a join with within needs event time, and no field of %s has a watermark", s.owner)
+		diag.Errorf(s.ref, "event-time", s.eventTimeHint(), "a join with within needs event time, and no field of %s has a watermark", s.Owner)
 	}
-	s.spec.partial = true
+	s.File.Partial = true
 	return EventTime{Field: -1}
 }
 
 // timeFields returns the output's fields for each of the Outputs.
 func (s *JoinWithin) timeFields(sides []side, width int) [][]int {
 	holdsTime := func(side, field int) bool {
-		timeline := s.Times[side].Timeline
-		return timeline != nil && sides[side].at.timelineOf(s.copied(side, field)) == timeline
+		watermark := s.Times[side].Timeline
+		return watermark != nil && sides[side].at.watermarkOf(s.copied(side, field)) == watermark
 	}
 	// A tuple of the other side that matches nothing would fill a field of the key.
 	isOnlyFrom := func(side, field int) bool { return s.copied(1-side, field) < 0 || !s.Sides[side].Optional }
@@ -126,5 +135,5 @@ func (s *JoinWithin) timeFields(sides []side, width int) [][]int {
 	return lists
 }
 
-// A stream added before the tuples are released may read any field.
+// reads marks every field, since a stream that is added while tuples are stored may read any.
 func (*JoinWithin) reads(_ int, _, input []bool) { markAll(input) }

@@ -6,6 +6,8 @@ import (
 
 	"tridentctl/plugins/config"
 	"tridentctl/plugins/tuple"
+	"tridentctl/topology/internal/diag"
+	"tridentctl/topology/internal/logical"
 )
 
 var opOver = &operation{
@@ -19,6 +21,7 @@ var opOver = &operation{
 		lateKey,
 	),
 	groupable: true,
+	keepsKey:  true,
 	lower:     lowerOver,
 }
 
@@ -29,7 +32,7 @@ type Over struct {
 	Targets   []int // for each call, a position in the output
 	Inclusive bool
 
-	// The rest is for event order, in which Time has a timeline.
+	// The rest is for event order, in which Time has a watermark.
 	Time   EventTime
 	Within *time.Duration // or nil for all earlier tuples
 	Late   *Write         // or nil
@@ -42,13 +45,17 @@ func lowerOver(c *cursor, u use) {
 	step := &Over{Key: a.key, Calls: a.calls, Inclusive: u.args.Get("inclusive").Bool()}
 	step.readOrder(c, u.args)
 	c.detail(keysOf(calls)...)
-	c.gather(Global)
+	signature := logical.Over{Key: c.Schema.Pick(a.key), Calls: signatures(a.calls), Within: step.Within}
+	if step.Time.Timeline != nil {
+		signature.Input = &logical.Buffered{Fields: slices.Clip(c.Schema), Time: step.Time.name(c.Schema)}
+	}
 	times := c.eventTimes()
 	for i, e := range calls.Entries() {
-		step.Targets = append(step.Targets, c.put(e.Key, tuple.Field{Name: e.Key.Text(), Type: a.calls[i].Aggregate.Result}))
+		step.Targets = append(step.Targets, c.Put(e.Key, tuple.Field{Name: e.Key.Text(), Type: a.calls[i].Aggregate.Result}))
 	}
-	c.open = c.open || len(a.calls) == 0
-	c.commit(step, nil)
+	c.Open = c.Open || len(a.calls) == 0
+	c.add(logical.Gathering, step, c.edge())
+	c.store(signature)
 	if step.Time.Timeline != nil {
 		fields := slices.DeleteFunc(fieldsOn(times, step.Time.Timeline), func(field int) bool { return step.copied(0, field) < 0 })
 		step.Output = c.holdBack([]*Timeline{step.Time.Timeline}, fields)[0]
@@ -60,7 +67,7 @@ func (s *Over) readOrder(c *cursor, args config.Value) {
 	if !order.IsSet() {
 		for _, option := range []string{"within", "late"} {
 			if v := args.Get(option); v.IsSet() && order.IsValid() {
-				report(v, "required", "add time: FIELD; "+c.eventTimeHint(), "%s needs the tuples in event order", option)
+				diag.Errorf(v, "required", "add time: FIELD; "+c.eventTimeHint(), "%s needs the tuples in event order", option)
 			}
 		}
 		c.lateSink(args.Get("late")) // so that the sink is not reported as unused too
@@ -68,14 +75,14 @@ func (s *Over) readOrder(c *cursor, args config.Value) {
 	}
 	s.Time, s.Late = c.eventTime(order), c.lateSink(args.Get("late"))
 	if within := args.Get("within"); within.IsSet() {
-		s.Within, c.spec.partial = new(within.Duration()), c.spec.partial || !within.IsValid()
+		s.Within, c.File.Partial = new(within.Duration()), c.File.Partial || !within.IsValid()
 	}
 }
 
-// fieldsOn returns the fields that a timeline speaks for.
-func fieldsOn(times []EventTime, timeline *Timeline) (fields []int) {
+// fieldsOn returns the fields that a watermark applies to.
+func fieldsOn(times []EventTime, watermark *Timeline) (fields []int) {
 	for _, t := range times {
-		if t.Timeline == timeline {
+		if t.Timeline == watermark {
 			fields = append(fields, t.Field)
 		}
 	}

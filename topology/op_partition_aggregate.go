@@ -1,5 +1,7 @@
 package topology
 
+import "tridentctl/topology/internal/logical"
+
 var opPartitionAggregate = &operation{
 	name: "partition_aggregate", usage: "partition_aggregate: {FIELD: AGGREGATE}",
 	doc:   "Aggregates each task's part of a batch.",
@@ -10,9 +12,5 @@ var opPartitionAggregate = &operation{
 func lowerPartitionAggregate(c *cursor, u use) {
 	a := c.aggregation(u.args)
 	c.detail(keysOf(u.args)...)
-	if !a.reduces {
-		c.pass(1)
-	}
-	c.scope = a.output
-	c.process(&Aggregate{Key: a.key, Calls: a.calls, PerTask: true})
+	c.aggregate(logical.TaskAggregate, a, &Aggregate{Key: a.key, Calls: a.calls, PerTask: true})
 }

@@ -1,6 +1,10 @@
 package topology
 
-import "tridentctl/plugins/config"
+import (
+	"tridentctl/plugins/config"
+	"tridentctl/topology/internal/logical"
+	"tridentctl/topology/internal/yaml"
+)
 
 var opPersistentAggregate = &operation{
 	name: "persistent_aggregate", usage: "persistent_aggregate: {state: STATE, aggregate: {FIELD: AGGREGATE}}",
@@ -13,25 +17,30 @@ var opPersistentAggregate = &operation{
 	lower: lowerPersistentAggregate,
 }
 
+// PersistentAggregate aggregates into a state, and outputs the state's row for each
+// key in the batch.
+type PersistentAggregate struct {
+	State *State
+	Key   []int
+	Calls []Call
+}
+
 func lowerPersistentAggregate(c *cursor, u use) {
 	a := c.aggregation(u.args.Get("aggregate"))
 	c.detail(stateKey(u.args).Text())
-	if a.reduces {
-		c.gather(Global)
-	} else {
-		c.pass(2)
-		c.gather(Global)
-		c.pass(1)
-	}
+	key, values := a.split()
 	step := &PersistentAggregate{Key: a.key, Calls: a.calls}
 	if u.state != nil {
 		step.State = u.state.state
-		if !a.output.open {
-			u.state.define(a.split())
+		if !a.output.Open {
+			u.state.define(key, values)
 		}
 	}
-	c.scope = a.output
-	c.commit(step, u.state)
+	n := c.aggregate(logical.StateAggregate, a, step)
+	n.Versions, n.Key = n.Node, logical.NewKey(yaml.OtherFields(key, nil))
+	c.writeState(u.state, logical.Rows{Key: key, Calls: signatures(a.calls)})
 }
 
 func (s *PersistentAggregate) reads(_ int, _, input []bool) { markCalls(input, s.Key, s.Calls) }
+
+func (s *PersistentAggregate) copied(_, field int) int { return nth(s.Key, field) }

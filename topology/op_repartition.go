@@ -1,5 +1,7 @@
 package topology
 
+import "tridentctl/topology/internal/logical"
+
 var opRepartitions = []*operation{
 	repartition("shuffle", Shuffle, "Spreads tuples evenly over the tasks."),
 	repartition("local_or_shuffle", LocalOrShuffle, "Like shuffle, since every task is local."),
@@ -10,16 +12,29 @@ var opRepartitions = []*operation{
 	{
 		name: "partition_by", usage: "partition_by: [FIELD, ...]",
 		doc:   "Sends tuples that agree in these fields to the same task.",
-		shape: namesShape,
+		shape: namesShape, keepsKey: true,
 		lower: func(c *cursor, u use) {
-			fields, _ := c.fields(u.args)
-			c.partition(ByFields, fields)
+			fields, _ := c.Fields(u.args)
+			c.repartition(ByFields, fields)
 		},
 	},
 }
 
+// Repartition chooses the task that gets each tuple.
+type Repartition struct {
+	Grouping Grouping
+	Fields   []int
+}
+
 func repartition(name string, grouping Grouping, doc string) *operation {
-	return &operation{name: name, usage: name, doc: doc, bare: true, lower: func(c *cursor, _ use) { c.partition(grouping, nil) }}
+	return &operation{
+		name: name, usage: name, doc: doc, bare: true, keepsKey: grouping != Broadcast,
+		lower: func(c *cursor, _ use) { c.repartition(grouping, nil) },
+	}
+}
+
+func (c *cursor) repartition(grouping Grouping, fields []int) {
+	c.add(logical.Repartition, &Repartition{Grouping: grouping, Fields: fields}, c.groupedEdge(grouping, fields))
 }
 
 func (s *Repartition) reads(_ int, output, input []bool) {

@@ -1,23 +1,48 @@
 package topology
 
-import "tridentctl/plugins/config"
+import (
+	"tridentctl/plugins"
+	"tridentctl/plugins/config"
+	"tridentctl/topology/expr"
+	"tridentctl/topology/internal/logical"
+	"tridentctl/topology/internal/yaml"
+)
 
 var opSink = &operation{
 	name: "sink", usage: "sink: NAME",
-	doc:   "Writes tuples to a sink, and passes them on.",
-	shape: config.String,
-	lower: lowerSink,
+	doc:      "Writes tuples to a sink, and passes them on.",
+	shape:    config.String,
+	keepsKey: true,
+	lower:    lowerSink,
+}
+
+// Write sends tuples to a sink, and passes them on.
+type Write struct {
+	Sink   *Sink
+	Encode plugins.Encoder
+	Key    []int         // set for a keyed sink
+	Delete *expr.Program // or nil
+	// EncodeDeletions takes the tuples for which Delete holds, unless the sink is a report.
+	EncodeDeletions plugins.Encoder
 }
 
 func lowerSink(c *cursor, u use) {
 	c.detail(u.args.Text())
-	step := &Write{}
-	if sink := c.spec.sinks.find(c.spec, u.args); sink != nil {
-		in := c.scope
-		in.owner = "stream \"" + c.stream.key.Text() + "\""
-		step = sink.bind(u.args, in)
+	sink := c.loader.sinks.Find(c.File, u.args)
+	if sink == nil {
+		c.process(&Write{})
+		c.commit()
+		return
 	}
-	c.commit(step, nil)
+	in := c.Scope
+	in.Owner = "stream \"" + c.stream.key.Text() + "\""
+	step := sink.bind(u.args, in)
+	n := c.process(step)
+	c.commit()
+	if _, isReport := sink.sink.Plugin.(plugins.ReportSink); isReport {
+		rows := logical.Rows{Key: c.Schema.Pick(step.Key), Values: c.Schema.Pick(yaml.OtherFields(c.Schema, step.Key))}
+		n.Stored = &Stored{ID: ID{Kind: "sink", Name: sink.sink.Name}, Signature: rows}
+	}
 }
 
 func (*Write) reads(_ int, _, input []bool) { markAll(input) }

@@ -8,6 +8,9 @@ import (
 	"tridentctl/plugins/config"
 	"tridentctl/plugins/tuple"
 	"tridentctl/topology/expr"
+	"tridentctl/topology/internal/diag"
+	"tridentctl/topology/internal/logical"
+	"tridentctl/topology/internal/yaml"
 )
 
 var opStateQuery = &operation{
@@ -23,6 +26,25 @@ var opStateQuery = &operation{
 	lower: lowerStateQuery,
 }
 
+// Lookup adds the value fields of a state's rows for a key to each tuple.
+type Lookup struct {
+	State  *State
+	Key    []*expr.Program // of exactly the types of the state's key
+	Fields []Fetch
+}
+
+// Scan joins each tuple with every row of a state.
+type Scan struct {
+	State  *State
+	Fields []Fetch
+}
+
+// Fetch copies a field of a state's row into a tuple, adding or replacing a field.
+type Fetch struct {
+	Source int // a position in the state's key followed by its values
+	Target int // a position in the output
+}
+
 func queriedState(args config.Value) config.Value {
 	if args.IsMap() {
 		return stateKey(args)
@@ -34,19 +56,16 @@ func lowerStateQuery(c *cursor, u use) {
 	name := queriedState(u.args)
 	c.detail(name.Text())
 	state := c.openState(u.state, name)
-	if c.group != nil {
-		c.gather(Global)
-	}
 	key, fields, scan := u.args.Get("key"), u.args.Get("fields"), u.args.Get("scan")
-	rows := c.spec.scopeOf(slices.Concat(state.state.Key, state.state.Values), fmt.Sprintf("state %q", name.Text()))
-	rows.open = !state.known || !scan.IsValid()
+	rows := c.File.ScopeOf(slices.Concat(state.state.Key, state.state.Values), fmt.Sprintf("state %q", name.Text()))
+	rows.Open = !state.known || !scan.IsValid()
 	var step Step
 	if scan.Bool() {
 		if key.IsSet() {
-			report(key, "value", "remove one of the two", "a scan reads every row, so it takes no key")
+			diag.Errorf(key, "value", "remove one of the two", "a scan reads every row, so it takes no key")
 		}
 		if _, isRemote := state.state.Plugin.(plugins.RemoteState); isRemote {
-			report(scan, "state", "look rows up by key, or export them to a file for a state of type table",
+			diag.Errorf(scan, "state", "look rows up by key, or export them to a file for a state of type table",
 				"state %q is in another system, and cannot be scanned", name.Text())
 		}
 		step = &Scan{State: state.state, Fields: c.fetch(rows, fields, 0)}
@@ -54,52 +73,54 @@ func lowerStateQuery(c *cursor, u use) {
 		programs := c.lookupKey(rows, state.state.Key, key, name)
 		step = &Lookup{State: state.state, Key: programs, Fields: c.fetch(rows, fields, len(state.state.Key))}
 	}
-	v := c.process(step)
-	v.state, v.stateAt = u.state, name
+	n := c.process(step)
+	n.State, n.StateAt = &state.logical, name
 }
 
 // openState gives a read-only state its node. It returns a stand-in for a missing state.
-func (c *cursor) openState(state *stateSpec, name config.Value) *stateSpec {
+func (c *cursor) openState(state *stateDef, name config.Value) *stateDef {
 	switch {
 	case state == nil:
-		state = &stateSpec{state: &State{}}
-	case state.readOnly && state.vertex == nil:
-		v := c.planner.addVertex(staticRole, &Pass{}, nil)
-		v.state, v.origin, state.vertex = state, &origin{label: "state " + name.Text(), last: v}, v
-		v.Stream, v.Where = c.stream.key.Text(), c.where
-	case state.stored && state.writer == nil && !c.spec.vague:
-		report(name, "state", "fill it with persistent_aggregate or partition_persist, or give it type: table to read a file",
+		state = &stateDef{state: &State{}}
+	case state.readOnly && state.logical.Node == nil:
+		state.logical.Node = &logical.Node{
+			ID: ID{Kind: "state", Name: name.Text()}, Span: state.Entry, Label: "state " + name.Text(), Kind: logical.ReadOnlyState, State: &state.logical,
+		}
+		c.newNode(state.logical.Node, &Pass{})
+	case state.stored && state.writer == nil && !c.File.Uncertain:
+		diag.Errorf(name, "state", "fill it with persistent_aggregate or partition_persist, or give it type: table to read a file",
 			"no stream writes state %q", name.Text())
 	}
-	c.spec.partial = c.spec.partial || !state.known
+	c.File.Partial = c.File.Partial || !state.known
 	return state
 }
 
 // lookupKey returns a program for each field of a state's key, of that field's type.
-func (c *cursor) lookupKey(rows scope, want tuple.Schema, key, name config.Value) []*expr.Program {
+func (c *cursor) lookupKey(rows yaml.Scope, want tuple.Schema, key, name config.Value) []*expr.Program {
 	var programs []*expr.Program
 	places := key.Items()
 	for _, item := range places {
-		programs = append(programs, c.compile(item))
+		programs = append(programs, c.Compile(item))
 	}
 	switch {
-	case rows.open || !key.IsValid():
-		c.spec.partial = true
+	case rows.Open || !key.IsValid():
+		c.File.Partial = true
 		return nil
 	case !key.IsSet():
 		programs, places = c.sameNamed(rows, want, name), slices.Repeat([]config.Value{name}, len(want))
 	case len(programs) != len(want):
-		report(key, "type", "its key is "+describe(want), "the key of %s has %d field(s), but this one has %d", rows.owner, len(want), len(programs))
+		diag.Errorf(key, "type", "its key is "+yaml.Describe(want), "the key of %s has %d field(s), but this one has %d", rows.Owner, len(want), len(programs))
 		return nil
 	}
 	for i, p := range programs {
-		if p == nil || isUnknown(want[i]) {
+		if p == nil || yaml.IsUnknown(want[i]) {
 			continue
 		}
 		var err error
-		if programs[i], err = p.Convert(want[i].Type); err != nil {
-			report(places[i], "type", keyHint(name, p, want[i].Type),
-				"the key field %q of %s is %s, but is looked up with %s", want[i].Name, rows.owner, article(want[i].Type), article(p.Type()))
+		programs[i], err = p.Convert(want[i].Type)
+		if err != nil {
+			diag.Errorf(places[i], "type", keyHint(name, p, want[i].Type),
+				"the key field %q of %s is %s, but is looked up with %s", want[i].Name, rows.Owner, yaml.Article(want[i].Type), yaml.Article(p.Type()))
 		}
 	}
 	return programs
@@ -114,33 +135,33 @@ func keyHint(state config.Value, given *expr.Program, want tuple.Type) string {
 	if _, isField := given.Field(); !exists || !isField || want == tuple.Time && given.Type() != tuple.String {
 		return hint
 	}
-	return fmt.Sprintf("%s; %s(%s) gives %s", hint, convert, given, article(want))
+	return fmt.Sprintf("%s; %s(%s) gives %s", hint, convert, given, yaml.Article(want))
 }
 
-func (c *cursor) sameNamed(rows scope, want tuple.Schema, name config.Value) []*expr.Program {
+func (c *cursor) sameNamed(rows yaml.Scope, want tuple.Schema, name config.Value) []*expr.Program {
 	programs := make([]*expr.Program, len(want))
 	for i, f := range want {
-		position := c.schema.Index(f.Name)
-		if position >= 0 && !isUnknown(c.schema[position]) {
-			programs[i] = expr.FieldRef(slices.Clip(c.schema), position)
+		position := c.Schema.Index(f.Name)
+		if position >= 0 && !yaml.IsUnknown(c.Schema[position]) {
+			programs[i] = expr.FieldRef(slices.Clip(c.Schema), position)
 			continue
 		}
-		c.spec.partial = true
-		if position < 0 && !c.open {
-			report(name, "unknown-field", fmt.Sprintf("say what to look up, with {state: %s, key: [EXPRESSION]}; %s", name.Text(), c.hint()),
-				"%s has the key field %q, which this stream lacks", rows.owner, f.Name)
+		c.File.Partial = true
+		if position < 0 && !c.Open {
+			diag.Errorf(name, "unknown-field", fmt.Sprintf("say what to look up, with {state: %s, key: [EXPRESSION]}; %s", name.Text(), c.Hint()),
+				"%s has the key field %q, which this stream lacks", rows.Owner, f.Name)
 		}
 	}
 	return programs
 }
 
 // fetch adds the chosen fields of a state's rows, or by default all from position first.
-func (c *cursor) fetch(rows scope, chosen config.Value, first int) []Fetch {
+func (c *cursor) fetch(rows yaml.Scope, chosen config.Value, first int) []Fetch {
 	var fetches []Fetch
 	if !chosen.IsSet() {
-		c.open = c.open || rows.open || !chosen.IsValid()
-		for i, f := range rows.schema[first:] {
-			fetches = append(fetches, Fetch{Source: first + i, Target: c.put(c.key, f)})
+		c.Open = c.Open || rows.Open || !chosen.IsValid()
+		for i, f := range rows.Schema[first:] {
+			fetches = append(fetches, Fetch{Source: first + i, Target: c.Put(c.key, f)})
 		}
 		return fetches
 	}
@@ -151,16 +172,16 @@ func (c *cursor) fetch(rows scope, chosen config.Value, first int) []Fetch {
 	seen := map[string]bool{}
 	for _, e := range entries {
 		if seen[e.Key.Text()] {
-			report(e.Key, "duplicate-field", "", "field %q is listed twice", e.Key.Text())
+			diag.Errorf(e.Key, "duplicate-field", "", "field %q is listed twice", e.Key.Text())
 		}
 		seen[e.Key.Text()] = true
-		source, t := rows.field(e.Value), unknownType
+		source, t := rows.Field(e.Value), yaml.UnknownType
 		if source >= 0 {
-			t = rows.schema[source].Type
+			t = rows.Schema[source].Type
 		} else if chosen.IsList() {
-			c.open = true
+			c.Open = true
 		}
-		fetches = append(fetches, Fetch{Source: source, Target: c.set(e.Key, t)})
+		fetches = append(fetches, Fetch{Source: source, Target: c.Set(e.Key, t)})
 	}
 	return fetches
 }
@@ -178,4 +199,15 @@ func markUnfetched(input, output []bool, fetches []Fetch) {
 		kept[f.Target] = false
 	}
 	markKept(input, kept)
+}
+
+func (s *Lookup) copied(_, field int) int { return unfetched(s.Fields, field) }
+
+func (s *Scan) copied(_, field int) int { return unfetched(s.Fields, field) }
+
+func unfetched(fetches []Fetch, field int) int {
+	if slices.ContainsFunc(fetches, func(f Fetch) bool { return f.Target == field }) {
+		return -1
+	}
+	return field
 }

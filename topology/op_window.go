@@ -8,6 +8,9 @@ import (
 	"tridentctl/plugins/config"
 	"tridentctl/plugins/timefmt"
 	"tridentctl/plugins/tuple"
+	"tridentctl/topology/internal/diag"
+	"tridentctl/topology/internal/logical"
+	"tridentctl/topology/internal/yaml"
 )
 
 const (
@@ -61,7 +64,7 @@ type Window struct {
 	Zone        *timefmt.Zone // or nil
 	Time        EventTime     // of the input, if it measures event time
 	Late        *Write        // or nil
-	// Starts and Ends are the timelines of the output's bounds.
+	// Starts and Ends are the watermarks of the output's bounds.
 	Starts, Ends *Timeline
 }
 
@@ -78,14 +81,15 @@ func lowerWindow(c *cursor, u use) {
 		step.readZone(u.args.Get("zone"))
 	}
 	step.Late = c.lateSink(u.args.Get("late"))
-	c.gather(Global)
-	c.scope = a.output
+	signature := step.signature(c.Schema)
+	c.Scope = a.output
 	if step.Measure != ByCount {
 		c.insertBounds(u, len(a.key))
 	}
-	c.open, c.spec.partial = c.open || !known, c.spec.partial || !known
+	c.Open, c.File.Partial = c.Open || !known, c.File.Partial || !known
 	hadEffect := c.stream.hasEffect
-	c.commit(step, nil)
+	c.add(logical.Gathering, step, c.edge()).Versions = nil
+	c.store(signature)
 	c.stream.hasEffect = hadEffect || u.args.Get("late").IsSet()
 	if step.Measure == ByCount {
 		c.holdBack(nil)
@@ -95,14 +99,25 @@ func lowerWindow(c *cursor, u use) {
 	step.Starts, step.Ends = held[0], held[1]
 }
 
+func (s *Window) signature(input tuple.Schema) logical.Window {
+	signature := logical.Window{
+		Measure: string(s.Measure), Counts: s.Measure == ByCount, Size: s.Size, Every: s.Every,
+		Time: s.Time.name(input), Key: input.Pick(s.Key), Calls: signatures(s.Calls),
+	}
+	if s.Zone != nil {
+		signature.Zone = s.Zone.Location().String()
+	}
+	return signature
+}
+
 // windowLengths reads the kind and size, and reports whether they are sound.
 func (c *cursor) windowLengths(step *Window, args config.Value) bool {
 	kinds := slices.DeleteFunc([]string{"tumbling", "sliding", "session"}, func(kind string) bool { return !args.Get(kind).IsSet() })
 	switch {
 	case len(kinds) == 0 && args.Get("tumbling").IsValid() && args.Get("sliding").IsValid() && args.Get("session").IsValid():
-		report(c.key, "required", "as in tumbling: 1m, sliding: {size: 1m, every: 10s} or session: 5m", "window needs tumbling, sliding or session")
+		diag.Errorf(c.key, "required", "as in tumbling: 1m, sliding: {size: 1m, every: 10s} or session: 5m", "window needs tumbling, sliding or session")
 	case len(kinds) > 1:
-		report(args.Get(kinds[1]), "value", "write two windows, each in a stream of its own", "a window cannot be both %s and %s", kinds[0], kinds[1])
+		diag.Errorf(args.Get(kinds[1]), "value", "write two windows, each in a stream of its own", "a window cannot be both %s and %s", kinds[0], kinds[1])
 	}
 	if len(kinds) != 1 {
 		return false
@@ -113,7 +128,8 @@ func (c *cursor) windowLengths(step *Window, args config.Value) bool {
 		return step.readSliding(v.Get("size"), v.Get("every"))
 	}
 	c.detail(kinds[0] + " " + v.Written())
-	if step.Size, step.Measure = readLength(v); kinds[0] == "tumbling" {
+	step.Size, step.Measure = readLength(v)
+	if kinds[0] == "tumbling" {
 		step.Every = step.Size
 	}
 	return step.Size > 0
@@ -127,12 +143,13 @@ func readLength(v config.Value) (int64, WindowMeasure) {
 	if strings.Trim(v.Text(), "0123456789_+- ") == "" {
 		return v.As(countShape).Int(), ByCount
 	}
-	switch v = v.As(config.Duration); {
+	v = v.As(config.Duration)
+	switch {
 	case !v.IsValid():
 	case v.Duration() == 0:
-		report(v, "value", "", "a window cannot be 0s long")
+		diag.Errorf(v, "value", "", "a window cannot be 0s long")
 	case v.Duration() > maxWindowSize:
-		report(v, "limit", "to aggregate over all time, use persistent_aggregate", "%s passes the limit of 36500d for a window", v.Written())
+		diag.Errorf(v, "limit", "to aggregate over all time, use persistent_aggregate", "%s passes the limit of 36500d for a window", v.Written())
 	default:
 		return int64(v.Duration()), ""
 	}
@@ -146,12 +163,12 @@ func (s *Window) readSliding(size, every config.Value) bool {
 	switch {
 	case s.Size == 0 || s.Every == 0:
 	case s.Measure != everyMeasure:
-		report(every, "type", "give both a unit, as in {size: 1m, every: 10s}, or neither", "size and every must both be durations, or both numbers of tuples")
+		diag.Errorf(every, "type", "give both a unit, as in {size: 1m, every: 10s}, or neither", "size and every must both be durations, or both numbers of tuples")
 	case s.Every > s.Size:
-		report(every, "value", "size is the length of a window, and every the step from one to the next",
+		diag.Errorf(every, "value", "size is the length of a window, and every the step from one to the next",
 			"every is greater than size, so some tuples would be in no window")
 	case s.Measure != ByCount && s.Size/s.Every > maxOverlap:
-		report(every, "limit", "make every longer", "each tuple would be in more windows than the limit of 1,000,000")
+		diag.Errorf(every, "limit", "make every longer", "each tuple would be in more windows than the limit of 1,000,000")
 	default:
 		return true
 	}
@@ -162,9 +179,9 @@ func (s *Window) readSliding(size, every config.Value) bool {
 func (c *cursor) windowTime(step *Window, args config.Value) {
 	switch v := args.Get("time"); {
 	case !v.IsValid():
-		c.spec.partial = true
+		c.File.Partial = true
 	case !v.IsSet():
-		report(c.key, "required", "add time: processing for the clock, or time: FIELD for event time; "+c.eventTimeHint(), `window needs the key "time"`)
+		diag.Errorf(c.key, "required", "add time: processing for the clock, or time: FIELD for event time; "+c.eventTimeHint(), `window needs the key "time"`)
 	case v.Text() == processingTime:
 		step.Measure = ByProcessingTime
 		refuseKeys(args, "a window in processing time", "no tuple is late by the clock", "late")
@@ -178,22 +195,23 @@ func (s *Window) readZone(v config.Value) {
 		return
 	}
 	var err error
-	switch s.Zone, err = timefmt.LoadZone(v.Text()); {
+	s.Zone, err = timefmt.LoadZone(v.Text())
+	switch {
 	case err != nil:
-		report(v, "value", "", "%v", err)
+		diag.Errorf(v, "value", "", "%v", err)
 	case s.Every == 0:
-		report(v, "value", "a session starts with its first tuple", "a session takes no zone")
+		diag.Errorf(v, "value", "a session starts with its first tuple", "a session takes no zone")
 	case s.Every%int64(time.Second) != 0:
-		report(v, "value", "remove zone; it only matters to longer windows", "with a zone, windows must be whole seconds apart")
+		diag.Errorf(v, "value", "remove zone; it only matters to longer windows", "with a zone, windows must be whole seconds apart")
 	case s.Size%s.Every != 0:
-		report(v, "value", "as in sliding: {size: 7d, every: 1d}", "with a zone, size must be a multiple of every")
+		diag.Errorf(v, "value", "as in sliding: {size: 7d, every: 1d}", "with a zone, size must be a multiple of every")
 	}
 }
 
 func refuseKeys(args config.Value, what, hint string, keys ...string) {
 	for _, key := range keys {
 		if v := args.Get(key); v.IsSet() {
-			report(v, "value", hint, "%s takes no %s", what, key)
+			diag.Errorf(v, "value", hint, "%s takes no %s", what, key)
 		}
 	}
 }
@@ -202,16 +220,16 @@ func refuseKeys(args config.Value, what, hint string, keys ...string) {
 func (c *cursor) insertBounds(u use, keyWidth int) {
 	bounds := tuple.Schema{{Name: "window_start", Type: tuple.Time}, {Name: "window_end", Type: tuple.Time}}
 	for _, f := range bounds {
-		switch i := c.schema.Index(f.Name); {
+		switch i := c.Schema.Index(f.Name); {
 		case i >= keyWidth:
-			report(u.args.Get("aggregate").Get(f.Name), "duplicate-field", "give the result another name", "%q is a field that the window adds", f.Name)
+			diag.Errorf(u.args.Get("aggregate").Get(f.Name), "duplicate-field", "give the result another name", "%q is a field that the window adds", f.Name)
 		case i >= 0:
-			report(c.group.at, "duplicate-field", "copy it first, as in each: {earlier: "+f.Name+"}, and group by the copy",
+			diag.Errorf(c.group.at, "duplicate-field", "copy it first, as in each: {earlier: "+f.Name+"}, and group by the copy",
 				"%q is a field of the group, and one that the window adds", f.Name)
 		}
 	}
-	c.schema = slices.Concat(c.schema[:keyWidth], bounds, c.schema[keyWidth:])
-	c.open = !withinFieldLimit(u.key, c.schema) || c.open
+	c.Schema = slices.Concat(c.Schema[:keyWidth], bounds, c.Schema[keyWidth:])
+	c.Open = !yaml.WithinFieldLimit(u.key, c.Schema) || c.Open
 }
 
 func (s *Window) reads(_ int, _, input []bool) {

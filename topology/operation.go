@@ -12,10 +12,11 @@ type operation struct {
 	shape            config.Shape
 	bare             bool // it takes no value
 	groupable        bool // it may follow group_by
+	keepsKey         bool // it gives at most one tuple for each, so a unique key stays unique
 	// writes and queries, if set, return the name of the operation's state.
 	writes, queries func(args config.Value) config.Value
-	// lower checks the operation against the stream's fields and adds its nodes. It
-	// adds them after a mistake too, so that the rest of the file can be checked.
+	// lower checks the operation against the stream's fields and adds its node. It
+	// adds it after a mistake too, so that the rest of the file can be checked.
 	lower func(c *cursor, u use)
 }
 

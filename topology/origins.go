@@ -1,10 +1,6 @@
 package topology
 
-import (
-	"strings"
-
-	"tridentctl/plugins/config"
-)
+import "tridentctl/plugins/config"
 
 // Origins leads from a plan back to its YAML, so that another engine can read the
 // plugins' options, and report at its line what it cannot run. A partial plan has only Root.
@@ -15,49 +11,27 @@ type Origins struct {
 	Nodes map[*Node]config.Entry
 }
 
-func (p *planner) origins() *Origins {
+func (l *loader) origins() *Origins {
 	o := &Origins{
-		Root: p.doc.Root(), Nodes: map[*Node]config.Entry{},
+		Root: l.Doc.Root(), Nodes: map[*Node]config.Entry{},
 		Spouts: map[string]config.Entry{}, States: map[string]config.Entry{}, Sinks: map[string]config.Entry{},
 	}
-	if p.partial {
+	if l.Partial {
 		return o
 	}
-	for name, s := range p.spouts.byName {
-		o.Spouts[name] = config.Entry{Key: s.key, Value: s.def}
+	for name, s := range l.spouts.ByName {
+		o.Spouts[name] = s.Entry
 	}
-	for name, s := range p.sinks.byName {
-		o.Sinks[name] = config.Entry{Key: s.key, Value: s.def}
+	for name, s := range l.sinks.ByName {
+		o.Sinks[name] = s.Entry
 	}
-	for name, s := range p.states.byName {
-		o.States[name] = config.Entry{Key: s.key, Value: o.Root.Get("states").Get(name).As(p.stateShape(s))}
+	for name, s := range l.states.ByName {
+		o.States[name] = s.Entry
 	}
-	// A stream's vertices are made in the order of its operations.
-	left := map[string][]config.Entry{}
-	for name, s := range p.streams.byName {
-		left[name] = []config.Entry{{Key: s.sourceKey, Value: s.sourceArgs}}
-		for _, u := range s.uses {
-			left[name] = append(left[name], config.Entry{Key: u.key, Value: u.args})
-		}
-	}
-	for _, v := range p.vertices {
-		if v.origin == nil || v.origin.last != v || v.role == staticRole {
-			continue
-		}
-		for i, e := range left[v.Stream] {
-			if strings.HasPrefix(v.origin.label+" ", v.Stream+": "+e.Key.Text()+" ") {
-				o.Nodes[v.Node], left[v.Stream] = e, left[v.Stream][i+1:]
-				break
-			}
+	for _, n := range l.nodes {
+		if len(n.Inputs) > 0 {
+			o.Nodes[n.planned] = n.Span
 		}
 	}
 	return o
-}
-
-func (p *planner) stateShape(s *stateSpec) config.Shape {
-	options := storedStateKeys
-	if !s.stored {
-		options = p.registry.States[p.doc.Root().Get("states").Get(s.key.Text()).Get("type").Text()].Options
-	}
-	return config.Object(append([]config.Field{typeKey, partitionsKey}, options...)...)
 }

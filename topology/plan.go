@@ -5,6 +5,7 @@ import (
 
 	"tridentctl/plugins"
 	"tridentctl/plugins/tuple"
+	"tridentctl/topology/internal/logical"
 )
 
 // Plan is a checked topology, laid out as Trident would lay it out.
@@ -126,13 +127,13 @@ type Grouping string
 
 // The groupings.
 const (
-	ByFields       Grouping = "fields"
-	Shuffle        Grouping = "shuffle"
-	LocalOrShuffle Grouping = "local_or_shuffle"
-	Global         Grouping = "global"
-	BatchGlobal    Grouping = "batch_global"
-	Broadcast      Grouping = "broadcast"
-	Identity       Grouping = "identity"
+	ByFields       = Grouping(logical.ByFields)
+	Shuffle        = Grouping(logical.Shuffle)
+	LocalOrShuffle = Grouping(logical.LocalOrShuffle)
+	Global         = Grouping(logical.Global)
+	BatchGlobal    = Grouping(logical.BatchGlobal)
+	Broadcast      = Grouping(logical.Broadcast)
+	Identity       = Grouping(logical.Identity)
 )
 
 // State is a named state. Its rows are the key's fields, then the value's.
@@ -166,4 +167,27 @@ type Node struct {
 	// Where places the node in errors and dead letters, as in
 	// `stream "totals", each (topology.yaml:14)`.
 	Where string
+
+	// ID is zero for a node that only Trident's layout needs.
+	ID ID
+	// Stored describes what the node keeps from batch to batch, or is nil. The writers
+	// of a state or of a report describe its rows.
+	Stored *Stored
+	// Updating is set if rows of the output can be withdrawn. Otherwise it is append-only.
+	Updating bool
+	// Versions is set if the output is append-only, but holds each successive version of
+	// the rows of a state. It is the node that writes that state.
+	Versions *Node
+	// Key tells the current rows of the output apart. It is nil if no such fields are known.
+	Key *UniqueKey
 }
+
+type (
+	// ID identifies a part of a topology by the user's names, so edits elsewhere leave it as it is.
+	ID = logical.ID
+	// Stored is the id and the signature under which something is stored. Stored bytes are
+	// refused under a signature with another text.
+	Stored = logical.Stored
+	// UniqueKey is fields in which no two current rows agree.
+	UniqueKey = logical.Key
+)

@@ -1,58 +1,39 @@
 package topology
 
 import (
-	"bytes"
-	"fmt"
 	"io"
-	"strings"
-	"unicode"
+
+	"tridentctl/topology/internal/render"
 )
 
 // Formats lists what Render can write. The first is for people at a terminal.
-var Formats = []string{"text", "json", "dot", "mermaid"}
+var Formats = render.Formats
 
 // Render writes the plan in one of Formats.
 func (p *Plan) Render(w io.Writer, format string) error {
-	var b bytes.Buffer
-	var err error
-	switch format {
-	case "text":
-		err = p.renderText(&b)
-	case "json":
-		err = p.renderJSON(&b)
-	case "dot":
-		p.renderDOT(&b)
-	case "mermaid":
-		p.renderMermaid(&b)
-	default:
-		err = fmt.Errorf("unknown format %q; choose from: %s", format, strings.Join(Formats, ", "))
+	view := render.Plan{Name: p.Name, Groups: []render.Group{}, Spouts: []render.Spout{}, Bolts: []render.Bolt{}}
+	for _, g := range p.Groups {
+		spouts := []string{}
+		for _, s := range g.Spouts {
+			spouts = append(spouts, s.ID)
+		}
+		view.Groups = append(view.Groups, render.Group{ID: g.ID, Kind: string(g.Kind), Spouts: spouts})
 	}
-	if err == nil {
-		_, err = b.WriteTo(w)
+	for _, s := range p.Spouts {
+		view.Spouts = append(view.Spouts, render.Spout{
+			ID: s.ID, Name: s.Name, Kind: string(s.Kind), Executor: s.Kind.executor(), Stream: s.Stream, Parallelism: s.Parallelism, Group: s.Group.ID,
+		})
 	}
-	return err
-}
-
-func (in BoltInput) describeGrouping() string {
-	if in.Grouping == ByFields {
-		return "fields(" + strings.Join(in.Fields, ", ") + ")"
+	for _, b := range p.Bolts {
+		inputs := []render.Input{}
+		for _, in := range b.Inputs {
+			inputs = append(inputs, render.Input{From: in.From, Stream: in.Stream, Grouping: string(in.Grouping), Fields: in.Fields, Group: in.Group.ID})
+		}
+		view.Bolts = append(view.Bolts, render.Bolt{
+			ID: b.ID, Parallelism: b.Parallelism, Groups: groupIDs(b.Groups), Commits: groupIDs(b.Commits), Inputs: inputs, Operations: b.Operations,
+		})
 	}
-	return string(in.Grouping)
-}
-
-func (b *Bolt) describeTasks() string {
-	text := fmt.Sprintf("parallelism %d", b.Parallelism)
-	if len(b.Commits) > 0 {
-		text += ", commits " + strings.Join(groupIDs(b.Commits), ", ")
-	}
-	return text
-}
-
-func (b *Bolt) describeWork() []string {
-	if len(b.Operations) == 0 {
-		return []string{"passes tuples on"}
-	}
-	return b.Operations
+	return view.Write(w, format)
 }
 
 func groupIDs(groups []*BatchGroup) []string {
@@ -63,20 +44,22 @@ func groupIDs(groups []*BatchGroup) []string {
 	return ids
 }
 
-func (g *BatchGroup) spoutIDs() []string {
-	ids := []string{}
-	for _, s := range g.Spouts {
-		ids = append(ids, s.ID)
+// executor returns Trident's name for what runs a spout of this kind.
+func (k SpoutKind) executor() string {
+	switch k {
+	case BatchSpout:
+		return "BatchSpoutExecutor"
+	case RichSpout:
+		return "RichSpoutBatchExecutor"
+	case PartitionedSpout:
+		return "PartitionedTridentSpoutExecutor"
+	case OpaqueSpout:
+		return "OpaquePartitionedTridentSpoutExecutor"
+	case TridentSpout:
+		return "TridentSpout"
+	case DRPCSpout:
+		return "BatchPerTupleSpout"
+	default:
+		return "unknown"
 	}
-	return ids
-}
-
-// oneLine keeps a user's name from breaking a line or acting on a terminal.
-func oneLine(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
-			return unicode.ReplacementChar
-		}
-		return r
-	}, text)
 }

@@ -10,9 +10,10 @@ import (
 )
 
 var countType = plugins.AggregateType{
-	Name:  "count",
-	Usage: "count() or count(x)",
-	Doc:   "The number of tuples, or of those whose x is not nil.",
+	Name:         "count",
+	Usage:        "count() or count(x)",
+	Doc:          "The number of tuples, or of those whose x is not nil.",
+	CountsValues: true,
 	Bind: func(args []plugins.Argument) (plugins.Aggregate, error) {
 		if len(args) > 1 {
 			return plugins.Aggregate{}, fmt.Errorf("count takes one argument or none, not %d", len(args))

@@ -15,8 +15,8 @@ import (
 // Sink writes each tuple to a file exactly once, or keeps a report of one row a key.
 var Sink = plugins.SinkType{
 	Declaration: plugins.Declaration{
-		Name: "file",
-		Doc:  "Appends to a file, exactly once. With key, keeps a report of one row a key, replaced atomically.",
+		Name: "file", PathKey: "path",
+		Doc: "Appends to a file, exactly once. With key, keeps a report of one row a key, replaced atomically.",
 		Options: slices.Concat([]config.Field{
 			{Name: "path", Shape: config.Path, Required: true, Doc: "The file. Missing folders are created."},
 			{Name: "key", Shape: config.ListOf(config.String), Doc: "The fields that identify a row of the report."},

@@ -21,8 +21,8 @@ import (
 // Spout reads files, and goes on where it stopped however they were rotated.
 var Spout = plugins.SpoutType{
 	Declaration: plugins.Declaration{
-		Name: "file",
-		Doc:  "Reads files, each as a partition. Running again reads only what is new.",
+		Name: "file", PathKey: "path",
+		Doc: "Reads files, each as a partition. Running again reads only what is new.",
 		Options: slices.Concat([]config.Field{
 			{Name: "path", Shape: config.ListOf(config.Path), Required: true,
 				Doc: "A file, a glob or a list of them. ** matches any depth of folders. .gz and .zst files are decompressed."},

@@ -14,9 +14,10 @@ import (
 // Spout is the spout type `stdin`.
 var Spout = plugins.SpoutType{
 	Declaration: plugins.Declaration{
-		Name:    "stdin",
-		Doc:     "Reads records from standard input until it ends. A crash loses those that were not yet committed.",
-		Options: format.InputOptions,
+		Name:           "stdin",
+		Doc:            "Reads records from standard input until it ends. A crash loses those that were not yet committed.",
+		ExclusiveInput: "standard input",
+		Options:        format.InputOptions,
 	},
 	Configure: func(def config.Value) plugins.Spout {
 		input := format.NewInput(def, "", nil)

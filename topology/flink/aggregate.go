@@ -25,7 +25,7 @@ var aggregatesInstead = map[string]string{
 func (o *operation) calls(calls []topology.Call, inOrder bool) []call {
 	var written []call
 	for i, c := range calls {
-		function, _, _ := strings.Cut(c.Signature, "(")
+		function := c.Function
 		k := call{function: function, result: c.Aggregate.Result, at: o.args.Get("aggregate").Entries()[i].Value}
 		if len(c.Arguments) > 0 {
 			k.argument = o.in.evaluate(c.Arguments[0], k.at).plain()
@@ -86,8 +86,8 @@ func (c call) sql(over string) string {
 func (o *operation) persistentAggregate(step *topology.PersistentAggregate) relation {
 	var columns []column
 	var group []string
-	for i, c := range pick(o.in.columns, step.Key) {
-		key := column{sql: c.sql, typ: c.typ, group: i + 1, steady: true}
+	for _, c := range pick(o.in.columns, step.Key) {
+		key := column{sql: c.sql, typ: c.typ, steady: true}
 		if c.typ == tuple.Time {
 			key.sql, key.isText = writeTime(c.sql), true
 		}
@@ -100,6 +100,6 @@ func (o *operation) persistentAggregate(step *topology.PersistentAggregate) rela
 	if len(group) > 0 {
 		from += "\nGROUP BY " + strings.Join(group, ", ")
 	}
-	o.in.clock, o.in.updating, o.in.groupWidth, o.updates = "", true, len(group), true
+	o.in.clock, o.updates = "", true
 	return o.view(columns, from)
 }

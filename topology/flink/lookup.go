@@ -9,8 +9,8 @@ import (
 	"tridentctl/topology"
 )
 
-// dawn is a time before any that a tuple can have.
-const dawn = "TIMESTAMP '1600-01-01 00:00:00.000'"
+// minTimestamp is a time before any that a tuple can have.
+const minTimestamp = "TIMESTAMP '1600-01-01 00:00:00.000'"
 
 func (o *operation) lookup(step *topology.Lookup) relation {
 	def := o.origins.States[step.State.Name].Value
@@ -85,7 +85,7 @@ func (w *writer) versionedFile(state *topology.State, origin config.Entry) strin
 	in := w.readFiles(origin.Value, path, state.Plugin.Schema(), absolute(path.Path()), "")
 	t := in.table
 	since := in.names.fresh("since")
-	t.columns = append(t.columns, since+" AS "+dawn, fmt.Sprintf("WATERMARK FOR %s AS %[1]s - INTERVAL '1' DAY", since))
+	t.columns = append(t.columns, since+" AS "+minTimestamp, fmt.Sprintf("WATERMARK FOR %s AS %[1]s - INTERVAL '1' DAY", since))
 
 	var items, key, values, types []string
 	for i, f := range slices.Concat(state.Key, state.Values) {

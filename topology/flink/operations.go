@@ -14,11 +14,6 @@ func (o *operation) repartition(step *topology.Repartition) relation {
 	if step.Grouping != topology.Broadcast {
 		return o.in
 	}
-	for _, item := range o.origins.Root.Get("streams").Get(o.node.Stream).Get("operations").Items() {
-		if item.Text() == "broadcast" || item.Get("broadcast").IsSet() {
-			o.key = item
-		}
-	}
 	return o.refuse("remove it", "broadcast copies tuples for tasks, which Flink places itself")
 }
 

@@ -16,9 +16,8 @@ type relation struct {
 	clock string
 	// shuffled is set once a partition's tuples may have left their input order.
 	shuffled bool
-	// updating is set if a row replaces the last one of its group, which has groupWidth fields.
-	updating   bool
-	groupWidth int
+	// updating is set if Flink takes each row to replace the last one with its key.
+	updating bool
 }
 
 // column is a field of a relation, or a value that is to become one.
@@ -28,7 +27,6 @@ type column struct {
 	eventTime bool // Flink has a watermark for it
 
 	// The rest is for an updating relation.
-	group  int  // which field of the group it is, from 1, or 0
 	steady bool // it is the same in all rows of a group
 	// isText is set for a time that is held as a sink writes it. Flink would not see that a
 	// later conversion keeps the key, and would delete each row before replacing it.

@@ -39,9 +39,10 @@ func (o *operation) sink(step *topology.Write) relation {
 	if values == nil || o.in.view == "" {
 		return o.in
 	}
-	if o.in.updating && !o.in.isKey(step.Key) {
+	// With any other key than the group's, Flink deletes each row before it replaces it.
+	if o.in.updating && (len(step.Key) == 0 || !o.node.Key.Is(step.Key)) {
 		instead := "give a postgres or kafka sink the group's fields, unchanged, as its key"
-		if o.in.groupWidth == 0 {
+		if len(o.node.Versions.Key.Parts) == 0 {
 			instead = `group by a constant, as in each: {all: '"all"'}, and make that the sink's key`
 		}
 		refuse(o.args, instead, "on Flink, persistent_aggregate replaces a group's row, so sink %q needs the group as its key", step.Sink.Name)
@@ -56,16 +57,6 @@ func (o *operation) sink(step *topology.Write) relation {
 	}
 	sink.queries = append(sink.queries, selectList(values)+"\nFROM "+o.in.view)
 	return o.in
-}
-
-// isKey reports whether some fields are just those of an updating relation's group. With any
-// other key, Flink deletes each row before it replaces it.
-func (r relation) isKey(fields []int) bool {
-	groups := map[int]bool{}
-	for _, c := range pick(r.columns, fields) {
-		groups[c.group] = true
-	}
-	return len(fields) > 0 && !groups[0] && len(groups) == len(fields) && len(fields) == r.groupWidth
 }
 
 // execute writes the one statement that starts the job. A sink has one INSERT, since two

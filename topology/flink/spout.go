@@ -52,12 +52,12 @@ func (in *input) addWatermark(w *topology.Watermark, def config.Value, severalFi
 	wantIntervals(def.Get("delay"), w.Delay)
 	value, column := in.values[w.Field], in.names.fresh("event_time")
 	if len(in.skipped) > 0 {
-		value = "CASE WHEN " + in.isSkipped() + " THEN " + dawn + " ELSE " + value + " END"
+		value = "CASE WHEN " + in.isSkipped() + " THEN " + minTimestamp + " ELSE " + value + " END"
 	}
 	// Flink's watermark is the last time that is late, not the first that is in time.
 	watermark := shifted(column, -w.Delay-time.Millisecond)
 	if severalFiles {
-		watermark = dawn // Flink would not wait for the files that it has yet to read
+		watermark = minTimestamp // Flink would not wait for the files that it has yet to read
 	}
 	in.columns = append(in.columns, column+" AS "+value, "WATERMARK FOR "+column+" AS "+watermark)
 	in.values[w.Field] = column

@@ -53,8 +53,20 @@ func (w *writer) writeGroup(group *topology.BatchGroup) {
 		if len(node.Inputs) > 0 {
 			o.in = w.relations[node.Inputs[0]]
 		}
-		w.relations[node] = o.write()
+		out := o.write()
+		out.updating = out.view != "" && isAggregateVersions(node)
+		w.relations[node] = out
 	}
+}
+
+// isAggregateVersions reports whether a node's tuples are the successive results of a
+// persistent_aggregate, which Flink gives as updates.
+func isAggregateVersions(node *topology.Node) bool {
+	if node.Versions == nil {
+		return false
+	}
+	_, aggregates := node.Versions.Step.(*topology.PersistentAggregate)
+	return aggregates
 }
 
 func (o *operation) write() relation {

@@ -6,6 +6,9 @@ import (
 
 	"tridentctl/plugins/config"
 	"tridentctl/plugins/tuple"
+	"tridentctl/topology/internal/diag"
+	"tridentctl/topology/internal/logical"
+	"tridentctl/topology/internal/yaml"
 )
 
 // storedState is the type of state that the engine keeps. Plugins give the read-only ones.
@@ -18,77 +21,76 @@ var storedStateKeys = []config.Field{
 	{Name: "ttl", Shape: config.Duration, Doc: "Forgets a key this much clock time after its last write."},
 }
 
-type stateSpec struct {
-	key        config.Value
-	partitions config.Value
-	state      *State
-	stored     bool
-	readOnly   bool // neither this nor stored is set if the type is unknown
-	known      bool // the state's fields are
-	used       bool
+type stateDef struct {
+	config.Entry
+	logical  logical.State
+	state    *State
+	stored   bool
+	readOnly bool // neither this nor stored is set if the type is unknown
+	known    bool // set once its key and value fields are known
+	used     bool
 
-	writer    *streamSpec
+	writer    *streamDef
 	writtenAt config.Value
-	vertex    *vertex // the writer's, or the static one
 }
 
-func (s *spec) readState(e config.Entry) *stateSpec {
-	result := &stateSpec{key: e.Key, state: &State{Name: e.Key.Text()}}
-	name, ok := s.pluginType(e.Value, "state", storedState, append([]string{storedState}, sortedNames(s.registry.States)...))
+func (l *loader) readState(e config.Entry) *stateDef {
+	result := &stateDef{Entry: config.Entry{Key: e.Key}, logical: logical.State{Name: e.Key.Text()}, state: &State{Name: e.Key.Text()}}
+	name, ok := l.PluginType(e.Value, "state", storedState, append([]string{storedState}, sortedNames(l.registry.States)...))
 	if !ok {
 		return result
 	}
 	result.stored, result.readOnly = name == storedState, name != storedState
-	t := s.registry.States[name]
+	t := l.registry.States[name]
 	if result.stored {
 		t.Options = storedStateKeys
 	}
 	def := e.Value.As(config.Object(slices.Concat([]config.Field{typeKey}, t.Options, []config.Field{partitionsKey})...))
-	result.partitions = def.Get("partitions")
+	result.Value, result.logical.Partitions = def, def.Get("partitions")
 	if result.stored {
 		result.state.TTL = readTTL(def.Get("ttl"))
 		return result
 	}
 	plugin := t.Configure(def)
-	if plugin == nil || !withinFieldLimit(e.Key, plugin.Schema()) {
-		s.partial = true
+	if plugin == nil || !yaml.WithinFieldLimit(e.Key, plugin.Schema()) {
+		l.Partial = true
 		return result
 	}
 	schema := plugin.Schema()
 	result.state.Plugin = plugin
-	result.define(schema.Pick(plugin.Key()), schema.Pick(otherFields(schema, plugin.Key())))
+	result.define(schema.Pick(plugin.Key()), schema.Pick(yaml.OtherFields(schema, plugin.Key())))
 	return result
 }
 
 // readTTL returns 0 if v is unset.
 func readTTL(v config.Value) time.Duration {
 	if v.IsSet() && v.IsValid() && v.Duration() == 0 {
-		report(v, "type", "to keep keys for ever, leave ttl out", "ttl must be longer than 0s")
+		diag.Errorf(v, "type", "to keep keys for ever, leave ttl out", "ttl must be longer than 0s")
 	}
 	return v.Duration()
 }
 
-func (s *stateSpec) define(key, values tuple.Schema) {
+func (s *stateDef) define(key, values tuple.Schema) {
 	s.state.Key, s.state.Values, s.known = key, values, true
 }
 
 // claimState makes a stream the one writer of the state that v names.
-func (s *spec) claimState(stream *streamSpec, v config.Value) *stateSpec {
-	state := s.states.find(s, v)
+func (l *loader) claimState(stream *streamDef, v config.Value) *stateDef {
+	state := l.states.Find(l.File, v)
 	if state == nil {
 		return nil
 	}
 	state.used = true
 	switch {
 	case state.readOnly:
-		report(v, "state", "write to a state of type file", "state %q is read-only", v.Text())
+		diag.Errorf(v, "state", "write to a state of type file", "state %q is read-only", v.Text())
 	case state.writer != nil:
-		report(v, "state", "merge the streams and write once, or declare a second state",
+		diag.Errorf(v, "state", "merge the streams and write once, or declare a second state",
 			"state %q already has a writer, on line %d", v.Text(), state.writtenAt.Pos().Line)
 	default:
 		state.writer, state.writtenAt = stream, v
 		return state
 	}
-	s.vague = true
+	l.Uncertain = true
 	return nil
 }

@@ -1,4 +1,4 @@
-package topology
+package render
 
 import (
 	"bytes"
@@ -23,22 +23,22 @@ type arrow struct{ from, to, label string }
 
 // drawing is what the DOT and Mermaid views both show.
 type drawing struct {
-	frames map[*BatchGroup][]box // under nil, the bolts that serve several groups
+	frames map[string][]box // by batch group; under "", the bolts that serve several
 	arrows []arrow
 }
 
 func (p *Plan) draw() drawing {
-	d := drawing{frames: map[*BatchGroup][]box{}}
+	d := drawing{frames: map[string][]box{}}
 	ids := map[string]string{}
 	for _, s := range p.Spouts {
 		ids[s.ID] = s.ID
-		lines := []string{s.ID + ": " + s.Name, s.Kind.executor(), fmt.Sprintf("parallelism %d", s.Parallelism)}
+		lines := []string{s.ID + ": " + s.Name, s.Executor, fmt.Sprintf("parallelism %d", s.Parallelism)}
 		d.frames[s.Group] = append(d.frames[s.Group], box{id: s.ID, lines: lines, isSpout: true})
 	}
 	for i, b := range p.Bolts {
 		ids[b.ID] = fmt.Sprintf("bolt%d", i)
-		var frame *BatchGroup
-		title := b.ID + " (" + strings.Join(groupIDs(b.Groups), ", ") + ")"
+		var frame string
+		title := b.ID + " (" + strings.Join(b.Groups, ", ") + ")"
 		if len(b.Groups) == 1 {
 			frame, title = b.Groups[0], b.ID
 		}
@@ -65,13 +65,13 @@ func (p *Plan) renderDOT(b *bytes.Buffer) {
 	fmt.Fprintf(b, "digraph topology {\n  label=\"%s\"; labelloc=t; newrank=true; fontname=Helvetica\n", dotText(p.Name))
 	b.WriteString("  node [shape=box, style=filled, fillcolor=white, fontname=Helvetica, fontsize=11]\n  edge [fontname=Helvetica, fontsize=10]\n")
 	for _, g := range p.Groups {
-		if len(d.frames[g]) > 0 {
+		if len(d.frames[g.ID]) > 0 {
 			fmt.Fprintf(b, "  subgraph cluster_%s {\n    label=\"%[1]s (%s)\"; labeljust=l; style=rounded; color=gray60\n", g.ID, g.Kind)
-			writeDOTBoxes(b, "    ", d.frames[g])
+			writeDOTBoxes(b, "    ", d.frames[g.ID])
 			b.WriteString("  }\n")
 		}
 	}
-	writeDOTBoxes(b, "  ", d.frames[nil])
+	writeDOTBoxes(b, "  ", d.frames[""])
 	for _, a := range d.arrows {
 		fmt.Fprintf(b, "  %s -> %s [label=\" %s\"]\n", a.from, a.to, dotText(a.label))
 	}
@@ -116,13 +116,13 @@ func (p *Plan) renderMermaid(b *bytes.Buffer) {
 	d := p.draw()
 	b.WriteString("flowchart TD\n  %%{init: {\"flowchart\": {\"wrappingWidth\": 600}}}%%\n")
 	for _, g := range p.Groups {
-		if len(d.frames[g]) > 0 {
+		if len(d.frames[g.ID]) > 0 {
 			fmt.Fprintf(b, "  subgraph %s [\"%[1]s (%s)\"]\n", g.ID, g.Kind)
-			writeMermaidBoxes(b, "    ", d.frames[g])
+			writeMermaidBoxes(b, "    ", d.frames[g.ID])
 			b.WriteString("  end\n")
 		}
 	}
-	writeMermaidBoxes(b, "  ", d.frames[nil])
+	writeMermaidBoxes(b, "  ", d.frames[""])
 	for _, a := range d.arrows {
 		fmt.Fprintf(b, "  %s -->|\"%s\"| %s\n", a.from, mermaidText(a.label), a.to)
 	}

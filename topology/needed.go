@@ -24,10 +24,6 @@ func markNeeded(plan *Plan) {
 	}
 }
 
-func (*Read) reads(int, []bool, []bool) {}
-
-func (*Pass) reads(_ int, output, input []bool) { markKept(input, output) }
-
 // markKept marks the needed fields of an output that starts with the input's.
 func markKept(input, output []bool) {
 	for i := range input {

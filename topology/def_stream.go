@@ -6,9 +6,10 @@ import (
 	"strings"
 
 	"tridentctl/plugins/config"
+	"tridentctl/topology/internal/diag"
 )
 
-type streamSpec struct {
+type streamDef struct {
 	key        config.Value
 	index      int
 	source     *source // nil if it is a mistake
@@ -16,9 +17,8 @@ type streamSpec struct {
 	sourceArgs config.Value
 	uses       []use
 
-	needs     []need
 	end       *cursor // set once the stream is lowered
-	read      bool    // by another stream
+	read      bool    // set if another stream reads it
 	hasEffect bool
 }
 
@@ -27,7 +27,7 @@ type use struct {
 	op    *operation // nil if it is a mistake
 	key   config.Value
 	args  config.Value
-	state *stateSpec // the one it writes or queries
+	state *stateDef // the one it writes or queries
 }
 
 func streamShape() config.Shape {
@@ -38,23 +38,23 @@ func streamShape() config.Shape {
 	return config.Object(append(keys, config.Field{Name: "operations", Shape: config.ListOf(config.Raw), Doc: "What is done to the tuples, in order."})...)
 }
 
-func (s *spec) readStream(e config.Entry) *streamSpec {
-	stream := &streamSpec{key: e.Key, index: len(s.streams.all)}
-	if spout := s.spouts.byName[e.Key.Text()]; spout != nil {
-		report(e.Key, "duplicate-key", "spouts and streams share one namespace; rename one of the two",
-			"%q already names the spout on line %d", e.Key.Text(), spout.key.Pos().Line)
-		s.vague = true
+func (l *loader) readStream(e config.Entry) *streamDef {
+	stream := &streamDef{key: e.Key, index: len(l.streams.All)}
+	if spout := l.spouts.ByName[e.Key.Text()]; spout != nil {
+		diag.Errorf(e.Key, "duplicate-key", "spouts and streams share one namespace; rename one of the two",
+			"%q already names the spout on line %d", e.Key.Text(), spout.Key.Pos().Line)
+		l.Uncertain = true
 	}
 	for _, stray := range e.Value.Entries() {
 		if op := findOperation(stray.Key.Text()); op != nil {
-			report(stray.Key, "unknown-key", "move it into that list, as: - "+op.usage, "%s is an operation, so it belongs under \"operations\"", op.name)
-			s.vague = true
+			diag.Errorf(stray.Key, "unknown-key", "move it into that list, as: - "+op.usage, "%s is an operation, so it belongs under \"operations\"", op.name)
+			l.Uncertain = true
 		}
 	}
 	def := e.Value.As(streamShape())
 	stream.readSource(def)
 	for _, item := range def.Get("operations").Items() {
-		stream.uses = append(stream.uses, s.readOperation(item))
+		stream.uses = append(stream.uses, l.readOperation(item))
 	}
 	if !def.Get("operations").IsValid() {
 		stream.uses = append(stream.uses, use{})
@@ -62,24 +62,24 @@ func (s *spec) readStream(e config.Entry) *streamSpec {
 	return stream
 }
 
-func (s *streamSpec) readSource(def config.Value) {
+func (s *streamDef) readSource(def config.Value) {
 	for _, e := range def.Entries() {
 		i := slices.IndexFunc(sources, func(source *source) bool { return source.name == e.Key.Text() })
 		switch {
 		case i < 0:
 		case s.source != nil:
-			report(e.Key, "source", "to read several inputs, write merge: [A, B]", "a stream has one source, and this one already has %q", s.source.name)
+			diag.Errorf(e.Key, "source", "to read several inputs, write merge: [A, B]", "a stream has one source, and this one already has %q", s.source.name)
 		default:
 			s.source, s.sourceKey, s.sourceArgs = sources[i], e.Key, e.Value
 		}
 	}
 	misspelt := slices.ContainsFunc(sources, func(source *source) bool { return !def.Get(source.name).IsValid() })
 	if s.source == nil && !misspelt {
-		report(s.key, "required", "add from: SPOUT, or one of drpc, merge and join", "stream %q has no source", s.key.Text())
+		diag.Errorf(s.key, "required", "add from: SPOUT, or one of drpc, merge and join", "stream %q has no source", s.key.Text())
 	}
 }
 
-func (s *spec) readOperation(item config.Value) use {
+func (l *loader) readOperation(item config.Value) use {
 	key, args, ok := splitOperation(item)
 	if !ok {
 		return use{}
@@ -87,16 +87,16 @@ func (s *spec) readOperation(item config.Value) use {
 	op := findOperation(key.Text())
 	switch {
 	case op == nil:
-		s.reportUnknownOperation(key)
+		l.reportUnknownOperation(key)
 	case op.bare && args.IsSet() && !args.IsNull():
-		report(args, "type", "write just: - "+op.name, "%s takes no value", op.name)
+		diag.Errorf(args, "type", "write just: - "+op.name, "%s takes no value", op.name)
 		return use{op: op, key: key}
 	case op.bare:
 		return use{op: op, key: key}
 	case !args.IsSet():
-		report(key, "required", "write: - "+op.usage, "%s needs a value", op.name)
+		diag.Errorf(key, "required", "write: - "+op.usage, "%s needs a value", op.name)
 	case args.IsNull() && args.Text() == "":
-		report(args, "required", "write: - "+op.usage, "%s needs a value", op.name)
+		diag.Errorf(args, "required", "write: - "+op.usage, "%s needs a value", op.name)
 	default:
 		return use{op: op, key: key, args: args.As(op.shape)}
 	}
@@ -108,7 +108,7 @@ func splitOperation(item config.Value) (key, args config.Value, ok bool) {
 	entries := item.Entries()
 	switch {
 	case item.IsList() || item.IsNull() || item.IsMap() && len(entries) == 0:
-		report(item, "type", "write one after each dash, as in: - filter: n > 0", "expected an operation")
+		diag.Errorf(item, "type", "write one after each dash, as in: - filter: n > 0", "expected an operation")
 		return key, args, false
 	case !item.IsMap():
 		return item, args, true
@@ -120,16 +120,16 @@ func splitOperation(item config.Value) (key, args config.Value, ok bool) {
 	if findOperation(second.Text()) != nil && !entries[0].Value.IsNull() {
 		hint = fmt.Sprintf("give %q a dash of its own", second.Text())
 	}
-	report(second, "syntax", hint, "an item of operations holds one operation, but %.60q follows %.60q", second.Text(), first.Text())
+	diag.Errorf(second, "syntax", hint, "an item of operations holds one operation, but %.60q follows %.60q", second.Text(), first.Text())
 	return key, args, false
 }
 
-func (s *spec) reportUnknownOperation(key config.Value) {
+func (l *loader) reportUnknownOperation(key config.Value) {
 	if word, _, found := strings.Cut(strings.Replace(key.Text(), ":", " ", 1), " "); found {
 		if op := findOperation(word); op != nil && !op.bare {
-			report(key, "syntax", "write: - "+op.usage, "%s needs a colon and a space before its value", word)
+			diag.Errorf(key, "syntax", "write: - "+op.usage, "%s needs a colon and a space before its value", word)
 			return
 		}
 	}
-	s.reportUnknown(key, "operation", operationNames(func(*operation) bool { return true }), "")
+	l.ReportUnknown(key, "operation", operationNames(func(*operation) bool { return true }), "")
 }

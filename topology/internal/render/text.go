@@ -1,8 +1,9 @@
-package topology
+package render
 
 import (
 	"bytes"
 	"fmt"
+	"slices"
 	"strings"
 	"text/tabwriter"
 )
@@ -17,7 +18,7 @@ func (p *Plan) renderText(b *bytes.Buffer) error {
 	}
 	row("topology " + p.Name)
 
-	members := map[*BatchGroup][]string{}
+	members := map[string][]string{}
 	for _, bolt := range p.Bolts {
 		for _, g := range bolt.Groups {
 			members[g] = append(members[g], bolt.ID)
@@ -26,20 +27,20 @@ func (p *Plan) renderText(b *bytes.Buffer) error {
 	row()
 	row("BATCH GROUP", "KIND", "MEMBERS")
 	for _, g := range p.Groups {
-		row(g.ID, string(g.Kind), strings.Join(append(g.spoutIDs(), members[g]...), " "))
+		row(g.ID, g.Kind, strings.Join(slices.Concat(g.Spouts, members[g.ID]), " "))
 	}
 
 	row()
 	row("SPOUT", "NAME", "GROUP", "STREAM", "PARALLELISM", "EXECUTOR")
 	for _, s := range p.Spouts {
-		row(s.ID, s.Name, s.Group.ID, s.Stream, fmt.Sprint(s.Parallelism), s.Kind.executor())
+		row(s.ID, s.Name, s.Group, s.Stream, fmt.Sprint(s.Parallelism), s.Executor)
 	}
 
 	for _, bolt := range p.Bolts {
 		row()
 		row(bolt.ID + "  " + bolt.describeTasks())
 		for _, in := range bolt.Inputs {
-			row("  from "+in.From, in.Stream, in.Group.ID, in.describeGrouping())
+			row("  from "+in.From, in.Stream, in.Group, in.describeGrouping())
 		}
 		for _, operation := range bolt.describeWork() {
 			row("  - " + operation)

@@ -1,8 +1,9 @@
-package topology
+package yaml
 
 import (
 	"tridentctl/plugins/config"
 	"tridentctl/topology/expr"
+	"tridentctl/topology/internal/diag"
 )
 
 // These keep a file that is within its 4 MiB from taking minutes or gigabytes to check.
@@ -11,20 +12,22 @@ const (
 	maxDefinitions  = 10_000 // in each of spouts, states, sinks and streams
 	maxInputs       = 10_000 // of all merges and joins
 	maxFields       = 4096
-	maxCells        = 10_000_000 // fields, counted at each input of each node
+	MaxCells        = 10_000_000 // fields, counted at each input of each node
 	maxProgramBytes = 192 << 20  // of all compiled expressions
-	maxParallelism  = 1024
+	MaxParallelism  = 1024
+	// MaxNameBytes bounds a name, which each merge or join of named streams can double.
+	MaxNameBytes = 4096
 )
 
-// withinLimits checks what can be counted before any definition is read.
-func withinLimits(root config.Value) bool {
+// WithinLimits checks what can be counted before any definition is read.
+func WithinLimits(root config.Value) bool {
 	for _, section := range []string{"spouts", "states", "sinks", "streams"} {
 		for i, e := range root.Get(section).Entries() {
 			switch {
 			case i == maxDefinitions:
-				report(e.Key, "limit", "", "there are more %s than the limit of 10,000", section)
-			case len(e.Key.Text()) > maxNameBytes:
-				report(e.Key, "limit", "", "the name is longer than the limit of 4,096 bytes")
+				diag.Errorf(e.Key, "limit", "", "there are more %s than the limit of 10,000", section)
+			case len(e.Key.Text()) > MaxNameBytes:
+				diag.Errorf(e.Key, "limit", "", "the name is longer than the limit of 4,096 bytes")
 			case len(e.Value.Get("fields").Entries()) > maxFields:
 				reportTooWide(e.Key)
 			default:
@@ -56,24 +59,14 @@ func take(left *int, list config.Value, message string) bool {
 	return true
 }
 
-func cellsOf(vertices []*vertex) int {
-	cells := 0
-	for _, v := range vertices {
-		for _, in := range v.inputs {
-			cells += len(in.Schema)
-		}
-	}
-	return cells
-}
-
-func (s *spec) hasRoomForPrograms() bool { return s.programBytes <= maxProgramBytes }
+func (f *File) hasRoomForPrograms() bool { return f.programBytes <= maxProgramBytes }
 
 // keep counts a compiled expression against the limit on all of them.
-func (s *spec) keep(at config.Value, programs ...*expr.Program) {
+func (f *File) keep(at config.Value, programs ...*expr.Program) {
 	for _, p := range programs {
-		s.programBytes += p.Size()
+		f.programBytes += p.Size()
 	}
-	if !s.hasRoomForPrograms() {
-		report(at, "limit", "keep large constants in a table state", "the expressions, once compiled, are larger than the limit of 192 MiB")
+	if !f.hasRoomForPrograms() {
+		diag.Errorf(at, "limit", "keep large constants in a table state", "the expressions, once compiled, are larger than the limit of 192 MiB")
 	}
 }
