@@ -6,7 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"tridentctl/executor/internal/operator"
+	"tridentctl/executor/internal/operator/read"
+	"tridentctl/executor/internal/pipeline"
 	"tridentctl/executor/internal/store"
 	"tridentctl/plugins"
 	"tridentctl/topology"
@@ -20,7 +21,7 @@ type batch struct {
 	txid   uint64
 	began  time.Time
 	shares map[*topology.Spout]*share
-	run    *operator.Run // until it is applied; nil if it only moves positions
+	run    *pipeline.Run // until it is applied; nil if it only moves positions
 	stash  *stash        // if it has a run
 	cancel context.CancelFunc
 
@@ -28,7 +29,7 @@ type batch struct {
 	applied  chan struct{} // closed once it has had its turn at the contents
 	logged   bool          // and this is then set if its record is queued
 
-	reaches map[*topology.Spout]operator.Reach // as its turn left them, if its group has paced spouts
+	reaches map[*topology.Spout]read.Watermark // as its turn left them, if its group has paced spouts
 }
 
 type event struct {
@@ -54,7 +55,7 @@ func (b *batch) release() {
 func (g *group) start(b *batch, runs bool) {
 	g.coordinator.started(b.began, g.progress == plugins.Ready)
 	g.now = max(g.now, b.began.UnixNano())
-	input := operator.Batch{Txid: b.txid, Now: g.now, Sources: g.sources, Input: map[*topology.Spout][]operator.Piece{}}
+	input := pipeline.Batch{Txid: b.txid, Now: g.now, Sources: g.sources, Input: map[*topology.Spout][]pipeline.Piece{}}
 	input.Context, b.cancel = context.WithCancel(g.engine.grace)
 	for spout, s := range b.shares {
 		input.Input[spout] = s.pieces
@@ -82,14 +83,14 @@ func takeSpare[T any](spares *[]T, create func() T) T {
 	return spare
 }
 
-func (g *group) newRun() *operator.Run {
+func (g *group) newRun() *pipeline.Run {
 	e := g.engine
-	return g.program.NewRun(operator.Options{Workers: e.workers, Stored: e.stored, Log: e.options.Log})
+	return g.program.NewRun(pipeline.Options{Workers: e.workers, Stored: e.stored, Log: e.options.Log})
 }
 
 // fly takes a batch from its input to the delivery of its output. Only its turn at
 // the contents keeps the order of txids; all else overlaps with other batches.
-func (g *group) fly(b *batch, input operator.Batch) error {
+func (g *group) fly(b *batch, input pipeline.Batch) error {
 	err := guard(func() error { return g.prepare(b, input) })
 	if b.previous != nil {
 		if <-b.previous.applied; !b.previous.logged {
@@ -139,7 +140,7 @@ func (g *group) fly(b *batch, input operator.Batch) error {
 	return nil
 }
 
-func (g *group) prepare(b *batch, input operator.Batch) (err error) {
+func (g *group) prepare(b *batch, input pipeline.Batch) (err error) {
 	defer b.release()
 	if b.run == nil {
 		return nil

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 
-	"tridentctl/executor/internal/keyed"
-	"tridentctl/executor/internal/operator"
+	"tridentctl/executor/internal/pipeline"
+	"tridentctl/executor/internal/state"
 	"tridentctl/executor/internal/store"
 )
 
@@ -18,7 +18,7 @@ type pledge struct {
 
 // commit applies a batch to the contents and queues its one record: positions, state
 // changes, memories and output. A batch that only moves positions has no run.
-func (e *Engine) commit(positions store.Record, run *operator.Run, keep *stash) (pledge, error) {
+func (e *Engine) commit(positions store.Record, run *pipeline.Run, keep *stash) (pledge, error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.broken != nil {
@@ -33,15 +33,15 @@ func (e *Engine) commit(positions store.Record, run *operator.Run, keep *stash) 
 	record := positions
 	for _, change := range run.Changes() {
 		before := len(record)
-		for shard := range keyed.Shards {
+		for shard := range state.Shards {
 			record = appendParts(record, contentsKind, e.contents.changed(change).name, change.Delta.Encoded(shard))
 		}
 		if change.Sink != nil && (len(record) > before || !e.stored) {
 			e.reporters[change.Sink].changed.raise()
 		}
 	}
-	for _, change := range run.MemoryChanges() {
-		record = appendParts(record, contentsKind, change.Holding.Name, change.Parts...)
+	for _, change := range run.OperatorChanges() {
+		record = appendParts(record, contentsKind, change.Descriptor.Name, change.Parts...)
 	}
 	outputs := run.Outputs()
 	keep.adopt(record, outputs)
@@ -51,7 +51,7 @@ func (e *Engine) commit(positions store.Record, run *operator.Run, keep *stash) 
 
 // logLocked adds deliveries to a record and queues both. The write lock keeps the
 // log, the contents and each sink's deliveries in one order.
-func (e *Engine) logLocked(record store.Record, outputs []operator.Output) pledge {
+func (e *Engine) logLocked(record store.Record, outputs []pipeline.Output) pledge {
 	parcels := make([]*parcel, len(outputs))
 	for i, output := range outputs {
 		parcels[i] = e.couriers[output.Sink].pack(output.Parts)

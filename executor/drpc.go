@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"tridentctl/executor/internal/operator"
+	"tridentctl/executor/internal/pipeline"
 	"tridentctl/plugins"
 	"tridentctl/plugins/tuple"
 	"tridentctl/topology"
@@ -24,7 +25,7 @@ var ErrUnknownFunction = errors.New("unknown DRPC function")
 // function runs a DRPC batch group: one batch a request, with no txid and no commit.
 type function struct {
 	spout   *topology.Spout
-	program *operator.Program
+	program *pipeline.Program
 	log     *slog.Logger
 	runs    sync.Pool
 }
@@ -32,7 +33,7 @@ type function struct {
 func newFunction(group *topology.BatchGroup, policy topology.ErrorPolicy, workers int, log *slog.Logger) *function {
 	f := &function{spout: group.Spouts[0], program: operator.NewProgram(group, policy), log: log}
 	// Each run has its own workers, so that a query never queues behind a batch or another query.
-	f.runs.New = func() any { return f.program.NewRun(operator.Options{Workers: operator.NewWorkers(workers), Log: log}) }
+	f.runs.New = func() any { return f.program.NewRun(pipeline.Options{Workers: pipeline.NewWorkers(workers), Log: log}) }
 	return f
 }
 
@@ -68,10 +69,10 @@ func (v *View) Query(ctx context.Context, name, args string) ([]byte, error) {
 	request := tuple.NewChunk(f.spout.Node.Schema)
 	request.Len = 1
 	request.Columns[0].AppendText([]byte(args))
-	run := f.runs.Get().(*operator.Run)
-	err = run.Prepare(operator.Batch{
+	run := f.runs.Get().(*pipeline.Run)
+	err = run.Prepare(pipeline.Batch{
 		Context: ctx, Now: time.Now().UnixNano(), Tables: tables,
-		Input: map[*topology.Spout][]operator.Piece{f.spout: {{Piece: plugins.Tuples(request)}}},
+		Input: map[*topology.Spout][]pipeline.Piece{f.spout: {{Piece: plugins.Tuples(request)}}},
 	})
 	if err == nil {
 		err = v.read(func() error { return run.Apply(v.contents) })

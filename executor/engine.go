@@ -15,7 +15,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"tridentctl/executor/internal/operator"
+	"tridentctl/executor/internal/pipeline"
 	"tridentctl/executor/internal/store/vfs"
 	"tridentctl/plugins"
 	"tridentctl/topology"
@@ -60,7 +60,7 @@ func (o Options) withDefaults() Options {
 type Engine struct {
 	*View
 	options   Options
-	workers   *operator.Workers
+	workers   *pipeline.Workers
 	groups    []*group
 	couriers  map[*topology.Sink]*courier
 	reporters map[*topology.Sink]*reporter

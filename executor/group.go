@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"tridentctl/executor/internal/operator"
+	"tridentctl/executor/internal/pipeline"
 	"tridentctl/plugins"
 	"tridentctl/topology"
 )
@@ -22,7 +23,7 @@ const readyPoll = 100 * time.Millisecond
 type group struct {
 	engine  *Engine
 	plan    *topology.BatchGroup
-	program *operator.Program
+	program *pipeline.Program
 	spouts  []spoutExecutor // in the plan's order
 	wake    signal
 	events  chan event
@@ -45,7 +46,7 @@ type group struct {
 	shown       sources          // to the last batch that ran
 	caughtUpAt  *uint64          // the last txid before the spouts first had no more
 
-	spareRuns    []*operator.Run // of batches that are applied
+	spareRuns    []*pipeline.Run // of batches that are applied
 	spareStashes []*stash        // of those that have landed
 
 	dry     bool // from an offer that found nothing until the next sign of input
@@ -276,14 +277,14 @@ func (g *group) measureBacklogs() {
 
 // outlook sums up the group's memories: when the first is due, and whether any is waiting.
 func (g *group) outlook() (due int64, waiting bool) {
-	holdings := g.program.Holdings()
+	holdings := g.program.Descriptors()
 	if len(holdings) == 0 {
 		return 0, false
 	}
 	g.engine.mu.RLock()
 	defer g.engine.mu.RUnlock()
 	for _, holding := range holdings {
-		memory := g.engine.contents.Memory(holding)
+		memory := g.engine.contents.OperatorState(holding)
 		if at := memory.Due(); at != 0 && (due == 0 || at < due) {
 			due = at
 		}

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"tridentctl/executor/internal/keyed"
-	"tridentctl/executor/internal/operator"
+	"tridentctl/executor/internal/pipeline"
+	"tridentctl/executor/internal/state"
 	"tridentctl/plugins"
 	"tridentctl/plugins/tuple"
 	"tridentctl/topology"
@@ -19,11 +19,11 @@ type holder struct {
 	owner     string // what to rename to start it afresh
 	signature string
 
-	layout *keyed.Layout
-	rows   *keyed.State
+	layout *state.Layout
+	rows   *state.Keyed
 
-	holding *operator.Holding
-	memory  operator.Memory
+	holding *state.Descriptor
+	memory  state.Operator
 }
 
 func stateHolder(state *topology.State) *holder {
@@ -32,20 +32,20 @@ func stateHolder(state *topology.State) *holder {
 		values = describeCalls(step.Calls)
 	}
 	return &holder{
-		name: `state "` + state.Name + `"`, owner: "state", layout: operator.StateLayout(state),
+		name: `state "` + state.Name + `"`, owner: "state", layout: pipeline.StateLayout(state),
 		signature: fmt.Sprintf("key [%s] and values [%s]", describeFields(state.Key), values),
 	}
 }
 
 func reportHolder(w reportWriter) *holder {
-	layout, _ := operator.ReportLayout(w.fields, w.step.Key)
+	layout, _ := pipeline.ReportLayout(w.fields, w.step.Key)
 	return &holder{
 		name: `sink "` + w.step.Sink.Name + `"`, owner: "sink", layout: layout,
 		signature: fmt.Sprintf("key [%s] and values [%s]", describeFields(layout.Key), describeFields(layout.Values)),
 	}
 }
 
-func memoryHolder(holding *operator.Holding) *holder {
+func memoryHolder(holding *state.Descriptor) *holder {
 	owner, _, _ := strings.Cut(holding.Name, " ")
 	return &holder{name: holding.Name, owner: owner, signature: holding.Signature, holding: holding}
 }
@@ -74,7 +74,7 @@ func (h *holder) empty() {
 	if h.holding != nil {
 		h.memory = h.holding.New()
 	} else {
-		h.rows = keyed.NewState(h.layout)
+		h.rows = state.NewKeyed(h.layout)
 	}
 }
 
@@ -89,9 +89,9 @@ func (h *holder) snapshot(workers int) ([][]byte, error) {
 	if h.memory != nil {
 		return h.memory.Snapshot(), nil
 	}
-	parts := make([][]byte, keyed.Shards)
+	parts := make([][]byte, state.Shards)
 	return parts, inParallel(workers, func(worker int) error {
-		for shard := worker; shard < keyed.Shards; shard += workers {
+		for shard := worker; shard < state.Shards; shard += workers {
 			parts[shard] = h.rows.Encode(shard)
 		}
 		return nil
@@ -135,12 +135,12 @@ func reportWriters(plan *topology.Plan) []reportWriter {
 	return writers
 }
 
-// contents is all the holders of a run. It is the operator.States of its batches.
+// contents is all the holders of a run. It is the pipeline.States of its batches.
 type contents struct {
 	all      []*holder
 	states   map[*topology.State]*holder
 	reports  map[*topology.Sink]*holder
-	memories map[*operator.Holding]*holder
+	memories map[*state.Descriptor]*holder
 	// dormant has the stored parts of holders that the topology has no longer, so
 	// that they are there if it has them again.
 	dormant map[string][][]byte
@@ -150,7 +150,7 @@ type contents struct {
 func newContents(plan *topology.Plan) *contents {
 	c := &contents{
 		states: map[*topology.State]*holder{}, reports: map[*topology.Sink]*holder{},
-		memories: map[*operator.Holding]*holder{}, dormant: map[string][][]byte{},
+		memories: map[*state.Descriptor]*holder{}, dormant: map[string][][]byte{},
 	}
 	for _, state := range plan.States {
 		if state.Writer != nil {
@@ -173,11 +173,11 @@ func (c *contents) empty() {
 	clear(c.dormant)
 }
 
-func (c *contents) State(state *topology.State) *keyed.State   { return c.states[state].rows }
-func (c *contents) Report(sink *topology.Sink) *keyed.State    { return c.reports[sink].rows }
-func (c *contents) Memory(h *operator.Holding) operator.Memory { return c.memories[h].memory }
+func (c *contents) State(state *topology.State) *state.Keyed         { return c.states[state].rows }
+func (c *contents) Report(sink *topology.Sink) *state.Keyed          { return c.reports[sink].rows }
+func (c *contents) OperatorState(h *state.Descriptor) state.Operator { return c.memories[h].memory }
 
-func (c *contents) changed(change operator.Change) *holder {
+func (c *contents) changed(change pipeline.Change) *holder {
 	if change.State != nil {
 		return c.states[change.State]
 	}

@@ -7,7 +7,7 @@ import (
 	"maps"
 	"slices"
 
-	"tridentctl/executor/internal/operator"
+	"tridentctl/executor/internal/pipeline"
 	"tridentctl/executor/internal/store"
 	"tridentctl/plugins"
 	"tridentctl/topology"
@@ -20,7 +20,7 @@ func Open(ctx context.Context, plan *topology.Plan, options Options) (*Engine, e
 	}
 	options = options.withDefaults()
 	e := &Engine{
-		View: newView(plan, options.Workers, options.Log), options: options, workers: operator.NewWorkers(options.Workers),
+		View: newView(plan, options.Workers, options.Log), options: options, workers: pipeline.NewWorkers(options.Workers),
 		couriers: map[*topology.Sink]*courier{}, reporters: map[*topology.Sink]*reporter{}, tally: newTally(plan),
 	}
 	e.grace, e.endGrace = context.WithCancel(context.WithoutCancel(ctx))
@@ -56,7 +56,7 @@ func (e *Engine) addGroups() {
 		for _, node := range plan.Nodes {
 			writers[node] = g
 		}
-		for _, holding := range g.program.Holdings() {
+		for _, holding := range g.program.Descriptors() {
 			e.contents.memories[holding] = e.contents.add(memoryHolder(holding))
 		}
 	}

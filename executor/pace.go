@@ -4,7 +4,7 @@ import (
 	"math"
 	"time"
 
-	"tridentctl/executor/internal/operator"
+	"tridentctl/executor/internal/operator/read"
 	"tridentctl/plugins"
 	"tridentctl/topology"
 )
@@ -18,7 +18,7 @@ const laggardPatience = time.Second
 type pacer struct {
 	slack   int                        // in bytes
 	spouts  map[*topology.Spout]*paced // those with partitions, and a watermark that something waits for
-	reaches map[*topology.Spout]operator.Reach
+	reaches map[*topology.Spout]read.Watermark
 	recent  []*batch // the last ones started, whose reaches are not yet in use
 }
 
@@ -40,7 +40,7 @@ func (p *pacer) add(spout *topology.Spout, executor spoutExecutor) {
 	}
 }
 
-func (p *pacer) rewind(committed map[*topology.Spout]operator.Reach) {
+func (p *pacer) rewind(committed map[*topology.Spout]read.Watermark) {
 	p.reaches, p.recent = committed, nil
 }
 
@@ -86,7 +86,7 @@ func (p *pacer) holdsBack(spout *topology.Spout, replay bool) bool {
 func (p *pacer) isAhead(spout *topology.Spout) bool {
 	for other, s := range p.spouts {
 		moving := s.ready && (s.barrenSince.IsZero() || time.Since(s.barrenSince) < laggardPatience)
-		if moving && p.reaches[other].Watermark < p.reaches[spout].Watermark {
+		if moving && p.reaches[other].At < p.reaches[spout].At {
 			return true
 		}
 	}
@@ -121,8 +121,8 @@ func (p *pacer) gave(spout *topology.Spout, given *share, heldBack bool) {
 }
 
 // reaches reads the group's watermarks between two batches.
-func (g *group) reaches() map[*topology.Spout]operator.Reach {
+func (g *group) reaches() map[*topology.Spout]read.Watermark {
 	g.engine.mu.RLock()
 	defer g.engine.mu.RUnlock()
-	return g.program.Reaches(g.engine.contents)
+	return read.Watermarks(g.program, g.engine.contents)
 }

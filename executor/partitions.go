@@ -6,7 +6,7 @@ import (
 	"context"
 	"slices"
 
-	"tridentctl/executor/internal/operator"
+	"tridentctl/executor/internal/pipeline"
 	"tridentctl/plugins"
 )
 
@@ -33,7 +33,7 @@ func (p *partitionReader) readNew(ctx context.Context, limit plugins.Limit) (sha
 	if err != nil {
 		return share{}, err
 	}
-	s := share{source: operator.Source{Partitions: slices.Clone(listing.Partitions), Endless: listing.Endless}}
+	s := share{source: pipeline.Source{Partitions: slices.Clone(listing.Partitions), Endless: listing.Endless}}
 	for _, id := range listing.Forget {
 		if from, known := p.positions[id]; known {
 			s.moves = append(s.moves, move{partition: id, from: from, forget: true})

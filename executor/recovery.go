@@ -6,7 +6,7 @@ import (
 	"errors"
 	"fmt"
 
-	"tridentctl/executor/internal/keyed"
+	"tridentctl/executor/internal/state"
 	"tridentctl/executor/internal/store"
 )
 
@@ -26,7 +26,7 @@ type recovery struct {
 
 // shardLoader loads a fixed share of the shards, so that each keeps its order.
 type shardLoader struct {
-	byHolder map[*holder]*keyed.Loader
+	byHolder map[*holder]*state.Loader
 	queue    []storedShard
 }
 
@@ -42,8 +42,8 @@ func newRecovery(c *contents, workers int, resumes bool) *recovery {
 	for _, h := range c.all {
 		r.byName[h.name] = h
 	}
-	for range min(workers, keyed.Shards) {
-		r.loaders = append(r.loaders, shardLoader{byHolder: map[*holder]*keyed.Loader{}})
+	for range min(workers, state.Shards) {
+		r.loaders = append(r.loaders, shardLoader{byHolder: map[*holder]*state.Loader{}})
 	}
 	return r
 }
@@ -102,7 +102,7 @@ func (r *recovery) load(name string, data []byte) error {
 	if h.memory != nil {
 		return h.explain(h.memory.Load(data))
 	}
-	shard, err := keyed.ShardOf(data)
+	shard, err := state.ShardOf(data)
 	loader := &r.loaders[shard%len(r.loaders)]
 	loader.queue = append(loader.queue, storedShard{h, data})
 	return h.explain(err)

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"tridentctl/executor/internal/operator"
+	"tridentctl/executor/internal/pipeline"
 	"tridentctl/executor/internal/store"
 	"tridentctl/plugins"
 	"tridentctl/plugins/tuple"
@@ -34,7 +34,7 @@ func (c *courier) reject(row int, bad *plugins.BadRecord) error {
 		return err
 	}
 	e.mu.Lock()
-	p := e.logLocked(store.Record{refusalSection(c.sink.Name, r)}, []operator.Output{{Sink: policy.DeadLetters.Sink, Parts: [][]byte{letter}}})
+	p := e.logLocked(store.Record{refusalSection(c.sink.Name, r)}, []pipeline.Output{{Sink: policy.DeadLetters.Sink, Parts: [][]byte{letter}}})
 	e.mu.Unlock()
 	if err := p.commit.Wait(); err != nil {
 		return err

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"tridentctl/executor/internal/operator"
+	"tridentctl/executor/internal/pipeline"
 	"tridentctl/plugins"
 	"tridentctl/plugins/tuple"
 )
@@ -83,7 +83,7 @@ func (r *reporter) write(ctx context.Context) error {
 
 // encode takes rows that have their key first, and puts the fields back in the stream's order.
 func (r *reporter) encode(rows *tuple.Chunk) (parts [][]byte, err error) {
-	_, values := operator.ReportLayout(r.fields, r.step.Key)
+	_, values := pipeline.ReportLayout(r.fields, r.step.Key)
 	tuples := &tuple.Chunk{Len: rows.Len, Columns: make([]*tuple.Vector, len(r.fields))}
 	for i, field := range slices.Concat(r.step.Key, values) {
 		tuples.Columns[field] = rows.Columns[i]

@@ -4,19 +4,20 @@ import (
 	"maps"
 	"slices"
 
-	"tridentctl/executor/internal/operator"
+	"tridentctl/executor/internal/operator/read"
+	"tridentctl/executor/internal/pipeline"
 	"tridentctl/plugins"
 	"tridentctl/topology"
 )
 
 // sources says how far each spout of a group has been read.
-type sources map[*topology.Spout]operator.Source
+type sources map[*topology.Spout]pipeline.Source
 
 // storedSources has the partitions that the spouts' watermarks remember.
-func storedSources(spouts []*topology.Spout, reaches map[*topology.Spout]operator.Reach) sources {
+func storedSources(spouts []*topology.Spout, reaches map[*topology.Spout]read.Watermark) sources {
 	stored := sources{}
 	for _, spout := range spouts {
-		var source operator.Source
+		var source pipeline.Source
 		for _, id := range slices.Sorted(maps.Keys(reaches[spout].Partitions)) {
 			source.Partitions = append(source.Partitions, plugins.Partition{ID: id})
 		}
@@ -29,7 +30,7 @@ func storedSources(spouts []*topology.Spout, reaches map[*topology.Spout]operato
 func (all sources) after(shares map[*topology.Spout]*share, drain bool) sources {
 	after := sources{}
 	for spout, last := range all {
-		var source operator.Source
+		var source pipeline.Source
 		if s := shares[spout]; s == nil {
 			source = unread(last)
 		} else {
@@ -44,8 +45,8 @@ func (all sources) after(shares map[*topology.Spout]*share, drain bool) sources 
 // unread stands in for a listing that was not made: each partition known to be
 // unfinished may have input, and so may one unknown. A watermark would forget
 // the partitions that were left out.
-func unread(known ...operator.Source) operator.Source {
-	guess := operator.Source{Partitions: []plugins.Partition{{Progress: plugins.Ready}}, Endless: true}
+func unread(known ...pipeline.Source) pipeline.Source {
+	guess := pipeline.Source{Partitions: []plugins.Partition{{Progress: plugins.Ready}}, Endless: true}
 	seen := map[string]bool{"": true}
 	for _, source := range known {
 		for _, partition := range source.Partitions {
@@ -78,13 +79,13 @@ func (all sources) owesInput() bool {
 }
 
 func (all sources) equal(others sources) bool {
-	return maps.EqualFunc(all, others, func(a, b operator.Source) bool {
+	return maps.EqualFunc(all, others, func(a, b pipeline.Source) bool {
 		return a.Ended == b.Ended && a.Endless == b.Endless && slices.Equal(a.Partitions, b.Partitions)
 	})
 }
 
 // progress sums up a source's partitions.
-func progress(source operator.Source) plugins.Progress {
+func progress(source pipeline.Source) plugins.Progress {
 	least := plugins.Finished
 	if source.Endless {
 		least = plugins.CaughtUp
@@ -96,6 +97,6 @@ func progress(source operator.Source) plugins.Progress {
 }
 
 // undivided is the source of a spout that has no partitions.
-func undivided(p plugins.Progress) operator.Source {
-	return operator.Source{Partitions: []plugins.Partition{{Progress: p}}}
+func undivided(p plugins.Progress) pipeline.Source {
+	return pipeline.Source{Partitions: []plugins.Partition{{Progress: p}}}
 }

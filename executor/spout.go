@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"io"
 
-	"tridentctl/executor/internal/operator"
+	"tridentctl/executor/internal/pipeline"
 	"tridentctl/plugins"
 	"tridentctl/topology"
 )
@@ -29,7 +29,7 @@ type spoutExecutor interface {
 
 // share is what one spout gives one batch.
 type share struct {
-	pieces []operator.Piece
+	pieces []pipeline.Piece
 	bytes  int
 	moves  []move
 	// lent is set if the executor keeps the pieces, and releases them itself.
@@ -38,7 +38,7 @@ type share struct {
 	reserved bool
 	// replayed is set if source has only the partitions that were read, since none were listed.
 	replayed bool
-	source   operator.Source
+	source   pipeline.Source
 }
 
 func newSpoutExecutor(e *Engine, spout *topology.Spout, env plugins.SpoutEnv) (spoutExecutor, error) {
@@ -62,7 +62,7 @@ func newSpoutExecutor(e *Engine, spout *topology.Spout, env plugins.SpoutEnv) (s
 
 func (s *share) add(pieces []plugins.Piece, task int, partition string) (bytes int) {
 	for _, piece := range pieces {
-		s.pieces = append(s.pieces, operator.Piece{Piece: piece, Task: task, Partition: partition})
+		s.pieces = append(s.pieces, pipeline.Piece{Piece: piece, Task: task, Partition: partition})
 		bytes += piece.Size()
 	}
 	s.bytes += bytes

@@ -3,7 +3,7 @@ package executor
 import (
 	"slices"
 
-	"tridentctl/executor/internal/operator"
+	"tridentctl/executor/internal/pipeline"
 	"tridentctl/executor/internal/store"
 )
 
@@ -14,7 +14,7 @@ type stash struct{ bytes []byte }
 func newStash() *stash { return new(stash) }
 
 // adopt makes a record and outputs refer to the stash, in place of what it held before.
-func (s *stash) adopt(record store.Record, outputs []operator.Output) {
+func (s *stash) adopt(record store.Record, outputs []pipeline.Output) {
 	var parts []*[]byte
 	for i := range record {
 		parts = append(parts, &record[i].Data)

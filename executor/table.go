@@ -8,8 +8,8 @@ import (
 	"strings"
 	"sync"
 
-	"tridentctl/executor/internal/keyed"
-	"tridentctl/executor/internal/operator"
+	"tridentctl/executor/internal/pipeline"
+	"tridentctl/executor/internal/state"
 	"tridentctl/plugins"
 	"tridentctl/plugins/tuple"
 	"tridentctl/topology"
@@ -24,12 +24,12 @@ type table struct {
 	log    *slog.Logger
 
 	mu      sync.Mutex
-	rows    *keyed.Table
+	rows    *state.Static
 	version string
 }
 
-func (v *View) tablesFor(ctx context.Context, program *operator.Program) (map[*topology.State]*keyed.Table, error) {
-	tables := map[*topology.State]*keyed.Table{}
+func (v *View) tablesFor(ctx context.Context, program *pipeline.Program) (map[*topology.State]*state.Static, error) {
+	tables := map[*topology.State]*state.Static{}
 	for _, state := range program.Queried() {
 		if t := v.tables[state]; t != nil {
 			rows, err := t.current(ctx)
@@ -44,7 +44,7 @@ func (v *View) tablesFor(ctx context.Context, program *operator.Program) (map[*t
 
 // current returns the latest rows that could be loaded. A file that is being
 // replaced may be absent or half written for a moment, which must not stop a run.
-func (t *table) current(ctx context.Context) (*keyed.Table, error) {
+func (t *table) current(ctx context.Context) (*state.Static, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	version, err := t.source.Version()
@@ -54,7 +54,7 @@ func (t *table) current(ctx context.Context) (*keyed.Table, error) {
 	if t.rows != nil && version == t.version {
 		return t.rows, nil
 	}
-	var rows *keyed.Table
+	var rows *state.Static
 	if err == nil {
 		rows, err = t.load(ctx)
 	}
@@ -71,7 +71,7 @@ func (t *table) current(ctx context.Context) (*keyed.Table, error) {
 	return t.rows, nil
 }
 
-func (t *table) load(ctx context.Context) (*keyed.Table, error) {
+func (t *table) load(ctx context.Context) (*state.Static, error) {
 	schema, key := t.source.Schema(), t.source.Key()
 	c := &tableCollector{skips: t.skips, order: slices.Clone(key)}
 	for i := range schema {
@@ -86,7 +86,7 @@ func (t *table) load(ctx context.Context) (*keyed.Table, error) {
 	if c.skipped > 0 {
 		t.log.Warn(fmt.Sprintf("state %q has bad records, which were skipped", t.state.Name), "count", c.skipped, "first", c.firstSkipped)
 	}
-	return keyed.NewTable(c.rows, len(key)), nil
+	return state.NewStatic(c.rows, len(key)), nil
 }
 
 // tableCollector gathers a table's rows with their key first.

@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"tridentctl/executor/internal/operator"
+	"tridentctl/executor/internal/pipeline"
 	"tridentctl/plugins"
 	"tridentctl/topology"
 )
@@ -92,14 +92,14 @@ func (t *tally) measured(spout *topology.Spout, backlog plugins.Backlog) {
 
 // figures is what a run has counted of one batch.
 type figures struct {
-	operator.Counts
+	pipeline.Counts
 	emitted    []int64 // by node
 	watermarks map[*topology.Spout]int64
 	sample     string // a rejected row
 	hasSample  bool
 }
 
-func figuresOf(group *topology.BatchGroup, run *operator.Run) *figures {
+func figuresOf(group *topology.BatchGroup, run *pipeline.Run) *figures {
 	f := &figures{Counts: run.Counts(), emitted: make([]int64, len(group.Nodes)), watermarks: run.Watermarks()}
 	for i := range f.emitted {
 		f.emitted[i] = run.Emitted(i)

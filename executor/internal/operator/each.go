@@ -3,6 +3,7 @@ package operator
 import (
 	"slices"
 
+	"tridentctl/executor/internal/pipeline"
 	"tridentctl/plugins/tuple"
 	"tridentctl/topology"
 	"tridentctl/topology/expr"
@@ -10,31 +11,31 @@ import (
 
 // each adds or replaces fields, one after another.
 type each struct {
-	node *node
+	node *pipeline.Node
 	step *topology.Each
 }
 
-func (e each) open(l *lane, _ int) consumer {
-	next := l.output(e.node)
+func (e each) open(inst *pipeline.Instance, _ int) pipeline.Consumer {
+	next := inst.Output(e.node)
 	for _, field := range slices.Backward(e.step.Fields) {
-		next = e.setField(l, field.Target, field.Value, next)
+		next = e.setField(inst, field.Target, field.Value, next)
 	}
-	out := e.node.newFrame()
+	out := e.node.NewFrame()
 	return func(in *tuple.Chunk) error {
 		clear(out.Columns)
 		copy(out.Columns, in.Columns[:len(in.Columns)-1])
-		out.Len, out.Columns[e.node.width()] = in.Len, tasksOf(in)
+		out.Len, out.Columns[e.node.Width()] = in.Len, pipeline.TasksOf(in)
 		return next(out)
 	}
 }
 
 // setField returns a consumer that computes one field, and passes the tuples on to next.
-func (e each) setField(l *lane, target int, value *expr.Program, next consumer) consumer {
-	evaluation := newEvaluation(l, e.node, e.node.Schema, value)
+func (e each) setField(inst *pipeline.Instance, target int, value *expr.Program, next pipeline.Consumer) pipeline.Consumer {
+	evaluation := pipeline.NewEvaluation(inst, e.node, e.node.Schema, value)
 	var out tuple.Chunk
-	return evaluation.feed(func(in *tuple.Chunk) error {
+	return evaluation.Feed(func(in *tuple.Chunk) error {
 		out.Len, out.Columns = in.Len, append(out.Columns[:0], in.Columns...)
-		out.Columns[target] = evaluation.values[0]
+		out.Columns[target] = evaluation.Values[0]
 		return next(&out)
 	})
 }

@@ -3,6 +3,7 @@ package operator
 import (
 	"slices"
 
+	"tridentctl/executor/internal/pipeline"
 	"tridentctl/plugins/tuple"
 	"tridentctl/topology"
 )
@@ -10,19 +11,19 @@ import (
 // filter selects rows, and gathers them from the columns that are still read, so
 // that later nodes run over dense vectors.
 type filter struct {
-	node *node
+	node *pipeline.Node
 	step *topology.Filter
 }
 
-func (f filter) open(l *lane, _ int) consumer {
-	condition, next := newEvaluation(l, f.node, f.node.Schema, f.step.Condition), l.output(f.node)
-	var out view
+func (f filter) open(inst *pipeline.Instance, _ int) pipeline.Consumer {
+	condition, next := pipeline.NewEvaluation(inst, f.node, f.node.Schema, f.step.Condition), inst.Output(f.node)
+	var out pipeline.View
 	var rows []uint32
-	return condition.feed(func(in *tuple.Chunk) error {
-		if rows = trueRows(rows, condition.values[0]); len(rows) == in.Len {
+	return condition.Feed(func(in *tuple.Chunk) error {
+		if rows = trueRows(rows, condition.Values[0]); len(rows) == in.Len {
 			return next(in)
 		}
-		return next(out.of(in, rows, f.node.live))
+		return next(out.Of(in, rows, f.node.Live))
 	})
 }
 

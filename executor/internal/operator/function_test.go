@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"tridentctl/executor/internal/operator"
+	"tridentctl/executor/internal/pipeline"
 	"tridentctl/plugins"
 	"tridentctl/plugins/config"
 	"tridentctl/plugins/sequence"
@@ -53,7 +54,7 @@ func (f *numbering) Apply(_ context.Context, in *tuple.Chunk, out plugins.Result
 // functionRig runs a stream of numbers through some operations, one of them the function `f`.
 type functionRig struct {
 	plan    *topology.Plan
-	program *operator.Program
+	program *pipeline.Program
 }
 
 func newFunctionRig(t *testing.T, f plugins.Function, onError, operations string) functionRig {
@@ -78,17 +79,17 @@ func newFunctionRig(t *testing.T, f plugins.Function, onError, operations string
 
 // batch runs the numbers from start to end, and returns what stdout is owed.
 func (r functionRig) batch(ctx context.Context, workers int, txid uint64, start, end int64) (string, error) {
-	var pieces []operator.Piece
+	var pieces []pipeline.Piece
 	for ; start < end; start += 1500 {
 		chunk := tuple.NewChunk(r.plan.Spouts[0].Node.Schema)
 		for n := start; n < min(start+1500, end); n++ {
 			chunk.Columns[0].AppendInt(n)
 			chunk.Len++
 		}
-		pieces = append(pieces, operator.Piece{Piece: plugins.Tuples(chunk)})
+		pieces = append(pieces, pipeline.Piece{Piece: plugins.Tuples(chunk)})
 	}
-	run := r.program.NewRun(operator.Options{Workers: operator.NewWorkers(workers), Log: slog.Default()})
-	err := run.Prepare(operator.Batch{Context: ctx, Txid: txid, Input: map[*topology.Spout][]operator.Piece{r.plan.Spouts[0]: pieces}})
+	run := r.program.NewRun(pipeline.Options{Workers: pipeline.NewWorkers(workers), Log: slog.Default()})
+	err := run.Prepare(pipeline.Batch{Context: ctx, Txid: txid, Input: map[*topology.Spout][]pipeline.Piece{r.plan.Spouts[0]: pieces}})
 	if err == nil {
 		err = run.Apply(nil)
 	}

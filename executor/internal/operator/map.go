@@ -1,21 +1,22 @@
 package operator
 
 import (
+	"tridentctl/executor/internal/pipeline"
 	"tridentctl/plugins/tuple"
 	"tridentctl/topology"
 )
 
 // mapper computes every field anew.
 type mapper struct {
-	node *node
+	node *pipeline.Node
 	step *topology.Map
 }
 
-func (m mapper) open(l *lane, _ int) consumer {
-	fields := newEvaluation(l, m.node, m.node.inputs[0].Schema, m.step.Fields...)
-	out, next := m.node.newFrame(), l.output(m.node)
-	return fields.feed(func(in *tuple.Chunk) error {
-		out.Len, out.Columns = in.Len, append(append(out.Columns[:0], fields.values...), tasksOf(in))
+func (m mapper) open(inst *pipeline.Instance, _ int) pipeline.Consumer {
+	fields := pipeline.NewEvaluation(inst, m.node, m.node.Inputs[0].Schema, m.step.Fields...)
+	out, next := m.node.NewFrame(), inst.Output(m.node)
+	return fields.Feed(func(in *tuple.Chunk) error {
+		out.Len, out.Columns = in.Len, append(append(out.Columns[:0], fields.Values...), pipeline.TasksOf(in))
 		return next(out)
 	})
 }

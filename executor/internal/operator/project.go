@@ -1,23 +1,26 @@
 package operator
 
-import "tridentctl/plugins/tuple"
+import (
+	"tridentctl/executor/internal/pipeline"
+	"tridentctl/plugins/tuple"
+)
 
 // pass hands chunks on as they are.
-type pass struct{ node *node }
+type pass struct{ node *pipeline.Node }
 
-func (p pass) open(l *lane, _ int) consumer { return l.output(p.node) }
+func (p pass) open(inst *pipeline.Instance, _ int) pipeline.Consumer { return inst.Output(p.node) }
 
 // project picks and reorders columns. With several inputs it is a merge.
 type project struct {
-	node   *node
+	node   *pipeline.Node
 	fields [][]int // by input
 }
 
-func (p project) open(l *lane, side int) consumer {
-	out, next := p.node.newFrame(), l.output(p.node)
+func (p project) open(inst *pipeline.Instance, side int) pipeline.Consumer {
+	out, next := p.node.NewFrame(), inst.Output(p.node)
 	return func(in *tuple.Chunk) error {
 		out.Len = in.Len
-		out.Columns = append(pick(out.Columns, in, p.fields[side]), tasksOf(in))
+		out.Columns = append(pipeline.Pick(out.Columns, in, p.fields[side]), pipeline.TasksOf(in))
 		return next(out)
 	}
 }

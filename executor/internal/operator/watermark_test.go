@@ -6,6 +6,9 @@ import (
 	"testing"
 	"time"
 
+	"tridentctl/executor/internal/eventtime"
+	"tridentctl/executor/internal/operator/read"
+	"tridentctl/executor/internal/pipeline"
 	"tridentctl/plugins"
 	"tridentctl/topology"
 )
@@ -18,7 +21,7 @@ func eventAt(partition string, seconds int64) timedEvent {
 
 func (r *windowRig) wantWatermark(seconds int64) {
 	r.t.Helper()
-	if got, has := r.run.Watermarks()[r.plan.Spouts[0]]; has != (seconds != dawn) || has && got != seconds*sec {
+	if got, has := r.run.Watermarks()[r.plan.Spouts[0]]; has != (seconds != eventtime.Min) || has && got != seconds*sec {
 		r.t.Fatalf("the watermark is %v (%t), want %ds", time.Duration(got), has, seconds)
 	}
 }
@@ -48,7 +51,7 @@ func (r *windowRig) wantWarning(parts ...string) {
 	}
 }
 
-func withProgress(source Source, partition int, progress plugins.Progress) Source {
+func withProgress(source pipeline.Source, partition int, progress plugins.Progress) pipeline.Source {
 	source.Partitions[partition].Progress = progress
 	return source
 }
@@ -56,7 +59,7 @@ func withProgress(source Source, partition int, progress plugins.Progress) Sourc
 func TestWatermarkIsTheLeastOfUnfinishedPartitions(t *testing.T) {
 	r := newWindowRig(t, rigTopology("delay: 2s", countByTen), 1)
 	r.feed(withProgress(caughtUp("a", "b"), 1, plugins.Ready), eventAt("a", 50))
-	r.wantWatermark(dawn)
+	r.wantWatermark(eventtime.Min)
 	r.restart()
 	r.feed(caughtUp("a", "b"), eventAt("b", 20), eventAt("b", 15))
 	r.wantWatermark(18)
@@ -66,10 +69,10 @@ func TestWatermarkIsTheLeastOfUnfinishedPartitions(t *testing.T) {
 	r.restart()
 	r.feed(caughtUp("a", "new"), eventAt("a", 90), eventAt("new", 45))
 	r.wantWatermark(48)
-	r.feed(Source{}) // all finished, but the run drains
+	r.feed(pipeline.Source{}) // all finished, but the run drains
 	r.wantWatermark(88)
-	if clock := r.memories[r.program.nodes[0].holding].(*spoutClock); len(clock.partitions) > 0 {
-		t.Errorf("%d finished partitions are still held", len(clock.partitions))
+	if held := read.Watermarks(r.program, r)[r.plan.Spouts[0]].Partitions; len(held) > 0 {
+		t.Errorf("%d finished partitions are still held", len(held))
 	}
 }
 
@@ -140,8 +143,8 @@ func TestTimesThatFitNoWindowAreBadRecords(t *testing.T) {
 	source := rigTopology("max_ahead: 1h", countByTen, "project: [n]")
 	for want, at := range map[string]int64{
 		`spout "events", a: field "at": 2030-01-01T01:00:01Z is in the future by more than max_ahead: 1h`: rigEpoch + 3601*sec,
-		`field "at" is nil`:       dawn,
-		`near the limits of time`: dawn + 1,
+		`field "at" is nil`:       eventtime.Min,
+		`near the limits of time`: eventtime.Min + 1,
 	} {
 		events := []timedEvent{eventAt("a", 5), {partition: "a", at: at}}
 		if _, err := newWindowRig(t, source, 1).tryEvents(caughtUp("a"), events...); err == nil || !strings.Contains(err.Error(), want) {
@@ -152,7 +155,7 @@ func TestTimesThatFitNoWindowAreBadRecords(t *testing.T) {
 			t.Errorf("%s: no dead letter", want)
 		}
 		r.wantWatermark(5)
-		r.wantLines(r.feed(Source{Ended: true}), `{"n":1}`)
+		r.wantLines(r.feed(pipeline.Source{Ended: true}), `{"n":1}`)
 	}
 }
 
@@ -167,14 +170,14 @@ streams:
     operations: [{map: {when: at}}, {window: {tumbling: 10s, time: when, aggregate: {n: count()}}}, {project: [n]}, {sink: stdout}]
 `, 1)
 	left, right := r.plan.Spouts[0], r.plan.Spouts[1]
-	feed := func(leftSource Source, input map[*topology.Spout][]Piece) map[string][]string {
-		lines, err := r.try(input, map[*topology.Spout]Source{left: leftSource, right: caughtUp("")})
+	feed := func(leftSource pipeline.Source, input map[*topology.Spout][]pipeline.Piece) map[string][]string {
+		lines, err := r.try(input, map[*topology.Spout]pipeline.Source{left: leftSource, right: caughtUp("")})
 		if err != nil {
 			t.Fatal(err)
 		}
 		return lines
 	}
-	r.wantLines(feed(caughtUp(""), map[*topology.Spout][]Piece{
+	r.wantLines(feed(caughtUp(""), map[*topology.Spout][]pipeline.Piece{
 		left:  eventPieces([]timedEvent{eventAt("", 1)}, 9),
 		right: eventPieces([]timedEvent{eventAt("", 2), eventAt("", 31)}, 9),
 	}))
@@ -183,11 +186,11 @@ streams:
 	if warned := r.warned(); !strings.Contains(warned, `left\": quiet input holds back`) || strings.Contains(warned, "right") {
 		t.Errorf("warned %q", warned)
 	}
-	r.wantLines(feed(Source{Ended: true}, nil), `{"n":2}`)
+	r.wantLines(feed(pipeline.Source{Ended: true}, nil), `{"n":2}`)
 }
 
 // newSilentSideRig has an input that never gives a tuple. Its feed gives the other one's.
-func newSilentSideRig(t *testing.T, watermark, stream string, silent Source) (r *windowRig, feed func(...timedEvent) map[string][]string) {
+func newSilentSideRig(t *testing.T, watermark, stream string, silent pipeline.Source) (r *windowRig, feed func(...timedEvent) map[string][]string) {
 	r = newWindowRig(t, `
 spouts:
   silent: {type: fixed, rows: [], fields: {k: string, at: time, v: int}, watermark: {field: at, `+watermark+`}}
@@ -199,7 +202,7 @@ streams:
 	return r, func(events ...timedEvent) map[string][]string {
 		t.Helper()
 		quiet, busy := r.plan.Spouts[0], r.plan.Spouts[1]
-		lines, err := r.try(map[*topology.Spout][]Piece{busy: eventPieces(events, 9)}, map[*topology.Spout]Source{quiet: silent, busy: caughtUp("")})
+		lines, err := r.try(map[*topology.Spout][]pipeline.Piece{busy: eventPieces(events, 9)}, map[*topology.Spout]pipeline.Source{quiet: silent, busy: caughtUp("")})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -209,7 +212,7 @@ streams:
 
 func TestSpoutThatNeverGaveATuple(t *testing.T) {
 	for _, stream := range []string{"merge: [silent, busy]", "join: {streams: [busy, renamed], key: [k], type: left, within: 0s}"} {
-		for _, silent := range []Source{caughtUp("empty"), {Endless: true}} {
+		for _, silent := range []pipeline.Source{caughtUp("empty"), {Endless: true}} {
 			r, feed := newSilentSideRig(t, "delay: 2s, idle: 3s", stream, silent)
 			r.wantLines(feed(eventAt("", 1), eventAt("", 25)))
 			r.wantDue(3)
@@ -231,11 +234,11 @@ func TestSpoutThatNeverGaveATuple(t *testing.T) {
 func TestIdleSpoutWhosePartitionsAreGoneFollowsTheClock(t *testing.T) {
 	r := newWindowRig(t, rigTopology("idle: 3s", countByTen, "project: [n]"), 1)
 	r.feed(caughtUp("a"), eventAt("a", 1))
-	r.feed(Source{Endless: true})
+	r.feed(pipeline.Source{Endless: true})
 	r.wantDue(3)
-	r.feed(Source{Endless: true})
+	r.feed(pipeline.Source{Endless: true})
 	r.wantDue(9)
-	r.wantLines(r.feed(Source{Endless: true}), `{"n":1}`)
+	r.wantLines(r.feed(pipeline.Source{Endless: true}), `{"n":1}`)
 }
 
 func TestLateWarningNamesADelayThatKeepsTheRows(t *testing.T) {
@@ -252,7 +255,7 @@ func TestLateWarningNamesADelayThatKeepsTheRows(t *testing.T) {
 			return r
 		}
 		delay, _ := time.ParseDuration(c.delay)
-		run("2s").wantWarning(c.warning, "delay: "+spellDuration(delay)+" would have kept")
+		run("2s").wantWarning(c.warning, "delay: "+eventtime.FormatDuration(delay)+" would have kept")
 		run(c.delay).wantWarning()
 		run((delay - time.Second).String()).wantWarning("late row")
 	}
@@ -265,10 +268,10 @@ func TestLateWarningsAreSpacedAndAddUp(t *testing.T) {
 	r.wantWarning("1 late row")
 	r.feed(caughtUp(""), eventAt("", 8), eventAt("", 50))
 	r.wantWarning()
-	r.feed(Source{Ended: true}, eventAt("", 9))
+	r.feed(pipeline.Source{Ended: true}, eventAt("", 9))
 	r.wantWarning("3 late rows")
 	r.restart()
-	r.wantLines(r.feed(Source{Ended: true}, eventAt("", 109), eventAt("", 110)),
+	r.wantLines(r.feed(pipeline.Source{Ended: true}, eventAt("", 109), eventAt("", 110)),
 		`{"window_start":"1970-01-01T00:01:50Z","window_end":"1970-01-01T00:02:00Z","n":1}`)
 	r.wantWarning("1 late row", "--drain")
 }

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"tridentctl/executor/internal/pipeline"
 	"tridentctl/plugins/tuple"
 	"tridentctl/topology"
 )
@@ -33,7 +34,7 @@ func BenchmarkWindow(b *testing.B) {
 			}
 			spout, pieces := r.plan.Spouts[0], eventPieces(events, tuple.ChunkRows)
 			for b.Loop() {
-				if _, err := r.try(map[*topology.Spout][]Piece{spout: pieces}, map[*topology.Spout]Source{spout: caughtUp("")}); err != nil {
+				if _, err := r.try(map[*topology.Spout][]pipeline.Piece{spout: pieces}, map[*topology.Spout]pipeline.Source{spout: caughtUp("")}); err != nil {
 					b.Fatal(err)
 				}
 				clear(r.log)

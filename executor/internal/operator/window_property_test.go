@@ -8,6 +8,8 @@ import (
 	"slices"
 	"testing"
 	"time"
+
+	"tridentctl/executor/internal/pipeline"
 )
 
 var windowSeeds = flag.Uint64("window-seeds", 20, "how many seeded inputs each window property takes")
@@ -81,7 +83,7 @@ func TestWindowsMatchTheReferenceBatchByBatch(t *testing.T) {
 			events = events[len(batch):]
 			input := caughtUp(seededPartitions...)
 			if len(events) == 0 || random.IntN(100) == 0 {
-				input = Source{Ended: true}
+				input = pipeline.Source{Ended: true}
 			}
 			what := fmt.Sprintf("seed %d, %s, %d events from the end", seed, operation, len(events))
 			out, late := naive.batch(input, batch)
@@ -114,12 +116,12 @@ func TestDisorderWithinTheDelayChangesNothing(t *testing.T) {
 		naive := seededWindows(random, seed)
 		operations := []string{"group_by: [k]", naive.operation("time: at,")}
 		events := seededEvents(random, 1500, naive.delay)
-		want, _ := naive.batch(Source{Ended: true}, events)
+		want, _ := naive.batch(pipeline.Source{Ended: true}, events)
 		source := rigTopology("delay: "+time.Duration(naive.delay).String(), operations...)
 		if !naive.counts && seed%2 == 0 {
 			operations = append(operations, "window: {"+seconds[random.IntN(3)]+", aggregate: {windows: count(), n: sum(n)}}")
 			source = rigTopology("delay: "+time.Duration(naive.delay).String(), operations...)
-			want = newWindowRig(t, source, 1).feed(Source{Ended: true}, events...)["stdout"]
+			want = newWindowRig(t, source, 1).feed(pipeline.Source{Ended: true}, events...)["stdout"]
 		}
 		var inOrder []string
 		for _, size := range []int{1, 37, 700} {
@@ -133,7 +135,7 @@ func TestDisorderWithinTheDelayChangesNothing(t *testing.T) {
 			if len(got) < len(want)/2 {
 				t.Fatalf("%s: only %d of %d windows closed before the end", what, len(got), len(want))
 			}
-			got = append(got, r.feed(Source{Ended: true})["stdout"]...)
+			got = append(got, r.feed(pipeline.Source{Ended: true})["stdout"]...)
 			wantSameLines(t, what, got, want)
 			if inOrder != nil && !slices.Equal(got, inOrder) {
 				t.Fatalf("%s: the same lines come in another order", what)
@@ -156,8 +158,8 @@ func TestShuffledSessions(t *testing.T) {
 	}
 	r := newWindowRig(t, rigTopology("delay: 1d", "group_by: [k]", naive.operation("time: at,")), 2)
 	r.feed(caughtUp(""), events[:2500]...)
-	want, _ := naive.batch(Source{Ended: true}, events)
-	wantSameLines(t, "sessions", r.feed(Source{Ended: true}, events[2500:]...)["stdout"], want)
+	want, _ := naive.batch(pipeline.Source{Ended: true}, events)
+	wantSameLines(t, "sessions", r.feed(pipeline.Source{Ended: true}, events[2500:]...)["stdout"], want)
 }
 
 func heapInUse() int {

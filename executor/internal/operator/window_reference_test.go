@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"tridentctl/executor/internal/eventtime"
+	"tridentctl/executor/internal/pipeline"
 )
 
 // Order affects the second list, which therefore takes another path through the window.
@@ -61,9 +64,9 @@ func (n *naiveWindows) operation(timeKeys string) string {
 func stamp(at int64) string { return `"` + time.Unix(0, at).UTC().Format(time.RFC3339Nano) + `"` }
 
 // batch returns the lines of the output and of the late tuples.
-func (n *naiveWindows) batch(source Source, events []timedEvent) (out, late []string) {
+func (n *naiveWindows) batch(source pipeline.Source, events []timedEvent) (out, late []string) {
 	if n.history == nil {
-		n.history, n.greatest, n.watermark = map[string][]naiveTuple{}, map[string]int64{}, dawn
+		n.history, n.greatest, n.watermark = map[string][]naiveTuple{}, map[string]int64{}, eventtime.Min
 	}
 	var timely []naiveTuple
 	for _, e := range events {
@@ -99,19 +102,19 @@ func (n *naiveWindows) batch(source Source, events []timedEvent) (out, late []st
 	return out, late
 }
 
-func (n *naiveWindows) advance(source Source) {
-	least := int64(dawn)
+func (n *naiveWindows) advance(source pipeline.Source) {
+	least := int64(eventtime.Min)
 	for _, greatest := range n.greatest {
 		least = max(least, greatest)
 	}
 	for _, p := range source.Partitions {
 		greatest, heard := n.greatest[p.ID]
 		if !heard {
-			greatest = dawn
+			greatest = eventtime.Min
 		}
 		least = min(least, greatest)
 	}
-	if least != dawn {
+	if least != eventtime.Min {
 		n.watermark = max(n.watermark, least-n.delay)
 	}
 	if source.Ended {

@@ -8,7 +8,9 @@ import (
 	"testing"
 	"time"
 
-	"tridentctl/executor/internal/keyed"
+	"tridentctl/executor/internal/eventtime"
+	"tridentctl/executor/internal/pipeline"
+	"tridentctl/executor/internal/state"
 	"tridentctl/plugins"
 	"tridentctl/plugins/aggregate"
 	"tridentctl/plugins/fixed"
@@ -34,11 +36,11 @@ type timedEvent struct {
 type windowRig struct {
 	t        testing.TB
 	plan     *topology.Plan
-	program  *Program
-	run      *Run
+	program  *pipeline.Program
+	run      *pipeline.Run
 	workers  int
-	memories map[*Holding]Memory
-	log      map[*Holding][][]byte
+	states   map[*state.Descriptor]state.Operator
+	log      map[*state.Descriptor][][]byte
 	warnings bytes.Buffer
 	now      int64
 	late     int64
@@ -67,24 +69,24 @@ func newWindowRig(t testing.TB, source string, workers int) *windowRig {
 	if plan == nil {
 		t.Fatalf("%s\n%v", source, diagnostics)
 	}
-	r := &windowRig{t: t, plan: plan, workers: workers, now: rigEpoch, log: map[*Holding][][]byte{}}
+	r := &windowRig{t: t, plan: plan, workers: workers, now: rigEpoch, log: map[*state.Descriptor][][]byte{}}
 	r.program = NewProgram(r.plan.Groups[0], r.plan.OnError)
 	r.restart()
 	return r
 }
 
-func (r *windowRig) State(*topology.State) *keyed.State { return nil }
-func (r *windowRig) Report(*topology.Sink) *keyed.State { return nil }
-func (r *windowRig) Memory(h *Holding) Memory           { return r.memories[h] }
+func (r *windowRig) State(*topology.State) *state.Keyed               { return nil }
+func (r *windowRig) Report(*topology.Sink) *state.Keyed               { return nil }
+func (r *windowRig) OperatorState(h *state.Descriptor) state.Operator { return r.states[h] }
 
 // restart forgets all but the log.
 func (r *windowRig) restart() {
-	r.run = r.program.NewRun(Options{Workers: NewWorkers(r.workers), Stored: true, Log: slog.New(slog.NewTextHandler(&r.warnings, nil))})
-	r.memories = map[*Holding]Memory{}
-	for _, h := range r.program.Holdings() {
-		r.memories[h] = h.New()
+	r.run = r.program.NewRun(pipeline.Options{Workers: pipeline.NewWorkers(r.workers), Stored: true, Log: slog.New(slog.NewTextHandler(&r.warnings, nil))})
+	r.states = map[*state.Descriptor]state.Operator{}
+	for _, h := range r.program.Descriptors() {
+		r.states[h] = h.New()
 		for _, part := range r.log[h] {
-			if err := r.memories[h].Load(bytes.Clone(part)); err != nil {
+			if err := r.states[h].Load(bytes.Clone(part)); err != nil {
 				r.t.Fatalf("loading %s: %v", h.Name, err)
 			}
 		}
@@ -93,8 +95,8 @@ func (r *windowRig) restart() {
 
 // compact replaces the log with snapshots, and returns their size.
 func (r *windowRig) compact() (size int) {
-	for h, memory := range r.memories {
-		r.log[h] = memory.Snapshot()
+	for h, held := range r.states {
+		r.log[h] = held.Snapshot()
 		size += len(bytes.Join(r.log[h], nil))
 	}
 	return size
@@ -102,8 +104,8 @@ func (r *windowRig) compact() (size int) {
 
 // due returns the earliest clock time at which a memory wants a batch, or 0.
 func (r *windowRig) due() (earliest int64) {
-	for _, memory := range r.memories {
-		if due := memory.Due(); due != 0 && (earliest == 0 || due < earliest) {
+	for _, held := range r.states {
+		if due := held.Due(); due != 0 && (earliest == 0 || due < earliest) {
 			earliest = due
 		}
 	}
@@ -116,21 +118,21 @@ type heavyPiece struct {
 	chunk *tuple.Chunk
 }
 
-func (heavyPiece) Size() int { return laneWeight }
+func (heavyPiece) Size() int { return pipeline.InstanceWeight }
 
-func eventPieces(events []timedEvent, rowsInPiece int) (pieces []Piece) {
+func eventPieces(events []timedEvent, rowsInPiece int) (pieces []pipeline.Piece) {
 	var chunk *tuple.Chunk
 	for i, e := range events {
 		if i == 0 || e.partition != events[i-1].partition || chunk.Len == rowsInPiece {
 			chunk = tuple.NewChunk(tuple.Schema{{Type: tuple.String}, {Type: tuple.Time}, {Type: tuple.Int}})
-			pieces = append(pieces, Piece{Piece: heavyPiece{plugins.Tuples(chunk), chunk}, Partition: e.partition})
+			pieces = append(pieces, pipeline.Piece{Piece: heavyPiece{plugins.Tuples(chunk), chunk}, Partition: e.partition})
 		}
 		chunk.Columns[0].AppendText([]byte(e.key))
 		chunk.Columns[1].AppendInt(e.at)
 		if chunk.Columns[2].AppendInt(e.value); e.value < 0 {
 			chunk.Columns[2].SetNil(chunk.Len)
 		}
-		if e.at == dawn {
+		if e.at == eventtime.Min {
 			chunk.Columns[1].SetNil(chunk.Len)
 		}
 		chunk.Len++
@@ -139,7 +141,7 @@ func eventPieces(events []timedEvent, rowsInPiece int) (pieces []Piece) {
 }
 
 // caughtUp lists partitions of endless input.
-func caughtUp(ids ...string) (source Source) {
+func caughtUp(ids ...string) (source pipeline.Source) {
 	for _, id := range ids {
 		source.Partitions = append(source.Partitions, plugins.Partition{ID: id, Progress: plugins.CaughtUp})
 	}
@@ -147,17 +149,17 @@ func caughtUp(ids ...string) (source Source) {
 }
 
 // try runs a batch, and returns each sink's lines.
-func (r *windowRig) try(input map[*topology.Spout][]Piece, sources map[*topology.Spout]Source) (map[string][]string, error) {
-	if err := r.run.Prepare(Batch{Context: context.Background(), Now: r.now, Input: input, Sources: sources}); err != nil {
+func (r *windowRig) try(input map[*topology.Spout][]pipeline.Piece, sources map[*topology.Spout]pipeline.Source) (map[string][]string, error) {
+	if err := r.run.Prepare(pipeline.Batch{Context: context.Background(), Now: r.now, Input: input, Sources: sources}); err != nil {
 		return nil, err
 	}
 	if err := r.run.Apply(r); err != nil {
 		return nil, err
 	}
 	r.late += r.run.Counts().Late
-	for _, change := range r.run.MemoryChanges() {
+	for _, change := range r.run.OperatorChanges() {
 		for _, part := range change.Parts {
-			r.log[change.Holding] = append(r.log[change.Holding], bytes.Clone(part))
+			r.log[change.Descriptor] = append(r.log[change.Descriptor], bytes.Clone(part))
 		}
 	}
 	lines := map[string][]string{}
@@ -167,13 +169,13 @@ func (r *windowRig) try(input map[*topology.Spout][]Piece, sources map[*topology
 	return lines, nil
 }
 
-func (r *windowRig) tryEvents(source Source, events ...timedEvent) (map[string][]string, error) {
+func (r *windowRig) tryEvents(source pipeline.Source, events ...timedEvent) (map[string][]string, error) {
 	spout := r.plan.Spouts[0]
-	return r.try(map[*topology.Spout][]Piece{spout: eventPieces(events, 7)}, map[*topology.Spout]Source{spout: source})
+	return r.try(map[*topology.Spout][]pipeline.Piece{spout: eventPieces(events, 7)}, map[*topology.Spout]pipeline.Source{spout: source})
 }
 
 // feed runs a batch of the first spout.
-func (r *windowRig) feed(source Source, events ...timedEvent) map[string][]string {
+func (r *windowRig) feed(source pipeline.Source, events ...timedEvent) map[string][]string {
 	r.t.Helper()
 	lines, err := r.tryEvents(source, events...)
 	if err != nil {

@@ -3,13 +3,11 @@ package operator
 import (
 	"fmt"
 	"math"
-	"math/rand/v2"
 	"strings"
 	"testing"
 	"time"
 
-	"tridentctl/plugins/timefmt"
-	"tridentctl/topology"
+	"tridentctl/executor/internal/pipeline"
 )
 
 func TestProcessingTimeWindows(t *testing.T) {
@@ -26,11 +24,11 @@ func TestProcessingTimeWindows(t *testing.T) {
 	r := start("tumbling: 10s")
 	r.wantDue(3)
 	r.wantLines(r.feed(caughtUp(""), eventAt("", 0)), line(0, 10, 2))
-	r.wantLines(r.feed(Source{Ended: true}), line(10, 20, 1))
+	r.wantLines(r.feed(pipeline.Source{Ended: true}), line(10, 20, 1))
 	// Another run within the same window, on a clock that was set back, loses nothing.
 	r.restart()
 	r.now -= 5 * sec
-	r.wantLines(r.feed(Source{Ended: true}, eventAt("", 0)), line(10, 20, 1))
+	r.wantLines(r.feed(pipeline.Source{Ended: true}, eventAt("", 0)), line(10, 20, 1))
 	r.wantWarning()
 
 	r = start("sliding: {size: 10s, every: 5s}")
@@ -82,37 +80,9 @@ func TestWindowsInAZone(t *testing.T) {
 		at, _ := time.Parse(time.RFC3339, c.at)
 		r.feed(caughtUp("", "unread"), timedEvent{at: at.UnixNano()})
 		r.restart()
-		got := strings.NewReplacer(`{"bound":"`, "", `"}`, "").Replace(strings.Join(r.feed(Source{Ended: true})["stdout"], " "))
+		got := strings.NewReplacer(`{"bound":"`, "", `"}`, "").Replace(strings.Join(r.feed(pipeline.Source{Ended: true})["stdout"], " "))
 		if got != c.want {
 			t.Errorf("%s, %s, %s: got %s, want %s", c.zone, c.window, c.at, got, c.want)
-		}
-	}
-}
-
-func TestZoneWindowsTileTimeAndAgreeWithTruncateTime(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 4))
-	for _, name := range []string{"UTC", "America/New_York", "Australia/Lord_Howe", "Africa/Casablanca", "America/Havana"} {
-		zone, err := timefmt.LoadZone(name)
-		if err != nil {
-			t.Fatal(err)
-		}
-		for _, size := range []int64{sec, 45 * 60 * sec, 3600 * sec, day, 7 * day} {
-			g := newGrid(&topology.Window{Size: size, Every: size, Zone: zone})
-			for i := range 1000 {
-				at := int64(random.Uint64())
-				if _, change := time.Unix(0, at).In(zone.Location()).ZoneBounds(); i%2 == 0 && !change.IsZero() {
-					at = change.UnixNano() + random.Int64N(4*3600*sec) - 2*3600*sec
-				}
-				at = min(max(at, g.earliest), g.latest)
-				window := g.last(at)
-				start, end := g.start(window), g.end(window)
-				if start > at || end <= at || g.first(at) != window || g.last(start) != window || g.last(end-1) != window || end-start > size+day {
-					t.Fatalf("%s, %v: %d is in window %d, from %d to %d", name, time.Duration(size), at, window, start, end)
-				}
-				if truncated, err := zone.Truncate(at, size); err == nil && size >= day && truncated != start {
-					t.Fatalf("%s, %v: the window of %d starts at %d, but truncate_time gives %d", name, time.Duration(size), at, start, truncated)
-				}
-			}
 		}
 	}
 }
@@ -154,7 +124,7 @@ func TestStoredWindowsKeepTheirForm(t *testing.T) {
 	var got strings.Builder
 	for kind := range storedWindowKinds {
 		r := storedWindowRig(t, kind)
-		for _, h := range r.program.Holdings()[min(kind, 1):] {
+		for _, h := range r.program.Descriptors()[min(kind, 1):] {
 			fmt.Fprintf(&got, "%s\n%s\n%x\n", h.Name, h.Signature, r.log[h])
 		}
 	}
@@ -164,22 +134,22 @@ func TestStoredWindowsKeepTheirForm(t *testing.T) {
 }
 
 func FuzzLoadWindows(f *testing.F) {
-	var programs []*Program
+	var programs []*pipeline.Program
 	for kind := range storedWindowKinds {
 		r := storedWindowRig(f, kind)
 		programs = append(programs, r.program)
-		for i, h := range r.program.Holdings() {
+		for i, h := range r.program.Descriptors() {
 			f.Add(uint8(2*kind+i), r.log[h][len(r.log[h])-1])
 		}
 	}
 	f.Fuzz(func(t *testing.T, which uint8, stored []byte) {
-		holding := programs[int(which/2)%len(programs)].Holdings()[which%2]
-		memory, again := holding.New(), holding.New()
-		if memory.Load(stored) != nil {
+		descriptor := programs[int(which/2)%len(programs)].Descriptors()[which%2]
+		held, again := descriptor.New(), descriptor.New()
+		if held.Load(stored) != nil {
 			return
 		}
-		memory.Due()
-		for _, part := range memory.Snapshot() {
+		held.Due()
+		for _, part := range held.Snapshot() {
 			if err := again.Load(part); err != nil {
 				t.Fatalf("its own snapshot is refused: %v", err)
 			}

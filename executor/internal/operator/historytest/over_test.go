@@ -229,12 +229,12 @@ func TestOverRejectsBadTuples(t *testing.T) {
 }
 
 // endAfterRestart ends the input, which the engine makes a batch for only if a memory waits.
-func endAfterRestart(r *rig, memory string) {
+func endAfterRestart(r *rig, held string) {
 	r.t.Helper()
 	r.restart()
-	waited := r.memories[memory].Waiting()
-	if r.end(); !waited || r.memories[memory].Waiting() {
-		r.t.Errorf("%s must wait until the end, and no longer", memory)
+	waited := r.operatorStates[held].Waiting()
+	if r.end(); !waited || r.operatorStates[held].Waiting() {
+		r.t.Errorf("%s must wait until the end, and no longer", held)
 	}
 }
 

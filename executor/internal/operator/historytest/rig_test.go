@@ -12,8 +12,9 @@ import (
 	"testing"
 	"time"
 
-	"tridentctl/executor/internal/keyed"
 	"tridentctl/executor/internal/operator"
+	"tridentctl/executor/internal/pipeline"
+	"tridentctl/executor/internal/state"
 	"tridentctl/plugins"
 	"tridentctl/plugins/aggregate"
 	"tridentctl/plugins/config"
@@ -96,14 +97,14 @@ type rig struct {
 	workers int
 	now     int64
 
-	plan     *topology.Plan
-	planned  string // the text of plan
-	run      *operator.Run
-	states   map[string]*keyed.State
-	memories map[string]operator.Memory
-	stored   map[string][][]byte
-	written  map[string][]string // lines, by sink
-	late     int64
+	plan           *topology.Plan
+	planned        string // the text of plan
+	run            *pipeline.Run
+	states         map[string]*state.Keyed
+	operatorStates map[string]state.Operator
+	stored         map[string][][]byte
+	written        map[string][]string // lines, by sink
+	late           int64
 }
 
 func newRig(t testing.TB, text string, workers int) *rig {
@@ -132,15 +133,15 @@ func (r *rig) restart() {
 		r.planned = r.text
 	}
 	program := operator.NewProgram(plan.Groups[0], plan.OnError)
-	r.plan, r.run = plan, program.NewRun(operator.Options{Workers: operator.NewWorkers(r.workers), Stored: true})
-	r.states, r.memories = map[string]*keyed.State{}, map[string]operator.Memory{}
-	for _, state := range plan.States {
-		r.states[state.Name] = keyed.NewState(operator.StateLayout(state))
-		r.load(state.Name, r.states[state.Name].NewLoader().Load)
+	r.plan, r.run = plan, program.NewRun(pipeline.Options{Workers: pipeline.NewWorkers(r.workers), Stored: true})
+	r.states, r.operatorStates = map[string]*state.Keyed{}, map[string]state.Operator{}
+	for _, stored := range plan.States {
+		r.states[stored.Name] = state.NewKeyed(pipeline.StateLayout(stored))
+		r.load(stored.Name, r.states[stored.Name].NewLoader().Load)
 	}
-	for _, holding := range program.Holdings() {
-		r.memories[holding.Name] = holding.New()
-		r.load(holding.Name, r.memories[holding.Name].Load)
+	for _, descriptor := range program.Descriptors() {
+		r.operatorStates[descriptor.Name] = descriptor.New()
+		r.load(descriptor.Name, r.operatorStates[descriptor.Name].Load)
 	}
 }
 
@@ -163,13 +164,13 @@ func (r *rig) store(name string, parts ...[]byte) {
 // compact replaces what is stored with a snapshot, and returns its size.
 func (r *rig) compact() (size int) {
 	clear(r.stored)
-	for name, state := range r.states {
-		for shard := range keyed.Shards {
-			r.store(name, state.Encode(shard))
+	for name, stored := range r.states {
+		for shard := range state.Shards {
+			r.store(name, stored.Encode(shard))
 		}
 	}
-	for name, memory := range r.memories {
-		r.store(name, memory.Snapshot()...)
+	for name, held := range r.operatorStates {
+		r.store(name, held.Snapshot()...)
 	}
 	for _, parts := range r.stored {
 		size += len(slices.Concat(parts...))
@@ -190,9 +191,9 @@ func (r *rig) upset(random *rand.Rand, batches int) {
 	}
 }
 
-func (r *rig) State(s *topology.State) *keyed.State       { return r.states[s.Name] }
-func (r *rig) Report(*topology.Sink) *keyed.State         { return nil }
-func (r *rig) Memory(h *operator.Holding) operator.Memory { return r.memories[h.Name] }
+func (r *rig) State(s *topology.State) *state.Keyed             { return r.states[s.Name] }
+func (r *rig) Report(*topology.Sink) *state.Keyed               { return nil }
+func (r *rig) OperatorState(h *state.Descriptor) state.Operator { return r.operatorStates[h.Name] }
 
 // input is a batch of one spout.
 type input struct {
@@ -204,15 +205,15 @@ func (r *rig) feed(list ...event) { r.must(r.batch(input{events: list}, input{})
 func (r *rig) end()               { r.must(r.batch(input{ended: true}, input{ended: true})) }
 
 func (r *rig) batch(a, b input) error {
-	batch := operator.Batch{
+	batch := pipeline.Batch{
 		Context: context.Background(), Now: r.now,
-		Input: map[*topology.Spout][]operator.Piece{}, Sources: map[*topology.Spout]operator.Source{},
+		Input: map[*topology.Spout][]pipeline.Piece{}, Sources: map[*topology.Spout]pipeline.Source{},
 	}
 	for _, spout := range r.plan.Groups[0].Spouts {
 		in := map[string]input{"a": a, "b": b}[spout.Name]
-		batch.Sources[spout] = operator.Source{Partitions: []plugins.Partition{{Progress: plugins.Ready}}, Ended: in.ended}
+		batch.Sources[spout] = pipeline.Source{Partitions: []plugins.Partition{{Progress: plugins.Ready}}, Ended: in.ended}
 		for piece := range slices.Chunk(in.events, max(5, len(in.events)/5)) {
-			batch.Input[spout] = append(batch.Input[spout], operator.Piece{Piece: heavyPiece{plugins.Tuples(chunkOf(spout.Node.Schema, piece))}})
+			batch.Input[spout] = append(batch.Input[spout], pipeline.Piece{Piece: heavyPiece{plugins.Tuples(chunkOf(spout.Node.Schema, piece))}})
 		}
 	}
 	if err := r.run.Prepare(batch); err != nil {
@@ -227,12 +228,12 @@ func (r *rig) batch(a, b input) error {
 
 func (r *rig) commit() {
 	for _, change := range r.run.Changes() {
-		for shard := range keyed.Shards {
+		for shard := range state.Shards {
 			r.store(change.State.Name, change.Delta.Encoded(shard))
 		}
 	}
-	for _, change := range r.run.MemoryChanges() {
-		r.store(change.Holding.Name, change.Parts...)
+	for _, change := range r.run.OperatorChanges() {
+		r.store(change.Descriptor.Name, change.Parts...)
 	}
 	for _, output := range r.run.Outputs() {
 		r.written[output.Sink.Name] = append(r.written[output.Sink.Name], linesOf(slices.Concat(output.Parts...))...)

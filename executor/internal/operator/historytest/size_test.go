@@ -8,8 +8,8 @@ import (
 	"testing"
 )
 
-// holders are topologies that must not grow without bound, by name.
-var holders = map[string]string{
+// boundedTopologies are topologies that must not grow without bound, by name.
+var boundedTopologies = map[string]string{
 	"ttl":         withTTL(20, counting),
 	"ttl upserts": withTTL(20, upserting),
 	"dedupe":      source(5, "streams: {x: {from: a, operations: [{dedupe: {key: [k], ttl: 20s}}, {project: [id]}, {sink: out}]}}"),
@@ -33,11 +33,11 @@ func (r *rig) feedSecond(random *rand.Rand, at int64, n int) {
 }
 
 func (r *rig) estimateBytes() (size int64) {
-	for _, state := range r.states {
-		size += state.EstimateBytes()
+	for _, stored := range r.states {
+		size += stored.EstimateBytes()
 	}
-	for _, memory := range r.memories {
-		size += memory.EstimateBytes()
+	for _, held := range r.operatorStates {
+		size += held.EstimateBytes()
 	}
 	return size
 }
@@ -51,7 +51,7 @@ func heapBytes() int {
 
 func TestWhatIsHeldLevelsOff(t *testing.T) {
 	const span = 40 // seconds
-	for name, text := range holders {
+	for name, text := range boundedTopologies {
 		t.Run(name, func(t *testing.T) {
 			random, base := rand.New(rand.NewPCG(1, 0)), heapBytes()
 			r := newRig(t, text, 2)
@@ -91,17 +91,17 @@ func TestAMovingHotKeyLeavesNoBuffers(t *testing.T) {
 }
 
 func TestDamagedPartsAreRefusedOrHarmless(t *testing.T) {
-	for name, text := range holders {
+	for name, text := range boundedTopologies {
 		random, r := rand.New(rand.NewPCG(1, 0)), newRig(t, text, 1)
 		for at := range int64(30) {
 			r.feedSecond(random, at, 8)
 		}
 		r.compact()
 		refused := 0
-		for holder, parts := range r.stored {
-			load := func(part []byte) error { return r.states[holder].NewLoader().Load(part) }
-			if memory := r.memories[holder]; memory != nil {
-				load = memory.Load
+		for name, parts := range r.stored {
+			load := func(part []byte) error { return r.states[name].NewLoader().Load(part) }
+			if held := r.operatorStates[name]; held != nil {
+				load = held.Load
 			}
 			for range 300 {
 				part := slices.Clone(parts[random.IntN(len(parts))])

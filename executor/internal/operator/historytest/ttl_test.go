@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"tridentctl/executor/internal/keyed"
+	"tridentctl/executor/internal/state"
 	"tridentctl/plugins/tuple"
 )
 
@@ -29,19 +29,19 @@ func (r *rig) expire() { r.store("s", r.states["s"].Expire(r.now)...) }
 
 // dump returns the state's rows, and checks that counting and looking up agree with them.
 func (r *rig) dump(keys []event) (lines []string) {
-	state := r.states["s"].At(r.now)
-	schema := state.Layout().Schema()
-	r.must(state.Scan(func(rows *tuple.Chunk) error {
+	stored := r.states["s"].At(r.now)
+	schema := stored.Layout().Schema()
+	r.must(stored.Scan(func(rows *tuple.Chunk) error {
 		for row := range rows.Len {
 			lines = append(lines, string(rows.FormatObject(nil, schema, row)))
 		}
 		return nil
 	}))
-	if state.Len() != len(lines) {
-		r.t.Fatalf("Len is %d, but there are %d rows", state.Len(), len(lines))
+	if stored.Len() != len(lines) {
+		r.t.Fatalf("Len is %d, but there are %d rows", stored.Len(), len(lines))
 	}
 	found, looked := tuple.NewChunk(schema), []string{}
-	places, err := new(keyed.Finder).Find(state, chunkOf(r.plan.Spouts[0].Node.Schema, keys).Columns[3:4], len(keys), found)
+	places, err := new(state.Finder).Find(stored, chunkOf(r.plan.Spouts[0].Node.Schema, keys).Columns[3:4], len(keys), found)
 	r.must(err)
 	for _, place := range places {
 		if place > 0 {

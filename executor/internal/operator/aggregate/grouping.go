@@ -1,0 +1,145 @@
+package aggregate
+
+import (
+	"tridentctl/executor/internal/pipeline"
+	"tridentctl/executor/internal/state"
+	"tridentctl/plugins/tuple"
+	"tridentctl/topology"
+	"tridentctl/topology/expr"
+)
+
+// grouping aggregates a batch by key: each lane on its own, then shard by shard.
+// Every node that aggregates or persists is built on it.
+type grouping struct {
+	pipeline.Base
+	run       *pipeline.Run
+	node      *pipeline.Node
+	key       []int
+	arguments [][]*expr.Program // by aggregate
+	pattern   *state.Delta      // stays empty
+	delta     *state.Delta      // borrowed from seal until Release
+	deltas    *pipeline.Pool[*state.Delta]
+	partials  pipeline.PerInstance[*state.Partial]
+	// always, if set, holds keys that have a group even in a batch without them.
+	always        *tuple.Chunk
+	alwaysPartial *state.Partial
+	// persists is set if the delta is merged into a state.
+	persists bool
+}
+
+// newGrouping returns a grouping for a node's runs to copy.
+func newGrouping(n *pipeline.Node, pattern *state.Delta, key []int, calls []topology.Call) grouping {
+	g := grouping{node: n, key: key, pattern: pattern, deltas: pipeline.NewPool(n, pattern.NewAlike)}
+	for _, call := range calls {
+		g.arguments = append(g.arguments, call.Arguments)
+	}
+	return g
+}
+
+// in returns a copy of a new grouping for one run.
+func (g *grouping) in(r *pipeline.Run) grouping {
+	own := *g
+	own.run = r
+	return own
+}
+
+func (g *grouping) Open(inst *pipeline.Instance, _ int) pipeline.Consumer {
+	return g.adder(inst, pipeline.Discard)
+}
+
+// adder returns what aggregates chunks in one lane, and passes the tuples that it took on to next.
+func (g *grouping) adder(inst *pipeline.Instance, next pipeline.Consumer) pipeline.Consumer {
+	partial := g.pattern.NewPartial()
+	g.partials.Add(inst, partial)
+	var programs []*expr.Program
+	for _, arguments := range g.arguments {
+		programs = append(programs, arguments...)
+	}
+	evaluation := pipeline.NewEvaluation(inst, g.node, g.node.Inputs[0].Schema, programs...)
+	arguments, values := make([][]*tuple.Vector, len(g.arguments)), evaluation.Values
+	for i := range arguments {
+		arguments[i], values = values[:len(g.arguments[i])], values[len(g.arguments[i]):]
+	}
+	var key []*tuple.Vector
+	return evaluation.Feed(func(in *tuple.Chunk) error {
+		key = pipeline.Pick(key, in, g.key)
+		partial.Add(key, in.Len, arguments)
+		return next(in)
+	})
+}
+
+func (g *grouping) Reset() {
+	for _, partial := range g.partials.Values {
+		partial.Reset()
+	}
+}
+
+func (g *grouping) Seal() error {
+	if g.persists {
+		g.run.AwaitTurn() // the change cannot be merged sooner, and can then reuse that batch's delta
+	}
+	partials, groups := g.partials.Values, 0
+	if g.always != nil {
+		if g.alwaysPartial == nil {
+			g.alwaysPartial = g.pattern.NewPartial()
+			g.alwaysPartial.AddEmpty(g.always.Columns, g.always.Len)
+		}
+		partials = append([]*state.Partial{g.alwaysPartial}, partials...)
+	}
+	for _, partial := range partials {
+		groups += partial.Groups()
+	}
+	if g.delta == nil { // a run that was not released still has one
+		g.delta = g.deltas.Get()
+	}
+	g.delta.SetTime(g.run.Batch.Now)
+	return g.run.EachShard(groups, func(shard int) error {
+		g.delta.Combine(shard, partials)
+		if g.persists && g.run.Options.Stored {
+			g.delta.Encode(shard)
+		}
+		return nil
+	})
+}
+
+func (g *grouping) Release() {
+	g.deltas.Put(g.delta)
+	g.delta = nil
+}
+
+func (g *grouping) Parts() int           { return state.Shards }
+func (g *grouping) Weight(shard int) int { return pipeline.KeyWeight * g.delta.Len(shard) }
+
+// rowEmitter returns what gives out a shard's rows, which fill adds to a chunk that
+// starts with the key's columns.
+func (g *grouping) rowEmitter(inst *pipeline.Instance, fill func(rows *tuple.Chunk, shard, start, end int) error) func(int) error {
+	n := g.node
+	fields := g.key
+	byTask := len(fields) > 0 && fields[0] == n.Inputs[0].Width()
+	if byTask {
+		fields = fields[1:]
+	}
+	out, next := n.NewChunk(), inst.Output(n)
+	for i := range fields {
+		out.Columns[i] = tuple.NewVector(n.Schema[i].Type)
+	}
+	rows := &tuple.Chunk{Columns: out.Columns[:n.Width()]}
+	if byTask {
+		out.Columns[n.Width()] = tuple.NewVector(tuple.Int)
+		rows.Columns = append([]*tuple.Vector{pipeline.TasksOf(out)}, rows.Columns...)
+	}
+	var tasks pipeline.TaskColumn
+	return func(shard int) error {
+		return pipeline.InChunks(0, g.delta.Len(shard), func(start, end int) error {
+			rows.Reset()
+			if err := fill(rows, shard, start, end); err != nil {
+				return err
+			}
+			out.Len = rows.Len
+			if !byTask && n.TracksTask() {
+				out.Columns[n.Width()] = tasks.ByKey(out.Columns[:len(fields)], out.Len, n.Tasks)
+			}
+			return next(out)
+		})
+	}
+}

@@ -1,0 +1,40 @@
+package aggregate
+
+import (
+	"slices"
+
+	"tridentctl/executor/internal/pipeline"
+	"tridentctl/executor/internal/state"
+	"tridentctl/plugins/tuple"
+	"tridentctl/topology"
+)
+
+// persistentAggregate merges a batch's aggregate into a state, and continues with
+// the state's rows for the batch's keys.
+type persistentAggregate struct {
+	grouping
+	state *topology.State
+}
+
+// DefinePersistent returns the operator of persistent_aggregate.
+func DefinePersistent(n *pipeline.Node, step *topology.PersistentAggregate) pipeline.Definition {
+	g := newGrouping(n, state.NewDelta(pipeline.StateLayout(step.State), false), step.Key, step.Calls)
+	g.persists = true
+	// As in Trident, ungrouped combiners give their zero for a batch with no tuples.
+	// Under a ttl that would be a write, and the value would never expire.
+	isReducer := func(call topology.Call) bool { return call.Aggregate.Reducer }
+	if len(step.Key) == 0 && step.State.TTL == 0 && !slices.ContainsFunc(step.Calls, isReducer) {
+		g.always = &tuple.Chunk{Len: 1}
+	}
+	return pipeline.Definition{ReadsState: true, New: func(r *pipeline.Run) pipeline.Operator { return &persistentAggregate{g.in(r), step.State} }}
+}
+
+func (p *persistentAggregate) Apply() error {
+	return p.run.Merge(p.node, pipeline.Change{State: p.state, Delta: p.delta})
+}
+
+func (p *persistentAggregate) Emitter(inst *pipeline.Instance) func(int) error {
+	return p.rowEmitter(inst, func(rows *tuple.Chunk, shard, start, end int) error {
+		return p.run.State(p.state).AppendMerged(rows, p.delta, shard, start, end)
+	})
+}

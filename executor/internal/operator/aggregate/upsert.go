@@ -1,0 +1,60 @@
+package aggregate
+
+import (
+	"tridentctl/executor/internal/pipeline"
+	"tridentctl/executor/internal/state"
+	"tridentctl/topology"
+	"tridentctl/topology/expr"
+)
+
+// upsert keeps the last tuple of each key, or removes the key, and passes tuples on.
+type upsert struct {
+	grouping
+	state *topology.State
+	sink  *topology.Sink // if there is no state
+	// check, if set, wraps the consumer of each instance.
+	check func(*pipeline.Instance, pipeline.Consumer) pipeline.Consumer
+}
+
+// DefineUpsert returns the operator of partition_persist.
+func DefineUpsert(n *pipeline.Node, step *topology.PartitionPersist) pipeline.Definition {
+	g := newUpsertGrouping(n, pipeline.StateLayout(step.State), step.Key, step.Values, step.Delete)
+	return pipeline.Definition{New: func(r *pipeline.Run) pipeline.Operator { return &upsert{grouping: g.in(r), state: step.State} }}
+}
+
+// DefineReport returns the operator that keeps the rows of a keyed report, which is written
+// from them after the commit. Tuples pass through the consumer that check makes first.
+func DefineReport(n *pipeline.Node, step *topology.Write, check func(inst *pipeline.Instance, next pipeline.Consumer) pipeline.Consumer) pipeline.Definition {
+	layout, values := pipeline.ReportLayout(n.Schema, step.Key)
+	g := newUpsertGrouping(n, layout, step.Key, values, step.Delete)
+	return pipeline.Definition{New: func(r *pipeline.Run) pipeline.Operator {
+		return &upsert{grouping: g.in(r), sink: step.Sink, check: check}
+	}}
+}
+
+func newUpsertGrouping(n *pipeline.Node, layout *state.Layout, key, values []int, remove *expr.Program) grouping {
+	g := newGrouping(n, state.NewDelta(layout, remove != nil), key, nil)
+	g.persists = true
+	for _, field := range values {
+		g.arguments = append(g.arguments, []*expr.Program{expr.FieldRef(n.Schema, field)})
+	}
+	if remove != nil {
+		g.arguments = append(g.arguments, []*expr.Program{remove})
+	}
+	return g
+}
+
+func (u *upsert) Open(inst *pipeline.Instance, _ int) pipeline.Consumer {
+	add := u.adder(inst, inst.Output(u.node))
+	if u.check == nil {
+		return add
+	}
+	return u.check(inst, add)
+}
+
+func (u *upsert) Apply() error {
+	return u.run.Merge(u.node, pipeline.Change{State: u.state, Sink: u.sink, Delta: u.delta})
+}
+
+// Parts is 0 because tuples are passed on as they come.
+func (u *upsert) Parts() int { return 0 }

@@ -1,0 +1,254 @@
+package join
+
+import (
+	"slices"
+
+	"tridentctl/executor/internal/eventtime"
+	"tridentctl/executor/internal/operator/lateness"
+	"tridentctl/executor/internal/pipeline"
+	"tridentctl/executor/internal/state/sorted"
+	"tridentctl/plugins/tuple"
+	"tridentctl/topology"
+)
+
+// intervalJoin joins two inputs across batches. A pair is given out in the batch of
+// whichever tuple comes second, and a tuple with no match once the other side's
+// watermark rules one out.
+//
+// Apply only works out which stretches of tuples meet which. Those never change, so all
+// lanes then do the matching at once, as they give out the results.
+type intervalJoin struct {
+	pipeline.Base
+	run    *pipeline.Run
+	node   *pipeline.Node
+	step   *topology.JoinWithin
+	inputs [2]*lateness.SortedInput
+
+	probeTasks []probeTask
+	change     [][]byte
+}
+
+// probeTask is a chunk's worth of one side's tuples, to be looked up among the other's.
+type probeTask struct {
+	side      int
+	probes    sorted.Run
+	among     []sorted.Run
+	low, high int64
+	unmatched bool // give out the probes that have no match, not the pairs
+}
+
+// DefineInterval returns the operator of a join with a time interval.
+func DefineInterval(n *pipeline.Node, step *topology.JoinWithin) pipeline.Definition {
+	warnings := new(lateness.Warnings)
+	return pipeline.Definition{State: describeInterval(n, step), New: func(r *pipeline.Run) pipeline.Operator {
+		j := &intervalJoin{run: r, node: n, step: step}
+		for side := range j.inputs {
+			late := lateness.NewTracker(r, n, side, step.Times[side].Timeline, step.Late[side], warnings)
+			j.inputs[side] = lateness.NewSortedInput(late, sideLayout(n, step, side), nil)
+		}
+		return j
+	}}
+}
+
+func (j *intervalJoin) Open(inst *pipeline.Instance, side int) pipeline.Consumer {
+	return j.inputs[side].Open(inst, side)
+}
+
+func (j *intervalJoin) Reset() {
+	j.probeTasks, j.change = nil, nil
+	for _, input := range j.inputs {
+		input.Reset()
+	}
+}
+
+func (j *intervalJoin) Seal() error {
+	return j.run.Each(len(j.inputs), func(side int) error { return j.inputs[side].Seal() })
+}
+
+func (j *intervalJoin) Apply() (err error) {
+	m := j.run.OperatorState(j.node).(*intervalState)
+	var before [2]eventtime.Frontier
+	var fresh [2]sorted.Run
+	var closing [2][]sorted.Run // tuples that could find a new match until this batch
+	for side := range m.sides {
+		s := &m.sides[side]
+		before[side] = s.Frontier
+		if fresh[side], err = j.inputs[side].InTime(s.Frontier); err != nil {
+			return err
+		}
+		for _, run := range s.Runs() {
+			_, open := run.Split(m.firstOpen(side))
+			closing[side] = append(closing[side], open)
+		}
+	}
+	// The second side's new tuples meet the first's; the first's meet only older ones.
+	for side := range m.sides {
+		j.planProbes(m, side, fresh[side], false)
+		m.sides[side].Add(fresh[side])
+	}
+	ended := j.advance(m)
+	for side := range m.sides {
+		for _, run := range append(closing[side], fresh[side]) {
+			if closed, _ := run.Split(m.firstOpen(side)); m.sides[side].keepsUnmatched {
+				j.planProbes(m, side, closed, true)
+			}
+		}
+	}
+	for side := range m.sides {
+		j.trim(m, side, fresh[side], before[0] != m.sides[0].Frontier || before[1] != m.sides[1].Frontier)
+	}
+	j.run.RecordChange(j.node, j.change...)
+	j.announce(m, ended)
+	return nil
+}
+
+// planProbes plans to look a side's tuples up among those that the other holds now.
+func (j *intervalJoin) planProbes(m *intervalState, side int, probes sorted.Run, unmatched bool) {
+	s, among := &m.sides[side], m.sides[1-side].Runs()
+	for start := 0; start < probes.Len(); start += tuple.ChunkRows {
+		chunk := probes.Slice(start, min(start+tuple.ChunkRows, probes.Len()))
+		j.probeTasks = append(j.probeTasks, probeTask{side, chunk, among, s.low, s.high, unmatched})
+	}
+}
+
+// advance moves both frontiers on, and reports whether both inputs have ended.
+func (j *intervalJoin) advance(m *intervalState) (ended bool) {
+	ended = true
+	for side := range m.sides {
+		w, other := j.run.WatermarkOf(j.step.Times[side].Timeline), &m.sides[1-side]
+		m.sides[side].Frontier.Advance(w, other.closing(other.Latest()))
+		ended = ended && w.Ended
+	}
+	return ended
+}
+
+// trim frees the tuples that a side no longer needs, and notes its change.
+func (j *intervalJoin) trim(m *intervalState, side int, fresh sorted.Run, advanced bool) {
+	floor := m.floor(side)
+	m.sides[side].DropBefore(floor)
+	if j.run.Options.Stored && (advanced || fresh.Len() > 0) {
+		j.change = append(j.change, m.sides[side].EncodeChange(byte(side), fresh, floor))
+	}
+}
+
+// announce gives the output's watermarks, and says what the join waits for.
+func (j *intervalJoin) announce(m *intervalState, ended bool) {
+	least := int64(eventtime.Max)
+	for side := range m.sides {
+		s := &m.sides[side]
+		at := min(s.Frontier.At, m.firstOpen(side))
+		j.run.SetWatermark(j.step.Outputs[side], eventtime.Watermark{At: at, Ended: ended})
+		least = min(least, at)
+		if open, holds := s.Earliest(m.firstOpen(side)); holds {
+			j.run.Await(j.step.Times[1-side].Timeline, s.closing(open))
+		}
+	}
+	j.run.SetWatermark(j.step.Outputs[2], eventtime.Watermark{At: least, Ended: ended})
+}
+
+// Finish lets go of tuples that the memory may drop or copy before this run is next used.
+func (j *intervalJoin) Finish() {
+	j.probeTasks = nil
+	for _, input := range j.inputs {
+		input.Finish()
+	}
+}
+
+func (j *intervalJoin) Parts() int { return len(j.probeTasks) }
+func (j *intervalJoin) Weight(part int) int {
+	return pipeline.KeyWeight * j.probeTasks[part].probes.Len()
+}
+
+func (j *intervalJoin) Emitter(inst *pipeline.Instance) func(int) error {
+	p := &joinPairs{node: j.node, sides: j.step.Sides, next: inst.Output(j.node)}
+	for side, input := range j.node.Inputs {
+		p.absent[side] = tuple.NewChunk(input.Schema)
+		p.absent[side].AppendNilRow()
+	}
+	return func(part int) error {
+		m := &j.probeTasks[part]
+		defer p.forget()
+		if p.matcher.Low, p.matcher.High = m.low, m.high; m.unmatched {
+			return p.emitUnmatched(m)
+		}
+		return p.emitMatches(m)
+	}
+}
+
+// joinPairs makes one lane's joined tuples.
+type joinPairs struct {
+	node   *pipeline.Node
+	sides  []topology.JoinSide
+	absent [2]*tuple.Chunk // a row of nils
+	next   pipeline.Consumer
+
+	matcher sorted.Matcher
+	pairs   pipeline.Pairs
+	matched []bool
+	out     pipeline.View
+	tasks   pipeline.TaskColumn
+}
+
+func (p *joinPairs) emitMatches(m *probeTask) error {
+	for _, among := range m.among {
+		p.start(m, among.Segment())
+		p.matcher.Match(m.probes, among, func(probe uint32, matches []uint32) {
+			for _, match := range matches {
+				p.pairs.Add(probe, match)
+			}
+		})
+		if err := p.pairs.Finish(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *joinPairs) emitUnmatched(m *probeTask) error {
+	p.matched = slices.Grow(p.matched[:0], m.probes.Len())[:m.probes.Len()]
+	clear(p.matched)
+	for _, among := range m.among {
+		p.matcher.Match(m.probes, among, func(probe uint32, _ []uint32) { p.matched[probe] = true })
+	}
+	p.start(m, p.absent[1-m.side])
+	for probe, matched := range p.matched {
+		if !matched {
+			p.pairs.Add(uint32(probe), 0)
+		}
+	}
+	return p.pairs.Finish()
+}
+
+// forget drops what refers to the tuples of a meeting, as that would keep their whole segments.
+func (p *joinPairs) forget() {
+	p.pairs.Emit = nil
+	p.out.Release()
+}
+
+// start readies p.pairs for pairs of a probe and a row of others.
+func (p *joinPairs) start(m *probeTask, others *tuple.Chunk) {
+	p.pairs.Start(func(probeRows, otherRows []uint32) error {
+		var chunks [2]*tuple.Chunk
+		var rows [2][]uint32
+		chunks[m.side], chunks[1-m.side], rows[m.side], rows[1-m.side] = m.probes.Chunk(), others, probeRows, otherRows
+		n, key := p.node, p.sides[m.side].Key
+		p.out.Start(n.Width()+1, len(probeRows))
+		place := 0
+		show := func(side int, fields []int) {
+			for _, field := range fields {
+				if n.Live[place] || place < len(key) {
+					p.out.Show(place, chunks[side].Columns[field], rows[side])
+				}
+				place++
+			}
+		}
+		show(m.side, key)
+		show(0, p.sides[0].Others)
+		show(1, p.sides[1].Others)
+		out := &p.out.Chunk
+		if n.TracksTask() {
+			out.Columns[n.Width()] = p.tasks.ByKey(out.Columns[:len(key)], out.Len, n.Tasks)
+		}
+		return p.next(out)
+	})
+}

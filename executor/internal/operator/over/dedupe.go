@@ -1,0 +1,56 @@
+package over
+
+import (
+	"tridentctl/executor/internal/pipeline"
+	"tridentctl/executor/internal/state"
+	"tridentctl/topology"
+)
+
+func dedupeLayout(n *pipeline.Node, step *topology.Dedupe) *state.Layout {
+	return &state.Layout{Key: n.Schema.Pick(step.Key), TTL: step.TTL}
+}
+
+func describeDedupe(n *pipeline.Node, step *topology.Dedupe) *state.Descriptor {
+	layout := dedupeLayout(n, step)
+	return &state.Descriptor{
+		Name: n.StateName("dedupe"), Signature: "key " + state.FormatFields(layout.Key),
+		New: func() state.Operator { return state.NewKeyedOperator(layout) },
+	}
+}
+
+// dedupe passes on the first tuple of each key that its memory lacks.
+type dedupe struct{ runningInput }
+
+// DefineDedupe returns the operator of dedupe.
+func DefineDedupe(n *pipeline.Node, step *topology.Dedupe) pipeline.Definition {
+	t := newRunningInput(n, dedupeLayout(n, step), step.Key, nil)
+	return pipeline.Definition{State: describeDedupe(n, step), New: func(r *pipeline.Run) pipeline.Operator { return &dedupe{t.in(r)} }}
+}
+
+func (d *dedupe) Apply() error {
+	seen := d.run.OperatorState(d.node).(*state.KeyedOperator).Keyed
+	d.run.RecordChange(d.node, d.running.appendEncoded(seen.Expire(d.run.Batch.Now))...)
+	return d.compute(func(shard int) error {
+		d.running.MarkNew(seen, shard)
+		return nil
+	})
+}
+
+func (d *dedupe) Emitter(inst *pipeline.Instance) func(int) error {
+	next := inst.Output(d.node)
+	var firsts []uint32
+	var out pipeline.View
+	return func(part int) error {
+		in, places := d.part(part)
+		firsts = firsts[:0]
+		for row, place := range places {
+			if d.results.Columns[0].IsTrue(int(place)) {
+				firsts = append(firsts, uint32(row))
+			}
+		}
+		if len(firsts) < in.Len {
+			in = out.Of(in, firsts, d.node.Live)
+		}
+		return next(in)
+	}
+}

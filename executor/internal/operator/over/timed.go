@@ -1,0 +1,129 @@
+package over
+
+import (
+	"tridentctl/executor/internal/eventtime"
+	"tridentctl/executor/internal/operator/lateness"
+	"tridentctl/executor/internal/pipeline"
+	"tridentctl/executor/internal/state"
+	"tridentctl/executor/internal/state/sorted"
+	"tridentctl/plugins/tuple"
+	"tridentctl/topology"
+)
+
+// timedOver holds tuples until the watermark passes them, and then adds aggregates to
+// them in event order.
+type timedOver struct {
+	*lateness.SortedInput
+	run     *pipeline.Run
+	step    *topology.Over
+	running pooledRunning
+
+	released  sorted.Run
+	partition state.Partition
+	results   *tuple.Chunk
+}
+
+func defineTimedOver(n *pipeline.Node, step *topology.Over) pipeline.Definition {
+	pool, warnings := newRunningPool(n, overLayout(n, step), step.Calls), new(lateness.Warnings)
+	return pipeline.Definition{State: describeOver(n, step), New: func(r *pipeline.Run) pipeline.Operator {
+		late := lateness.NewTracker(r, n, 0, step.Time.Timeline, step.Late, warnings)
+		input := lateness.NewSortedInput(late, waitingLayout(n, step), pipeline.ArgumentsOf(step.Calls))
+		return &timedOver{SortedInput: input, run: r, step: step, running: pooledRunning{from: pool}}
+	}}
+}
+
+func (o *timedOver) Apply() error {
+	m := o.run.OperatorState(o.Node).(*timedState)
+	before, w := m.waiting.Frontier, o.run.WatermarkOf(o.step.Time.Timeline)
+	fresh, err := o.InTime(before)
+	if err != nil {
+		return err
+	}
+	m.waiting.Add(fresh)
+	m.waiting.Frontier.Advance(w, m.waiting.Latest())
+	// Another tuple with the frontier's time may yet come, and belong before those held.
+	floor := m.waiting.Frontier.At
+	if w.Ended {
+		floor = eventtime.Add(floor, 1)
+	}
+	var due []sorted.Run
+	for _, run := range m.waiting.Runs() {
+		ready, _ := run.Split(floor)
+		due = append(due, ready)
+	}
+	o.released = o.Layout.Merge(due)
+	if err := o.aggregate(m); err != nil {
+		return o.Node.Locate(err)
+	}
+	m.waiting.DropBefore(floor)
+	m.forget()
+	if o.run.Options.Stored && (fresh.Len()+o.released.Len() > 0 || m.waiting.Frontier != before) {
+		o.run.RecordChange(o.Node, o.encodeChange(m, fresh, floor)...)
+	}
+	o.run.SetWatermark(o.step.Output, eventtime.Watermark{At: m.waiting.Frontier.At, Ended: w.Ended})
+	if next, holds := m.waiting.Earliest(eventtime.Min); holds {
+		o.run.Await(o.step.Time.Timeline, eventtime.Add(next, 1))
+	}
+	return nil
+}
+
+// aggregate gives the released tuples their results.
+func (o *timedOver) aggregate(m *timedState) error {
+	o.running.borrow()
+	partitions := m.partitionOf(&o.partition, o.history(o.released))
+	err := o.run.EachShard(o.released.Len(), func(shard int) error {
+		if o.running.Gather(shard, partitions); m.frames != nil {
+			return o.running.Slide(m.frames, shard, o.step.Inclusive)
+		}
+		if o.run.Options.Stored {
+			o.running.keepEncoded(shard)
+		}
+		return o.running.Accumulate(m.totals.Keyed, shard, o.step.Inclusive)
+	})
+	if err == nil {
+		o.results = o.running.Results(partitions)
+	}
+	return err
+}
+
+// history returns what later tuples need of these: the key, the time and the arguments.
+func (o *timedOver) history(tuples sorted.Run) *tuple.Chunk {
+	all := tuples.Chunk()
+	columns := append(pipeline.Pick(nil, all, o.step.Key), all.Columns[o.Layout.Time])
+	return &tuple.Chunk{Len: all.Len, Columns: append(columns, all.Columns[o.Input.Width():][:len(o.Extras)]...)}
+}
+
+func (o *timedOver) encodeChange(m *timedState, fresh sorted.Run, floor int64) [][]byte {
+	parts := o.running.appendEncoded(nil)
+	if m.frames != nil {
+		if _, inReach := o.released.Split(m.frames.Oldest(m.waiting.Frontier.At)); inReach.Len() > 0 {
+			parts = append(parts, encodeHistory(o.history(inReach)))
+		}
+	}
+	return append(parts, m.waiting.EncodeChange(waitingPart, fresh, floor))
+}
+
+func (o *timedOver) Finish() {
+	o.SortedInput.Finish()
+	o.released, o.results = sorted.Run{}, nil
+	o.partition.Times, o.partition.Arguments = nil, nil
+	o.running.giveBack()
+}
+
+func (o *timedOver) Parts() int { return (o.released.Len() + tuple.ChunkRows - 1) / tuple.ChunkRows }
+
+func (o *timedOver) Emitter(inst *pipeline.Instance) func(int) error {
+	next := inst.Output(o.Node)
+	var out pipeline.View
+	var tasks pipeline.TaskColumn
+	return func(part int) error {
+		start, end := part*tuple.ChunkRows, min((part+1)*tuple.ChunkRows, o.released.Len())
+		in := o.AsInput(o.released.Slice(start, end))
+		if o.Node.TracksTask() {
+			in.Columns[o.Input.Width()] = tasks.ByKey(pipeline.Pick(nil, in, o.step.Key), in.Len, o.Node.Tasks)
+		}
+		return next(withResults(&out, o.Node, o.step, in, o.results, o.partition.Places[start:end]))
+	}
+}
+
+func (o *timedOver) Origin(int) string { return o.Node.Descriptor.Name }

@@ -1,0 +1,143 @@
+// Package rank has the operators that keep the first tuples in some order.
+package rank
+
+import (
+	"cmp"
+	"slices"
+
+	"tridentctl/executor/internal/pipeline"
+	"tridentctl/executor/internal/state"
+	"tridentctl/plugins/hashtable"
+	"tridentctl/plugins/tuple"
+	"tridentctl/topology"
+)
+
+// firstN keeps the first tuples of a batch or of each group. Each lane prunes its
+// own candidates as it goes, so memory follows the result, not the batch.
+type firstN struct {
+	pipeline.Base
+	node      *pipeline.Node
+	step      *topology.FirstN
+	instances pipeline.PerInstance[*candidates]
+	result    candidates
+}
+
+// DefineFirstN returns the operator of first_n.
+func DefineFirstN(n *pipeline.Node, step *topology.FirstN) pipeline.Definition {
+	return pipeline.Definition{New: func(*pipeline.Run) pipeline.Operator { return &firstN{node: n, step: step} }}
+}
+
+func (f *firstN) Open(inst *pipeline.Instance, _ int) pipeline.Consumer {
+	own := new(candidates)
+	f.instances.Add(inst, own)
+	return func(in *tuple.Chunk) error {
+		own.add(f.step, in)
+		if own.rows.Len > 2*own.pruned+tuple.ChunkRows {
+			own.prune(f.step)
+		}
+		return nil
+	}
+}
+
+func (f *firstN) Reset() {
+	f.result.reset()
+	for _, own := range f.instances.Values {
+		own.reset()
+	}
+}
+
+func (f *firstN) Seal() error {
+	for _, own := range f.instances.Values {
+		if own.rows.Len > 0 {
+			f.result.add(f.step, &own.rows)
+		}
+	}
+	f.result.prune(f.step)
+	return nil
+}
+
+func (f *firstN) Parts() int     { return min(f.result.rows.Len, 1) }
+func (f *firstN) Weight(int) int { return 1 }
+
+func (f *firstN) Emitter(inst *pipeline.Instance) func(int) error {
+	next, rows := inst.Output(f.node), &f.result.rows
+	return func(int) error {
+		return pipeline.InChunks(0, rows.Len, func(start, end int) error { return next(rows.Window(start, end)) })
+	}
+}
+
+// candidates is the tuples that may still be among the first.
+type candidates struct {
+	rows, spare tuple.Chunk
+	pruned      int // the number of rows after the last pruning; these come first, sorted
+
+	key    []*tuple.Vector
+	keys   hashtable.Keys
+	groups hashtable.Table
+	index  state.Index
+	ids    []uint32
+	chosen []uint32
+}
+
+func (c *candidates) reset() {
+	c.rows.Reset()
+	c.pruned = 0
+}
+
+func (c *candidates) add(step *topology.FirstN, in *tuple.Chunk) {
+	rows := tuple.Sequence(in.Len)
+	if len(step.Key) == 0 && c.pruned >= step.N && step.N > 0 {
+		// Most tuples lose to the last of those that are already known to be first.
+		c.chosen = slices.DeleteFunc(append(c.chosen[:0], rows...), func(row uint32) bool {
+			order := rank(step, in, row, &c.rows, uint32(step.N-1))
+			return order > 0 || order == 0 && !step.Ties
+		})
+		rows = c.chosen
+	}
+	pipeline.AppendCopies(&c.rows, in, rows)
+}
+
+// prune leaves the first tuples of each group, the groups in order of appearance.
+func (c *candidates) prune(step *topology.FirstN) {
+	n := c.rows.Len
+	if n == 0 {
+		return
+	}
+	c.key, c.ids = pipeline.Pick(c.key, &c.rows, step.Key), slices.Grow(c.ids[:0], n)[:n]
+	c.keys.Reset()
+	c.keys.Append(c.key, n)
+	c.groups.Reset()
+	c.groups.Intern(&c.keys, tuple.Sequence(n), c.ids)
+	c.index.Build(c.ids, c.groups.Len())
+	c.chosen = c.chosen[:0]
+	for group := range uint32(c.groups.Len()) {
+		c.chosen = append(c.chosen, c.first(step, c.index.Rows(group))...)
+	}
+	c.spare.Reset()
+	pipeline.AppendCopies(&c.spare, &c.rows, c.chosen)
+	c.rows, c.spare, c.pruned = c.spare, c.rows, len(c.chosen)
+}
+
+// first sorts one group's rows, and returns those to keep.
+func (c *candidates) first(step *topology.FirstN, rows []uint32) []uint32 {
+	order := func(a, b uint32) int { return rank(step, &c.rows, a, &c.rows, b) }
+	slices.SortFunc(rows, func(a, b uint32) int { return cmp.Or(order(a, b), cmp.Compare(a, b)) })
+	n := min(step.N, len(rows))
+	for step.Ties && n > 0 && n < len(rows) && order(rows[n-1], rows[n]) == 0 {
+		n++
+	}
+	return rows[:n]
+}
+
+// rank orders two tuples by the sort field. Nil comes last in either direction.
+func rank(step *topology.FirstN, a *tuple.Chunk, i uint32, b *tuple.Chunk, j uint32) int {
+	if step.SortBy < 0 {
+		return 0
+	}
+	x, y := a.Columns[step.SortBy], b.Columns[step.SortBy]
+	order := tuple.Compare(x, int(i), y, int(j))
+	if step.Descending || x.IsNil(int(i)) || y.IsNil(int(j)) {
+		return -order
+	}
+	return order
+}

@@ -1,0 +1,82 @@
+// Package read has the operators of spouts: they decode input, and generate watermarks.
+package read
+
+import (
+	"fmt"
+
+	"tridentctl/executor/internal/pipeline"
+	"tridentctl/plugins"
+	"tridentctl/plugins/tuple"
+	"tridentctl/topology"
+)
+
+// read decodes a spout's pieces.
+type read struct {
+	pipeline.Base
+	run   *pipeline.Run
+	node  *pipeline.Node
+	spout *topology.Spout
+}
+
+// Define returns the operator of a spout's node.
+func Define(n *pipeline.Node, spout *topology.Spout) pipeline.Definition {
+	if spout.Watermark == nil {
+		return pipeline.Definition{New: func(r *pipeline.Run) pipeline.Operator { return &read{run: r, node: n, spout: spout} }}
+	}
+	return pipeline.Definition{State: describeWatermark(spout), New: func(r *pipeline.Run) pipeline.Operator { return &timedRead{read: read{run: r, node: n, spout: spout}} }}
+}
+
+func (r *read) Parts() int          { return len(r.run.Batch.Input[r.spout]) }
+func (r *read) Weight(part int) int { return r.run.Batch.Input[r.spout][part].Size() }
+
+func (r *read) Emitter(inst *pipeline.Instance) func(int) error {
+	return r.decoder(inst, inst.Output(r.node))
+}
+
+func (r *read) decoder(inst *pipeline.Instance, next pipeline.Consumer) func(int) error {
+	c := &collector{read: r, instance: inst, out: r.node.NewFrame(), next: next}
+	return func(part int) error {
+		piece := r.run.Batch.Input[r.spout][part]
+		c.task = piece.Task
+		return piece.Decode(c)
+	}
+}
+
+// collector is the plugins.Collector of one lane.
+type collector struct {
+	*read
+	instance *pipeline.Instance
+	out      *tuple.Chunk
+	next     pipeline.Consumer
+	task     int
+	tasks    pipeline.TaskColumn
+}
+
+func (c *collector) Emit(chunk *tuple.Chunk) error {
+	if chunk.Len > 4*tuple.ChunkRows {
+		return c.emitInWindows(chunk)
+	}
+	c.instance.Counts.Rows += int64(chunk.Len)
+	c.out.Len = chunk.Len
+	for i, column := range chunk.Columns {
+		if c.node.Live[i] {
+			c.out.Columns[i] = column
+		}
+	}
+	if c.node.TracksTask() {
+		c.out.Columns[c.node.Width()] = c.tasks.All(c.task, chunk.Len)
+	}
+	return c.next(c.out)
+}
+
+func (c *collector) emitInWindows(chunk *tuple.Chunk) error {
+	return pipeline.InChunks(0, chunk.Len, func(start, end int) error { return c.Emit(chunk.Window(start, end)) })
+}
+
+func (c *collector) Reject(bad *plugins.BadRecord) error {
+	return c.instance.Reject(bad, fmt.Sprintf("spout %q, %s", c.spout.Name, bad.Where))
+}
+
+func (r *read) Origin(part int) string {
+	return r.spout.Name + "\x00" + r.run.Batch.Input[r.spout][part].Partition
+}

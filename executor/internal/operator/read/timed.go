@@ -1,0 +1,131 @@
+package read
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"tridentctl/executor/internal/eventtime"
+	"tridentctl/executor/internal/pipeline"
+	"tridentctl/plugins"
+	"tridentctl/plugins/tuple"
+)
+
+// timedRead reads a spout that has a watermark, and keeps that.
+type timedRead struct {
+	read
+	greatest  []int64    // event time, by piece
+	generator *generator // once the batch has advanced it
+	forgotten []string
+	change    []byte
+}
+
+func (t *timedRead) Reset() {
+	t.greatest, t.generator = t.greatest[:0], nil
+	for range t.Parts() {
+		t.greatest = append(t.greatest, eventtime.Min)
+	}
+}
+
+func (t *timedRead) Emitter(inst *pipeline.Instance) func(int) error {
+	next := inst.Output(t.node)
+	var rest pipeline.View
+	return t.decoder(inst, func(in *tuple.Chunk) error {
+		greatest := greatestOf(in.Columns[t.spout.Watermark.Field], in.Len)
+		if ahead := t.spout.Watermark.MaxAhead; ahead > 0 && greatest > eventtime.Add(t.run.Batch.Now, int64(ahead)) {
+			rows, err := t.rejectAhead(inst, in)
+			if err != nil {
+				return err
+			}
+			in = rest.Of(in, rows, nil)
+			greatest = greatestOf(in.Columns[t.spout.Watermark.Field], in.Len)
+		}
+		t.greatest[inst.Part] = max(t.greatest[inst.Part], greatest)
+		return next(in)
+	})
+}
+
+func greatestOf(times *tuple.Vector, n int) int64 {
+	if n > 0 && len(times.Nils) == 0 {
+		return slices.Max(times.Ints[:n])
+	}
+	greatest := int64(eventtime.Min)
+	for row, at := range times.Ints[:n] {
+		if !times.Nils[row] {
+			greatest = max(greatest, at)
+		}
+	}
+	return greatest
+}
+
+// rejectAhead rejects the tuples that are too far in the future, and returns the other rows.
+func (t *timedRead) rejectAhead(inst *pipeline.Instance, in *tuple.Chunk) (rows []uint32, err error) {
+	w := t.spout.Watermark
+	times, limit := in.Columns[w.Field], eventtime.Add(t.run.Batch.Now, int64(w.MaxAhead))
+	where := t.placeOf(inst.Part)
+	for row, at := range times.Ints[:in.Len] {
+		if at <= limit || times.IsNil(row) {
+			rows = append(rows, uint32(row))
+			continue
+		}
+		cause := fmt.Errorf("field %q: %s is in the future by more than max_ahead: %s",
+			t.node.Schema[w.Field].Name, time.Unix(0, at).UTC().Format(time.RFC3339Nano), eventtime.FormatDuration(w.MaxAhead))
+		bad := &plugins.BadRecord{Where: where, Cause: cause, Record: string(in.FormatObject(nil, t.node.Schema, row))}
+		if err := inst.Reject(bad, where); err != nil {
+			return nil, err
+		}
+	}
+	return rows, nil
+}
+
+func (t *timedRead) placeOf(piece int) string {
+	where := fmt.Sprintf("spout %q", t.spout.Name)
+	id, listed := t.run.Batch.Input[t.spout][piece].Partition, t.run.Batch.Sources[t.spout].Partitions
+	if i := slices.IndexFunc(listed, func(p plugins.Partition) bool { return p.ID == id }); i >= 0 && id != "" {
+		where += ", " + nameOf(listed[i])
+	}
+	return where
+}
+
+// Apply works out the watermarks of all the group's spouts when the first gets here, since
+// an idle one may follow the others.
+func (t *timedRead) Apply() error {
+	if t.generator == nil {
+		advanceAll(t.run)
+	}
+	return nil
+}
+
+func advanceAll(r *pipeline.Run) {
+	var reads []*timedRead
+	var generators []*generator
+	for _, op := range r.Operators {
+		if t, isTimed := op.(*timedRead); isTimed {
+			t.advance()
+			reads, generators = append(reads, t), append(generators, t.generator)
+		}
+	}
+	followOthers(generators)
+	for _, t := range reads {
+		t.change = t.generator.encodeChange(t.change[:0], t.forgotten)
+		r.RecordChange(t.node, t.change)
+		r.SetWatermark(t.spout.Watermark.Timeline, eventtime.Watermark{At: t.generator.at, Ended: r.Batch.Sources[t.spout].Ended})
+	}
+}
+
+func (t *timedRead) advance() {
+	batch := &t.run.Batch
+	t.generator = t.run.OperatorState(t.node).(*generator)
+	t.generator.resume(batch.Now)
+	for i, piece := range batch.Input[t.spout] {
+		t.generator.hear(piece.Partition, t.greatest[i])
+	}
+	t.forgotten = t.generator.list(batch.Sources[t.spout])
+	t.generator.advance()
+}
+
+func (t *timedRead) Finish() {
+	awaited := t.run.Awaited(t.spout.Watermark.Timeline)
+	t.generator.schedule(awaited)
+	t.generator.reportQuiet(awaited, t.run.Log())
+}

@@ -1,0 +1,92 @@
+// Package write has the operators that encode tuples for a sink, or for the caller of a DRPC function.
+package write
+
+import (
+	"fmt"
+	"slices"
+
+	"tridentctl/executor/internal/operator/aggregate"
+	"tridentctl/executor/internal/pipeline"
+	"tridentctl/plugins"
+	"tridentctl/plugins/tuple"
+	"tridentctl/topology"
+)
+
+// Define returns the operator that encodes tuples for a sink, and passes on those that it takes.
+func Define(n *pipeline.Node, step *topology.Write) pipeline.Definition {
+	if _, isReport := step.Sink.Plugin.(plugins.ReportSink); !isReport {
+		return pipeline.Stateless(func(inst *pipeline.Instance, _ int) pipeline.Consumer {
+			return NewEncoder(inst, n, step, inst.OutputBuffer(n, step.Sink), inst.Output(n))
+		})
+	}
+	// Encoding now finds the tuples that the report could not show later.
+	return aggregate.DefineReport(n, step, func(inst *pipeline.Instance, next pipeline.Consumer) pipeline.Consumer {
+		trial := new(pipeline.Buffer)
+		check := NewEncoder(inst, n, step, trial, next)
+		return func(in *tuple.Chunk) error {
+			trial.Bytes = trial.Bytes[:0]
+			return check(in)
+		}
+	})
+}
+
+// NewEncoder returns what encodes chunks into a buffer and hands next the tuples
+// that were not rejected.
+func NewEncoder(inst *pipeline.Instance, n *pipeline.Node, step *topology.Write, into *pipeline.Buffer, next pipeline.Consumer) pipeline.Consumer {
+	var fields tuple.Chunk
+	var rejected []bool
+	var rest pipeline.View
+	var deleted *tuple.Vector
+	reject := func(row int, cause error) error {
+		if rejected == nil {
+			rejected = make([]bool, fields.Len)
+		}
+		rejected[row] = true
+		return inst.RejectRow(n, n.Schema, &fields, row, fmt.Errorf("sink %q: %w", step.Sink.Name, cause))
+	}
+	encode := step.Encode
+	if step.EncodeDeletions != nil {
+		encode = alternate(step, func(row int) bool { return deleted.IsTrue(row) })
+	}
+	take := func(in *tuple.Chunk) (err error) {
+		fields.Len, fields.Columns, rejected = in.Len, in.Columns[:n.Width()], nil
+		if into.Bytes, err = encode(into.Bytes, &fields, reject); err != nil {
+			return err
+		}
+		if rejected != nil {
+			taken := slices.DeleteFunc(slices.Clone(tuple.Sequence(in.Len)), func(row uint32) bool { return rejected[row] })
+			in = rest.Of(in, taken, nil)
+		}
+		return next(in)
+	}
+	if step.EncodeDeletions == nil {
+		return take
+	}
+	condition := pipeline.NewEvaluation(inst, n, n.Schema, step.Delete)
+	return condition.Feed(func(in *tuple.Chunk) error {
+		deleted = condition.Values[0]
+		return take(in)
+	})
+}
+
+// alternate returns an encoder, for one lane, that hands each run of tuples to
+// the encoder of rows or of deletions.
+func alternate(step *topology.Write, isDeleted func(row int) bool) plugins.Encoder {
+	var run pipeline.View
+	return func(dst []byte, tuples *tuple.Chunk, reject func(int, error) error) (_ []byte, err error) {
+		start, rows := 0, tuple.Sequence(tuples.Len)
+		rejectInRun := func(row int, cause error) error { return reject(start+row, cause) }
+		for end := 1; end <= tuples.Len && err == nil; end++ {
+			if end < tuples.Len && isDeleted(end) == isDeleted(start) {
+				continue
+			}
+			encode := step.Encode
+			if isDeleted(start) {
+				encode = step.EncodeDeletions
+			}
+			dst, err = encode(dst, run.Of(tuples, rows[start:end], nil), rejectInRun)
+			start = end
+		}
+		return dst, err
+	}
+}

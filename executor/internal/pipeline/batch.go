@@ -1,0 +1,44 @@
+package pipeline
+
+import (
+	"context"
+
+	"tridentctl/executor/internal/state"
+	"tridentctl/plugins"
+	"tridentctl/topology"
+)
+
+// Batch is the input of one run of a program.
+type Batch struct {
+	// Context ends when the batch is given up.
+	Context context.Context
+	Txid    uint64
+	Now     int64 // in Unix nanoseconds; it never moves back within a run
+	Input   map[*topology.Spout][]Piece
+	Tables  map[*topology.State]*state.Static
+	// Sources has each spout of the group as this batch leaves it.
+	Sources map[*topology.Spout]Source
+	// Turn, if set, is closed once the batch before has been applied or given up.
+	Turn <-chan struct{}
+}
+
+// Source is how far a spout has been read.
+type Source struct {
+	// Partitions has every partition listed now, unread ones included. A spout
+	// that has no partitions has one, with an empty id.
+	Partitions []plugins.Partition
+	// Endless is set if partitions may be added during this run.
+	Endless bool
+	// Ended is set once finite input is used up, unless the run is draining.
+	Ended bool
+}
+
+// Piece is a piece of input and the spout task that emitted it.
+type Piece struct {
+	plugins.Piece
+	Task      int
+	Partition string
+}
+
+// Counts says what became of a batch's input.
+type Counts struct{ Rows, Rejected, Late int64 }

@@ -1,0 +1,132 @@
+package pipeline
+
+import (
+	"cmp"
+	"runtime"
+	"slices"
+
+	"tridentctl/plugins/tuple"
+	"tridentctl/topology"
+)
+
+const (
+	// InstanceWeight is the least input, in bytes, that is worth a lane of its own.
+	InstanceWeight = 128 << 10
+	// KeyWeight is about the cost of handling one key, in bytes of input.
+	KeyWeight = 32
+)
+
+// Instance is one worker's copy of a stage's pipeline.
+type Instance struct {
+	Run     *Run
+	source  Operator // the breaker that starts the stage; nil for a side output
+	order   int      // among all lanes of the run
+	emit    func(part int) error
+	outputs map[*Node]Consumer
+	Counts  *Counts
+	letters *deadLetters
+
+	Part int // the one being emitted
+	// partStarts counts the parts emitted so far, so a node can tell when a new one starts.
+	partStarts int
+}
+
+// RunStage pushes all of a pipeline breaker's output as far as it goes.
+func (r *Run) RunStage(n *Node, s Operator) error {
+	if s.Parts() == 0 {
+		return nil
+	}
+	cuts := shareOut(s, r.Options.Workers.count())
+	instances := r.instances(n, s, len(cuts)-1)
+	return r.Each(len(instances), func(i int) error {
+		inst := instances[i]
+		for inst.Part = cuts[i]; inst.Part < cuts[i+1]; inst.Part++ {
+			inst.partStarts++
+			if err := inst.emit(inst.Part); err != nil {
+				return err
+			}
+			if len(instances) > 1 {
+				runtime.Gosched() // reading, committing and queries should not wait for a whole lane
+			}
+		}
+		return nil
+	})
+}
+
+// shareOut cuts a breaker's parts into runs of about equal weight, and returns their bounds.
+func shareOut(s Operator, workers int) []int {
+	parts, total := s.Parts(), 0
+	for part := range parts {
+		total += s.Weight(part)
+	}
+	instances := min(workers, 1+total/InstanceWeight)
+	cuts, sum := []int{0}, 0
+	for part := range parts {
+		weight := s.Weight(part)
+		if part > 0 && len(cuts) < instances && (sum+weight/2)*instances >= total*len(cuts) {
+			cuts = append(cuts, part)
+		}
+		sum += weight
+	}
+	return append(cuts, parts)
+}
+
+// instances returns the first count lanes of a stage, building those that are new.
+func (r *Run) instances(n *Node, s Operator, count int) []*Instance {
+	for i := len(r.stages[n.index]); i < count; i++ {
+		inst := &Instance{Run: r, source: s, order: n.index*r.Options.Workers.count() + i, outputs: map[*Node]Consumer{}}
+		r.rejects.open(inst)
+		inst.emit = s.Emitter(inst)
+		r.stages[n.index] = append(r.stages[n.index], inst)
+	}
+	return r.stages[n.index][:count]
+}
+
+// Output returns what hands a node's chunks to all its readers in this lane.
+func (inst *Instance) Output(n *Node) Consumer {
+	if out, opened := inst.outputs[n]; opened {
+		return out
+	}
+	readers := make([]Consumer, len(n.readers))
+	for i, e := range n.readers {
+		readers[i] = inst.Run.Operators[e.reader.index].Open(inst, e.side)
+		// Readers of one partition may differ in their number of tasks.
+		if step, repartitions := n.Step.(*topology.Repartition); repartitions {
+			readers[i] = repartition(inst, step, e, readers[i])
+		}
+	}
+	inst.outputs[n] = func(chunk *tuple.Chunk) error {
+		inst.Run.emitted[n.index].Add(int64(chunk.Len))
+		for _, read := range readers {
+			if chunk.Len == 0 {
+				break
+			}
+			if err := read(chunk); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	return inst.outputs[n]
+}
+
+// NewSideOutput returns an instance that belongs to no stage, through which an operator
+// can count, reject and write tuples in its Apply. It is for the operator's constructor.
+func (r *Run) NewSideOutput() *Instance {
+	inst := &Instance{Run: r, order: (len(r.program.nodes) + r.sideOutputs) * r.Options.Workers.count()}
+	r.sideOutputs++
+	r.rejects.open(inst)
+	return inst
+}
+
+// PerInstance holds one value for each lane that reaches a node, in input order.
+type PerInstance[T any] struct {
+	orders []int
+	Values []T
+}
+
+// Add adds the value of an instance.
+func (p *PerInstance[T]) Add(inst *Instance, value T) {
+	at, _ := slices.BinarySearchFunc(p.orders, inst.order, cmp.Compare)
+	p.orders, p.Values = slices.Insert(p.orders, at, inst.order), slices.Insert(p.Values, at, value)
+}

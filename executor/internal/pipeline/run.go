@@ -1,0 +1,140 @@
+package pipeline
+
+import (
+	"log/slog"
+	"sync/atomic"
+
+	"tridentctl/topology"
+)
+
+// Options configures a Run.
+type Options struct {
+	Workers *Workers
+	// Stored is set if changes will be logged, and so need their stored form.
+	Stored bool
+	Log    *slog.Logger
+}
+
+// Run takes batches through a program, one at a time, and keeps its buffers from
+// one to the next. What it returns is valid until the next Prepare.
+type Run struct {
+	program   *Program
+	Options   Options
+	Operators []Operator    // by node
+	stages    [][]*Instance // by node
+	rejects   *rejects
+	emitted   []atomic.Int64 // tuples, by node
+
+	buffers     []*Buffer // in order of delivery
+	sideOutputs int
+
+	Batch           Batch
+	timelines       map[*topology.Timeline]*timelineState
+	states          States // during Apply
+	changes         []Change
+	operatorChanges [][][]byte // by node
+}
+
+// NewRun returns a run of the program.
+func (p *Program) NewRun(options Options) *Run {
+	r := &Run{program: p, Options: options, stages: make([][]*Instance, len(p.nodes)), rejects: newRejects(p)}
+	r.timelines = map[*topology.Timeline]*timelineState{}
+	r.operatorChanges = make([][][]byte, len(p.nodes))
+	r.emitted = make([]atomic.Int64, len(p.nodes))
+	for _, n := range p.nodes {
+		r.Operators = append(r.Operators, n.definition.New(r))
+	}
+	return r
+}
+
+// Prepare does all the work on a batch that needs no state, so it may overlap
+// with other batches. The pieces are not used after it returns.
+func (r *Run) Prepare(batch Batch) (err error) {
+	defer recoverTo(&err)
+	r.Batch, r.states = batch, nil
+	r.rejects.reset()
+	clear(r.emitted)
+	clear(r.timelines)
+	r.changes = nil
+	clear(r.operatorChanges)
+	for _, b := range r.buffers {
+		b.Bytes = b.Bytes[:0]
+	}
+	for _, op := range r.Operators {
+		op.Reset()
+	}
+	return r.advance(false)
+}
+
+// Apply finishes the batch against the states, which nobody else may change
+// meanwhile, or read if the program writes. After an error they may hold part of it.
+func (r *Run) Apply(states States) (err error) {
+	defer recoverTo(&err)
+	r.states = statesAt{states, r.Batch.Now}
+	if err := r.advance(true); err != nil {
+		return err
+	}
+	for _, op := range r.Operators {
+		op.Finish()
+	}
+	return nil
+}
+
+// Log returns the logger for warnings.
+func (r *Run) Log() *slog.Logger {
+	if r.Options.Log == nil {
+		return slog.New(slog.DiscardHandler)
+	}
+	return r.Options.Log
+}
+
+// advance runs the half of the batch that belongs to Prepare, or to Apply.
+func (r *Run) advance(inApply bool) error {
+	for i, n := range r.program.nodes {
+		op := r.Operators[i]
+		if n.inputInApply == inApply {
+			if err := op.Seal(); err != nil {
+				return err
+			}
+		}
+		if inApply {
+			if err := op.Apply(); err != nil {
+				return err
+			}
+		}
+		if n.inApply == inApply && n.IsRead() {
+			if err := r.RunStage(n, op); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// Release lets other runs reuse what Changes refers to. It may follow a successful Apply.
+func (r *Run) Release() {
+	r.changes = nil
+	for _, op := range r.Operators {
+		op.Release()
+	}
+}
+
+// Each calls work for 0 to n-1 on all workers. Apply holds up queries and other
+// batches, so its work does not queue for its turn.
+func (r *Run) Each(n int, work func(i int) error) error {
+	return r.Options.Workers.each(n, r.states == nil, work)
+}
+
+// Counts returns the batch's counts.
+func (r *Run) Counts() Counts {
+	var total Counts
+	for _, counts := range r.rejects.counts {
+		total.Rows += counts.Rows
+		total.Rejected += counts.Rejected
+		total.Late += counts.Late
+	}
+	return total
+}
+
+// Emitted returns how many tuples the group's node number i gave out.
+func (r *Run) Emitted(i int) int64 { return r.emitted[i].Load() }

@@ -1,0 +1,82 @@
+package pipeline
+
+import (
+	"tridentctl/executor/internal/state"
+	"tridentctl/topology"
+)
+
+// States gives a batch the states to read and change.
+type States interface {
+	State(*topology.State) *state.Keyed
+	Report(*topology.Sink) *state.Keyed
+	OperatorState(*state.Descriptor) state.Operator
+}
+
+// statesAt shows states as they are at one instant, so that no key expires midway
+// through a batch.
+type statesAt struct {
+	States
+	now int64
+}
+
+func (s statesAt) State(stored *topology.State) *state.Keyed { return s.States.State(stored).At(s.now) }
+
+// Change is what a batch does to a state, or to the rows of a report.
+type Change struct {
+	State *topology.State
+	Sink  *topology.Sink
+	Delta *state.Delta
+}
+
+// OperatorChange is what a batch did to a node's operator state.
+type OperatorChange struct {
+	Descriptor *state.Descriptor
+	Parts      [][]byte
+}
+
+// State returns a state that a stream writes, during Apply.
+func (r *Run) State(s *topology.State) *state.Keyed { return r.states.State(s) }
+
+// OperatorState returns a node's operator state, during Apply.
+func (r *Run) OperatorState(n *Node) state.Operator { return r.states.OperatorState(n.Descriptor) }
+
+// AwaitTurn waits until the batch before has been applied or given up.
+func (r *Run) AwaitTurn() {
+	if r.Batch.Turn != nil {
+		<-r.Batch.Turn
+	}
+}
+
+// Merge applies a node's change, during Apply.
+func (r *Run) Merge(n *Node, change Change) error {
+	var table *state.Keyed
+	if change.State != nil {
+		table = r.states.State(change.State)
+	} else {
+		table = r.states.Report(change.Sink)
+	}
+	r.changes = append(r.changes, change)
+	keys := 0
+	for shard := range state.Shards {
+		keys += change.Delta.Len(shard)
+	}
+	return n.Locate(r.EachShard(keys, func(shard int) error { return table.Merge(change.Delta, shard) }))
+}
+
+// Changes returns what Apply did to states and reports.
+func (r *Run) Changes() []Change { return r.changes }
+
+// RecordChange takes the parts that repeat a node's change to its operator state when
+// they are loaded. They must stay as they are until the next Prepare.
+func (r *Run) RecordChange(n *Node, parts ...[]byte) { r.operatorChanges[n.index] = parts }
+
+// OperatorChanges returns what Apply did to operator state. It is for runs that are Stored.
+func (r *Run) OperatorChanges() []OperatorChange {
+	var changes []OperatorChange
+	for i, n := range r.program.nodes {
+		if n.Descriptor != nil {
+			changes = append(changes, OperatorChange{n.Descriptor, r.operatorChanges[i]})
+		}
+	}
+	return changes
+}

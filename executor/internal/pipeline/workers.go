@@ -1,0 +1,70 @@
+package pipeline
+
+import (
+	"cmp"
+	"fmt"
+	"sync"
+	"sync/atomic"
+
+	"tridentctl/executor/internal/state"
+)
+
+// Workers shares a number of cores among batches, first come first served, so that
+// a batch's work starts as the last of the one before it ends.
+type Workers struct{ turns chan struct{} }
+
+// NewWorkers returns n workers.
+func NewWorkers(n int) *Workers { return &Workers{make(chan struct{}, n)} }
+
+func (w *Workers) count() int { return cap(w.turns) }
+
+// each calls work for 0 to n-1 at once, and returns the error of the lowest that failed.
+func (w *Workers) each(n int, queue bool, work func(i int) error) error {
+	if n == 1 && !queue {
+		return work(0)
+	}
+	errs := make([]error, n)
+	var running sync.WaitGroup
+	for i := range n {
+		if queue {
+			w.turns <- struct{}{}
+		}
+		running.Go(func() {
+			if queue {
+				defer func() { <-w.turns }()
+			}
+			defer recoverTo(&errs[i])
+			errs[i] = work(i)
+		})
+	}
+	running.Wait()
+	return cmp.Or(errs...)
+}
+
+// keysPerWorker is the least work that is worth waking another worker for.
+const keysPerWorker = 4096
+
+// EachShard calls work for every shard, on as many workers as the keys are worth.
+func (r *Run) EachShard(keys int, work func(shard int) error) error {
+	var next atomic.Int32
+	var errs [state.Shards]error
+	workers := min(r.Options.Workers.count(), 1+keys/keysPerWorker)
+	err := r.Options.Workers.each(workers, false, func(int) error {
+		for shard := next.Add(1) - 1; shard < state.Shards; shard = next.Add(1) - 1 {
+			errs[shard] = work(int(shard))
+		}
+		return nil
+	})
+	return cmp.Or(err, cmp.Or(errs[:]...))
+}
+
+// recoverTo turns a panic, which may come from a user's plugin, into an error.
+func recoverTo(err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("processing a batch: %v", cause)
+	}
+}
+
+// AtOnce calls work for 0 to n-1 at once, and returns the error of the lowest that failed.
+// It is for work that mostly waits, and so takes no worker's turn.
+func AtOnce(n int, work func(i int) error) error { return new(Workers).each(n, false, work) }

@@ -1,0 +1,113 @@
+package state
+
+import (
+	"slices"
+
+	"tridentctl/plugins/aggregate"
+	"tridentctl/plugins/tuple"
+)
+
+// Delta is what one batch adds for each of its keys.
+type Delta struct {
+	layout *Layout
+	width  int // the number of values, less the mark of removal
+	timing *timing
+	shards [Shards]deltaShard
+}
+
+type deltaShard struct {
+	groups
+	all      []uint32 // 0, 1, 2, at least one for each group
+	ids      []uint32 // after State.Merge, each group's id in the state
+	removals []uint32
+	encoded  []byte
+}
+
+// NewDelta returns an empty delta. If it removes, its partials take one more bool
+// argument, and a key is removed from the state if its last row had true there.
+func NewDelta(layout *Layout, removes bool) *Delta {
+	d := &Delta{layout: layout, width: len(layout.Values)}
+	if removes {
+		d.layout = &Layout{
+			Key:        layout.Key,
+			Values:     append(slices.Clip(layout.Values), tuple.Field{Type: tuple.Bool}),
+			Aggregates: append(slices.Clip(layout.Aggregates), aggregate.Latest(tuple.Bool)),
+			TTL:        layout.TTL,
+		}
+	}
+	return d
+}
+
+// NewAlike returns an empty delta that combines the same partials.
+func (d *Delta) NewAlike() *Delta { return &Delta{layout: d.layout, width: d.width} }
+
+// SetTime gives the clock time of the batch, which a state with a ttl needs before
+// Encode and Merge.
+func (d *Delta) SetTime(now int64) { d.timing = d.layout.timingAt(now) }
+
+// NewPartial returns a partial that the delta can combine.
+func (d *Delta) NewPartial() *Partial { return NewPartial(d.layout) }
+
+// Combine makes one shard the sum of the partials, which are in input order. Its
+// keys are in order of first appearance, however the input was shared out.
+func (d *Delta) Combine(shard int, partials []*Partial) {
+	s := &d.shards[shard]
+	s.reset()
+	for _, p := range partials {
+		if rows := p.inShard[shard]; len(rows) > 0 {
+			s.ids = sized(s.ids, len(rows))
+			s.absorb(d.layout, p.table.Keys(), p.values, rows, s.ids)
+		}
+		if rows := p.loose.inShard[shard]; len(rows) > 0 {
+			s.ids = sized(s.ids, len(rows))
+			s.absorb(d.layout, &p.loose.keys, p.loose.values, rows, s.ids)
+		}
+	}
+	s.all = counting(s.all, s.table.Len())
+	if len(s.values) > d.width {
+		s.findRemovals(s.values[d.width:])
+	}
+}
+
+func (s *deltaShard) reset() {
+	if s.table.Len() > 0 {
+		s.table.Reset()
+		s.values.reset()
+	}
+	s.removals, s.encoded = s.removals[:0], s.encoded[:0]
+}
+
+func (s *deltaShard) rows() []uint32 { return s.all[:s.table.Len()] }
+
+func (s *deltaShard) findRemovals(mark accumulators) {
+	marks := tuple.NewVector(tuple.Bool)
+	mark[0].Result(marks, s.rows())
+	for place := range marks.Len() {
+		if marks.IsTrue(place) {
+			s.removals = append(s.removals, uint32(place))
+		}
+	}
+}
+
+// Len returns the number of keys in a shard.
+func (d *Delta) Len(shard int) int { return d.shards[shard].table.Len() }
+
+// CheckRange returns an error if a value in the shard has overflowed.
+func (d *Delta) CheckRange(shard int) error {
+	return d.shards[shard].checkRange(d.layout, d.shards[shard].rows())
+}
+
+// AppendRows adds rows start to end of a shard to out.
+func (d *Delta) AppendRows(out *tuple.Chunk, shard, start, end int) error {
+	return d.shards[shard].appendRows(d.layout, out, d.shards[shard].all[start:end])
+}
+
+// Encode prepares the stored form of a shard.
+func (d *Delta) Encode(shard int) {
+	if s := &d.shards[shard]; s.table.Len() > 0 {
+		s.encoded = s.encode(s.encoded[:0], shard, d.width, d.timing, s.removals)
+	}
+}
+
+// Encoded returns what Encode prepared, for Loader.Load. It is empty if the shard is.
+func (d *Delta) Encoded(shard int) []byte { return d.shards[shard].encoded }

@@ -1,0 +1,152 @@
+package state
+
+import (
+	"time"
+
+	"tridentctl/plugins/tuple"
+)
+
+// Keyed holds the merged deltas of every batch so far. Under a ttl, reading it leaves
+// out the keys that have expired by the clock, whether or not they have been dropped.
+type Keyed struct {
+	layout *Layout
+	shards *[Shards]stateShard
+	now    func() int64
+}
+
+// NewKeyed returns an empty state.
+func NewKeyed(layout *Layout) *Keyed {
+	return &Keyed{layout: layout, shards: new([Shards]stateShard), now: func() int64 { return time.Now().UnixNano() }}
+}
+
+// At returns the same state with its clock stopped at the given time.
+func (s *Keyed) At(now int64) *Keyed {
+	if s.layout.TTL == 0 {
+		return s
+	}
+	return &Keyed{layout: s.layout, shards: s.shards, now: func() int64 { return now }}
+}
+
+// cutoff returns the time of the latest write that has expired.
+func (s *Keyed) cutoff() int64 {
+	if s.layout.TTL == 0 {
+		return noCutoff
+	}
+	return s.now() - int64(s.layout.TTL)
+}
+
+// Layout returns what the state holds for each key.
+func (s *Keyed) Layout() *Layout { return s.layout }
+
+// Len returns the number of keys.
+func (s *Keyed) Len() int {
+	n, cutoff := 0, s.cutoff()
+	for shard := range s.shards {
+		g := &s.shards[shard]
+		if n += g.live(); g.ages != nil {
+			n -= g.ages.due(cutoff)
+		}
+	}
+	return n
+}
+
+// Merge adds one shard of a delta. After an error the state must not be used.
+func (s *Keyed) Merge(d *Delta, shard int) error {
+	from, g := &d.shards[shard], &s.shards[shard]
+	if from.table.Len() == 0 {
+		return nil
+	}
+	s.admit(d, shard)
+	g.values.merge(from.ids, from.values, from.rows())
+	err := g.checkRange(s.layout, from.ids)
+	g.remove(s.layout, from.ids, from.removals)
+	return err
+}
+
+// admit gives the keys of a shard of a delta their ids, and returns the least id that
+// a key new to the state can have.
+func (s *Keyed) admit(d *Delta, shard int) (firstNew uint32) {
+	from, g := &d.shards[shard], &s.shards[shard]
+	g.begin(s.layout, d.timing)
+	firstNew, from.ids = uint32(g.table.Len()), sized(from.ids, from.table.Len())
+	g.admit(s.layout, from.table.Keys(), from.rows(), from.ids, d.timing)
+	return firstNew
+}
+
+// Expire drops the keys that have expired by now, and starts the clock for those
+// written before there was a ttl. It returns parts that make Loader.Load do the same.
+func (s *Keyed) Expire(now int64) (parts [][]byte) {
+	t := s.layout.timingAt(now)
+	if t == nil {
+		return nil
+	}
+	for shard := range s.shards {
+		g := &s.shards[shard]
+		if g.live() > 0 && (g.ages == nil || g.ages.due(t.cutoff) > 0) {
+			g.begin(s.layout, t)
+			parts = append(parts, new(groups).encode(nil, shard, 0, t, nil))
+		}
+	}
+	return parts
+}
+
+// AppendMerged adds to out the state's rows for keys start to end of a shard of
+// the delta that was merged last. That delta must have removed nothing.
+func (s *Keyed) AppendMerged(out *tuple.Chunk, d *Delta, shard, start, end int) error {
+	return s.shards[shard].appendRows(s.layout, out, d.shards[shard].ids[start:end])
+}
+
+// Scan calls visit with every row, a chunk at a time.
+func (s *Keyed) Scan(visit func(*tuple.Chunk) error) error {
+	rows, cutoff := tuple.NewChunk(s.layout.Schema()), s.cutoff()
+	for shard := range s.shards {
+		g := &s.shards[shard]
+		for ids := g.liveIDs(cutoff); len(ids) > 0; {
+			n := min(len(ids), tuple.ChunkRows)
+			rows.Reset()
+			if err := g.appendRows(s.layout, rows, ids[:n]); err != nil {
+				return err
+			}
+			if err := visit(rows); err != nil {
+				return err
+			}
+			ids = ids[n:]
+		}
+	}
+	return nil
+}
+
+// Encode returns the stored form of a whole shard, for Loader.Load, or nil if it
+// is empty. It changes nothing, and does not depend on the clock.
+func (s *Keyed) Encode(shard int) []byte {
+	g := &s.shards[shard]
+	if g.live() == 0 {
+		return nil
+	}
+	if g.dead() > 0 {
+		g = new(g.compacted(s.layout))
+	}
+	var t *timing
+	if g.ages != nil {
+		ages := g.ages.pick(tuple.Sequence(g.table.Len()))
+		t = &timing{cutoff: noCutoff, timeOf: ages.tickOf}
+		for _, tick := range ages.ticks {
+			t.times = append(t.times, tick.at)
+		}
+	}
+	return g.encode(nil, shard, len(g.values), t, nil)
+}
+
+// EstimateBytes returns about the size of all shards' stored form.
+func (s *Keyed) EstimateBytes() int64 {
+	// Keys spread evenly, so a few shards stand for all once there are many keys.
+	step := 1
+	if s.Len() > 1<<16 {
+		step = 16
+	}
+	var size int64
+	for shard := 0; shard < Shards; shard += step {
+		size += int64(len(s.Encode(shard)) * step)
+	}
+	return size
+}

@@ -1,0 +1,76 @@
+package state
+
+import (
+	"tridentctl/plugins/hashtable"
+	"tridentctl/plugins/tuple"
+)
+
+// Once a partial holds this many keys, and nearly every row brought a new one,
+// looking keys up costs more than it saves.
+const (
+	distinctSample = 1 << 14
+	distinctShare  = 0.94
+)
+
+// Partial aggregates one worker's run of a batch.
+type Partial struct {
+	table  hashtable.Table
+	values accumulators
+	rows   int
+
+	inShard [Shards][]uint32
+	loose   loose // the rows that came after keys were seen to be nearly all distinct
+
+	probe hashtable.Keys
+	ids   []uint32
+}
+
+// NewPartial returns an empty partial.
+func NewPartial(layout *Layout) *Partial {
+	return &Partial{values: layout.newAccumulators(), loose: loose{values: layout.newAccumulators()}}
+}
+
+// Reset empties the partial and keeps its memory.
+func (p *Partial) Reset() {
+	if p.rows == 0 {
+		return
+	}
+	p.rows = 0
+	p.table.Reset()
+	p.values.reset()
+	p.loose.reset()
+	for shard := range Shards {
+		p.inShard[shard] = p.inShard[shard][:0]
+	}
+}
+
+// Add aggregates n rows, given the key's columns and each aggregate's arguments.
+func (p *Partial) Add(key []*tuple.Vector, n int, arguments [][]*tuple.Vector) {
+	p.ids = sized(p.ids, n)
+	p.probe.Reset()
+	p.probe.Append(key, n)
+	if !p.keysRepeat() {
+		p.loose.add(&p.probe, p.ids, arguments)
+		return
+	}
+	p.rows += n
+	had := p.table.Len()
+	p.table.Intern(&p.probe, tuple.Sequence(n), p.ids)
+	for id := had; id < p.table.Len(); id++ {
+		shard := p.table.Keys().Shard(id)
+		p.inShard[shard] = append(p.inShard[shard], uint32(id))
+	}
+	p.values.addRows(p.table.Len(), p.ids, arguments)
+}
+
+// AddEmpty makes sure that each of the n keys has a group. It must come before any Add.
+func (p *Partial) AddEmpty(key []*tuple.Vector, n int) {
+	p.Add(key, n, nil)
+}
+
+func (p *Partial) keysRepeat() bool {
+	return p.table.Len() < distinctSample || float64(p.table.Len()) < distinctShare*float64(p.rows)
+}
+
+// Groups returns the number of groups held, which may repeat a key.
+func (p *Partial) Groups() int { return p.table.Len() + p.loose.rows }

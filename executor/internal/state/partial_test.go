@@ -1,0 +1,61 @@
+package state
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"tridentctl/plugins"
+	"tridentctl/plugins/aggregate"
+	"tridentctl/plugins/tuple"
+)
+
+// Enough distinct keys make a partial stop looking them up, and a table outgrow the cache.
+func TestManyKeysOfEveryLengthKeepTheirLastValue(t *testing.T) {
+	layout := &Layout{
+		Key: tuple.Schema{{Name: "k", Type: tuple.String}}, Values: tuple.Schema{{Name: "v", Type: tuple.Int}},
+		Aggregates: []plugins.Aggregate{aggregate.Latest(tuple.Int)},
+	}
+	random, want := rand.New(rand.NewPCG(1, 2)), map[string]int64{}
+	state, delta := NewKeyed(layout), NewDelta(layout, false)
+	partials := []*Partial{delta.NewPartial(), delta.NewPartial()}
+	for range 3 {
+		for _, p := range partials {
+			p.Reset()
+			for range 80 {
+				rows := tuple.NewChunk(layout.Schema())
+				for rows.Len = 0; rows.Len < 1000; rows.Len++ {
+					n, value := random.IntN(500_000), random.Int64()
+					key := fmt.Sprint(strings.Repeat("x", n%40), n)
+					rows.Columns[0].AppendText([]byte(key))
+					rows.Columns[1].AppendInt(value)
+					want[key] = value
+				}
+				p.Add(rows.Columns[:1], rows.Len, [][]*tuple.Vector{rows.Columns[1:]})
+			}
+			if p.loose.rows == 0 {
+				t.Fatal("no row was taken without a lookup")
+			}
+		}
+		for shard := range Shards {
+			delta.Combine(shard, partials)
+			if err := state.Merge(delta, shard); err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+	err := state.Scan(func(rows *tuple.Chunk) error {
+		for i := range rows.Len {
+			key := string(rows.Columns[0].Text(i))
+			if value, found := want[key]; !found || value != rows.Columns[1].Ints[i] {
+				return fmt.Errorf("key %s has %d, want %d once", key, rows.Columns[1].Ints[i], value)
+			}
+			delete(want, key)
+		}
+		return nil
+	})
+	if err != nil || len(want) > 0 {
+		t.Errorf("%v; %d keys are missing", err, len(want))
+	}
+}

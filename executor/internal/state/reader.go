@@ -1,0 +1,63 @@
+package state
+
+import (
+	"encoding/binary"
+
+	"tridentctl/executor/internal/eventtime"
+	"tridentctl/plugins/tuple"
+)
+
+// Reader takes values from the front of src. After a failure it gives zeros.
+type Reader struct {
+	Rest []byte
+	Err  error
+}
+
+// Require fails the reader unless ok is set, and reports whether it is still sound.
+func (r *Reader) Require(ok bool) bool {
+	if !ok && r.Err == nil {
+		r.Rest, r.Err = nil, tuple.ErrMalformed
+	}
+	return r.Err == nil
+}
+
+// Varint reads a zigzag varint.
+func (r *Reader) Varint() int64 {
+	x, size := binary.Varint(r.Rest)
+	if !r.Require(size > 0) {
+		return 0
+	}
+	r.Rest = r.Rest[size:]
+	return x
+}
+
+// Uvarint reads an unsigned varint.
+func (r *Reader) Uvarint() uint64 {
+	x, size := binary.Uvarint(r.Rest)
+	if !r.Require(size > 0) {
+		return 0
+	}
+	r.Rest = r.Rest[size:]
+	return x
+}
+
+// Length reads the number of things that follow, each of at least one byte.
+func (r *Reader) Length() int {
+	if n := r.Uvarint(); r.Require(n <= uint64(len(r.Rest))) {
+		return int(n)
+	}
+	return 0
+}
+
+// Text reads a length and that many bytes.
+func (r *Reader) Text() string {
+	n := r.Length()
+	text := string(r.Rest[:n])
+	r.Rest = r.Rest[n:]
+	return text
+}
+
+// Frontier reads what Frontier.Encode wrote.
+func (r *Reader) Frontier() eventtime.Frontier {
+	return eventtime.Frontier{At: r.Varint(), EndedAt: r.Varint()}
+}

@@ -1,0 +1,104 @@
+package state
+
+import (
+	"cmp"
+	"slices"
+)
+
+// ages says when each key of a shard was last written. Keys written together share
+// a tick, which counts them, so expiry costs nothing for each key.
+type ages struct {
+	ticks   []tick
+	tickOf  []uint32 // by id
+	first   int      // the ticks before this one have expired; the rest rise
+	expired int      // the keys of those ticks
+}
+
+type tick struct {
+	at   int64
+	keys int
+}
+
+// newAges counts every key of g as written at the given time.
+func newAges(g *groups, at int64) *ages {
+	return &ages{ticks: []tick{{at, g.table.Len() - g.table.Removed()}}, tickOf: make([]uint32, g.table.Len())}
+}
+
+// firstAfter returns the first tick that has not expired and is later than cutoff.
+func (a *ages) firstAfter(cutoff int64) int {
+	i, found := slices.BinarySearchFunc(a.ticks[a.first:], cutoff, func(t tick, at int64) int { return cmp.Compare(t.at, at) })
+	if found {
+		i++
+	}
+	return a.first + i
+}
+
+// due returns how many keys expire would add to those that have expired.
+func (a *ages) due(cutoff int64) (keys int) {
+	for _, t := range a.ticks[a.first:a.firstAfter(cutoff)] {
+		keys += t.keys
+	}
+	return keys
+}
+
+// expire gives up the keys that were last written at or before cutoff.
+func (a *ages) expire(cutoff int64) {
+	a.expired += a.due(cutoff)
+	a.first = a.firstAfter(cutoff)
+}
+
+// tickAt returns the tick for a write. If the clock was set back it is the latest.
+func (a *ages) tickAt(at int64) uint32 {
+	if last := len(a.ticks) - 1; last < a.first || a.ticks[last].at < at {
+		a.ticks = append(a.ticks, tick{at: at})
+	}
+	return uint32(len(a.ticks) - 1)
+}
+
+// stamp records a write. New ids must come in rising order.
+func (a *ages) stamp(id, tick uint32) {
+	if int(id) < len(a.tickOf) {
+		a.forget(id)
+		a.tickOf[id] = tick
+	} else {
+		a.tickOf = append(a.tickOf, tick)
+	}
+	a.ticks[tick].keys++
+}
+
+// forget takes a key out of its tick.
+func (a *ages) forget(id uint32) {
+	a.ticks[a.tickOf[id]].keys--
+	if int(a.tickOf[id]) < a.first {
+		a.expired--
+	}
+}
+
+// squeeze drops the ticks that no key has any more.
+func (a *ages) squeeze() {
+	moved := make([]uint32, len(a.ticks))
+	var kept []tick
+	first := 0
+	for i, t := range a.ticks {
+		if t.keys > 0 {
+			moved[i], kept = uint32(len(kept)), append(kept, t)
+		}
+		if i < a.first {
+			first = len(kept)
+		}
+	}
+	for id, tick := range a.tickOf {
+		a.tickOf[id] = moved[tick]
+	}
+	a.ticks, a.first = kept, first
+}
+
+// pick returns the ages of the given keys, which are all that have not expired.
+func (a *ages) pick(ids []uint32) *ages {
+	picked := &ages{ticks: slices.Clone(a.ticks[a.first:]), tickOf: make([]uint32, len(ids))}
+	for i, id := range ids {
+		picked.tickOf[i] = a.tickOf[id] - uint32(a.first)
+	}
+	picked.squeeze()
+	return picked
+}
