@@ -28,6 +28,13 @@ type Aggregate struct {
 	Reducer bool
 	// New returns an accumulator with no groups.
 	New func() Accumulator
+	// Updating is New for an updating stream, or nil if the aggregate cannot take
+	// withdrawals. Its Update gets one more, last argument: an Int vector that is 1 where
+	// a row is added and -1 where one is withdrawn. A batch's own accumulator may see the
+	// withdrawal of a row that an earlier batch added, so it holds signed amounts; Result
+	// is asked only of the merger of all batches. That result must depend on the current
+	// rows alone.
+	Updating func() Accumulator
 }
 
 // Accumulator holds one aggregate's running values for groups numbered from 0.

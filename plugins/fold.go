@@ -17,6 +17,9 @@ type Fold[S comparable] struct {
 	Reducer bool // as in Aggregate
 	// Add adds one row of the arguments. It is not called if any of them is nil.
 	Add func(value S, args []*tuple.Vector, row int) S
+	// Withdraw, if set, undoes Add exactly, and lets the aggregate take an updating
+	// stream. It may be called on the zero S, so the value must be able to go below zero.
+	Withdraw func(value S, args []*tuple.Vector, row int) S
 	// Merge joins the values of two runs of tuples. Either may be empty.
 	Merge func(earlier, later S) S
 	// Finish appends one result to out.
@@ -28,7 +31,11 @@ func (f Fold[S]) Aggregate() (Aggregate, error) {
 	if t := reflect.TypeFor[S](); !isStorable(t) {
 		return Aggregate{}, fmt.Errorf("the plugin's running value, %v, cannot be stored: it needs a fixed size and exported fields", t)
 	}
-	return Aggregate{Result: f.Result, Reducer: f.Reducer, New: func() Accumulator { return &folder[S]{fold: &f} }}, nil
+	bound := Aggregate{Result: f.Result, Reducer: f.Reducer, New: func() Accumulator { return &folder[S]{fold: &f} }}
+	if f.Withdraw != nil {
+		bound.Updating = func() Accumulator { return &folder[S]{fold: &f, weighted: true} }
+	}
+	return bound, nil
 }
 
 func isStorable(t reflect.Type) bool {
@@ -51,6 +58,8 @@ func isStorable(t reflect.Type) bool {
 type folder[S comparable] struct {
 	fold   *Fold[S]
 	values []S
+	// weighted is set if the last argument is the weights of an updating stream.
+	weighted bool
 }
 
 func (a *folder[S]) Grow(n int) {
@@ -60,8 +69,16 @@ func (a *folder[S]) Grow(n int) {
 func (a *folder[S]) Reset() { a.values = a.values[:0] }
 
 func (a *folder[S]) Update(groups []uint32, args []*tuple.Vector) {
+	var weights []int64
+	if last := len(args) - 1; a.weighted {
+		args, weights = args[:last], args[last].Ints
+	}
 	for row, g := range groups {
-		if !slices.ContainsFunc(args, func(arg *tuple.Vector) bool { return arg.IsNil(row) }) {
+		switch {
+		case slices.ContainsFunc(args, func(arg *tuple.Vector) bool { return arg.IsNil(row) }):
+		case a.weighted && weights[row] < 0:
+			a.values[g] = a.fold.Withdraw(a.values[g], args, row)
+		default:
 			a.values[g] = a.fold.Add(a.values[g], args, row)
 		}
 	}

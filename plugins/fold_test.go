@@ -65,3 +65,23 @@ func TestFoldRefusesWhatItCannotStore(t *testing.T) {
 		}
 	}
 }
+
+func TestFoldTakesWithdrawalsIfItCanUndoAnAddition(t *testing.T) {
+	squares := Fold[int64]{
+		Result:   tuple.Int,
+		Add:      func(sum int64, args []*tuple.Vector, row int) int64 { return sum + args[0].Ints[row]*args[0].Ints[row] },
+		Withdraw: func(sum int64, args []*tuple.Vector, row int) int64 { return sum - args[0].Ints[row]*args[0].Ints[row] },
+		Merge:    func(a, b int64) int64 { return a + b },
+		Finish:   func(sum int64, out *tuple.Vector) { out.AppendInt(sum) },
+	}
+	aggregate, _ := squares.Aggregate()
+	a, got := aggregate.Updating(), tuple.NewVector(tuple.Int)
+	a.Grow(1)
+	a.Update([]uint32{0, 0, 0}, []*tuple.Vector{{Type: tuple.Int, Ints: []int64{3, 4, 3}}, {Type: tuple.Int, Ints: []int64{1, 1, -1}}})
+	if a.Result(got, []uint32{0}); got.Ints[0] != 16 {
+		t.Errorf("got %d, want 16", got.Ints[0])
+	}
+	if aggregate, _ = joinDigits.Aggregate(); aggregate.Updating != nil {
+		t.Error("a fold with no Withdraw takes withdrawals")
+	}
+}

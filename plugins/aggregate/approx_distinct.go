@@ -7,6 +7,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"tridentctl/plugins"
+	"tridentctl/plugins/aggregate/updating"
 	"tridentctl/plugins/tuple"
 )
 
@@ -15,7 +16,10 @@ var approxDistinctType = checked(plugins.AggregateType{
 	Usage: "approx_distinct(x)",
 	Doc:   "The number of different values of x, within 2%, in bounded memory.",
 	Bind: func([]plugins.Argument) (plugins.Aggregate, error) {
-		return plugins.Aggregate{Result: tuple.Int, New: func() plugins.Accumulator { return new(distinctEstimator) }}, nil
+		return plugins.Aggregate{
+			Result: tuple.Int, New: func() plugins.Accumulator { return new(distinctEstimator) },
+			Updating: updating.CountDistinct, // a sketch cannot forget a value
+		}, nil
 	},
 }, anyValue)
 

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"tridentctl/plugins"
+	"tridentctl/plugins/aggregate/updating"
 	"tridentctl/plugins/internal/bigarray"
 	"tridentctl/plugins/tuple"
 )
@@ -14,9 +15,9 @@ var avgType = checked(plugins.AggregateType{
 	Doc:   "The mean of x as a float, or nil if there is none.",
 	Bind: func(args []plugins.Argument) (plugins.Aggregate, error) {
 		if args[0].Type == tuple.Float {
-			return plugins.Aggregate{Result: tuple.Float, New: func() plugins.Accumulator { return new(floatAvg) }}, nil
+			return plugins.Aggregate{Result: tuple.Float, New: func() plugins.Accumulator { return new(floatAvg) }, Updating: updating.FloatAvg}, nil
 		}
-		return plugins.Aggregate{Result: tuple.Float, New: func() plugins.Accumulator { return new(intAvg) }}, nil
+		return plugins.Aggregate{Result: tuple.Float, New: func() plugins.Accumulator { return new(intAvg) }, Updating: updating.IntAvg}, nil
 	},
 }, number)
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"tridentctl/plugins"
+	"tridentctl/plugins/aggregate/updating"
 	"tridentctl/plugins/internal/bigarray"
 	"tridentctl/plugins/tuple"
 )
@@ -18,7 +19,7 @@ var countType = plugins.AggregateType{
 		if len(args) > 1 {
 			return plugins.Aggregate{}, fmt.Errorf("count takes one argument or none, not %d", len(args))
 		}
-		return plugins.Aggregate{Result: tuple.Int, New: func() plugins.Accumulator { return new(counter) }}, nil
+		return plugins.Aggregate{Result: tuple.Int, New: func() plugins.Accumulator { return new(counter) }, Updating: updating.Count}, nil
 	},
 }
 

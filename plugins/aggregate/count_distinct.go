@@ -7,6 +7,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"tridentctl/plugins"
+	"tridentctl/plugins/aggregate/updating"
 	"tridentctl/plugins/tuple"
 )
 
@@ -16,7 +17,7 @@ var countDistinctType = checked(plugins.AggregateType{
 	Doc:   "The exact number of different values of x. It keeps every one.",
 	Bind: func(args []plugins.Argument) (plugins.Aggregate, error) {
 		t := args[0].Type
-		return plugins.Aggregate{Result: tuple.Int, New: func() plugins.Accumulator {
+		return plugins.Aggregate{Result: tuple.Int, Updating: updating.CountDistinct, New: func() plugins.Accumulator {
 			return &distinctCounter{of: t}
 		}}, nil
 	},

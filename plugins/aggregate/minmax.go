@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"tridentctl/plugins"
+	"tridentctl/plugins/aggregate/updating"
 	"tridentctl/plugins/internal/bigarray"
 	"tridentctl/plugins/tuple"
 )
@@ -39,14 +40,17 @@ func (d direction) beats(values *tuple.Vector, row int, kept *tuple.Vector, g in
 }
 
 func (d direction) bind(args []plugins.Argument) (plugins.Aggregate, error) {
+	var bound plugins.Aggregate
 	switch t := args[0].Type; {
 	case t.IsText() || t.IsList():
-		return keeping(t, d.beats), nil
+		bound = keeping(t, d.beats)
 	case t == tuple.Float:
-		return extremeOf(t, d, &floats), nil
+		bound = extremeOf(t, d, &floats)
 	default:
-		return extremeOf(t, d, &ints), nil
+		bound = extremeOf(t, d, &ints)
 	}
+	bound.Updating = updating.Extreme(d == greatest)
+	return bound, nil
 }
 
 // numbers is what differs between the two kinds of numeric vector.

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"tridentctl/plugins"
+	"tridentctl/plugins/aggregate/updating"
 	"tridentctl/plugins/tuple"
 )
 
@@ -27,7 +28,7 @@ func (d direction) bindBy(args []plugins.Argument) (plugins.Aggregate, error) {
 }
 
 func (d direction) by(value, rank tuple.Type) plugins.Aggregate {
-	return plugins.Aggregate{Result: value, New: func() plugins.Accumulator {
+	return plugins.Aggregate{Result: value, Updating: updating.ExtremeBy(rank, d == greatest), New: func() plugins.Accumulator {
 		return &extremeBy{values: newCells(value), ranks: newCells(rank), direction: d}
 	}}
 }

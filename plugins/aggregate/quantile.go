@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"tridentctl/plugins"
+	"tridentctl/plugins/aggregate/updating"
 	"tridentctl/plugins/tuple"
 )
 
@@ -22,7 +23,10 @@ func bindQuantile(args []plugins.Argument) (plugins.Aggregate, error) {
 		return plugins.Aggregate{}, errors.New("quantile(x, q) needs a constant q from 0 to 1, such as 0.95")
 	}
 	q := floatOf(share, 0)
-	return plugins.Aggregate{Result: tuple.Float, New: func() plugins.Accumulator { return &quantiles{q: q} }}, nil
+	return plugins.Aggregate{
+		Result: tuple.Float, New: func() plugins.Accumulator { return &quantiles{q: q} },
+		Updating: updating.Quantile(args[0].Type, func(count int64) int64 { return rankOf(q, count) }),
+	}, nil
 }
 
 func floatOf(v *tuple.Vector, i int) float64 {

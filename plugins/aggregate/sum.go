@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"tridentctl/plugins"
+	"tridentctl/plugins/aggregate/updating"
 	"tridentctl/plugins/internal/bigarray"
 	"tridentctl/plugins/tuple"
 )
@@ -14,9 +15,9 @@ var sumType = checked(plugins.AggregateType{
 	Doc:   "The total of x, or 0 if there is none. A total outside the range of its type is an error.",
 	Bind: func(args []plugins.Argument) (plugins.Aggregate, error) {
 		if args[0].Type == tuple.Float {
-			return plugins.Aggregate{Result: tuple.Float, New: func() plugins.Accumulator { return new(floatSum) }}, nil
+			return plugins.Aggregate{Result: tuple.Float, New: func() plugins.Accumulator { return new(floatSum) }, Updating: updating.FloatSum}, nil
 		}
-		return plugins.Aggregate{Result: tuple.Int, New: func() plugins.Accumulator { return new(intSum) }}, nil
+		return plugins.Aggregate{Result: tuple.Int, New: func() plugins.Accumulator { return new(intSum) }, Updating: updating.IntSum}, nil
 	},
 }, number)
 

@@ -1,0 +1,187 @@
+package multiset
+
+import (
+	"bytes"
+	"encoding/binary"
+	"math"
+	"math/bits"
+
+	"tridentctl/plugins/tuple"
+)
+
+// A value's bytes sort as the value does, and none is a prefix of another. They are
+// stored, so they must not change:
+//
+//	nil                 ff, or 01 inside a list
+//	int, time, bool     80+n and the n bytes that it needs, big-endian; 7f-n if it is negative
+//	float               40 and 8 bytes: its bits with the sign flipped, or all flipped if it is negative
+//	string, json        40, the bytes with 00 as 00 ff, and 00 01
+//	list                40, each element, and 00
+//
+// In descending order every byte is flipped, except that nil stays last.
+const (
+	listEnd    = 0x00
+	nilElement = 0x01
+	present    = 0x40
+	zeroInt    = 0x80
+	nilValue   = 0xff
+
+	textEnd     = 0x01
+	escapedZero = 0xff
+
+	signBit = 1 << 63
+)
+
+// AppendValue appends the member that stands for row i of a vector.
+func AppendValue(dst []byte, v *tuple.Vector, i int, descending bool) []byte {
+	if v.IsNil(i) {
+		return append(dst, nilValue)
+	}
+	start := len(dst)
+	if dst = appendAscending(dst, v, i); descending {
+		flip(dst[start:])
+	}
+	return dst
+}
+
+func flip(b []byte) {
+	for i := range b {
+		b[i] = ^b[i]
+	}
+}
+
+func appendAscending(dst []byte, v *tuple.Vector, i int) []byte {
+	switch {
+	case v.Type.IsText():
+		return appendText(append(dst, present), v.Text(i))
+	case v.Type.IsList():
+		dst = append(dst, present)
+		for k := int(v.Spans[i].Start); k < int(v.Spans[i].End); k++ {
+			if v.Elems.IsNil(k) {
+				dst = append(dst, nilElement)
+			} else {
+				dst = appendAscending(dst, v.Elems, k)
+			}
+		}
+		return append(dst, listEnd)
+	case v.Type == tuple.Float:
+		word := math.Float64bits(v.Floats[i] + 0) // adding 0 turns -0 into 0
+		return binary.BigEndian.AppendUint64(append(dst, present), word^(uint64(int64(word)>>63)|signBit))
+	default:
+		return appendInt(dst, v.Ints[i])
+	}
+}
+
+func appendInt(dst []byte, x int64) []byte {
+	sign := x >> 63
+	n := (bits.Len64(uint64(x^sign)) + 7) / 8
+	dst = append(dst, byte(zeroInt+n)^byte(sign))
+	return binary.BigEndian.AppendUint64(dst, uint64(x)<<(64-8*n))[:len(dst)+n]
+}
+
+func appendText(dst, text []byte) []byte {
+	for {
+		zero := bytes.IndexByte(text, 0)
+		if zero < 0 {
+			return append(append(dst, text...), 0, textEnd)
+		}
+		dst, text = append(append(dst, text[:zero]...), 0, escapedZero), text[zero+1:]
+	}
+}
+
+// Decoder turns members back into values. The zero value is ready for use.
+type Decoder struct {
+	src  []byte
+	mask byte // flips the bytes of a descending value
+	text []byte
+}
+
+// Value adds the value at the start of src to v, and returns the rest of src.
+func (d *Decoder) Value(v *tuple.Vector, src []byte, descending bool) ([]byte, error) {
+	if len(src) > 0 && src[0] == nilValue {
+		v.AppendNil()
+		return src[1:], nil
+	}
+	if d.src, d.mask = src, 0; descending {
+		d.mask = 0xff
+	}
+	if !d.value(v) {
+		return nil, tuple.ErrMalformed
+	}
+	return d.src, nil
+}
+
+func (d *Decoder) value(v *tuple.Vector) bool {
+	if len(d.src) == 0 {
+		return false
+	}
+	tag := d.src[0] ^ d.mask
+	d.src = d.src[1:]
+	switch {
+	case tag == nilElement:
+		v.AppendNil()
+		return true
+	case v.Type.IsText():
+		return d.textValue(v)
+	case v.Type.IsList():
+		return d.list(v)
+	case v.Type == tuple.Float:
+		word, whole := d.word(0, 8)
+		v.AppendFloat(math.Float64frombits(word ^ (uint64(int64(^word)>>63) | signBit)))
+		return whole
+	default:
+		x, whole := d.integer(tag)
+		v.AppendInt(x)
+		return whole
+	}
+}
+
+func (d *Decoder) integer(tag byte) (x int64, whole bool) {
+	sign := int64(int8(^tag)) >> 7
+	word, whole := d.word(uint64(sign), int(tag^byte(sign)-zeroInt))
+	return int64(word), whole
+}
+
+// word shifts the next n bytes into a word.
+func (d *Decoder) word(word uint64, n int) (_ uint64, whole bool) {
+	if n > 8 || n > len(d.src) {
+		return 0, false
+	}
+	for _, b := range d.src[:n] {
+		word = word<<8 | uint64(b^d.mask)
+	}
+	d.src = d.src[n:]
+	return word, true
+}
+
+func (d *Decoder) textValue(v *tuple.Vector) bool {
+	d.text = d.text[:0]
+	for {
+		zero := bytes.IndexByte(d.src, d.mask)
+		if zero < 0 || zero+1 == len(d.src) {
+			return false
+		}
+		ends := d.src[zero+1]^d.mask == textEnd
+		d.text, d.src = append(d.text, d.src[:zero+1]...), d.src[zero+2:]
+		if ends {
+			break
+		}
+	}
+	if d.mask != 0 {
+		flip(d.text)
+	}
+	v.AppendText(d.text[:len(d.text)-1])
+	return true
+}
+
+func (d *Decoder) list(v *tuple.Vector) bool {
+	start := v.Elems.Len()
+	for len(d.src) == 0 || d.src[0]^d.mask != listEnd {
+		if !d.value(v.Elems) {
+			return false
+		}
+	}
+	d.src = d.src[1:]
+	v.AppendList(start)
+	return true
+}
