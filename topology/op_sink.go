@@ -3,6 +3,7 @@ package topology
 import (
 	"tridentctl/plugins"
 	"tridentctl/plugins/config"
+	"tridentctl/plugins/tuple"
 	"tridentctl/topology/expr"
 	"tridentctl/topology/internal/logical"
 	"tridentctl/topology/internal/yaml"
@@ -16,15 +17,20 @@ var opSink = &operation{
 	lower:    lowerSink,
 }
 
-// Write sends tuples to a sink, and passes them on.
+// Write sends tuples to a sink, and passes them on. If they are updating and there is no
+// key, Encode takes their fields and then ChangeField.
 type Write struct {
 	Sink   *Sink
 	Encode plugins.Encoder
 	Key    []int         // set for a keyed sink
 	Delete *expr.Program // or nil
-	// EncodeDeletions takes the tuples for which Delete holds, unless the sink is a report.
+	// EncodeDeletions takes the tuples for which Delete holds, or the rows that an updating
+	// stream removes. It is nil for a report.
 	EncodeDeletions plugins.Encoder
 }
+
+// ChangeField is -1 for a withdrawn row and 1 for an added one.
+var ChangeField = tuple.Field{Name: "change", Type: tuple.Int}
 
 func lowerSink(c *cursor, u use) {
 	c.detail(u.args.Text())

@@ -64,6 +64,8 @@ type Window struct {
 	Zone        *timefmt.Zone // or nil
 	Time        EventTime     // of the input, if it measures event time
 	Late        *Write        // or nil
+	// Early makes the output updating: it has each open window's result so far.
+	Early bool
 	// Starts and Ends are the watermarks of the output's bounds.
 	Starts, Ends *Timeline
 }

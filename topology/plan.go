@@ -81,6 +81,12 @@ type Spout struct {
 	Settings string
 }
 
+// Updating reports whether the spout gives changes to a table, instead of appended tuples.
+func (s *Spout) Updating() bool {
+	plugin, canChange := s.Plugin.(plugins.ChangeSpout)
+	return canChange && plugin.EmitsChanges()
+}
+
 // Watermark says how a spout's event time advances.
 type Watermark struct {
 	EventTime
@@ -175,6 +181,9 @@ type Node struct {
 	Stored *Stored
 	// Updating is set if rows of the output can be withdrawn. Otherwise it is append-only.
 	Updating bool
+	// Lineage is a digest of all that decides the output's rows, back to spouts and to the
+	// states that append-only streams write. It is set if the node or an input is updating.
+	Lineage string
 	// Versions is set if the output is append-only, but holds each successive version of
 	// the rows of a state. It is the node that writes that state.
 	Versions *Node
