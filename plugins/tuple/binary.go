@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"errors"
 	"math"
+
+	"tridentctl/plugins/decimal"
 )
 
 // ErrMalformed reports stored bytes that are not what their reader expects.
@@ -14,28 +16,41 @@ var ErrMalformed = errors.New("malformed stored values")
 //	nil                 00
 //	int, time, bool     01, then a zigzag varint
 //	float               01, then 8 bytes, little-endian
+//	decimal             01, then the unscaled number as a zigzag varint of up to 128 bits
 //	string, json        uvarint(length+1), then the bytes
 //	list                uvarint(length+1), then each element
 
 // EncodeValue appends the stored form of row i.
-func (v *Vector) EncodeValue(dst []byte, i int) []byte {
-	switch {
-	case v.IsNil(i):
+func (v *Vector) EncodeValue(dst []byte, i int) []byte { return v.encode(dst, i, false) }
+
+// EncodeKey is EncodeValue, but gives values that Compare as equal the same bytes.
+func (v *Vector) EncodeKey(dst []byte, i int) []byte { return v.encode(dst, i, true) }
+
+func (v *Vector) encode(dst []byte, i int, isKey bool) []byte {
+	if v.IsNil(i) {
 		return append(dst, 0)
-	case v.Type.IsText():
+	}
+	switch v.Type.Layout() {
+	case IntLayout:
+		return binary.AppendVarint(append(dst, 1), v.Ints[i])
+	case FloatLayout:
+		x := v.Floats[i]
+		if isKey && x == 0 {
+			x = 0 // not -0
+		}
+		return binary.LittleEndian.AppendUint64(append(dst, 1), math.Float64bits(x))
+	case DecimalLayout:
+		return v.Decimals[i].Encode(append(dst, 1))
+	case TextLayout:
 		text := v.Text(i)
 		return append(binary.AppendUvarint(dst, uint64(len(text))+1), text...)
-	case v.Type.IsList():
+	default:
 		span := v.Spans[i]
 		dst = binary.AppendUvarint(dst, uint64(span.Len())+1)
 		for k := span.Start; k < span.End; k++ {
-			dst = v.Elems.EncodeValue(dst, int(k))
+			dst = v.Elems.encode(dst, int(k), isKey)
 		}
 		return dst
-	case v.Type == Float:
-		return binary.LittleEndian.AppendUint64(append(dst, 1), math.Float64bits(v.Floats[i]))
-	default:
-		return binary.AppendVarint(append(dst, 1), v.Ints[i])
 	}
 }
 
@@ -46,21 +61,28 @@ func (v *Vector) DecodeValue(src []byte) ([]byte, error) {
 		return nil, ErrMalformed
 	}
 	src = src[size:]
-	switch {
+	switch layout := v.Type.Layout(); {
 	case tag == 0:
 		v.AppendNil()
 		return src, nil
 	case tag-1 > uint64(len(src)):
 		return nil, ErrMalformed
-	case v.Type.IsText():
+	case layout == TextLayout:
 		v.AppendText(src[:tag-1])
 		return src[tag-1:], nil
-	case v.Type.IsList():
+	case layout == ListLayout:
 		start := v.Elems.Len()
 		rest, err := v.Elems.Decode(src, int(tag-1))
 		v.AppendList(start)
 		return rest, err
-	case v.Type == Float:
+	case layout == DecimalLayout:
+		x, size := decimal.Decode(src)
+		if size == 0 {
+			return nil, ErrMalformed
+		}
+		v.AppendDecimal(x)
+		return src[size:], nil
+	case layout == FloatLayout:
 		if len(src) < 8 {
 			return nil, ErrMalformed
 		}

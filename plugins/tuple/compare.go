@@ -15,14 +15,18 @@ func Compare(a *Vector, i int, b *Vector, j int) int {
 		return -1
 	case bNil:
 		return 1
-	case a.Type.IsText():
-		return bytes.Compare(a.Text(i), b.Text(j))
-	case a.Type.IsList():
-		return compareLists(a.Elems, a.Spans[i], b.Elems, b.Spans[j])
-	case a.Type == Float:
-		return cmp.Compare(a.Floats[i], b.Floats[j])
-	default:
+	}
+	switch a.Type.Layout() {
+	case IntLayout:
 		return cmp.Compare(a.Ints[i], b.Ints[j])
+	case FloatLayout:
+		return cmp.Compare(a.Floats[i], b.Floats[j])
+	case DecimalLayout:
+		return a.Decimals[i].Compare(b.Decimals[j])
+	case TextLayout:
+		return bytes.Compare(a.Text(i), b.Text(j))
+	default:
+		return compareLists(a.Elems, a.Spans[i], b.Elems, b.Spans[j])
 	}
 }
 

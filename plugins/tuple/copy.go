@@ -7,14 +7,23 @@ import "slices"
 func (v *Vector) View(src *Vector, rows []uint32) {
 	v.Reset()
 	v.Nils = gatherNils(v.Nils, src, rows)
-	switch {
-	case v.hasSpans():
+	if v.hasSpans() {
 		v.borrow(src.Bytes, src.Elems)
-		v.Spans = gather(v.Spans, src.Spans, rows)
-	case v.Type == Float:
-		v.Floats = gather(v.Floats, src.Floats, rows)
-	default:
+	}
+	v.gatherCells(src, rows)
+}
+
+// gatherCells appends what src holds for the given rows. Spans stay those of src.
+func (v *Vector) gatherCells(src *Vector, rows []uint32) {
+	switch v.Type.Layout() {
+	case IntLayout:
 		v.Ints = gather(v.Ints, src.Ints, rows)
+	case FloatLayout:
+		v.Floats = gather(v.Floats, src.Floats, rows)
+	case DecimalLayout:
+		v.Decimals = gather(v.Decimals, src.Decimals, rows)
+	default:
+		v.Spans = gather(v.Spans, src.Spans, rows)
 	}
 }
 
@@ -25,18 +34,20 @@ func (v *Vector) Window(start, end int) Vector {
 	if len(v.Nils) > 0 {
 		w.Nils = v.Nils[start:end]
 	}
-	switch {
-	case v.hasSpans():
-		w.Spans = v.Spans[start:end]
-	case v.Type == Float:
-		w.Floats = v.Floats[start:end]
-	default:
+	switch v.Type.Layout() {
+	case IntLayout:
 		w.Ints = v.Ints[start:end]
+	case FloatLayout:
+		w.Floats = v.Floats[start:end]
+	case DecimalLayout:
+		w.Decimals = v.Decimals[start:end]
+	default:
+		w.Spans = v.Spans[start:end]
 	}
 	return w
 }
 
-func gather[T int64 | float64 | Span | bool](dst, src []T, rows []uint32) []T {
+func gather[T cell](dst, src []T, rows []uint32) []T {
 	had := len(dst)
 	dst = resize(dst, had+len(rows))
 	added := dst[had:][:len(rows)]
@@ -56,13 +67,10 @@ func gatherNils(dst []bool, src *Vector, rows []uint32) []bool {
 // AppendRows adds copies of the given rows of src, which has the same type.
 func (v *Vector) AppendRows(src *Vector, rows []uint32) {
 	had := v.Len()
-	switch {
-	case v.hasSpans():
+	if v.hasSpans() {
 		v.appendSpans(src, rows)
-	case v.Type == Float:
-		v.Floats = gather(v.Floats, src.Floats, rows)
-	default:
-		v.Ints = gather(v.Ints, src.Ints, rows)
+	} else {
+		v.gatherCells(src, rows)
 	}
 	v.Resize(had + len(rows))
 	if len(src.Nils) > 0 {
@@ -139,17 +147,20 @@ func (v *Vector) AppendFrom(src *Vector, j int) {
 // SetFrom overwrites row i with a copy of row j of src, which has the same
 // type. The space of overwritten text or elements stays in use until Compact.
 func (v *Vector) SetFrom(i int, src *Vector, j int) {
-	switch {
-	case src.IsNil(j):
+	if src.IsNil(j) {
 		v.SetNil(i)
 		return
-	case v.hasSpans():
+	}
+	switch v.Type.Layout() {
+	case IntLayout:
+		v.Ints[i] = src.Ints[j]
+	case FloatLayout:
+		v.Floats[i] = src.Floats[j]
+	case DecimalLayout:
+		v.Decimals[i] = src.Decimals[j]
+	default:
 		span := v.storeSpan(src, src.Spans[j])
 		v.Spans[i] = span
-	case v.Type == Float:
-		v.Floats[i] = src.Floats[j]
-	default:
-		v.Ints[i] = src.Ints[j]
 	}
 	v.clearNil(i)
 }

@@ -3,9 +3,7 @@ package tuple
 import (
 	"bytes"
 	"encoding/json"
-	"math"
-	"strconv"
-	"time"
+	"fmt"
 	"unicode/utf8"
 )
 
@@ -15,36 +13,30 @@ func (v *Vector) FormatPlain(dst []byte, i int) []byte {
 	switch {
 	case v.IsNil(i):
 		return dst
-	case v.Type.IsText():
-		return append(dst, v.Text(i)...)
-	case v.Type == Time:
-		return time.Unix(0, v.Ints[i]).UTC().AppendFormat(dst, time.RFC3339Nano)
+	case v.Type.IsList():
+		return v.formatList(dst, i)
 	default:
-		return v.FormatJSON(dst, i)
+		return v.Type.properties().format(dst, v, i)
 	}
 }
 
-// FormatJSON appends row i as a JSON value.
+// FormatJSON appends row i as a JSON value. A decimal is a number with all its places.
 func (v *Vector) FormatJSON(dst []byte, i int) []byte {
-	if v.IsNil(i) {
+	switch p := v.Type.properties(); {
+	case v.IsNil(i):
 		return append(dst, "null"...)
-	}
-	switch v.Type {
-	case Nil:
-		return append(dst, "null"...)
-	case String:
+	case v.Type.IsList():
+		return v.formatList(dst, i)
+	case !p.quoted:
+		return p.format(dst, v, i)
+	case p.layout == TextLayout:
 		return QuoteJSON(dst, v.Text(i))
-	case Int:
-		return strconv.AppendInt(dst, v.Ints[i], 10)
-	case Float:
-		return formatFloat(dst, v.Floats[i])
-	case Bool:
-		return strconv.AppendBool(dst, v.Ints[i] != 0)
-	case Time:
-		return append(v.FormatPlain(append(dst, '"'), i), '"')
-	case JSON:
-		return append(dst, v.Text(i)...)
+	default:
+		return append(p.format(append(dst, '"'), v, i), '"')
 	}
+}
+
+func (v *Vector) formatList(dst []byte, i int) []byte {
 	dst = append(dst, '[')
 	for k := v.Spans[i].Start; k < v.Spans[i].End; k++ {
 		if k > v.Spans[i].Start {
@@ -55,12 +47,35 @@ func (v *Vector) FormatJSON(dst []byte, i int) []byte {
 	return append(dst, ']')
 }
 
-// formatFloat gives the shortest exact form, with an exponent where JavaScript has one.
-func formatFloat(dst []byte, x float64) []byte {
-	if size := math.Abs(x); size != 0 && (size < 1e-6 || size >= 1e21) {
-		return strconv.AppendFloat(dst, x, 'e', -1, 64)
+// ParsePlain sets row i to the value that FormatPlain writes as text. After an error, which
+// says what the text is not, the row's value has no meaning.
+func (v *Vector) ParsePlain(i int, text []byte) error {
+	v.clearNil(i)
+	if !v.Type.IsList() {
+		return v.Type.properties().parse(v, i, text)
 	}
-	return strconv.AppendFloat(dst, x, 'f', -1, 64)
+	v.Spans[i] = Span{}
+	var items []json.RawMessage
+	if json.Unmarshal(text, &items) != nil || items == nil {
+		return errNotList
+	}
+	v.own()
+	start := v.Elems.Len()
+	for k, item := range items {
+		v.Elems.AppendNil()
+		if string(item) == "null" {
+			continue
+		}
+		var unquoted string
+		if v.Elems.Type != JSON && json.Unmarshal(item, &unquoted) == nil {
+			item = []byte(unquoted)
+		}
+		if err := v.Elems.ParsePlain(start+k, item); err != nil {
+			return fmt.Errorf("element %d: %w", k, err)
+		}
+	}
+	v.Spans[i] = newSpan(start, v.Elems.Len())
+	return nil
 }
 
 // QuoteJSON appends text as a JSON string.

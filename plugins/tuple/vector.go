@@ -4,6 +4,8 @@ import (
 	"errors"
 	"math"
 	"slices"
+
+	"tridentctl/plugins/decimal"
 )
 
 // Span is a half-open range of a vector's Bytes or Elems.
@@ -17,13 +19,14 @@ func (s Span) Len() int { return int(s.End - s.Start) }
 // Its fields are exported so that hot loops can read and fill them directly,
 // after Resize. The value under a nil is arbitrary, but its span is in range.
 type Vector struct {
-	Type   Type
-	Nils   []bool    // empty if no value is nil, else one for each row
-	Ints   []int64   // Int, Time, Bool (0 or 1) and Nil
-	Floats []float64 // Float
-	Spans  []Span    // String and JSON, into Bytes; lists, into Elems
-	Bytes  []byte
-	Elems  *Vector
+	Type     Type
+	Nils     []bool    // empty if no value is nil, else one for each row
+	Ints     []int64   // Int, Time, Bool (0 or 1) and Nil
+	Floats   []float64 // Float
+	Spans    []Span    // String and JSON, into Bytes; lists, into Elems
+	Bytes    []byte
+	Elems    *Vector
+	Decimals []decimal.Unscaled // decimal types, whose scale is the type's
 
 	// While Bytes or Elems belong to someone else, the vector's own wait here.
 	borrowed bool
@@ -31,7 +34,7 @@ type Vector struct {
 	ownElems *Vector
 }
 
-var errVectorTooLarge = errors.New("one field holds more than 4 GiB at once; lower batch.max_bytes")
+var errVectorTooLarge = errors.New("one field holds more than 4 GiB at once; lower batch.max_bytes, or the spout's batch_size")
 
 // NewVector returns an empty vector of type t.
 func NewVector(t Type) *Vector {
@@ -42,10 +45,19 @@ func NewVector(t Type) *Vector {
 	return v
 }
 
-func (v *Vector) hasSpans() bool { return v.Type.IsText() || v.Type.IsList() }
+func (v *Vector) hasSpans() bool { return v.Type.Layout().HasSpans() }
 
 // Len returns the number of rows.
-func (v *Vector) Len() int { return len(v.Ints) + len(v.Floats) + len(v.Spans) }
+func (v *Vector) Len() int { return len(v.Ints) + len(v.Floats) + len(v.Spans) + len(v.Decimals) }
+
+// Size returns about the bytes that the vector's values take, with all that it borrows.
+func (v *Vector) Size() int {
+	size := 8*(len(v.Ints)+len(v.Floats)+len(v.Spans)) + 16*len(v.Decimals) + len(v.Bytes)
+	if v.Elems != nil {
+		size += v.Elems.Size()
+	}
+	return size
+}
 
 // Reset empties the vector, ends any borrowing and keeps its buffers.
 func (v *Vector) Reset() {
@@ -53,6 +65,7 @@ func (v *Vector) Reset() {
 		v.Bytes, v.Elems, v.borrowed = v.ownBytes, v.ownElems, false
 	}
 	v.Nils, v.Ints, v.Floats, v.Spans, v.Bytes = v.Nils[:0], v.Ints[:0], v.Floats[:0], v.Spans[:0], v.Bytes[:0]
+	v.Decimals = v.Decimals[:0]
 	if v.Elems != nil {
 		v.Elems.Reset()
 	}
@@ -61,13 +74,15 @@ func (v *Vector) Reset() {
 // Resize sets the number of rows. Added rows are not nil and hold leftovers,
 // so the caller must set each.
 func (v *Vector) Resize(n int) {
-	switch {
-	case v.hasSpans():
-		v.Spans = resize(v.Spans, n)
-	case v.Type == Float:
-		v.Floats = resize(v.Floats, n)
-	default:
+	switch v.Type.Layout() {
+	case IntLayout:
 		v.Ints = resize(v.Ints, n)
+	case FloatLayout:
+		v.Floats = resize(v.Floats, n)
+	case DecimalLayout:
+		v.Decimals = resize(v.Decimals, n)
+	default:
+		v.Spans = resize(v.Spans, n)
 	}
 	if had := len(v.Nils); had > 0 {
 		v.Nils = resize(v.Nils, n)
@@ -75,7 +90,12 @@ func (v *Vector) Resize(n int) {
 	}
 }
 
-func resize[T int64 | float64 | Span | bool](s []T, n int) []T {
+// cell is what a vector holds for one row.
+type cell interface {
+	int64 | float64 | decimal.Unscaled | Span | bool
+}
+
+func resize[T cell](s []T, n int) []T {
 	if n > cap(s) {
 		s = slices.Grow(s, max(n, 2*cap(s))-len(s))
 	}
@@ -176,6 +196,12 @@ func (v *Vector) AppendBool(x bool) {
 // AppendFloat adds a row to a Float vector.
 func (v *Vector) AppendFloat(x float64) {
 	v.Floats = append(v.Floats, x)
+	v.appendNotNil()
+}
+
+// AppendDecimal adds a row to a decimal vector. It has the vector's scale.
+func (v *Vector) AppendDecimal(x decimal.Unscaled) {
+	v.Decimals = append(v.Decimals, x)
 	v.appendNotNil()
 }
 
