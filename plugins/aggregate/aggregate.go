@@ -32,10 +32,10 @@ func anyValue(t tuple.Type) error {
 }
 
 func number(t tuple.Type) error {
-	switch t {
-	case tuple.Int, tuple.Float:
+	switch {
+	case t.IsNumber():
 		return nil
-	case tuple.String, tuple.JSON:
+	case t.IsText():
 		return fmt.Errorf("needs an int or a float, not %s; convert it with int(…) or float(…)", t)
 	default:
 		return fmt.Errorf("needs an int or a float, not %s", t)
@@ -43,11 +43,7 @@ func number(t tuple.Type) error {
 }
 
 func ordered(t tuple.Type) error {
-	scalar := t
-	for scalar.IsList() {
-		scalar = scalar.Elem()
-	}
-	if scalar == tuple.JSON {
+	if !t.IsOrdered() {
 		return fmt.Errorf("cannot order values of type %s; convert them with int(…), float(…) or string(…)", t)
 	}
 	return anyValue(t)

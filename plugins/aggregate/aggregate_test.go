@@ -25,6 +25,7 @@ func TestBindSaysWhatIsWrong(t *testing.T) {
 		{"avg", []plugins.Argument{{Type: tuple.Time}}, "avg(x) needs an int or a float, not time"},
 		{"max", []plugins.Argument{{Type: tuple.List}}, "max(x) cannot order values of type list"},
 		{"min_by", []plugins.Argument{text, {Type: tuple.JSON}}, "min_by(x, by) cannot order values of type json"},
+		{"avg", []plugins.Argument{{Type: tuple.DecimalOf(33)}}, "avg(x) would have 39 places"},
 		{"last", []plugins.Argument{{Type: tuple.Nil}}, "last(x) ignores nil"},
 		{"quantile", []plugins.Argument{integer, integer}, "quantile(x, q) needs a constant q"},
 		{"quantile", []plugins.Argument{integer, {Type: tuple.Int, Constant: intVector(95)}}, "quantile(x, q) needs a constant q"},
@@ -46,6 +47,7 @@ func TestOnlyOrderedAggregatesAreReducers(t *testing.T) {
 
 func TestTotalsAtTheEndsOfTheRange(t *testing.T) {
 	const most, least = math.MaxInt64, math.MinInt64
+	const nines = "999999999999999999999999999999999999.99"
 	for _, c := range []struct {
 		name   string
 		values *tuple.Vector
@@ -57,6 +59,10 @@ func TestTotalsAtTheEndsOfTheRange(t *testing.T) {
 		{"sum", intVector(least, -1, 1), "-9223372036854775808"},
 		{"avg", intVector(1<<62, 1<<62, 1<<62, 1<<62), "4611686018427388000"},
 		{"avg", intVector(most, 3, least+1), "1"},
+		{"sum", decimalVector(t, nines, "0.01"), "overflow"},
+		{"sum", decimalVector(t, nines, nines, nines, nines, "-"+nines, "-"+nines, "-"+nines), nines},
+		{"avg", decimalVector(t, nines, nines, "-"+nines, "-"+nines, "0.01", "0.03"), "0.00666667"},
+		{"avg", decimalVector(t, nines), "overflow"},
 		{"sum", floatVector(1e308, 1e308), "overflow"},
 		{"avg", floatVector(-1e308, -1e308), "overflow"},
 	} {
@@ -82,6 +88,8 @@ func TestStoredBytes(t *testing.T) {
 		{of("sum", tuple.Float), "000000000000f0bf 0000000000000000"},
 		{of("avg", tuple.Int), "0201 0000"},
 		{of("avg", tuple.Float), "02000000000000f0bf 000000000000000000"},
+		{of("sum", tuple.DecimalOf(2)), "0100 0000"},
+		{of("avg", tuple.DecimalOf(2)), "020100 000000"},
 		{of("min", tuple.Int), "0103 00"},
 		{of("max", tuple.Float), "01" + one + " 00"},
 		{of("max_by", tuple.Float, tuple.Int), "01" + one + "0102 0000"},
@@ -94,7 +102,8 @@ func TestStoredBytes(t *testing.T) {
 	} {
 		in := input{groupCount: 2, groups: []uint32{0, 0}}
 		for _, argType := range c.call.types {
-			in.args = append(in.args, map[tuple.Type]*tuple.Vector{tuple.Int: intVector(1, -2), tuple.Float: floatVector(1, -2)}[argType])
+			in.args = append(in.args, map[tuple.Type]*tuple.Vector{tuple.Int: intVector(1, -2), tuple.Float: floatVector(1, -2),
+				tuple.DecimalOf(2): decimalVector(t, "0.01", "-0.02")}[argType])
 		}
 		if got := hex.EncodeToString(in.whole(c.call.bind(t)).Encode(nil)); got != strings.ReplaceAll(c.want, " ", "") {
 			t.Errorf("%s: got %s, want %s", c.call, got, c.want)

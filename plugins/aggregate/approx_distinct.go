@@ -69,7 +69,7 @@ func (a *distinctEstimator) Update(groups []uint32, args []*tuple.Vector) {
 	var key []byte
 	for i, g := range groups {
 		if !args[0].IsNil(i) {
-			key = appendKey(key[:0], args[0], i)
+			key = args[0].EncodeKey(key[:0], i)
 			a.add(g, xxh3.Hash(key))
 		}
 	}

@@ -12,8 +12,11 @@ import (
 var avgType = checked(plugins.AggregateType{
 	Name:  "avg",
 	Usage: "avg(x)",
-	Doc:   "The mean of x as a float, or nil if there is none.",
+	Doc:   "The mean of x, or nil if there is none: a float, or for a decimal a decimal with six more places.",
 	Bind: func(args []plugins.Argument) (plugins.Aggregate, error) {
+		if args[0].Type.IsDecimal() {
+			return bindDecimalAvg(args[0].Type)
+		}
 		if args[0].Type == tuple.Float {
 			return plugins.Aggregate{Result: tuple.Float, New: func() plugins.Accumulator { return new(floatAvg) }, Updating: updating.FloatAvg}, nil
 		}

@@ -15,6 +15,7 @@ const (
 
 var benchmarkCalls = []call{
 	of("count"), of("sum", tuple.Int), of("sum", tuple.Float), of("avg", tuple.Int), of("avg", tuple.Float),
+	of("sum", tuple.DecimalOf(2)), of("max", tuple.DecimalOf(2)),
 	of("min", tuple.Int), of("max", tuple.Float), of("last", tuple.String), of("max_by", tuple.String, tuple.Float),
 	of("collect", tuple.Int), of("count_distinct", tuple.Int), of("approx_distinct", tuple.Int), of("quantile", tuple.Float),
 }

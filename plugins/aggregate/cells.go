@@ -67,7 +67,7 @@ func (c *cells) set(g int, src *tuple.Vector, row int) {
 
 // storedSize estimates the bytes that the cells take when stored.
 func (c *cells) storedSize() int {
-	size := c.live + 2*c.len() + 7*len(c.vector.Floats)
+	size := c.live + 2*c.len() + 7*(len(c.vector.Floats)+len(c.vector.Decimals))
 	for _, x := range c.vector.Ints {
 		size += varintSize(x)
 	}

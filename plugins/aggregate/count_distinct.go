@@ -28,7 +28,10 @@ type distinctCounter struct {
 	of tuple.Type
 }
 
-func (a *distinctCounter) hasKeys() bool { return a.of.IsText() || a.of.IsList() }
+// hasKeys reports whether the values are too large for a word.
+func (a *distinctCounter) hasKeys() bool {
+	return a.of.Layout() != tuple.IntLayout && a.of.Layout() != tuple.FloatLayout
+}
 
 func (a *distinctCounter) insertKey(g uint32, key []byte) {
 	a.insert(g, xxh3.HashSeed(key, tableSeed), key)
@@ -41,7 +44,7 @@ func (a *distinctCounter) Update(groups []uint32, args []*tuple.Vector) {
 		switch {
 		case values.IsNil(i):
 		case hasKeys:
-			key = appendKey(key[:0], values, i)
+			key = values.EncodeKey(key[:0], i)
 			a.insertKey(g, key)
 		default:
 			a.insert(g, wordOf(values, i), nil)
@@ -83,7 +86,7 @@ func (a *distinctCounter) appendMember(dst []byte, entry uint32) []byte {
 	switch word := a.members[entry].word; {
 	case a.hasKeys():
 		return append(dst, a.key(entry)...)
-	case a.of == tuple.Float:
+	case a.of.Layout() == tuple.FloatLayout:
 		return binary.LittleEndian.AppendUint64(append(dst, 1), word)
 	default:
 		return binary.AppendVarint(append(dst, 1), int64(word))

@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/bits"
 
+	"tridentctl/plugins/decimal"
 	"tridentctl/plugins/tuple"
 )
 
@@ -105,6 +106,14 @@ func (r *reader) finiteFloat() float64 {
 		return x
 	}
 	return 0
+}
+
+func (r *reader) decimalSum() decimal.Sum {
+	sum, size := decimal.DecodeSum(r.src)
+	if r.require(size > 0) {
+		r.src = r.src[size:]
+	}
+	return sum
 }
 
 // value adds one stored value to v, and reports whether it could.

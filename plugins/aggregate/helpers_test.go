@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"tridentctl/plugins"
+	"tridentctl/plugins/decimal"
 	"tridentctl/plugins/tuple"
 )
 
@@ -46,10 +47,10 @@ func (c call) bind(t testing.TB) plugins.Aggregate {
 
 func everyCall() []call {
 	calls := []call{of("count")}
-	for _, t := range []tuple.Type{tuple.Int, tuple.Float} {
+	for _, t := range []tuple.Type{tuple.Int, tuple.Float, tuple.DecimalOf(2)} {
 		calls = append(calls, of("sum", t), of("avg", t), of("quantile", t))
 	}
-	for _, t := range []tuple.Type{tuple.Int, tuple.Float, tuple.Bool, tuple.String, tuple.ListOf(tuple.ListOf(tuple.String))} {
+	for _, t := range []tuple.Type{tuple.Int, tuple.Float, tuple.DecimalOf(2), tuple.Bool, tuple.String, tuple.ListOf(tuple.ListOf(tuple.String))} {
 		for _, name := range []string{"count", "min", "max", "count_distinct", "approx_distinct", "first", "last", "latest", "collect"} {
 			calls = append(calls, of(name, t))
 		}
@@ -60,6 +61,18 @@ func everyCall() []call {
 
 func intVector(xs ...int64) *tuple.Vector     { return &tuple.Vector{Type: tuple.Int, Ints: xs} }
 func floatVector(xs ...float64) *tuple.Vector { return &tuple.Vector{Type: tuple.Float, Floats: xs} }
+
+func decimalVector(t testing.TB, texts ...string) *tuple.Vector {
+	t.Helper()
+	v := tuple.NewVector(tuple.DecimalOf(2))
+	v.Resize(len(texts))
+	for i, text := range texts {
+		if err := v.ParsePlain(i, []byte(text)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return v
+}
 
 // input is rows with the group of each.
 type input struct {
@@ -102,6 +115,8 @@ func appendRandom(r *rand.Rand, v *tuple.Vector, nilShare float64) {
 		v.AppendText([]byte(strings.Repeat(string(rune('a'+r.IntN(3))), 40*r.IntN(4))))
 	case v.Type == tuple.Float:
 		v.AppendFloat(math.Copysign(float64(r.IntN(8))/4, r.Float64()-0.5))
+	case v.Type.IsDecimal():
+		v.AppendDecimal(decimal.FromInt([]int64{math.MinInt64, math.MaxInt64, -5, 0, 10, 110}[r.IntN(6)]))
 	case v.Type == tuple.Bool:
 		v.AppendBool(r.IntN(2) == 0)
 	default:

@@ -41,13 +41,13 @@ func (d direction) beats(values *tuple.Vector, row int, kept *tuple.Vector, g in
 
 func (d direction) bind(args []plugins.Argument) (plugins.Aggregate, error) {
 	var bound plugins.Aggregate
-	switch t := args[0].Type; {
-	case t.IsText() || t.IsList():
-		bound = keeping(t, d.beats)
-	case t == tuple.Float:
+	switch t := args[0].Type; t.Layout() {
+	case tuple.IntLayout:
+		bound = extremeOf(t, d, &ints)
+	case tuple.FloatLayout:
 		bound = extremeOf(t, d, &floats)
 	default:
-		bound = extremeOf(t, d, &ints)
+		bound = keeping(t, d.beats)
 	}
 	bound.Updating = updating.Extreme(d == greatest)
 	return bound, nil

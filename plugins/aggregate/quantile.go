@@ -30,10 +30,14 @@ func bindQuantile(args []plugins.Argument) (plugins.Aggregate, error) {
 }
 
 func floatOf(v *tuple.Vector, i int) float64 {
-	if v.Type == tuple.Float {
+	switch v.Type.Layout() {
+	case tuple.FloatLayout:
 		return withoutNegativeZero(v.Floats[i])
+	case tuple.DecimalLayout:
+		return v.Decimals[i].Float(v.Type.Scale())
+	default:
+		return float64(v.Ints[i])
 	}
-	return float64(v.Ints[i])
 }
 
 // rankOf returns the place, from 0, of quantile q among count sorted values: the

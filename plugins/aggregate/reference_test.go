@@ -76,7 +76,11 @@ func reference(name string, in input, g int) string {
 	case "last", "latest":
 		return show(x, rows[len(rows)-1])
 	case "avg":
-		return showRat(new(big.Rat).Quo(exactSum(x, rows), big.NewRat(int64(len(rows)), 1)))
+		mean := new(big.Rat).Quo(exactSum(x, rows), big.NewRat(int64(len(rows)), 1))
+		if x.Type.IsDecimal() {
+			return mean.FloatString(x.Type.Scale() + 6)
+		}
+		return showRat(mean)
 	}
 	slices.SortFunc(rows, order)
 	return showRat(exactSum(x, rows[(len(rows)*9+9)/10-1:][:1]))
@@ -86,6 +90,8 @@ func referenceSum(x *tuple.Vector, rows []int) string {
 	switch total := exactSum(x, rows); {
 	case x.Type == tuple.Float:
 		return showRat(total)
+	case x.Type.IsDecimal():
+		return total.FloatString(x.Type.Scale())
 	case total.Num().IsInt64():
 		return total.RatString()
 	default:

@@ -2,7 +2,6 @@ package aggregate
 
 import (
 	"bytes"
-	"encoding/binary"
 	"math"
 	"math/bits"
 	"math/rand/v2"
@@ -87,9 +86,9 @@ func (s *sets) doubleSlots() {
 	}
 }
 
-// wordOf returns row i of a numeric vector as a word that equal values share.
+// wordOf returns row i of a vector of ints or floats as a word that equal values share.
 func wordOf(v *tuple.Vector, i int) uint64 {
-	if v.Type == tuple.Float {
+	if v.Type.Layout() == tuple.FloatLayout {
 		return math.Float64bits(withoutNegativeZero(v.Floats[i]))
 	}
 	return uint64(v.Ints[i])
@@ -100,24 +99,4 @@ func withoutNegativeZero(x float64) float64 {
 		return 0
 	}
 	return x
-}
-
-// appendKey appends row i as bytes that equal values share: its stored form,
-// with no negative zero.
-func appendKey(dst []byte, v *tuple.Vector, i int) []byte {
-	switch {
-	case v.IsNil(i):
-		return append(dst, 0)
-	case v.Type == tuple.Float:
-		return binary.LittleEndian.AppendUint64(append(dst, 1), wordOf(v, i))
-	case v.Type.IsList():
-		span := v.Spans[i]
-		dst = appendCount(dst, int64(span.Len())+1)
-		for k := span.Start; k < span.End; k++ {
-			dst = appendKey(dst, v.Elems, int(k))
-		}
-		return dst
-	default:
-		return v.EncodeValue(dst, i)
-	}
 }

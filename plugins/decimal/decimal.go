@@ -13,6 +13,9 @@ import (
 // MaxDigits is the most digits that a number has, and so also the greatest scale.
 const MaxDigits = 38
 
+// QuotientPlaces is how many more places a quotient or a mean has than its dividend.
+const QuotientPlaces = 6
+
 // ErrRange reports a number with too many digits.
 var ErrRange = errors.New("it needs more than the 38 digits that a decimal holds")
 

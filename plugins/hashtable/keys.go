@@ -118,8 +118,6 @@ func (ks *Keys) setTexts(keys []key, column *tuple.Vector) {
 	}
 }
 
-var positiveZero = tuple.Vector{Type: tuple.Float, Floats: []float64{0}}
-
 func (ks *Keys) setComposites(keys []key, columns []*tuple.Vector) {
 	encoded := ks.scratch
 	for i := range keys {
@@ -128,9 +126,9 @@ func (ks *Keys) setComposites(keys []key, columns []*tuple.Vector) {
 			switch {
 			case column.Type == tuple.String && len(column.Nils) == 0:
 				encoded = appendText(encoded, column, i)
-			case column.Type == tuple.Float && column.Floats[i] == 0 && !column.IsNil(i):
-				encoded = positiveZero.EncodeValue(encoded, 0) // -0 equals 0
-			default:
+			case column.Type == tuple.Float:
+				encoded = column.EncodeKey(encoded, i)
+			default: // stored keys have the sign of a zero inside a list
 				encoded = column.EncodeValue(encoded, i)
 			}
 		}

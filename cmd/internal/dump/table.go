@@ -56,7 +56,7 @@ func (t *table) writeLine(cell func(column int) []byte) error {
 		}
 		text := cell(i)
 		padding := spaces[:max(0, t.widths[i]-terminal.Width(text))]
-		if field.Type == tuple.Int || field.Type == tuple.Float {
+		if field.Type.IsNumber() {
 			t.out.WriteString(padding)
 			padding = ""
 		}

@@ -1,7 +1,5 @@
 package monitor
 
-import "tridentctl/plugins/tuple"
-
 // mostCellBytes keeps a page small when a state collects long lists.
 const mostCellBytes = 1000
 
@@ -28,7 +26,7 @@ func (m *Monitor) StatePage(name string, offset, limit int) (StatePage, error) {
 	}
 	page := StatePage{Rows: [][]*string{}, Total: rows.Len}
 	for _, f := range schema {
-		page.Columns = append(page.Columns, column{f.Name, f.Type == tuple.Int || f.Type == tuple.Float})
+		page.Columns = append(page.Columns, column{f.Name, f.Type.IsNumber()})
 	}
 	for i := offset; i < rows.Len && len(page.Rows) < limit; i++ {
 		cells := make([]*string, len(schema))

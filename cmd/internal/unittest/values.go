@@ -104,9 +104,15 @@ func appendValue(column *tuple.Vector, value, field config.Value) {
 		column.AppendBool(value.As(config.Bool).Bool())
 	case t == tuple.Time:
 		column.AppendInt(readTime(value.As(config.String), field))
-	default:
+	case t == tuple.Nil:
 		value.Errorf("the field is always nil, so write null")
 		column.AppendNil()
+	default:
+		column.AppendNil()
+		text := value.As(config.String)
+		if err := column.ParsePlain(column.Len()-1, []byte(text.Text())); err != nil && text.IsValid() {
+			value.Errorf("cannot read %.60q as %s: %v", text.Text(), t, err)
+		}
 	}
 }
 

@@ -63,7 +63,10 @@ func javaHash(column *tuple.Vector, row int) (hash int32) {
 			hash = 31*hash + javaHash(column.Elems, int(elem))
 		}
 		return hash
-	case column.Type == tuple.Float:
+	case column.Type.Layout() == tuple.DecimalLayout:
+		high, low := column.Decimals[row].Words()
+		return 31*fold(uint64(high)) + fold(low)
+	case column.Type.Layout() == tuple.FloatLayout:
 		return fold(math.Float64bits(column.Floats[row] + 0)) // -0 + 0 is 0
 	case column.Type == tuple.Bool:
 		return 1237 - 6*int32(column.Ints[row])

@@ -71,5 +71,5 @@ func (f *Finder) findIn(s *Keyed, shard int, cutoff int64, rows []uint32, out *t
 }
 
 func canBeLarge(column *tuple.Vector) bool {
-	return column != nil && (column.Type.IsText() || column.Type.IsList())
+	return column != nil && column.Type.Layout().HasSpans()
 }

@@ -3,6 +3,7 @@ package remote
 import (
 	"encoding/binary"
 	"fmt"
+	"math"
 	"slices"
 
 	"tridentctl/plugins"
@@ -100,21 +101,15 @@ func (l Layout) encode() []byte {
 }
 
 func decodeLayout(stored []byte) (l Layout, ok bool) {
-	const deepestList = 1 << 12
 	in := cursor{rest: stored}
 	for range in.number(len(stored)) {
-		t := tuple.Type(in.number(deepestList))
+		t := tuple.Type(in.number(math.MaxUint16))
 		l.Fields = append(l.Fields, tuple.Field{Type: t, Name: string(in.bytes())})
 	}
 	for range in.number(len(l.Fields)) {
 		l.Key = append(l.Key, in.number(len(l.Fields)-1))
 	}
-	unknown := slices.ContainsFunc(l.Fields, func(f tuple.Field) bool {
-		for f.Type.IsList() {
-			f.Type = f.Type.Elem()
-		}
-		return f.Type > tuple.JSON
-	})
+	unknown := slices.ContainsFunc(l.Fields, func(f tuple.Field) bool { return !f.Type.IsValid() })
 	return l, !in.failed && !unknown && len(l.Fields) > 0
 }
 

@@ -111,7 +111,7 @@ func (g *segment) indexBy(fields []int) {
 func Bytes(rows *tuple.Chunk) (size int64) {
 	for _, column := range rows.Columns {
 		for v := column; v != nil; v = v.Elems {
-			size += int64(8*(len(v.Ints)+len(v.Floats)) + len(v.Spans) + len(v.Bytes))
+			size += int64(8*(len(v.Ints)+len(v.Floats)+2*len(v.Decimals)) + len(v.Spans) + len(v.Bytes))
 		}
 	}
 	return size
