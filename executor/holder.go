@@ -23,7 +23,7 @@ type holder struct {
 	rows   *state.Keyed
 
 	holding *state.Descriptor
-	memory  state.Operator
+	memory  state.Table
 }
 
 func stateHolder(state *topology.State) *holder {
@@ -175,7 +175,7 @@ func (c *contents) empty() {
 
 func (c *contents) State(state *topology.State) *state.Keyed         { return c.states[state].rows }
 func (c *contents) Report(sink *topology.Sink) *state.Keyed          { return c.reports[sink].rows }
-func (c *contents) OperatorState(h *state.Descriptor) state.Operator { return c.memories[h].memory }
+func (c *contents) OperatorState(h *state.Descriptor) state.Table { return c.memories[h].memory }
 
 func (c *contents) changed(change pipeline.Change) *holder {
 	if change.State != nil {

@@ -19,7 +19,7 @@ func (p peek) open(inst *pipeline.Instance, _ int) pipeline.Consumer {
 	return func(in *tuple.Chunk) error {
 		for row := range in.Len {
 			object := json.RawMessage(in.FormatObject(nil, p.node.Schema, row))
-			inst.Run.Options.Log.Info("peek", "label", p.step.Label, "tuple", object)
+			inst.Run.Log().Info("peek", "label", p.step.Label, "tuple", object)
 		}
 		return next(in)
 	}

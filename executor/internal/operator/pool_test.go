@@ -23,7 +23,7 @@ func TestRunsShareBuffersButNotWhatTheyStore(t *testing.T) {
 		"group_by: [k]", "window: {session: 1s, time: at, aggregate: {n: count()}}"), 1)
 	stored := map[*pipeline.Run][]byte{}
 	for i := range int64(4) {
-		r.run = r.program.NewRun(r.run.Options)
+		r.run = r.newRun()
 		r.feed(caughtUp(""), timedEvent{key: fmt.Sprint(i), at: 5 * i * sec, value: i})
 		stored[r.run] = storedChanges(r.run)
 	}

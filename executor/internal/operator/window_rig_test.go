@@ -39,7 +39,7 @@ type windowRig struct {
 	program  *pipeline.Program
 	run      *pipeline.Run
 	workers  int
-	states   map[*state.Descriptor]state.Operator
+	states   map[*state.Descriptor]state.Table
 	log      map[*state.Descriptor][][]byte
 	warnings bytes.Buffer
 	now      int64
@@ -75,14 +75,14 @@ func newWindowRig(t testing.TB, source string, workers int) *windowRig {
 	return r
 }
 
-func (r *windowRig) State(*topology.State) *state.Keyed               { return nil }
-func (r *windowRig) Report(*topology.Sink) *state.Keyed               { return nil }
-func (r *windowRig) OperatorState(h *state.Descriptor) state.Operator { return r.states[h] }
+func (r *windowRig) State(*topology.State) *state.Keyed            { return nil }
+func (r *windowRig) Report(*topology.Sink) *state.Keyed            { return nil }
+func (r *windowRig) OperatorState(h *state.Descriptor) state.Table { return r.states[h] }
 
 // restart forgets all but the log.
 func (r *windowRig) restart() {
-	r.run = r.program.NewRun(pipeline.Options{Workers: pipeline.NewWorkers(r.workers), Stored: true, Log: slog.New(slog.NewTextHandler(&r.warnings, nil))})
-	r.states = map[*state.Descriptor]state.Operator{}
+	r.run = r.newRun()
+	r.states = map[*state.Descriptor]state.Table{}
 	for _, h := range r.program.Descriptors() {
 		r.states[h] = h.New()
 		for _, part := range r.log[h] {
@@ -91,6 +91,10 @@ func (r *windowRig) restart() {
 			}
 		}
 	}
+}
+
+func (r *windowRig) newRun() *pipeline.Run {
+	return r.program.NewRun(pipeline.Options{Workers: pipeline.NewWorkers(r.workers), Stored: true, Log: slog.New(slog.NewTextHandler(&r.warnings, nil))})
 }
 
 // compact replaces the log with snapshots, and returns their size.

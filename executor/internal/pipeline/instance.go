@@ -36,7 +36,7 @@ func (r *Run) RunStage(n *Node, s Operator) error {
 	if s.Parts() == 0 {
 		return nil
 	}
-	cuts := shareOut(s, r.Options.Workers.count())
+	cuts := shareOut(s, r.options.Workers.count())
 	instances := r.instances(n, s, len(cuts)-1)
 	return r.Each(len(instances), func(i int) error {
 		inst := instances[i]
@@ -74,7 +74,7 @@ func shareOut(s Operator, workers int) []int {
 // instances returns the first count lanes of a stage, building those that are new.
 func (r *Run) instances(n *Node, s Operator, count int) []*Instance {
 	for i := len(r.stages[n.index]); i < count; i++ {
-		inst := &Instance{Run: r, source: s, order: n.index*r.Options.Workers.count() + i, outputs: map[*Node]Consumer{}}
+		inst := &Instance{Run: r, source: s, order: n.index*r.options.Workers.count() + i, outputs: map[*Node]Consumer{}}
 		r.rejects.open(inst)
 		inst.emit = s.Emitter(inst)
 		r.stages[n.index] = append(r.stages[n.index], inst)
@@ -113,7 +113,7 @@ func (inst *Instance) Output(n *Node) Consumer {
 // NewSideOutput returns an instance that belongs to no stage, through which an operator
 // can count, reject and write tuples in its Apply. It is for the operator's constructor.
 func (r *Run) NewSideOutput() *Instance {
-	inst := &Instance{Run: r, order: (len(r.program.nodes) + r.sideOutputs) * r.Options.Workers.count()}
+	inst := &Instance{Run: r, order: (len(r.program.nodes) + r.sideOutputs) * r.options.Workers.count()}
 	r.sideOutputs++
 	r.rejects.open(inst)
 	return inst

@@ -4,6 +4,7 @@ import (
 	"log/slog"
 	"sync/atomic"
 
+	"tridentctl/executor/internal/state"
 	"tridentctl/topology"
 )
 
@@ -19,7 +20,7 @@ type Options struct {
 // one to the next. What it returns is valid until the next Prepare.
 type Run struct {
 	program   *Program
-	Options   Options
+	options   Options
 	Operators []Operator    // by node
 	stages    [][]*Instance // by node
 	rejects   *rejects
@@ -28,18 +29,18 @@ type Run struct {
 	buffers     []*Buffer // in order of delivery
 	sideOutputs int
 
-	Batch           Batch
-	timelines       map[*topology.Timeline]*timelineState
-	states          States // during Apply
-	changes         []Change
-	operatorChanges [][][]byte // by node
+	Batch      Batch
+	timelines  map[*topology.Timeline]*timelineState
+	states     States // during Apply
+	changes    []Change
+	changelogs []state.Changelog // by node
 }
 
 // NewRun returns a run of the program.
 func (p *Program) NewRun(options Options) *Run {
-	r := &Run{program: p, Options: options, stages: make([][]*Instance, len(p.nodes)), rejects: newRejects(p)}
+	r := &Run{program: p, options: options, stages: make([][]*Instance, len(p.nodes)), rejects: newRejects(p)}
 	r.timelines = map[*topology.Timeline]*timelineState{}
-	r.operatorChanges = make([][][]byte, len(p.nodes))
+	r.changelogs = make([]state.Changelog, len(p.nodes))
 	r.emitted = make([]atomic.Int64, len(p.nodes))
 	for _, n := range p.nodes {
 		r.Operators = append(r.Operators, n.definition.New(r))
@@ -56,7 +57,6 @@ func (r *Run) Prepare(batch Batch) (err error) {
 	clear(r.emitted)
 	clear(r.timelines)
 	r.changes = nil
-	clear(r.operatorChanges)
 	for _, b := range r.buffers {
 		b.Bytes = b.Bytes[:0]
 	}
@@ -74,6 +74,7 @@ func (r *Run) Apply(states States) (err error) {
 	if err := r.advance(true); err != nil {
 		return err
 	}
+	r.flush()
 	for _, op := range r.Operators {
 		op.Finish()
 	}
@@ -82,10 +83,10 @@ func (r *Run) Apply(states States) (err error) {
 
 // Log returns the logger for warnings.
 func (r *Run) Log() *slog.Logger {
-	if r.Options.Log == nil {
+	if r.options.Log == nil {
 		return slog.New(slog.DiscardHandler)
 	}
-	return r.Options.Log
+	return r.options.Log
 }
 
 // advance runs the half of the batch that belongs to Prepare, or to Apply.
@@ -122,7 +123,7 @@ func (r *Run) Release() {
 // Each calls work for 0 to n-1 on all workers. Apply holds up queries and other
 // batches, so its work does not queue for its turn.
 func (r *Run) Each(n int, work func(i int) error) error {
-	return r.Options.Workers.each(n, r.states == nil, work)
+	return r.options.Workers.each(n, r.states == nil, work)
 }
 
 // Counts returns the batch's counts.

@@ -9,7 +9,7 @@ import (
 type States interface {
 	State(*topology.State) *state.Keyed
 	Report(*topology.Sink) *state.Keyed
-	OperatorState(*state.Descriptor) state.Operator
+	OperatorState(*state.Descriptor) state.Table
 }
 
 // statesAt shows states as they are at one instant, so that no key expires midway
@@ -38,7 +38,27 @@ type OperatorChange struct {
 func (r *Run) State(s *topology.State) *state.Keyed { return r.states.State(s) }
 
 // OperatorState returns a node's operator state, during Apply.
-func (r *Run) OperatorState(n *Node) state.Operator { return r.states.OperatorState(n.Descriptor) }
+func (r *Run) OperatorState(n *Node) state.Table { return r.states.OperatorState(n.Descriptor) }
+
+// StateBatch returns what the state backend needs to know of the batch.
+func (r *Run) StateBatch() state.Batch {
+	return state.Batch{Now: r.Batch.Now, Logged: r.options.Stored}
+}
+
+// flush collects what the batch did to operator state.
+func (r *Run) flush() {
+	for i, n := range r.program.nodes {
+		if n.Descriptor == nil {
+			continue
+		}
+		var log *state.Changelog
+		if r.options.Stored {
+			log = &r.changelogs[i]
+			log.Reset()
+		}
+		r.OperatorState(n).Flush(log)
+	}
+}
 
 // AwaitTurn waits until the batch before has been applied or given up.
 func (r *Run) AwaitTurn() {
@@ -66,16 +86,12 @@ func (r *Run) Merge(n *Node, change Change) error {
 // Changes returns what Apply did to states and reports.
 func (r *Run) Changes() []Change { return r.changes }
 
-// RecordChange takes the parts that repeat a node's change to its operator state when
-// they are loaded. They must stay as they are until the next Prepare.
-func (r *Run) RecordChange(n *Node, parts ...[]byte) { r.operatorChanges[n.index] = parts }
-
 // OperatorChanges returns what Apply did to operator state. It is for runs that are Stored.
 func (r *Run) OperatorChanges() []OperatorChange {
 	var changes []OperatorChange
 	for i, n := range r.program.nodes {
 		if n.Descriptor != nil {
-			changes = append(changes, OperatorChange{n.Descriptor, r.operatorChanges[i]})
+			changes = append(changes, OperatorChange{n.Descriptor, r.changelogs[i].Parts()})
 		}
 	}
 	return changes

@@ -48,8 +48,8 @@ const keysPerWorker = 4096
 func (r *Run) EachShard(keys int, work func(shard int) error) error {
 	var next atomic.Int32
 	var errs [state.Shards]error
-	workers := min(r.Options.Workers.count(), 1+keys/keysPerWorker)
-	err := r.Options.Workers.each(workers, false, func(int) error {
+	workers := min(r.options.Workers.count(), 1+keys/keysPerWorker)
+	err := r.options.Workers.each(workers, false, func(int) error {
 		for shard := next.Add(1) - 1; shard < state.Shards; shard = next.Add(1) - 1 {
 			errs[shard] = work(int(shard))
 		}

@@ -12,13 +12,14 @@ type Delta struct {
 	layout *Layout
 	width  int // the number of values, less the mark of removal
 	timing *timing
+	logged bool
 	shards [Shards]deltaShard
 }
 
 type deltaShard struct {
 	groups
 	all      []uint32 // 0, 1, 2, at least one for each group
-	ids      []uint32 // after State.Merge, each group's id in the state
+	ids      []uint32 // after Keyed.Merge, each group's id in the state
 	removals []uint32
 	encoded  []byte
 }
@@ -41,9 +42,8 @@ func NewDelta(layout *Layout, removes bool) *Delta {
 // NewAlike returns an empty delta that combines the same partials.
 func (d *Delta) NewAlike() *Delta { return &Delta{layout: d.layout, width: d.width} }
 
-// SetTime gives the clock time of the batch, which a state with a ttl needs before
-// Encode and Merge.
-func (d *Delta) SetTime(now int64) { d.timing = d.layout.timingAt(now) }
+// Begin readies the delta for a batch that will merge it into a state.
+func (d *Delta) Begin(b Batch) { d.timing, d.logged = d.layout.timingAt(b.Now), b.Logged }
 
 // NewPartial returns a partial that the delta can combine.
 func (d *Delta) NewPartial() *Partial { return NewPartial(d.layout) }
@@ -55,11 +55,11 @@ func (d *Delta) Combine(shard int, partials []*Partial) {
 	s.reset()
 	for _, p := range partials {
 		if rows := p.inShard[shard]; len(rows) > 0 {
-			s.ids = sized(s.ids, len(rows))
+			s.ids = Resized(s.ids, len(rows))
 			s.absorb(d.layout, p.table.Keys(), p.values, rows, s.ids)
 		}
 		if rows := p.loose.inShard[shard]; len(rows) > 0 {
-			s.ids = sized(s.ids, len(rows))
+			s.ids = Resized(s.ids, len(rows))
 			s.absorb(d.layout, &p.loose.keys, p.loose.values, rows, s.ids)
 		}
 	}
@@ -67,6 +67,7 @@ func (d *Delta) Combine(shard int, partials []*Partial) {
 	if len(s.values) > d.width {
 		s.findRemovals(s.values[d.width:])
 	}
+	d.encode(shard)
 }
 
 func (s *deltaShard) reset() {
@@ -102,12 +103,13 @@ func (d *Delta) AppendRows(out *tuple.Chunk, shard, start, end int) error {
 	return d.shards[shard].appendRows(d.layout, out, d.shards[shard].all[start:end])
 }
 
-// Encode prepares the stored form of a shard.
-func (d *Delta) Encode(shard int) {
-	if s := &d.shards[shard]; s.table.Len() > 0 {
+// encode prepares the stored form of a shard, if the batch is logged.
+func (d *Delta) encode(shard int) {
+	if s := &d.shards[shard]; d.logged && s.table.Len() > 0 {
 		s.encoded = s.encode(s.encoded[:0], shard, d.width, d.timing, s.removals)
 	}
 }
 
-// Encoded returns what Encode prepared, for Loader.Load. It is empty if the shard is.
+// Encoded returns the stored form of a shard, for Loader.Load. It is empty if the shard
+// is, or if the batch is not logged.
 func (d *Delta) Encoded(shard int) []byte { return d.shards[shard].encoded }

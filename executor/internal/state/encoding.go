@@ -80,68 +80,38 @@ func appendPlaces(dst []byte, places []uint32) []byte {
 
 // decode reads a part into the loader. Its timing is nil if it has none.
 func (l *Loader) decode(part []byte) (t *timing, err error) {
-	src := part[1:]
+	in := &Reader{Rest: part[1:]}
 	if part[0]&timedFlag != 0 {
 		t = &l.timing
-		if src, err = t.decodeHead(src); err != nil {
-			return nil, err
-		}
+		t.decodeHead(in)
 	}
-	if src, err = l.decodeGroups(src); err != nil {
-		return nil, err
-	}
-	if t != nil && len(t.times) > 1 {
-		for t.timeOf = t.timeOf[:0]; err == nil && len(t.timeOf) < l.keys.Len(); {
-			t.timeOf, src, err = decodePlace(t.timeOf, src, len(t.times))
-		}
-	}
-	for l.removals = l.removals[:0]; err == nil && len(src) > 0; {
-		l.removals, src, err = decodePlace(l.removals, src, l.keys.Len())
-	}
-	return t, err
-}
-
-func (t *timing) decodeHead(src []byte) ([]byte, error) {
-	cutoff, size := binary.Varint(src)
-	if size <= 0 {
-		return nil, tuple.ErrMalformed
-	}
-	src = src[size:]
-	n, size := binary.Uvarint(src)
-	if size <= 0 || n == 0 {
-		return nil, tuple.ErrMalformed
-	}
-	t.cutoff, t.times, src = cutoff, t.times[:0], src[size:]
-	for at := int64(0); n > 0; n-- {
-		step, size := binary.Varint(src)
-		if size <= 0 {
-			return nil, tuple.ErrMalformed
-		}
-		at += step
-		t.times, src = append(t.times, at), src[size:]
-	}
-	return src, nil
-}
-
-func (l *Loader) decodeGroups(src []byte) ([]byte, error) {
-	n, size := binary.Uvarint(src)
-	if size <= 0 || n > uint64(len(src)) {
-		return nil, tuple.ErrMalformed
-	}
+	n := in.Length()
 	l.keys.Reset()
 	l.values.reset()
-	src, err := l.keys.Decode(src[size:], int(n))
-	for i := 0; err == nil && n > 0 && i < len(l.values); i++ {
-		src, err = l.values[i].Decode(src, int(n))
+	in.Decode(&l.keys, n)
+	if n > 0 {
+		for _, value := range l.values {
+			in.Decode(value, n)
+		}
 	}
-	return src, err
+	if t != nil && len(t.times) > 1 {
+		t.timeOf = t.timeOf[:0]
+		for range n {
+			t.timeOf = append(t.timeOf, in.Index(len(t.times)))
+		}
+	}
+	for l.removals = l.removals[:0]; len(in.Rest) > 0; {
+		l.removals = append(l.removals, in.Index(n))
+	}
+	return t, in.Err
 }
 
-// decodePlace appends to places the number that src starts with, which must be below limit.
-func decodePlace(places []uint32, src []byte, limit int) (more []uint32, rest []byte, err error) {
-	place, size := binary.Uvarint(src)
-	if size <= 0 || place >= uint64(limit) {
-		return places, nil, tuple.ErrMalformed
+func (t *timing) decodeHead(in *Reader) {
+	t.cutoff, t.times = in.Varint(), t.times[:0]
+	var at int64
+	for range in.Length() {
+		at += in.Varint()
+		t.times = append(t.times, at)
 	}
-	return append(places, uint32(place)), src[size:], nil
+	in.Require(len(t.times) > 0)
 }

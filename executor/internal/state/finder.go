@@ -31,7 +31,7 @@ func (f *Finder) Find(s *Keyed, key []*tuple.Vector, n int, out *tuple.Chunk) ([
 	}
 	out.Reset()
 	out.AppendNilRow()
-	f.places = sized(f.places, n)
+	f.places = Resized(f.places, n)
 	clear(f.places)
 	var err error
 	cutoff := s.cutoff()
@@ -46,7 +46,7 @@ func (f *Finder) Find(s *Keyed, key []*tuple.Vector, n int, out *tuple.Chunk) ([
 
 func (f *Finder) findIn(s *Keyed, shard int, cutoff int64, rows []uint32, out *tuple.Chunk) error {
 	g := &s.shards[shard]
-	f.ids = sized(f.ids, len(rows))
+	f.ids = Resized(f.ids, len(rows))
 	g.table.Find(&f.keys, rows, f.ids)
 	g.hideExpired(f.ids, cutoff)
 	found := f.ids[:0]

@@ -1,5 +1,3 @@
-// Package keyed holds values by key: a worker's share of a batch, the whole
-// batch's aggregate, and the state that batches are merged into.
 package state
 
 import (
@@ -132,9 +130,6 @@ func (l *Layout) overflow(i int, keys *hashtable.Keys, id uint32) error {
 	return fmt.Errorf("%q overflows a 64-bit %s for the key %s", l.Values[i].Name, l.Values[i].Type, key.FormatObject(nil, l.Key, 0))
 }
 
-// sized returns a slice of n numbers, reusing s.
-func sized(s []uint32, n int) []uint32 { return slices.Grow(s[:0], n)[:n] }
-
 // counting returns 0 to n-1 in s, which keeps the numbers that it holds.
 func counting(s []uint32, n int) []uint32 {
 	for len(s) < n {
@@ -142,3 +137,6 @@ func counting(s []uint32, n int) []uint32 {
 	}
 	return s
 }
+
+// Resized returns a slice of n numbers, reusing s.
+func Resized[T uint32 | int64](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }

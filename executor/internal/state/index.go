@@ -8,7 +8,7 @@ type Index struct {
 
 // Build indexes rows by ids, which holds each row's key number, below keys.
 func (x *Index) Build(ids []uint32, keys int) {
-	x.starts = sized(x.starts, keys+2)
+	x.starts = Resized(x.starts, keys+2)
 	clear(x.starts)
 	for _, id := range ids {
 		x.starts[id+2]++
@@ -16,7 +16,7 @@ func (x *Index) Build(ids []uint32, keys int) {
 	for id := 2; id < len(x.starts); id++ {
 		x.starts[id] += x.starts[id-1]
 	}
-	x.rows = sized(x.rows, len(ids))
+	x.rows = Resized(x.rows, len(ids))
 	for row, id := range ids {
 		x.rows[x.starts[id+1]] = uint32(row)
 		x.starts[id+1]++

@@ -6,15 +6,22 @@ import (
 	"tridentctl/plugins/tuple"
 )
 
-// Keyed holds the merged deltas of every batch so far. Under a ttl, reading it leaves
+// Keyed holds accumulators by key: the merged deltas of every batch so far.
+// Under a ttl, reading it leaves
 // out the keys that have expired by the clock, whether or not they have been dropped.
 type Keyed struct {
+	NoTimers
 	layout *Layout
 	shards *[Shards]stateShard
 	now    func() int64
+
+	loader *Loader
+	// unflushed has the parts of the changes since Flush, by shard. It is nil unless the
+	// table was made by NewKeyedTable.
+	unflushed *[Shards][][]byte
 }
 
-// NewKeyed returns an empty state.
+// NewKeyed returns an empty state whose owner logs its changes, from Delta.Encoded and Expire.
 func NewKeyed(layout *Layout) *Keyed {
 	return &Keyed{layout: layout, shards: new([Shards]stateShard), now: func() int64 { return time.Now().UnixNano() }}
 }
@@ -24,7 +31,7 @@ func (s *Keyed) At(now int64) *Keyed {
 	if s.layout.TTL == 0 {
 		return s
 	}
-	return &Keyed{layout: s.layout, shards: s.shards, now: func() int64 { return now }}
+	return &Keyed{layout: s.layout, shards: s.shards, unflushed: s.unflushed, now: func() int64 { return now }}
 }
 
 // cutoff returns the time of the latest write that has expired.
@@ -67,8 +74,9 @@ func (s *Keyed) Merge(d *Delta, shard int) error {
 // a key new to the state can have.
 func (s *Keyed) admit(d *Delta, shard int) (firstNew uint32) {
 	from, g := &d.shards[shard], &s.shards[shard]
+	s.record(shard, from.encoded)
 	g.begin(s.layout, d.timing)
-	firstNew, from.ids = uint32(g.table.Len()), sized(from.ids, from.table.Len())
+	firstNew, from.ids = uint32(g.table.Len()), Resized(from.ids, from.table.Len())
 	g.admit(s.layout, from.table.Keys(), from.rows(), from.ids, d.timing)
 	return firstNew
 }
@@ -85,6 +93,7 @@ func (s *Keyed) Expire(now int64) (parts [][]byte) {
 		if g.live() > 0 && (g.ages == nil || g.ages.due(t.cutoff) > 0) {
 			g.begin(s.layout, t)
 			parts = append(parts, new(groups).encode(nil, shard, 0, t, nil))
+			s.record(shard, parts[len(parts)-1])
 		}
 	}
 	return parts
@@ -114,39 +123,4 @@ func (s *Keyed) Scan(visit func(*tuple.Chunk) error) error {
 		}
 	}
 	return nil
-}
-
-// Encode returns the stored form of a whole shard, for Loader.Load, or nil if it
-// is empty. It changes nothing, and does not depend on the clock.
-func (s *Keyed) Encode(shard int) []byte {
-	g := &s.shards[shard]
-	if g.live() == 0 {
-		return nil
-	}
-	if g.dead() > 0 {
-		g = new(g.compacted(s.layout))
-	}
-	var t *timing
-	if g.ages != nil {
-		ages := g.ages.pick(tuple.Sequence(g.table.Len()))
-		t = &timing{cutoff: noCutoff, timeOf: ages.tickOf}
-		for _, tick := range ages.ticks {
-			t.times = append(t.times, tick.at)
-		}
-	}
-	return g.encode(nil, shard, len(g.values), t, nil)
-}
-
-// EstimateBytes returns about the size of all shards' stored form.
-func (s *Keyed) EstimateBytes() int64 {
-	// Keys spread evenly, so a few shards stand for all once there are many keys.
-	step := 1
-	if s.Len() > 1<<16 {
-		step = 16
-	}
-	var size int64
-	for shard := 0; shard < Shards; shard += step {
-		size += int64(len(s.Encode(shard)) * step)
-	}
-	return size
 }

@@ -28,7 +28,7 @@ func (l *Loader) Load(stored []byte) error {
 		return err
 	}
 	n, g, layout := l.keys.Len(), &l.state.shards[shard], l.state.layout
-	l.all, l.ids = counting(l.all, n), sized(l.ids, n)
+	l.all, l.ids = counting(l.all, n), Resized(l.ids, n)
 	g.begin(layout, t)
 	g.admit(layout, &l.keys, l.all[:n], l.ids, t)
 	g.values.merge(l.ids, l.values, l.all[:n])

@@ -46,7 +46,7 @@ func (p *Partial) Reset() {
 
 // Add aggregates n rows, given the key's columns and each aggregate's arguments.
 func (p *Partial) Add(key []*tuple.Vector, n int, arguments [][]*tuple.Vector) {
-	p.ids = sized(p.ids, n)
+	p.ids = Resized(p.ids, n)
 	p.probe.Reset()
 	p.probe.Append(key, n)
 	if !p.keysRepeat() {

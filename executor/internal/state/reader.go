@@ -7,7 +7,8 @@ import (
 	"tridentctl/plugins/tuple"
 )
 
-// Reader takes values from the front of src. After a failure it gives zeros.
+// Reader takes values from the front of stored bytes. After a failure, Err is set, Rest
+// is empty, and every value is zero.
 type Reader struct {
 	Rest []byte
 	Err  error
@@ -60,4 +61,43 @@ func (r *Reader) Text() string {
 // Frontier reads what Frontier.Encode wrote.
 func (r *Reader) Frontier() eventtime.Frontier {
 	return eventtime.Frontier{At: r.Varint(), EndedAt: r.Varint()}
+}
+
+// Index reads a number that must be below limit.
+func (r *Reader) Index(limit int) uint32 {
+	if i := r.Uvarint(); r.Require(i < uint64(limit)) {
+		return uint32(i)
+	}
+	return 0
+}
+
+// Decoder is something that reads its own stored form, such as a vector or an accumulator.
+type Decoder interface {
+	Decode(src []byte, n int) (rest []byte, err error)
+}
+
+// Decode has a decoder read n values.
+func (r *Reader) Decode(into Decoder, n int) {
+	if r.Err == nil {
+		r.Rest, r.Err = into.Decode(r.Rest, n)
+	}
+	if r.Err != nil {
+		r.Rest = nil
+	}
+}
+
+// End returns the first failure. Bytes that are left over are one too.
+func (r *Reader) End() error {
+	r.Require(len(r.Rest) == 0)
+	return r.Err
+}
+
+// Byte reads one byte.
+func (r *Reader) Byte() byte {
+	if !r.Require(len(r.Rest) > 0) {
+		return 0
+	}
+	b := r.Rest[0]
+	r.Rest = r.Rest[1:]
+	return b
 }

@@ -16,7 +16,7 @@ func (r *rounds) deal(ids []uint32, keys int) {
 	if keys > len(r.seen) {
 		r.seen = append(r.seen, make([]uint32, keys-len(r.seen))...)
 	}
-	r.count, r.ranks = 0, sized(r.ranks, len(ids))
+	r.count, r.ranks = 0, Resized(r.ranks, len(ids))
 	for row, id := range ids {
 		r.ranks[row] = r.seen[id]
 		r.seen[id]++
@@ -41,7 +41,7 @@ func (w *roundWork) each(ids []uint32, keys int, arguments *tuple.Chunk, visit f
 	w.deal(ids, keys)
 	for round := range uint32(w.count) {
 		rows := w.Rows(round)
-		w.ids = sized(w.ids, len(rows))
+		w.ids = Resized(w.ids, len(rows))
 		for i, row := range rows {
 			w.ids[i] = ids[row]
 		}

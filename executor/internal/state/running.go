@@ -45,6 +45,13 @@ func (s *Partition) Add(key []*tuple.Vector, n int) {
 	}
 }
 
+// SetTimed replaces the tuples with rows that have the key's fields, the time, then the arguments.
+func (s *Partition) SetTimed(rows *tuple.Chunk, keyWidth int) {
+	s.Reset()
+	s.Add(rows.Columns[:keyWidth], rows.Len)
+	s.Times, s.Arguments = rows.Columns[keyWidth].Ints, rows.Columns[keyWidth+1:]
+}
+
 // Running gives each tuple of a batch a result that depends on the earlier tuples of its
 // key. For each shard, call Gather, then one of MarkNew, Accumulate and Slide; then Results.
 type Running struct {
@@ -104,13 +111,9 @@ func (r *Running) Gather(shard int, partitions []*Partition) {
 		}
 	}
 	d.all = counting(d.all, d.table.Len())
-}
-
-// Encode prepares the stored form of what MarkNew or Accumulate does to a shard.
-func (r *Running) Encode(shard int) {
-	if s := &r.shards[shard]; len(s.ids) > 0 {
-		r.Delta.shards[shard].values.update(r.arity, s.ids, s.arguments.Columns)
-		r.Delta.Encode(shard)
+	if r.logged && len(s.ids) > 0 {
+		d.values.update(r.arity, s.ids, s.arguments.Columns)
+		r.encode(shard)
 	}
 }
 
@@ -167,7 +170,7 @@ func (r *Running) Accumulate(state *Keyed, shard int, inclusive bool) error {
 func (r *Running) Results(partitions []*Partition) *tuple.Chunk {
 	r.results.Reset()
 	for _, partition := range partitions {
-		partition.Places = sized(partition.Places, partition.Len())
+		partition.Places = Resized(partition.Places, partition.Len())
 	}
 	for shard := range r.shards {
 		s := &r.shards[shard]

@@ -92,12 +92,11 @@ func (g *grouping) Seal() error {
 	if g.delta == nil { // a run that was not released still has one
 		g.delta = g.deltas.Get()
 	}
-	g.delta.SetTime(g.run.Batch.Now)
+	if g.persists {
+		g.delta.Begin(g.run.StateBatch())
+	}
 	return g.run.EachShard(groups, func(shard int) error {
 		g.delta.Combine(shard, partials)
-		if g.persists && g.run.Options.Stored {
-			g.delta.Encode(shard)
-		}
 		return nil
 	})
 }

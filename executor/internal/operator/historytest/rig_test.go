@@ -101,7 +101,7 @@ type rig struct {
 	planned        string // the text of plan
 	run            *pipeline.Run
 	states         map[string]*state.Keyed
-	operatorStates map[string]state.Operator
+	operatorStates map[string]state.Table
 	stored         map[string][][]byte
 	written        map[string][]string // lines, by sink
 	late           int64
@@ -134,7 +134,7 @@ func (r *rig) restart() {
 	}
 	program := operator.NewProgram(plan.Groups[0], plan.OnError)
 	r.plan, r.run = plan, program.NewRun(pipeline.Options{Workers: pipeline.NewWorkers(r.workers), Stored: true})
-	r.states, r.operatorStates = map[string]*state.Keyed{}, map[string]state.Operator{}
+	r.states, r.operatorStates = map[string]*state.Keyed{}, map[string]state.Table{}
 	for _, stored := range plan.States {
 		r.states[stored.Name] = state.NewKeyed(pipeline.StateLayout(stored))
 		r.load(stored.Name, r.states[stored.Name].NewLoader().Load)
@@ -191,9 +191,9 @@ func (r *rig) upset(random *rand.Rand, batches int) {
 	}
 }
 
-func (r *rig) State(s *topology.State) *state.Keyed             { return r.states[s.Name] }
-func (r *rig) Report(*topology.Sink) *state.Keyed               { return nil }
-func (r *rig) OperatorState(h *state.Descriptor) state.Operator { return r.operatorStates[h.Name] }
+func (r *rig) State(s *topology.State) *state.Keyed          { return r.states[s.Name] }
+func (r *rig) Report(*topology.Sink) *state.Keyed            { return nil }
+func (r *rig) OperatorState(h *state.Descriptor) state.Table { return r.operatorStates[h.Name] }
 
 // input is a batch of one spout.
 type input struct {

@@ -25,7 +25,6 @@ type intervalJoin struct {
 	inputs [2]*lateness.SortedInput
 
 	probeTasks []probeTask
-	change     [][]byte
 }
 
 // probeTask is a chunk's worth of one side's tuples, to be looked up among the other's.
@@ -55,7 +54,7 @@ func (j *intervalJoin) Open(inst *pipeline.Instance, side int) pipeline.Consumer
 }
 
 func (j *intervalJoin) Reset() {
-	j.probeTasks, j.change = nil, nil
+	j.probeTasks = nil
 	for _, input := range j.inputs {
 		input.Reset()
 	}
@@ -67,12 +66,10 @@ func (j *intervalJoin) Seal() error {
 
 func (j *intervalJoin) Apply() (err error) {
 	m := j.run.OperatorState(j.node).(*intervalState)
-	var before [2]eventtime.Frontier
 	var fresh [2]sorted.Run
 	var closing [2][]sorted.Run // tuples that could find a new match until this batch
 	for side := range m.sides {
 		s := &m.sides[side]
-		before[side] = s.Frontier
 		if fresh[side], err = j.inputs[side].InTime(s.Frontier); err != nil {
 			return err
 		}
@@ -95,9 +92,8 @@ func (j *intervalJoin) Apply() (err error) {
 		}
 	}
 	for side := range m.sides {
-		j.trim(m, side, fresh[side], before[0] != m.sides[0].Frontier || before[1] != m.sides[1].Frontier)
+		m.sides[side].DropBefore(m.floor(side))
 	}
-	j.run.RecordChange(j.node, j.change...)
 	j.announce(m, ended)
 	return nil
 }
@@ -120,15 +116,6 @@ func (j *intervalJoin) advance(m *intervalState) (ended bool) {
 		ended = ended && w.Ended
 	}
 	return ended
-}
-
-// trim frees the tuples that a side no longer needs, and notes its change.
-func (j *intervalJoin) trim(m *intervalState, side int, fresh sorted.Run, advanced bool) {
-	floor := m.floor(side)
-	m.sides[side].DropBefore(floor)
-	if j.run.Options.Stored && (advanced || fresh.Len() > 0) {
-		j.change = append(j.change, m.sides[side].EncodeChange(byte(side), fresh, floor))
-	}
 }
 
 // announce gives the output's watermarks, and says what the join waits for.

@@ -1,11 +1,5 @@
 package join
 
-// The memory of a join with within is stored in the parts of retained.go. The first byte
-// is 0 for the first input and 1 for the second, and tuples have that input's fields.
-//
-// Nothing records which tuples have matched. Instead a tuple is kept for as long as one
-// on the other side may need it to show that it had a match.
-
 import (
 	"fmt"
 
@@ -13,14 +7,19 @@ import (
 	"tridentctl/executor/internal/pipeline"
 	"tridentctl/executor/internal/state"
 	"tridentctl/executor/internal/state/sorted"
-	"tridentctl/plugins/tuple"
 	"tridentctl/topology"
 )
 
-type intervalState struct{ sides [2]heldSide }
+// intervalState has a buffer of each input's tuples, tagged 0 and 1. Nothing records which
+// tuples have matched. Instead a tuple is kept for as long as one on the other side may
+// need it to show that it had a match.
+type intervalState struct {
+	state.Tables
+	sides [2]heldSide
+}
 
 type heldSide struct {
-	sorted.Retained
+	*sorted.Buffer
 	// A tuple matches those of the other side from low to high after it.
 	low, high int64
 	// keepsUnmatched is set if a tuple that matches nothing is given out.
@@ -44,15 +43,16 @@ func describeInterval(n *pipeline.Node, step *topology.JoinWithin) *state.Descri
 	return &state.Descriptor{
 		Name:      n.StateName("join"),
 		Signature: fmt.Sprintf("%s with %s by key %s, within [%s, %s]", inputs[0], inputs[1], key, step.Low, step.High),
-		New:       func() state.Operator { return newIntervalState(n, step) },
+		New:       func() state.Table { return newIntervalState(n, step) },
 	}
 }
 
 func newIntervalState(n *pipeline.Node, step *topology.JoinWithin) *intervalState {
-	m := &intervalState{[2]heldSide{{low: int64(step.Low), high: int64(step.High)}, {low: -int64(step.High), high: -int64(step.Low)}}}
+	m := &intervalState{sides: [2]heldSide{{low: int64(step.Low), high: int64(step.High)}, {low: -int64(step.High), high: -int64(step.Low)}}}
 	for side := range m.sides {
 		s := &m.sides[side]
-		s.Retained, s.keepsUnmatched = sorted.NewRetained(sideLayout(n, step, side)), step.Sides[1-side].Optional
+		s.Buffer, s.keepsUnmatched = sorted.NewBuffer(sideLayout(n, step, side), byte(side)), step.Sides[1-side].Optional
+		m.Tables = append(m.Tables, s.Buffer)
 	}
 	return m
 }
@@ -72,25 +72,4 @@ func (m *intervalState) floor(side int) int64 {
 		floor = min(floor, eventtime.Add(open, other.low))
 	}
 	return floor
-}
-
-func (m *intervalState) Snapshot() [][]byte {
-	return m.sides[1].Snapshot(m.sides[0].Snapshot(nil, 0), 1)
-}
-
-func (m *intervalState) Load(stored []byte) error {
-	if len(stored) == 0 || int(stored[0]) >= len(m.sides) {
-		return tuple.ErrMalformed
-	}
-	return m.sides[stored[0]].Load(stored[1:])
-}
-
-func (m *intervalState) EstimateBytes() int64 {
-	return m.sides[0].EstimateBytes() + m.sides[1].EstimateBytes()
-}
-
-func (*intervalState) Due() int64 { return 0 }
-
-func (m *intervalState) Waiting() bool {
-	return len(m.sides[0].Runs())+len(m.sides[1].Runs()) > 0
 }

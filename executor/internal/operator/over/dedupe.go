@@ -14,7 +14,7 @@ func describeDedupe(n *pipeline.Node, step *topology.Dedupe) *state.Descriptor {
 	layout := dedupeLayout(n, step)
 	return &state.Descriptor{
 		Name: n.StateName("dedupe"), Signature: "key " + state.FormatFields(layout.Key),
-		New: func() state.Operator { return state.NewKeyedOperator(layout) },
+		New: func() state.Table { return state.NewKeyedTable(layout) },
 	}
 }
 
@@ -28,8 +28,8 @@ func DefineDedupe(n *pipeline.Node, step *topology.Dedupe) pipeline.Definition {
 }
 
 func (d *dedupe) Apply() error {
-	seen := d.run.OperatorState(d.node).(*state.KeyedOperator).Keyed
-	d.run.RecordChange(d.node, d.running.appendEncoded(seen.Expire(d.run.Batch.Now))...)
+	seen := d.run.OperatorState(d.node).(*state.Keyed)
+	seen.Expire(d.run.Batch.Now)
 	return d.compute(func(shard int) error {
 		d.running.MarkNew(seen, shard)
 		return nil

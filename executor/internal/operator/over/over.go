@@ -23,13 +23,13 @@ func describeOver(n *pipeline.Node, step *topology.Over) *state.Descriptor {
 	for _, call := range step.Calls {
 		calls = append(calls, call.Signature)
 	}
-	h := &state.Descriptor{Name: n.StateName("over"), New: func() state.Operator { return state.NewKeyedOperator(layout) }}
+	h := &state.Descriptor{Name: n.StateName("over"), New: func() state.Table { return state.NewKeyedTable(layout) }}
 	h.Signature = fmt.Sprintf("%s of %s by key %s",
 		strings.Join(calls, ", "), state.FormatFields(slices.Concat(pipeline.ArgumentFields(step.Calls)...)), state.FormatFields(layout.Key))
 	if step.Time.Timeline == nil {
 		return h
 	}
-	h.New = func() state.Operator { return newTimedState(n, step) }
+	h.New = func() state.Table { return newTimedState(n, step) }
 	h.Signature += fmt.Sprintf(", for tuples %s in order of %s", state.FormatFields(input), input[step.Time.Field].Name)
 	if step.Within != nil {
 		h.Signature += ", within " + step.Within.String()
@@ -53,8 +53,7 @@ func Define(n *pipeline.Node, step *topology.Over) pipeline.Definition {
 }
 
 func (o *over) Apply() error {
-	totals := o.run.OperatorState(o.node).(*state.KeyedOperator).Keyed
-	o.run.RecordChange(o.node, o.running.appendEncoded(nil)...)
+	totals := o.run.OperatorState(o.node).(*state.Keyed)
 	return o.compute(func(shard int) error { return o.running.Accumulate(totals, shard, o.step.Inclusive) })
 }
 

@@ -1,8 +1,6 @@
 package over
 
 import (
-	"slices"
-
 	"tridentctl/executor/internal/pipeline"
 	"tridentctl/executor/internal/state"
 	"tridentctl/plugins/tuple"
@@ -18,10 +16,11 @@ type runningInput struct {
 	node      *pipeline.Node
 	key       []int
 	arguments []*expr.Program
-	running   pooledRunning
+	pool      *pipeline.Pool[*state.Running]
 	rows      *pipeline.Pool[*inputRows]
 	instances pipeline.PerInstance[*instanceInput]
 
+	running    *state.Running // from Seal until Finish
 	partitions []*state.Partition
 	chunks     []inputChunk
 	results    *tuple.Chunk
@@ -47,7 +46,7 @@ type inputChunk struct {
 // newRunningInput returns a value for a node's runs to copy.
 func newRunningInput(n *pipeline.Node, layout *state.Layout, key []int, calls []topology.Call) runningInput {
 	return runningInput{
-		node: n, key: key, arguments: pipeline.ArgumentsOf(calls), running: pooledRunning{from: newRunningPool(n, layout, calls)},
+		node: n, key: key, arguments: pipeline.ArgumentsOf(calls), pool: newRunningPool(n, layout, calls),
 		rows: pipeline.NewPool(n, func() *inputRows { return new(inputRows) }),
 	}
 }
@@ -104,7 +103,8 @@ func (t *runningInput) Reset() {
 
 func (t *runningInput) Finish() {
 	t.Reset()
-	t.running.giveBack()
+	t.pool.Put(t.running)
+	t.running = nil
 }
 
 func (t *runningInput) Seal() error {
@@ -113,12 +113,10 @@ func (t *runningInput) Seal() error {
 			t.partitions, t.chunks = append(t.partitions, &own.Partition), append(t.chunks, own.chunks...)
 		}
 	}
-	t.running.borrow()
-	t.running.SetTime(t.run.Batch.Now)
+	t.running = t.pool.Get()
+	t.running.Begin(t.run.StateBatch())
 	return t.eachShard(func(shard int) error {
-		if t.running.Gather(shard, t.partitions); t.run.Options.Stored {
-			t.running.keepEncoded(shard)
-		}
+		t.running.Gather(shard, t.partitions)
 		return nil
 	})
 }
@@ -152,34 +150,3 @@ func (t *runningInput) part(i int) (in *tuple.Chunk, places []uint32) {
 }
 
 func (t *runningInput) Origin(part int) string { return t.chunks[part].origin }
-
-// pooledRunning is a trace that a run has for a part of each batch.
-type pooledRunning struct {
-	*state.Running // nil while it is not borrowed
-	from           *pipeline.Pool[*state.Running]
-	encoded        [state.Shards][]byte
-}
-
-func (b *pooledRunning) borrow() { b.Running = b.from.Get() }
-
-// keepEncoded prepares a shard's stored form, in a copy that outlasts the loan.
-func (b *pooledRunning) keepEncoded(shard int) {
-	b.Encode(shard)
-	b.encoded[shard] = append(b.encoded[shard][:0], b.Encoded(shard)...)
-}
-
-// appendEncoded appends what keepEncoded kept of each shard that changed.
-func (b *pooledRunning) appendEncoded(parts [][]byte) [][]byte {
-	parts = slices.Clip(parts)
-	for _, part := range &b.encoded {
-		if len(part) > 0 {
-			parts = append(parts, part)
-		}
-	}
-	return parts
-}
-
-func (b *pooledRunning) giveBack() {
-	b.from.Put(b.Running)
-	b.Running = nil
-}

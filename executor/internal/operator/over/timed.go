@@ -14,10 +14,11 @@ import (
 // them in event order.
 type timedOver struct {
 	*lateness.SortedInput
-	run     *pipeline.Run
-	step    *topology.Over
-	running pooledRunning
+	run  *pipeline.Run
+	step *topology.Over
+	pool *pipeline.Pool[*state.Running]
 
+	running   *state.Running // from Apply until Finish
 	released  sorted.Run
 	partition state.Partition
 	results   *tuple.Chunk
@@ -28,14 +29,14 @@ func defineTimedOver(n *pipeline.Node, step *topology.Over) pipeline.Definition 
 	return pipeline.Definition{State: describeOver(n, step), New: func(r *pipeline.Run) pipeline.Operator {
 		late := lateness.NewTracker(r, n, 0, step.Time.Timeline, step.Late, warnings)
 		input := lateness.NewSortedInput(late, waitingLayout(n, step), pipeline.ArgumentsOf(step.Calls))
-		return &timedOver{SortedInput: input, run: r, step: step, running: pooledRunning{from: pool}}
+		return &timedOver{SortedInput: input, run: r, step: step, pool: pool}
 	}}
 }
 
 func (o *timedOver) Apply() error {
 	m := o.run.OperatorState(o.Node).(*timedState)
-	before, w := m.waiting.Frontier, o.run.WatermarkOf(o.step.Time.Timeline)
-	fresh, err := o.InTime(before)
+	w := o.run.WatermarkOf(o.step.Time.Timeline)
+	fresh, err := o.InTime(m.waiting.Frontier)
 	if err != nil {
 		return err
 	}
@@ -56,10 +57,6 @@ func (o *timedOver) Apply() error {
 		return o.Node.Locate(err)
 	}
 	m.waiting.DropBefore(floor)
-	m.forget()
-	if o.run.Options.Stored && (fresh.Len()+o.released.Len() > 0 || m.waiting.Frontier != before) {
-		o.run.RecordChange(o.Node, o.encodeChange(m, fresh, floor)...)
-	}
 	o.run.SetWatermark(o.step.Output, eventtime.Watermark{At: m.waiting.Frontier.At, Ended: w.Ended})
 	if next, holds := m.waiting.Earliest(eventtime.Min); holds {
 		o.run.Await(o.step.Time.Timeline, eventtime.Add(next, 1))
@@ -69,16 +66,20 @@ func (o *timedOver) Apply() error {
 
 // aggregate gives the released tuples their results.
 func (o *timedOver) aggregate(m *timedState) error {
-	o.running.borrow()
-	partitions := m.partitionOf(&o.partition, o.history(o.released))
+	o.running = o.pool.Get()
+	rows, partitions := o.history(o.released), []*state.Partition{&o.partition}
+	o.partition.SetTimed(rows, len(o.step.Key))
+	if m.history != nil {
+		m.history.Added(rows)
+	} else {
+		o.running.Begin(o.run.StateBatch())
+	}
 	err := o.run.EachShard(o.released.Len(), func(shard int) error {
-		if o.running.Gather(shard, partitions); m.frames != nil {
-			return o.running.Slide(m.frames, shard, o.step.Inclusive)
+		o.running.Gather(shard, partitions)
+		if m.history != nil {
+			return o.running.Slide(m.history.Frames, shard, o.step.Inclusive)
 		}
-		if o.run.Options.Stored {
-			o.running.keepEncoded(shard)
-		}
-		return o.running.Accumulate(m.totals.Keyed, shard, o.step.Inclusive)
+		return o.running.Accumulate(m.totals, shard, o.step.Inclusive)
 	})
 	if err == nil {
 		o.results = o.running.Results(partitions)
@@ -93,21 +94,12 @@ func (o *timedOver) history(tuples sorted.Run) *tuple.Chunk {
 	return &tuple.Chunk{Len: all.Len, Columns: append(columns, all.Columns[o.Input.Width():][:len(o.Extras)]...)}
 }
 
-func (o *timedOver) encodeChange(m *timedState, fresh sorted.Run, floor int64) [][]byte {
-	parts := o.running.appendEncoded(nil)
-	if m.frames != nil {
-		if _, inReach := o.released.Split(m.frames.Oldest(m.waiting.Frontier.At)); inReach.Len() > 0 {
-			parts = append(parts, encodeHistory(o.history(inReach)))
-		}
-	}
-	return append(parts, m.waiting.EncodeChange(waitingPart, fresh, floor))
-}
-
 func (o *timedOver) Finish() {
 	o.SortedInput.Finish()
 	o.released, o.results = sorted.Run{}, nil
 	o.partition.Times, o.partition.Arguments = nil, nil
-	o.running.giveBack()
+	o.pool.Put(o.running)
+	o.running = nil
 }
 
 func (o *timedOver) Parts() int { return (o.released.Len() + tuple.ChunkRows - 1) / tuple.ChunkRows }

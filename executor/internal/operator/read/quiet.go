@@ -20,27 +20,27 @@ const (
 // reportQuiet names the silent partitions that keep the watermark from a time that
 // something waits for, once other partitions, or the clock's pace, have passed it.
 func (g *generator) reportQuiet(awaited int64, log *slog.Logger) {
-	if awaited == eventtime.Max || awaited <= g.at {
+	if awaited == eventtime.Max || awaited <= g.At {
 		return
 	}
 	lastHeard := int64(eventtime.Min)
-	for _, p := range g.partitions {
-		lastHeard = max(lastHeard, p.heard)
+	for _, p := range g.Partitions {
+		lastHeard = max(lastHeard, p.Heard)
 	}
 	earliest := eventtime.Add(g.reported, pipeline.WarningSpacing)
-	if short := eventtime.Distance(g.lessDelay(g.greatest), awaited); short > 0 && g.greatest != eventtime.Min {
+	if short := eventtime.Distance(g.lessDelay(g.Greatest), awaited); short > 0 && g.Greatest != eventtime.Min {
 		earliest = max(earliest, eventtime.Add(eventtime.Add(lastHeard, short), quietAfter))
 	}
 	var names []string
-	for _, p := range g.partitions {
-		if p.reported || p.behind != 0 || g.idleAt(p) <= g.now || g.lessDelay(p.greatest) >= awaited {
+	for _, p := range g.Partitions {
+		if p.Unstored.reported || p.Unstored.behind != 0 || g.idleAt(p) <= g.now || g.lessDelay(p.Greatest) >= awaited {
 			continue
 		}
-		if at := max(earliest, eventtime.Add(p.heard, quietAfter)); at > g.now {
+		if at := max(earliest, eventtime.Add(p.Heard, quietAfter)); at > g.now {
 			g.due = min(g.due, at)
 			continue
 		}
-		names, p.reported = append(names, p.name), true
+		names, p.Unstored.reported = append(names, p.Unstored.name), true
 	}
 	if len(names) > 0 {
 		g.reported = g.now

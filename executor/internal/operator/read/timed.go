@@ -16,8 +16,6 @@ type timedRead struct {
 	read
 	greatest  []int64    // event time, by piece
 	generator *generator // once the batch has advanced it
-	forgotten []string
-	change    []byte
 }
 
 func (t *timedRead) Reset() {
@@ -107,9 +105,7 @@ func advanceAll(r *pipeline.Run) {
 	}
 	followOthers(generators)
 	for _, t := range reads {
-		t.change = t.generator.encodeChange(t.change[:0], t.forgotten)
-		r.RecordChange(t.node, t.change)
-		r.SetWatermark(t.spout.Watermark.Timeline, eventtime.Watermark{At: t.generator.at, Ended: r.Batch.Sources[t.spout].Ended})
+		r.SetWatermark(t.spout.Watermark.Timeline, eventtime.Watermark{At: t.generator.At, Ended: r.Batch.Sources[t.spout].Ended})
 	}
 }
 
@@ -120,7 +116,7 @@ func (t *timedRead) advance() {
 	for i, piece := range batch.Input[t.spout] {
 		t.generator.hear(piece.Partition, t.greatest[i])
 	}
-	t.forgotten = t.generator.list(batch.Sources[t.spout])
+	t.generator.list(batch.Sources[t.spout])
 	t.generator.advance()
 }
 

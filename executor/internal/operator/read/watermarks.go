@@ -19,9 +19,9 @@ func Watermarks(p *pipeline.Program, states pipeline.States) map[*topology.Spout
 	for _, n := range p.Nodes() {
 		if step, reads := n.Step.(*topology.Read); reads && n.Descriptor != nil {
 			g := states.OperatorState(n.Descriptor).(*generator)
-			w := Watermark{g.at, make(map[string]int64, len(g.partitions))}
-			for id, partition := range g.partitions {
-				w.Partitions[id] = partition.greatest
+			w := Watermark{g.At, make(map[string]int64, len(g.Partitions))}
+			for id, partition := range g.Partitions {
+				w.Partitions[id] = partition.Greatest
 			}
 			watermarks[step.Spout] = w
 		}

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"tridentctl/executor/internal/pipeline"
+	"tridentctl/executor/internal/state"
+	"tridentctl/executor/internal/state/windows"
 	"tridentctl/plugins/hashtable"
 	"tridentctl/plugins/tuple"
 	"tridentctl/topology"
@@ -21,13 +23,13 @@ type windowRows struct {
 }
 
 // arrange sets the arguments to columns of values.
-func (r *windowRows) arrange(spec *windowSpec, values []*tuple.Vector, numbers *tuple.Vector) {
+func (r *windowRows) arrange(spec *windows.Spec, values []*tuple.Vector, numbers *tuple.Vector) {
 	if r.arguments == nil {
 		r.arguments = make([][]*tuple.Vector, len(spec.Calls))
 	}
 	for i, call := range spec.Calls {
 		r.arguments[i], values = append(r.arguments[i][:0], values[:len(call.Arguments)]...), values[len(call.Arguments):]
-		if spec.numbered[i] {
+		if spec.Numbered[i] {
 			r.arguments[i] = append(r.arguments[i], numbers)
 		}
 	}
@@ -35,7 +37,7 @@ func (r *windowRows) arrange(spec *windowSpec, values []*tuple.Vector, numbers *
 
 // instanceInput is one lane's share of a batch.
 type instanceInput struct {
-	panes *paneTable // if the window aggregates early
+	panes *windows.Panes // if the window aggregates early
 	held  []*windowRows
 	used  int
 }
@@ -58,7 +60,7 @@ func (own *instanceInput) hold(spare *pipeline.Pool[[]*windowRows]) *windowRows 
 func (w *window) Open(inst *pipeline.Instance, _ int) pipeline.Consumer {
 	own := new(instanceInput)
 	if w.aggregatesEarly() {
-		own.panes = newPaneTable(w.spec)
+		own.panes = windows.NewPanes(w.spec)
 	}
 	w.instances.Add(inst, own)
 	evaluation := pipeline.NewEvaluation(inst, w.node, w.node.Inputs[0].Schema, pipeline.ArgumentsOf(w.spec.Calls)...)
@@ -74,7 +76,8 @@ func (w *window) Open(inst *pipeline.Instance, _ int) pipeline.Consumer {
 			lent.keys.Reset()
 			lent.keys.Append(key, in.Len)
 			lent.arrange(w.spec, evaluation.Values, nil)
-			if own.panes.aggregate(w.spec.grid, &lent); w.spec.Late == nil {
+			own.panes.Aggregate(w.spec.Grid, &lent.keys, lent.times, lent.arguments)
+			if w.spec.Late == nil {
 				return nil
 			}
 		}
@@ -101,7 +104,7 @@ func (w *window) Open(inst *pipeline.Instance, _ int) pipeline.Consumer {
 // aggregatesEarly reports whether a tuple's cell is known without the memory, so that
 // each lane can aggregate its own.
 func (w *window) aggregatesEarly() bool {
-	return w.spec.grid != nil && !slices.Contains(w.spec.numbered, true)
+	return w.spec.Grid != nil && !slices.Contains(w.spec.Numbered, true)
 }
 
 // rejectUntimed returns a chunk less the tuples whose event time is in no window.
@@ -111,7 +114,7 @@ func (w *window) rejectUntimed(inst *pipeline.Instance, in *tuple.Chunk, rest *p
 	}
 	fields := w.node.Inputs[0].Schema
 	times, name := in.Columns[w.spec.Time.Field], fields[w.spec.Time.Field].Name
-	isOutside := func(at int64) bool { return at < w.spec.earliest || at > w.spec.latest }
+	isOutside := func(at int64) bool { return at < w.spec.Earliest || at > w.spec.Latest }
 	if !slices.Contains(times.Nils, true) && !slices.ContainsFunc(times.Ints[:in.Len], isOutside) {
 		return in, nil
 	}
@@ -150,12 +153,12 @@ func (w *window) eachHeld(visit func(*windowRows) error) error {
 // complete readies held rows to be aggregated, with what only the memory knows.
 func (w *window) complete(rows *windowRows) {
 	n := rows.keys.Len()
-	if slices.Contains(w.spec.numbered, true) {
-		w.numbers.Ints = resized(w.numbers.Ints, n)
+	if slices.Contains(w.spec.Numbered, true) {
+		first := w.state.TakeNumbers(n)
+		w.numbers.Ints = state.Resized(w.numbers.Ints, n)
 		for i := range n {
-			w.numbers.Ints[i] = w.state.numbers + int64(i)
+			w.numbers.Ints[i] = first + int64(i)
 		}
-		w.state.numbers += int64(n)
 	}
 	rows.arrange(w.spec, rows.values.Columns, w.numbers)
 }

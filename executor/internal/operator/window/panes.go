@@ -1,247 +1,57 @@
 package window
 
 import (
-	"cmp"
-	"slices"
-
-	"tridentctl/executor/internal/eventtime"
-	"tridentctl/plugins/hashtable"
-	"tridentctl/plugins/tuple"
+	"tridentctl/executor/internal/state/windows"
+	"tridentctl/topology"
 )
 
-// paneTable has one cell for each key and pane.
-type paneTable struct {
-	cellTable
-	panes, index hashtable.Table
-
-	probe        hashtable.Keys
-	words        [1]*tuple.Vector
-	paneIDs, ids []uint32 // of the rows last located
-	keyIDs       []uint32
-	starts       []int64
-}
-
-func newPaneTable(spec *windowSpec) *paneTable {
-	return &paneTable{cellTable: spec.newTable(), words: [1]*tuple.Vector{tuple.NewVector(tuple.Int)}}
-}
-
-func (t *paneTable) reset() {
-	t.cellTable.reset()
-	t.panes.Reset()
-	t.index.Reset()
-}
-
-// intern numbers the contents of t.words in a table.
-func (t *paneTable) intern(table *hashtable.Table, ids []uint32) []uint32 {
-	n := t.words[0].Len()
-	t.probe.Reset()
-	t.probe.Append(t.words[:], n)
-	ids = resized(ids, n)
-	table.Intern(&t.probe, tuple.Sequence(n), ids)
-	return ids
-}
-
-// locate sets t.ids to the cells of t.keyIDs and t.starts, making those that are new.
-func (t *paneTable) locate() {
-	words := t.words[0]
-	words.Ints = append(words.Ints[:0], t.starts...)
-	t.paneIDs = t.intern(&t.panes, t.paneIDs)
-	for i, pane := range t.paneIDs {
-		words.Ints[i] = int64(pane)<<32 | int64(t.keyIDs[i])
+// addPanes gives the memory the batch's panes that some open window holds.
+func (w *window) addPanes() error {
+	g := w.spec.Grid
+	var added []*windows.Cells
+	if w.panes != nil {
+		w.panes.Reset()
+		added = append(added, &w.panes.Cells)
 	}
-	t.ids = t.intern(&t.index, t.ids)
-	for i := 0; len(t.cells) < t.index.Len(); i++ {
-		if int(t.ids[i]) == len(t.cells) {
-			t.add(t.keyIDs[i], t.starts[i])
+	for _, own := range w.instances.Values {
+		if own.panes != nil {
+			added = append(added, &own.panes.Cells)
 		}
 	}
-}
-
-// aggregate adds tuples to their panes. Without times they go to a pane at 0.
-func (t *paneTable) aggregate(g *grid, rows *windowRows) {
-	n := rows.keys.Len()
-	t.keyIDs, t.starts = resized(t.keyIDs, n), resized(t.starts, n)
-	t.keys.Intern(&rows.keys, tuple.Sequence(n), t.keyIDs)
-	if len(rows.times) == 0 {
-		clear(t.starts)
-	} else {
-		copy(t.starts, rows.times)
-		g.panesOf(t.starts)
-	}
-	t.locate()
-	t.update(t.ids, rows.arguments)
-}
-
-// openPanes holds tumbling or sliding time windows.
-type openPanes struct {
-	*paneTable
-	grid   *grid
-	list   []pane   // by id
-	inPane []uint32 // by cell: the next of its pane
-	// waiting has the panes that no closed window has held, by start; entered has the rest, in order.
-	waiting dueQueue
-	entered []uint32
-	latest  int64 // the start of the last pane
-
-	slider *slider // nil if the windows tumble
-	// active has each key's newest entered cell, among others that were. So keys come out
-	// in an order that batches and restarts do not affect.
-	active []uint32
-}
-
-type pane struct {
-	first, last int64 // of its windows
-	head, tail  uint32
-	entered     bool
-}
-
-func newOpenPanes(spec *windowSpec) *openPanes {
-	p := &openPanes{paneTable: newPaneTable(spec), grid: spec.grid, latest: eventtime.Min}
-	if spec.Size != spec.Every {
-		p.slider = newSlider(&p.cellTable, spec.aggregates)
-	}
-	return p
-}
-
-func (p *openPanes) table() *cellTable { return &p.cellTable }
-
-func (p *openPanes) absorb(from *cellTable, sources []uint32) {
-	for sources := range slices.Chunk(sources, tuple.ChunkRows) {
-		p.keyIDs, p.starts = p.internKeys(p.keyIDs, from, sources), p.starts[:0]
-		for _, source := range sources {
-			p.starts = append(p.starts, from.cells[source].from)
+	open := g.First(w.before.At)
+	openFrom, wholeFrom := g.Start(open), g.End(open-1)
+	err := w.eachHeld(func(rows *windowRows) error {
+		if w.panes != nil {
+			w.complete(rows)
+			w.panes.Aggregate(g, &rows.keys, rows.times, rows.arguments)
 		}
-		p.locate()
-		p.take(p.ids, from, sources)
-		for i, id := range p.ids {
-			if int(id) == len(p.inPane) {
-				p.link(id, p.paneIDs[i])
-			} else if p.list[p.paneIDs[i]].entered {
-				p.slider.changed(p.keyIDs[i])
+		w.ids = w.ids[:0]
+		for row, at := range rows.times {
+			if at < openFrom {
+				w.ids = append(w.ids, uint32(row))
 			}
 		}
+		return w.late.Write(&rows.input, w.ids)
+	})
+	if err != nil {
+		return err
 	}
-}
-
-// link adds a new cell to its pane, which may be new too.
-func (p *openPanes) link(id, paneID uint32) {
-	p.inPane = append(p.inPane, noCell)
-	if int(paneID) == len(p.list) {
-		start := p.cells[id].from
-		p.list = append(p.list, pane{first: p.grid.first(start), last: p.grid.last(start), head: id, tail: id})
-		p.waiting.push(dueCell{start, paneID})
-		p.latest = max(p.latest, start)
-		return
-	}
-	pane := &p.list[paneID]
-	p.inPane[pane.tail], pane.tail = id, id
-	if pane.entered {
-		p.enterCell(id)
-	}
-}
-
-func (p *openPanes) enterCell(id uint32) {
-	p.slider.enter(id)
-	p.active = append(p.active, id)
-}
-
-// nextWindow returns the first window, from a given one, that holds tuples, or never.
-func (p *openPanes) nextWindow(from int64) int64 {
-	switch {
-	case len(p.entered) > 0:
-		return from
-	case len(p.waiting) > 0:
-		return max(from, p.list[p.waiting[0].id].first)
-	}
-	return eventtime.Max
-}
-
-func (p *openPanes) nextEnd(watermark int64) int64 {
-	if p.live() == 0 {
-		return eventtime.Max
-	}
-	return p.grid.end(p.nextWindow(p.grid.first(watermark)))
-}
-
-func (p *openPanes) lastEnd() int64 {
-	if p.live() == 0 {
-		return eventtime.Min
-	}
-	return p.grid.end(p.grid.last(p.latest))
-}
-
-func (p *openPanes) leastBounds(watermark int64) (start, end int64) {
-	if watermark < p.grid.earliest {
-		return eventtime.Min, eventtime.Min
-	}
-	window := p.grid.first(watermark)
-	return p.grid.start(window), p.grid.end(window)
-}
-
-func (p *openPanes) close(before, after int64, out *windowOutput) error {
-	open := p.grid.first(after)
-	out.readFrom(&p.cellTable, p.slider)
-	if p.slider == nil || out == nil {
-		return p.closeWhole(open, out)
-	}
-	for window := p.nextWindow(p.grid.first(before)); window < open; window = p.nextWindow(window + 1) {
-		if err := p.slide(window, out); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// closeWhole ends the panes whose windows are all before open, each as a window of its own.
-func (p *openPanes) closeWhole(open int64, out *windowOutput) error {
-	for len(p.waiting) > 0 && p.list[p.waiting[0].id].last < open {
-		pane := p.list[p.waiting.pop().id]
-		start, end := p.grid.start(pane.last), p.grid.end(pane.last)
-		for id := pane.head; id != noCell; id = p.inPane[id] {
-			p.kill(id)
-			if err := out.addCell(id, start, end); err != nil {
-				return err
+	for _, table := range added {
+		if w.spec.Measure == topology.ByProcessingTime {
+			start, _ := g.Pane(w.input.At)
+			for i := range table.List {
+				table.List[i].From, table.List[i].To = start, start
 			}
 		}
+		w.ids = table.Select(w.ids[:0], func(c *windows.Cell) bool {
+			if c.From < openFrom {
+				w.late.Count(int(c.Tuples), w.before, g.End(g.First(c.From)))
+			} else if c.From < wholeFrom {
+				w.late.CountPartly(int(c.Tuples), w.before, g.End(g.First(c.From)))
+			}
+			return c.From >= openFrom
+		})
+		w.state.Add(table, w.ids)
 	}
 	return nil
 }
-
-// slide closes one sliding window.
-func (p *openPanes) slide(window int64, out *windowOutput) error {
-	for len(p.waiting) > 0 && p.list[p.waiting[0].id].first <= window {
-		p.enterPane(p.waiting.pop().id)
-	}
-	start, end := p.grid.start(window), p.grid.end(window)
-	active := p.active[:0]
-	for _, id := range p.active {
-		key := p.cells[id].key
-		if p.cells[id].dead || p.slider.newest(key) != id {
-			continue
-		}
-		active = append(active, id)
-		if err := out.addQueue(key, start, end); err != nil {
-			return err
-		}
-	}
-	p.active = active
-	for ; len(p.entered) > 0 && p.list[p.entered[0]].last <= window; p.entered = p.entered[1:] {
-		for id := p.list[p.entered[0]].head; id != noCell; id = p.inPane[id] {
-			p.slider.leave(p.cells[id].key)
-		}
-	}
-	return nil
-}
-
-func (p *openPanes) enterPane(paneID uint32) {
-	pane := &p.list[paneID]
-	pane.entered = true
-	at, _ := slices.BinarySearchFunc(p.entered, pane.last+1, func(id uint32, last int64) int { return cmp.Compare(p.list[id].last, last) })
-	p.entered = slices.Insert(p.entered, at, paneID)
-	for id := pane.head; id != noCell; id = p.inPane[id] {
-		p.enterCell(id)
-	}
-}
-
-func (p *openPanes) kept(int64) []uint32 { return p.liveCells() }
-func (p *openPanes) isWasteful() bool    { return p.wasteful(0) }

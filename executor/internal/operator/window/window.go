@@ -2,9 +2,15 @@
 package window
 
 import (
+	"fmt"
+	"strings"
+	"time"
+
 	"tridentctl/executor/internal/eventtime"
 	"tridentctl/executor/internal/operator/lateness"
 	"tridentctl/executor/internal/pipeline"
+	"tridentctl/executor/internal/state"
+	"tridentctl/executor/internal/state/windows"
 	"tridentctl/plugins/tuple"
 	"tridentctl/topology"
 )
@@ -15,58 +21,57 @@ type window struct {
 	pipeline.Base
 	run       *pipeline.Run
 	node      *pipeline.Node
-	spec      *windowSpec
+	spec      *windows.Spec
 	instances pipeline.PerInstance[*instanceInput]
 	late      *lateness.Tracker
 	spare     *pipeline.Pool[[]*windowRows]
 
 	// Each kind of window uses one of these to make cells of held rows.
-	panes    *paneTable
+	panes    *windows.Panes
 	sessions *sessionCutter
 	counts   *countCutter
 	numbers  *tuple.Vector
 	ids      []uint32
 
-	state  *windowState
+	state  *windows.Table
 	before eventtime.Frontier  // the memory's, when the batch came
 	input  eventtime.Watermark // after the batch
-	added  []*cellTable        // the batch's cells
-	stored [][]byte
 }
 
 // Define returns the operator of window.
 func Define(n *pipeline.Node, step *topology.Window) pipeline.Definition {
-	spec, warnings, spare := newWindowSpec(step), new(lateness.Warnings), pipeline.NewPool(n, func() []*windowRows { return nil })
+	spec, warnings, spare := windows.NewSpec(step), new(lateness.Warnings), pipeline.NewPool(n, func() []*windowRows { return nil })
 	return pipeline.Definition{State: describe(n, spec), New: func(r *pipeline.Run) pipeline.Operator {
 		return newWindow(r, n, spec, lateness.NewTracker(r, n, 0, step.Time.Timeline, step.Late, warnings), spare)
 	}}
 }
 
-func newWindow(r *pipeline.Run, n *pipeline.Node, spec *windowSpec, late *lateness.Tracker, spare *pipeline.Pool[[]*windowRows]) *window {
+func newWindow(r *pipeline.Run, n *pipeline.Node, spec *windows.Spec, late *lateness.Tracker, spare *pipeline.Pool[[]*windowRows]) *window {
 	w := &window{run: r, node: n, spec: spec, late: late, spare: spare, numbers: tuple.NewVector(tuple.Int)}
 	switch {
 	case spec.Measure == topology.ByCount:
-		w.counts = &countCutter{parts: w.spec.newTable()}
+		w.counts = &countCutter{parts: w.spec.NewCells()}
 	case spec.Every == 0:
-		w.sessions = &sessionCutter{parts: w.spec.newTable()}
+		w.sessions = &sessionCutter{parts: w.spec.NewCells()}
 	case !w.aggregatesEarly():
-		w.panes = newPaneTable(w.spec)
+		w.panes = windows.NewPanes(w.spec)
 	}
 	return w
 }
 
 func (w *window) Reset() {
 	w.late.Reset()
-	w.state, w.added, w.stored = nil, w.added[:0], nil
+	w.state = nil
 	for _, own := range w.instances.Values {
-		if own.used = 0; own.panes != nil {
-			own.panes.reset()
+		own.used = 0
+		if own.panes != nil {
+			own.panes.Reset()
 		}
 	}
 }
 
 func (w *window) Apply() (err error) {
-	w.state = w.run.OperatorState(w.node).(*windowState)
+	w.state = w.run.OperatorState(w.node).(*windows.Table)
 	w.before = w.state.Frontier
 	switch w.spec.Measure {
 	case topology.ByEventTime:
@@ -94,53 +99,30 @@ func (w *window) Parts() int     { return 1 }
 func (w *window) Weight(int) int { return 0 }
 
 func (w *window) Emitter(inst *pipeline.Instance) func(int) error {
-	out := newWindowOutput(inst, w.node, len(w.spec.Key), w.counts == nil)
+	out := newEmitter(inst, w.node, w.spec)
 	return func(int) error { return w.closeWindows(out) }
 }
 
-// closeWindows closes the windows that the batch completes.
-func (w *window) closeWindows(out *windowOutput) (err error) {
-	m := w.state
+// closeWindows gives out the windows that the batch completes.
+func (w *window) closeWindows(out *windows.Output) error {
 	if w.counts != nil {
-		err = m.open.(*openCounts).fill(&w.counts.parts, w.counts.order, out)
-	} else {
-		m.Advance(w.input, m.open.lastEnd())
-		err = m.open.close(w.before.At, m.At, out)
+		return w.state.Fill(&w.counts.parts, w.counts.order, out)
 	}
-	if err != nil {
+	if err := w.state.Close(w.input, out); err != nil {
 		return err
 	}
-	if err := out.finish(); err != nil {
-		return err
+	// At the end of input, a processing-time watermark goes back to the clock, so that the
+	// next run's tuples are not late.
+	if w.input.Ended && w.spec.Measure == topology.ByProcessingTime {
+		w.state.Empty(w.input.At)
 	}
-	if w.counts == nil {
-		w.passWatermark()
-	}
-	if w.empties() {
-		m.Frontier, m.open = eventtime.Frontier{At: w.input.At, EndedAt: eventtime.Min}, w.spec.newOpen()
-	}
-	if w.run.Options.Stored {
-		w.encodeChange()
-		w.run.RecordChange(w.node, w.stored...)
-	}
-	return m.compact()
-}
-
-// empties reports whether the batch ends the input of a processing-time window. Its
-// watermark then goes back to the clock, so that the next run's tuples are not late.
-func (w *window) empties() bool { return w.input.Ended && w.spec.Measure == topology.ByProcessingTime }
-
-func (w *window) passWatermark() {
-	m, at := w.state, w.state.At
-	if w.empties() {
-		at = w.input.At
-	}
-	start, end := m.open.leastBounds(at)
+	start, end := w.state.LeastBounds(w.state.At)
 	w.run.SetWatermark(w.spec.Starts, eventtime.Watermark{At: start, Ended: w.input.Ended})
 	w.run.SetWatermark(w.spec.Ends, eventtime.Watermark{At: end, Ended: w.input.Ended})
 	if w.spec.Measure == topology.ByEventTime {
-		w.run.Await(w.spec.Time.Timeline, m.open.nextEnd(m.At))
+		w.run.Await(w.spec.Time.Timeline, w.state.NextEnd())
 	}
+	return nil
 }
 
 func (w *window) Finish() {
@@ -158,29 +140,49 @@ func (w *window) Finish() {
 
 // setAlarm asks the clock for the batch that a later node waits for.
 func (w *window) setAlarm() {
-	awaited := min(w.run.Awaited(w.spec.Starts), w.run.Awaited(w.spec.Ends))
-	if w.state.awaited = awaited; awaited <= w.input.At {
-		w.state.awaited = w.input.At + eventtime.PollInterval
+	w.state.Alarm = min(w.run.Awaited(w.spec.Starts), w.run.Awaited(w.spec.Ends))
+	if w.state.Alarm <= w.input.At {
+		w.state.Alarm = w.input.At + eventtime.PollInterval
 	}
 }
 
-func (w *window) encodeChange() {
-	m := w.state
-	if w.empties() {
-		w.stored = append(w.stored, m.encodeHead(nil, emptiedFlag))
-		return
+func describe(n *pipeline.Node, spec *windows.Spec) *state.Descriptor {
+	return &state.Descriptor{Name: n.StateName("window"), Signature: signature(spec, n.Inputs[0].Schema), New: func() state.Table {
+		return windows.NewTable(spec)
+	}}
+}
+
+// signature is stored, so its wording must not change.
+func signature(s *windows.Spec, input tuple.Schema) string {
+	length := func(n int64) string {
+		if s.Measure == topology.ByCount {
+			return fmt.Sprint(n)
+		}
+		return eventtime.FormatDuration(time.Duration(n))
 	}
-	// Panes that were late, or have closed already, need not be loaded.
-	openFrom := int64(eventtime.Min)
-	if g := w.spec.grid; g != nil {
-		openFrom = g.start(g.first(m.At))
+	var b strings.Builder
+	switch s.Every {
+	case 0:
+		fmt.Fprintf(&b, "session %s", length(s.Size))
+	case s.Size:
+		fmt.Fprintf(&b, "tumbling %s", length(s.Size))
+	default:
+		fmt.Fprintf(&b, "sliding %s every %s", length(s.Size), length(s.Every))
 	}
-	for _, table := range w.added {
-		if w.ids = table.selectCells(w.ids[:0], func(c *cell) bool { return c.from >= openFrom }); len(w.ids) > 0 {
-			w.stored = append(w.stored, m.encodePart(nil, table, w.ids))
+	if fmt.Fprintf(&b, " by %s", s.Measure); s.Measure == topology.ByEventTime {
+		fmt.Fprintf(&b, ` "%s"`, input[s.Time.Field].Name)
+	}
+	if s.Zone != nil {
+		fmt.Fprintf(&b, " in %s", s.Zone.Location())
+	}
+	for _, field := range input.Pick(s.Key) {
+		fmt.Fprintf(&b, `, key "%s" (%s)`, field.Name, field.Type)
+	}
+	for _, call := range s.Calls {
+		fmt.Fprintf(&b, ", %s", call.Signature)
+		for _, argument := range call.Arguments {
+			fmt.Fprintf(&b, " (%s)", argument.Type())
 		}
 	}
-	if len(w.stored) == 0 && m.Frontier != w.before {
-		w.stored = append(w.stored, m.encodeHead(nil, 0))
-	}
+	return b.String()
 }

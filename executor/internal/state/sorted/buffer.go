@@ -3,6 +3,8 @@ package sorted
 import (
 	"math"
 	"slices"
+
+	"tridentctl/executor/internal/eventtime"
 )
 
 // Stretches stop growing at these sizes, which bounds the pause to merge them and keeps
@@ -12,36 +14,60 @@ const (
 	maxMergedBytes = 256 << 20
 )
 
-// Buffer is tuples in a few sorted stretches, oldest arrivals first. Small stretches are merged
-// as they come to rival the one before, so a tuple is copied a logarithmic number of
-// times however it is batched or disordered. Changing a buffer spoils no Stretch.
+// Buffer is a table of rows in a few sorted runs, oldest arrivals first. Small runs are merged
+// as they come to rival the one before, so a row is copied a logarithmic number of times
+// however it is batched or disordered. A Run stays valid when its buffer changes.
 type Buffer struct {
-	Layout *Layout
+	bounds
+	layout *Layout
+	tag    byte
 	runs   []Run
+
+	added   []Run  // since the last Flush
+	flushed bounds // at the last Flush
 }
+
+type bounds struct {
+	// Frontier is how far the input has come. The buffer only stores it.
+	Frontier eventtime.Frontier
+	floor    int64 // of the last DropBefore
+}
+
+// NewBuffer returns an empty buffer whose stored parts start with the given tag.
+func NewBuffer(layout *Layout, tag byte) *Buffer {
+	start := bounds{Frontier: eventtime.NewFrontier(), floor: eventtime.Min}
+	return &Buffer{bounds: start, flushed: start, layout: layout, tag: tag}
+}
+
+// Due implements state.Table.
+func (*Buffer) Due() int64 { return 0 }
+
+// Waiting implements state.Table.
+func (b *Buffer) Waiting() bool { return len(b.runs) > 0 }
 
 // Runs returns the stretches, none of which is empty.
 func (b *Buffer) Runs() []Run { return slices.Clone(b.runs) }
 
-// Add adds tuples that arrived after all the others.
+// Add adds rows that arrived after all the others. In a batch, it must come before DropBefore.
 func (b *Buffer) Add(run Run) {
 	if run.Len() > 0 {
-		b.runs = append(b.runs, run)
+		b.runs, b.added = append(b.runs, run), append(b.added, run)
 	}
 }
 
 // DropBefore gives up the tuples before a time, and tidies the rest.
 func (b *Buffer) DropBefore(at int64) {
+	b.floor = at
 	for i, run := range b.runs {
 		_, b.runs[i] = run.Split(at)
 	}
 	b.runs = slices.DeleteFunc(b.runs, func(run Run) bool { return run.Len() == 0 })
 	if from := b.mergeFrom(); from < len(b.runs)-1 {
-		b.runs = slices.Replace(b.runs, from, len(b.runs), b.Layout.Merge(b.runs[from:]))
+		b.runs = slices.Replace(b.runs, from, len(b.runs), b.layout.Merge(b.runs[from:]))
 	}
 	for i, run := range b.runs {
 		if 2*run.Len() < run.rows.Len {
-			b.runs[i] = b.Layout.Merge(b.runs[i : i+1])
+			b.runs[i] = b.layout.Merge(b.runs[i : i+1])
 		}
 	}
 }

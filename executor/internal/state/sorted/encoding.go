@@ -1,6 +1,13 @@
 package sorted
 
-// Stored tuples are laid out by column:
+// A buffer is stored in parts like this one:
+//
+//	byte      the buffer's tag
+//	frontier  as eventtime.Frontier.Encode writes it
+//	varint    floor: the rows before this time, in Unix nanoseconds, are gone
+//	rows      to add
+//
+// Rows are laid out by column:
 //
 //	uvarint  n
 //	values   n values of each field in turn (plugins/tuple/binary.go)
@@ -9,11 +16,12 @@ import (
 	"encoding/binary"
 	"slices"
 
+	"tridentctl/executor/internal/eventtime"
+	"tridentctl/executor/internal/state"
 	"tridentctl/plugins/tuple"
 )
 
-// Encode appends the stored form of a chunk.
-func Encode(dst []byte, rows *tuple.Chunk) []byte {
+func encodeRows(dst []byte, rows *tuple.Chunk) []byte {
 	dst = binary.AppendUvarint(dst, uint64(rows.Len))
 	for _, column := range rows.Columns {
 		dst = column.Encode(dst)
@@ -21,22 +29,62 @@ func Encode(dst []byte, rows *tuple.Chunk) []byte {
 	return dst
 }
 
-// Decode returns the tuples that are stored in the whole of src.
-func (l *Layout) Decode(src []byte) (Run, error) {
-	n, size := binary.Uvarint(src)
-	if size <= 0 || n > uint64(len(src)) {
-		return Run{}, tuple.ErrMalformed
-	}
+// decodeRows returns the rows that are stored in all the rest of the input.
+func (l *Layout) decodeRows(in *state.Reader) (Run, error) {
 	rows := tuple.NewChunk(l.Fields)
-	rows.Len, src = int(n), src[size:]
+	rows.Len = in.Length()
 	for _, column := range rows.Columns {
-		var err error
-		if src, err = column.Decode(src, rows.Len); err != nil {
-			return Run{}, err
-		}
+		in.Decode(column, rows.Len)
 	}
-	if len(src) > 0 || slices.Contains(rows.Columns[l.Time].Nils, true) {
-		return Run{}, tuple.ErrMalformed
+	in.Require(!slices.Contains(rows.Columns[l.Time].Nils, true))
+	if err := in.End(); err != nil {
+		return Run{}, err
 	}
 	return l.own(rows), nil
+}
+
+func (b *Buffer) encode(floor int64, rows *tuple.Chunk) []byte {
+	return encodeRows(binary.AppendVarint(b.Frontier.Encode([]byte{b.tag}), floor), rows)
+}
+
+// Owns implements state.Tagged.
+func (b *Buffer) Owns(tag byte) bool { return tag == b.tag }
+
+// Flush implements state.Table.
+func (b *Buffer) Flush(log *state.Changelog) {
+	if log != nil {
+		for _, run := range b.added {
+			_, kept := run.Split(b.floor)
+			log.Add(b.encode(b.floor, kept.Chunk()))
+		}
+		if len(b.added) == 0 && b.bounds != b.flushed {
+			log.Add(b.encode(b.floor, new(tuple.Chunk)))
+		}
+	}
+	b.added, b.flushed = nil, b.bounds
+}
+
+// Snapshot implements state.Table.
+func (b *Buffer) Snapshot() [][]byte {
+	parts := [][]byte{b.encode(eventtime.Min, new(tuple.Chunk))}
+	for _, run := range b.runs {
+		parts = append(parts, b.encode(eventtime.Min, run.Chunk()))
+	}
+	return parts
+}
+
+// Load implements state.Table.
+func (b *Buffer) Load(part []byte) error {
+	in := &state.Reader{Rest: part}
+	in.Byte()
+	frontier, floor := in.Frontier(), in.Varint()
+	run, err := b.layout.decodeRows(in)
+	if err != nil {
+		return err
+	}
+	b.Frontier = frontier
+	b.Add(run)
+	b.DropBefore(floor)
+	b.Flush(nil)
+	return nil
 }

@@ -85,7 +85,7 @@ func (l *Layout) own(rows *tuple.Chunk) Run {
 			rows.Columns[i].View(column, order)
 		}
 	}
-	g := &segment{rows: rows, times: rows.Columns[l.Time].Ints, bytes: Bytes(rows)}
+	g := &segment{rows: rows, times: rows.Columns[l.Time].Ints, bytes: chunkBytes(rows)}
 	if len(l.Key) > 0 {
 		g.indexBy(l.Key)
 	}
@@ -107,8 +107,8 @@ func (g *segment) indexBy(fields []int) {
 	g.index.Build(g.ids, g.keys.Len())
 }
 
-// Bytes returns about the size of the stored form of a chunk that shares no text.
-func Bytes(rows *tuple.Chunk) (size int64) {
+// chunkBytes returns about the size of the stored form of a chunk that shares no text.
+func chunkBytes(rows *tuple.Chunk) (size int64) {
 	for _, column := range rows.Columns {
 		for v := column; v != nil; v = v.Elems {
 			size += int64(8*(len(v.Ints)+len(v.Floats)+2*len(v.Decimals)) + len(v.Spans) + len(v.Bytes))

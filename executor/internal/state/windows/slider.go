@@ -1,4 +1,4 @@
-package window
+package windows
 
 import (
 	"tridentctl/plugins"
@@ -16,7 +16,7 @@ import (
 //
 // All of it can be worked out again from the cells, so none of it is stored.
 type slider struct {
-	table  *cellTable
+	table  *Cells
 	queues []cellQueue // by key
 	next   []uint32    // by cell
 
@@ -61,7 +61,7 @@ type cellQueue struct {
 	older, olderEnd, newer uint32
 }
 
-func newSlider(table *cellTable, aggregates []plugins.Aggregate) *slider {
+func newSlider(table *Cells, aggregates []plugins.Aggregate) *slider {
 	s := &slider{table: table, era: 1, results: make([]resulter, len(aggregates))}
 	for i, a := range aggregates {
 		if counter := aggregate.NewTally(a); counter != nil {
@@ -85,7 +85,7 @@ func newSlider(table *cellTable, aggregates []plugins.Aggregate) *slider {
 
 func (s *slider) queue(key uint32) *cellQueue {
 	for int(key) >= len(s.queues) {
-		s.queues = append(s.queues, cellQueue{head: noCell})
+		s.queues = append(s.queues, cellQueue{head: NoCell})
 	}
 	return &s.queues[key]
 }
@@ -109,19 +109,19 @@ func (s *slider) newGroups(n int) uint32 {
 
 // enter adds a cell to its key's queue, in order of pane.
 func (s *slider) enter(id uint32) {
-	cells := s.table.cells
+	cells := s.table.List
 	for len(s.next) < len(cells) {
-		s.next = append(s.next, noCell)
+		s.next = append(s.next, NoCell)
 	}
 	q := s.queue(cells[id].key)
 	switch {
-	case q.head == noCell:
+	case q.head == NoCell:
 		*q = cellQueue{head: id, tail: id}
-	case cells[id].from > cells[q.tail].from:
+	case cells[id].From > cells[q.tail].From:
 		s.next[q.tail], q.tail = id, id
 	default:
 		link := &q.head
-		for cells[*link].from < cells[id].from {
+		for cells[*link].From < cells[id].From {
 			link = &s.next[*link]
 		}
 		s.next[id], *link, q.stacked = *link, id, false
@@ -133,7 +133,7 @@ func (s *slider) enter(id uint32) {
 		t.Add(q.tally, s.table.values[t.place], id)
 	}
 	if q.stacked {
-		if q.newer == noCell {
+		if q.newer == NoCell {
 			q.newer = s.newGroups(1)
 		}
 		s.mergeOne(s.stacks, q.newer, s.parts, id)
@@ -158,7 +158,7 @@ func (s *slider) leave(key uint32) {
 
 func (s *slider) cellsOf(q *cellQueue) []uint32 {
 	s.scratch = s.scratch[:0]
-	for id := q.head; id != noCell; id = s.next[id] {
+	for id := q.head; id != NoCell; id = s.next[id] {
 		s.scratch = append(s.scratch, id)
 	}
 	return s.scratch
@@ -166,7 +166,7 @@ func (s *slider) cellsOf(q *cellQueue) []uint32 {
 
 // gather aggregates a key's queue, which is not empty, as a new group of s.results.
 func (s *slider) gather(key uint32) (group uint32) {
-	if s.spent > 4*len(s.table.cells) {
+	if s.spent > 4*len(s.table.List) {
 		s.startEra()
 	}
 	q := &s.queues[key]
@@ -202,7 +202,7 @@ func (s *slider) gatherStacks(q *cellQueue, group uint32) {
 	if q.older < q.olderEnd {
 		s.mergeOne(totals, group, s.stacks, q.older)
 	}
-	if q.newer != noCell {
+	if q.newer != NoCell {
 		s.mergeOne(totals, group, s.stacks, q.newer)
 	}
 }
@@ -210,7 +210,7 @@ func (s *slider) gatherStacks(q *cellQueue, group uint32) {
 func (s *slider) restack(q *cellQueue) {
 	ids := s.cellsOf(q)
 	q.older = s.newGroups(len(ids))
-	q.olderEnd, q.newer, q.stacked = q.older+uint32(len(ids)), noCell, true
+	q.olderEnd, q.newer, q.stacked = q.older+uint32(len(ids)), NoCell, true
 	s.running.reset()
 	s.running.grow(1)
 	for i := len(ids) - 1; i >= 0; i-- {

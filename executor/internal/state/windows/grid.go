@@ -1,4 +1,4 @@
-package window
+package windows
 
 import (
 	"math"
@@ -10,9 +10,9 @@ import (
 
 const day = int64(24 * time.Hour)
 
-// grid numbers tumbling or sliding time windows in order. A pane is a stretch of time
+// Grid numbers tumbling or sliding time windows in order. A pane is a stretch of time
 // in which no window starts or ends, so its tuples are all in the same windows.
-type grid struct {
+type Grid struct {
 	size, every int64
 	// With a zone, window k runs from tick k to tick k+span.
 	ticks zoneTicks
@@ -21,23 +21,25 @@ type grid struct {
 	earliest, latest int64
 }
 
-func newGrid(step *topology.Window) *grid {
+func newGrid(step *topology.Window) *Grid {
 	margin := step.Size + step.Every + 3*day
-	g := &grid{size: step.Size, every: step.Every, earliest: math.MinInt64 + margin, latest: math.MaxInt64 - margin}
+	g := &Grid{size: step.Size, every: step.Every, earliest: math.MinInt64 + margin, latest: math.MaxInt64 - margin}
 	if step.Zone != nil {
 		g.ticks, g.span = newZoneTicks(step.Zone.Location(), step.Every), step.Size/step.Every
 	}
 	return g
 }
 
-func (g *grid) start(window int64) int64 {
+// Start returns the start of a window.
+func (g *Grid) Start(window int64) int64 {
 	if g.ticks != nil {
 		return g.ticks.time(window, g.every)
 	}
 	return window * g.every
 }
 
-func (g *grid) end(window int64) int64 {
+// End returns the end of a window.
+func (g *Grid) End(window int64) int64 {
 	if g.ticks != nil {
 		return g.ticks.time(window+g.span, g.every)
 	}
@@ -45,16 +47,16 @@ func (g *grid) end(window int64) int64 {
 }
 
 // last returns the last window that holds a time.
-func (g *grid) last(at int64) int64 {
+func (g *Grid) last(at int64) int64 {
 	if g.ticks != nil {
 		return g.ticks.number(at, g.every)
 	}
 	return floorDiv(at, g.every)
 }
 
-// first returns the first window that holds a time, which is also the first that a
+// First returns the first window that holds a time, which is also the first that a
 // watermark at that time leaves open.
-func (g *grid) first(at int64) int64 {
+func (g *Grid) First(at int64) int64 {
 	at = min(max(at, g.earliest), g.latest+g.size+day)
 	if g.ticks != nil {
 		return g.ticks.number(at, g.every) - g.span + 1
@@ -62,23 +64,23 @@ func (g *grid) first(at int64) int64 {
 	return floorDiv(at-g.size, g.every) + 1
 }
 
-// pane returns the bounds of the pane that holds a time.
-func (g *grid) pane(at int64) (start, end int64) {
+// Pane returns the bounds of the pane that holds a time.
+func (g *Grid) Pane(at int64) (start, end int64) {
 	last := g.last(at)
-	start, end = g.start(last), g.start(last+1)
+	start, end = g.Start(last), g.Start(last+1)
 	if g.size%g.every == 0 {
 		return start, end
 	}
-	first := g.first(at)
-	return max(start, g.end(first-1)), min(end, g.end(first))
+	first := g.First(at)
+	return max(start, g.End(first-1)), min(end, g.End(first))
 }
 
 // panesOf replaces each time with the start of its pane.
-func (g *grid) panesOf(times []int64) {
+func (g *Grid) panesOf(times []int64) {
 	var start, end int64
 	for i, at := range times {
 		if at < start || at >= end {
-			start, end = g.pane(at)
+			start, end = g.Pane(at)
 		}
 		times[i] = start
 	}

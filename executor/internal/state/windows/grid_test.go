@@ -1,4 +1,4 @@
-package window
+package windows
 
 import (
 	"math/rand/v2"
@@ -27,8 +27,8 @@ func TestZoneWindowsTileTimeAndAgreeWithTruncateTime(t *testing.T) {
 				}
 				at = min(max(at, g.earliest), g.latest)
 				window := g.last(at)
-				start, end := g.start(window), g.end(window)
-				if start > at || end <= at || g.first(at) != window || g.last(start) != window || g.last(end-1) != window || end-start > size+day {
+				start, end := g.Start(window), g.End(window)
+				if start > at || end <= at || g.First(at) != window || g.last(start) != window || g.last(end-1) != window || end-start > size+day {
 					t.Fatalf("%s, %v: %d is in window %d, from %d to %d", name, time.Duration(size), at, window, start, end)
 				}
 				if truncated, err := zone.Truncate(at, size); err == nil && size >= day && truncated != start {

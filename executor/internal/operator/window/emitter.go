@@ -1,0 +1,57 @@
+package window
+
+import (
+	"fmt"
+	"slices"
+
+	"tridentctl/executor/internal/pipeline"
+	"tridentctl/executor/internal/state/windows"
+	"tridentctl/plugins/tuple"
+)
+
+// emitter passes closed windows on in one instance.
+type emitter struct {
+	instance *pipeline.Instance
+	node     *pipeline.Node
+	keyWidth int
+	labels   tuple.Schema // the fields that tell windows apart: the key's, then any bounds
+	rows     *tuple.Chunk
+	next     pipeline.Consumer
+
+	out   *tuple.Chunk
+	tasks pipeline.TaskColumn
+	rest  pipeline.View
+}
+
+func newEmitter(inst *pipeline.Instance, n *pipeline.Node, spec *windows.Spec) *windows.Output {
+	e := &emitter{
+		instance: inst, node: n, keyWidth: len(spec.Key), labels: n.Schema[:n.Width()-len(spec.Calls)],
+		rows: &tuple.Chunk{Columns: n.NewChunk().Columns[:n.Width()]}, out: n.NewFrame(), next: inst.Output(n),
+	}
+	copy(e.rows.Columns, tuple.NewChunk(e.labels).Columns)
+	return windows.NewOutput(spec, e.rows, e.emit)
+}
+
+// emit rejects a window with a result out of range, which could otherwise never close.
+func (e *emitter) emit(overflows []windows.Overflow) error {
+	n := e.node
+	e.out.Len = e.rows.Len
+	copy(e.out.Columns, e.rows.Columns)
+	if n.TracksTask() {
+		e.out.Columns[n.Width()] = e.tasks.ByKey(e.rows.Columns[:e.keyWidth], e.rows.Len, n.Tasks)
+	}
+	if len(overflows) == 0 {
+		return e.next(e.out)
+	}
+	rejected := make([]bool, e.rows.Len)
+	for _, o := range overflows {
+		rejected[o.Row] = true
+		field := n.Schema[o.Field]
+		cause := fmt.Errorf("%q overflows a 64-bit %s in the window %s", field.Name, field.Type, e.rows.FormatObject(nil, e.labels, o.Row))
+		if err := e.instance.RejectRow(n, e.labels, e.rows, o.Row, cause); err != nil {
+			return err
+		}
+	}
+	sound := slices.DeleteFunc(slices.Clone(tuple.Sequence(e.rows.Len)), func(row uint32) bool { return rejected[row] })
+	return e.next(e.rest.Of(e.out, sound, nil))
+}

@@ -1,0 +1,95 @@
+package windows
+
+import (
+	"tridentctl/executor/internal/eventtime"
+	"tridentctl/plugins/hashtable"
+)
+
+// openCounts holds windows that count each key's tuples. A window ends after each
+// `every` of them, and reaches back `size`, or as far as there are tuples.
+type openCounts struct {
+	Cells
+	spec     *Spec
+	counters []keyCounter
+	slider   *slider // of the full panes
+	keyIDs   []uint32
+}
+
+type keyCounter struct {
+	seen    int64
+	filling uint32 // the pane that is not yet full, or noCell
+}
+
+func newOpenCounts(spec *Spec) *openCounts {
+	c := &openCounts{Cells: spec.NewCells(), spec: spec}
+	c.slider = newSlider(&c.Cells, spec.aggregates)
+	return c
+}
+
+func (c *openCounts) table() *Cells { return &c.Cells }
+
+func (c *openCounts) absorb(from *Cells, sources []uint32) {
+	_ = c.fill(from, sources, nil) // only output can fail
+}
+
+// fill takes parts of panes in input order, and gives out the windows that they complete.
+func (c *openCounts) fill(from *Cells, sources []uint32, out *Output) error {
+	out.readFrom(&c.Cells, c.slider)
+	c.keyIDs = c.internKeys(c.keyIDs, from, sources)
+	for len(c.counters) < c.Keys.Len() {
+		c.counters = append(c.counters, keyCounter{filling: NoCell})
+	}
+	var id [1]uint32
+	for i, key := range c.keyIDs {
+		part, counter := from.List[sources[i]], &c.counters[key]
+		if counter.filling == NoCell {
+			counter.filling = c.Add(key, part.From)
+		}
+		id[0] = counter.filling
+		c.take(id[:], from, sources[i:i+1])
+		if counter.seen = part.From + part.Tuples; part.Tuples < c.spec.Room(part.From) {
+			continue
+		}
+		c.slider.enter(id[0])
+		if counter.filling = NoCell; counter.seen%c.spec.Every != 0 {
+			continue
+		}
+		if err := out.addQueue(key, 0, 0); err != nil {
+			return err
+		}
+		nextStart := counter.seen + c.spec.Every - c.spec.Size
+		for oldest := c.slider.oldest(key); oldest != NoCell && c.List[oldest].From < nextStart; oldest = c.slider.oldest(key) {
+			c.slider.leave(key)
+		}
+		counter.seen = c.spec.Wrapped(counter.seen)
+	}
+	return nil
+}
+
+// Time closes none of these windows.
+func (c *openCounts) close(_, _ int64, _ *Output) error    { return nil }
+func (c *openCounts) nextEnd(int64) int64                  { return eventtime.Max }
+func (c *openCounts) lastEnd() int64                       { return eventtime.Min }
+func (c *openCounts) leastBounds(int64) (start, end int64) { return eventtime.Min, eventtime.Min }
+
+func (c *openCounts) kept(int64) []uint32 { return c.liveCells() }
+func (c *openCounts) isWasteful() bool    { return c.wasteful(0) }
+
+// Seen returns, for some of a batch's keys, the number of the key's tuples in count windows so far.
+func (table *Table) Seen(keys *hashtable.Keys, rows []uint32) []int64 {
+	open, found, seen := table.open.(*openCounts), make([]uint32, len(rows)), make([]int64, len(rows))
+	open.Keys.Find(keys, rows, found)
+	for i, key := range found {
+		if key != hashtable.Missing {
+			seen[i] = open.counters[key].seen
+		}
+	}
+	return seen
+}
+
+// Fill adds parts of the panes of count windows, in input order, and gives out the windows
+// that they complete. The cells must stay as they are until Flush.
+func (table *Table) Fill(from *Cells, order []uint32, out *Output) error {
+	table.added = append(table.added, from)
+	return table.settle(table.open.(*openCounts).fill(from, order, out), out)
+}

@@ -1,0 +1,250 @@
+package windows
+
+import (
+	"cmp"
+	"slices"
+
+	"tridentctl/executor/internal/eventtime"
+	"tridentctl/executor/internal/state"
+	"tridentctl/plugins/hashtable"
+	"tridentctl/plugins/tuple"
+)
+
+// Panes has one cell for each key and pane.
+type Panes struct {
+	Cells
+	panes, index hashtable.Table
+
+	probe        hashtable.Keys
+	words        [1]*tuple.Vector
+	paneIDs, ids []uint32 // of the rows last located
+	keyIDs       []uint32
+	starts       []int64
+}
+
+// NewPanes returns an empty set of panes.
+func NewPanes(spec *Spec) *Panes {
+	return &Panes{Cells: spec.NewCells(), words: [1]*tuple.Vector{tuple.NewVector(tuple.Int)}}
+}
+
+// Reset removes every cell.
+func (t *Panes) Reset() {
+	t.Cells.Reset()
+	t.panes.Reset()
+	t.index.Reset()
+}
+
+// intern numbers the contents of t.words in a table.
+func (t *Panes) intern(table *hashtable.Table, ids []uint32) []uint32 {
+	n := t.words[0].Len()
+	t.probe.Reset()
+	t.probe.Append(t.words[:], n)
+	ids = state.Resized(ids, n)
+	table.Intern(&t.probe, tuple.Sequence(n), ids)
+	return ids
+}
+
+// locate sets t.ids to the cells of t.keyIDs and t.starts, making those that are new.
+func (t *Panes) locate() {
+	words := t.words[0]
+	words.Ints = append(words.Ints[:0], t.starts...)
+	t.paneIDs = t.intern(&t.panes, t.paneIDs)
+	for i, pane := range t.paneIDs {
+		words.Ints[i] = int64(pane)<<32 | int64(t.keyIDs[i])
+	}
+	t.ids = t.intern(&t.index, t.ids)
+	for i := 0; len(t.List) < t.index.Len(); i++ {
+		if int(t.ids[i]) == len(t.List) {
+			t.Add(t.keyIDs[i], t.starts[i])
+		}
+	}
+}
+
+// Aggregate adds tuples to their panes. Without times they go to a pane at 0.
+func (t *Panes) Aggregate(g *Grid, keys *hashtable.Keys, times []int64, arguments [][]*tuple.Vector) {
+	n := keys.Len()
+	t.keyIDs, t.starts = state.Resized(t.keyIDs, n), state.Resized(t.starts, n)
+	t.Keys.Intern(keys, tuple.Sequence(n), t.keyIDs)
+	if len(times) == 0 {
+		clear(t.starts)
+	} else {
+		copy(t.starts, times)
+		g.panesOf(t.starts)
+	}
+	t.locate()
+	t.Update(t.ids, arguments)
+}
+
+// openPanes holds tumbling or sliding time windows.
+type openPanes struct {
+	*Panes
+	grid   *Grid
+	list   []pane   // by id
+	inPane []uint32 // by cell: the next of its pane
+	// waiting has the panes that no closed window has held, by start; entered has the rest, in order.
+	waiting state.Timers
+	entered []uint32
+	latest  int64 // the start of the last pane
+
+	slider *slider // nil if the windows tumble
+	// active has each key's newest entered cell, among others that were. So keys come out
+	// in an order that batches and restarts do not affect.
+	active []uint32
+}
+
+type pane struct {
+	first, last int64 // of its windows
+	head, tail  uint32
+	entered     bool
+}
+
+func newOpenPanes(spec *Spec) *openPanes {
+	p := &openPanes{Panes: NewPanes(spec), grid: spec.Grid, latest: eventtime.Min}
+	if spec.Size != spec.Every {
+		p.slider = newSlider(&p.Cells, spec.aggregates)
+	}
+	return p
+}
+
+func (p *openPanes) table() *Cells { return &p.Cells }
+
+func (p *openPanes) absorb(from *Cells, sources []uint32) {
+	for sources := range slices.Chunk(sources, tuple.ChunkRows) {
+		p.keyIDs, p.starts = p.internKeys(p.keyIDs, from, sources), p.starts[:0]
+		for _, source := range sources {
+			p.starts = append(p.starts, from.List[source].From)
+		}
+		p.locate()
+		p.take(p.ids, from, sources)
+		for i, id := range p.ids {
+			if int(id) == len(p.inPane) {
+				p.link(id, p.paneIDs[i])
+			} else if p.list[p.paneIDs[i]].entered {
+				p.slider.changed(p.keyIDs[i])
+			}
+		}
+	}
+}
+
+// link adds a new cell to its pane, which may be new too.
+func (p *openPanes) link(id, paneID uint32) {
+	p.inPane = append(p.inPane, NoCell)
+	if int(paneID) == len(p.list) {
+		start := p.List[id].From
+		p.list = append(p.list, pane{first: p.grid.First(start), last: p.grid.last(start), head: id, tail: id})
+		p.waiting.Push(state.Timer{At: start, ID: paneID})
+		p.latest = max(p.latest, start)
+		return
+	}
+	pane := &p.list[paneID]
+	p.inPane[pane.tail], pane.tail = id, id
+	if pane.entered {
+		p.enterCell(id)
+	}
+}
+
+func (p *openPanes) enterCell(id uint32) {
+	p.slider.enter(id)
+	p.active = append(p.active, id)
+}
+
+// nextWindow returns the first window, from a given one, that holds tuples, or never.
+func (p *openPanes) nextWindow(from int64) int64 {
+	switch {
+	case len(p.entered) > 0:
+		return from
+	case len(p.waiting) > 0:
+		return max(from, p.list[p.waiting[0].ID].first)
+	}
+	return eventtime.Max
+}
+
+func (p *openPanes) nextEnd(watermark int64) int64 {
+	if p.live() == 0 {
+		return eventtime.Max
+	}
+	return p.grid.End(p.nextWindow(p.grid.First(watermark)))
+}
+
+func (p *openPanes) lastEnd() int64 {
+	if p.live() == 0 {
+		return eventtime.Min
+	}
+	return p.grid.End(p.grid.last(p.latest))
+}
+
+func (p *openPanes) leastBounds(watermark int64) (start, end int64) {
+	if watermark < p.grid.earliest {
+		return eventtime.Min, eventtime.Min
+	}
+	window := p.grid.First(watermark)
+	return p.grid.Start(window), p.grid.End(window)
+}
+
+func (p *openPanes) close(before, after int64, out *Output) error {
+	open := p.grid.First(after)
+	out.readFrom(&p.Cells, p.slider)
+	if p.slider == nil || out == nil {
+		return p.closeWhole(open, out)
+	}
+	for window := p.nextWindow(p.grid.First(before)); window < open; window = p.nextWindow(window + 1) {
+		if err := p.slide(window, out); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// closeWhole ends the panes whose windows are all before open, each as a window of its own.
+func (p *openPanes) closeWhole(open int64, out *Output) error {
+	for len(p.waiting) > 0 && p.list[p.waiting[0].ID].last < open {
+		pane := p.list[p.waiting.Pop().ID]
+		start, end := p.grid.Start(pane.last), p.grid.End(pane.last)
+		for id := pane.head; id != NoCell; id = p.inPane[id] {
+			p.kill(id)
+			if err := out.addCell(id, start, end); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// slide closes one sliding window.
+func (p *openPanes) slide(window int64, out *Output) error {
+	for len(p.waiting) > 0 && p.list[p.waiting[0].ID].first <= window {
+		p.enterPane(p.waiting.Pop().ID)
+	}
+	start, end := p.grid.Start(window), p.grid.End(window)
+	active := p.active[:0]
+	for _, id := range p.active {
+		key := p.List[id].key
+		if p.List[id].dead || p.slider.newest(key) != id {
+			continue
+		}
+		active = append(active, id)
+		if err := out.addQueue(key, start, end); err != nil {
+			return err
+		}
+	}
+	p.active = active
+	for ; len(p.entered) > 0 && p.list[p.entered[0]].last <= window; p.entered = p.entered[1:] {
+		for id := p.list[p.entered[0]].head; id != NoCell; id = p.inPane[id] {
+			p.slider.leave(p.List[id].key)
+		}
+	}
+	return nil
+}
+
+func (p *openPanes) enterPane(paneID uint32) {
+	pane := &p.list[paneID]
+	pane.entered = true
+	at, _ := slices.BinarySearchFunc(p.entered, pane.last+1, func(id uint32, last int64) int { return cmp.Compare(p.list[id].last, last) })
+	p.entered = slices.Insert(p.entered, at, paneID)
+	for id := pane.head; id != NoCell; id = p.inPane[id] {
+		p.enterCell(id)
+	}
+}
+
+func (p *openPanes) kept(int64) []uint32 { return p.liveCells() }
+func (p *openPanes) isWasteful() bool    { return p.wasteful(0) }
