@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -16,8 +17,47 @@ import (
 // loginModules is where flink-sql-connector-kafka keeps Kafka's own.
 const loginModules = "org.apache.flink.kafka.shaded.org.apache.kafka.common.security."
 
+// splitList reads a list as the kafka plugin does: an item may hold several with commas, and a repeated one counts once.
+func splitList(list config.Value) []string {
+	var items []string
+	for item := range strings.SplitSeq(strings.Join(list.Texts(), ","), ",") {
+		item = strings.TrimSpace(item)
+		if !slices.Contains(items, item) {
+			items = append(items, item)
+		}
+	}
+	return items
+}
+
+// brokerAddresses adds the default port, since Java's client has none.
+func brokerAddresses(def config.Value) []string {
+	addresses := splitList(def.Get("brokers"))
+	for i, address := range addresses {
+		if !strings.Contains(address, ":") {
+			addresses[i] += ":9092"
+		}
+	}
+	return addresses
+}
+
+// noteGaps says where Flink will not do as `on_gap` asks. Its KafkaSourceBuilder overwrites
+// auto.offset.reset, so that after a gap the source goes to where the startup mode points.
+func noteGaps(def config.Value) {
+	note := config.Diagnostic{Severity: config.Note, Rule: "flink"}
+	switch {
+	case def.Get("start").Text() == "latest":
+		note.Message = "on Flink, a gap makes `start: latest` pass over all that the partition holds, whatever `on_gap` says"
+		note.Hint = "keep the topic's retention longer than any outage of the job"
+		def.Get("start").Report(note)
+	case def.Get("on_gap").Text() == "fail":
+		note.Message = "on Flink, records that retention deletes before they are read are skipped, in spite of `on_gap: fail`"
+		note.Hint = "keep the topic's retention longer than any outage of the job; `on_gap: skip` accepts the risk"
+		def.Get("topics").Report(note)
+	}
+}
+
 func (w *writer) connectToKafka(t *table, def config.Value) {
-	t.set("properties.bootstrap.servers", strings.Join(def.Get("brokers").Texts(), ","))
+	t.set("properties.bootstrap.servers", strings.Join(brokerAddresses(def), ","))
 	tls, sasl, protocol := def.Get("tls"), def.Get("sasl"), "PLAINTEXT"
 	if tls.IsMap() || tls.Bool() {
 		protocol = "SSL"
@@ -53,11 +93,11 @@ func (w *writer) connectToKafka(t *table, def config.Value) {
 func (o *operation) kafkaSpout(spout *topology.Spout, def config.Value) *input {
 	in := newInput(def, o.node.Schema)
 	in.set("connector", "kafka")
-	in.set("topic", strings.Join(def.Get("topics").Texts(), ";"))
+	in.set("topic", strings.Join(splitList(def.Get("topics")), ";"))
 	o.connectToKafka(in.table, def)
 	in.set("properties.isolation.level", "read_committed")
 	in.set("scan.startup.mode", def.Get("start").Text()+"-offset")
-	in.set("properties.auto.offset.reset", map[string]string{"fail": "none", "skip": "earliest"}[def.Get("on_gap").Text()])
+	noteGaps(def)
 	if w := spout.Watermark; w != nil && w.Idle > 0 {
 		warn(def.Get("watermark").Get("idle"), "", "on Flink, the watermark stands still while all partitions are idle")
 		in.set("scan.watermark.idle-timeout", fmt.Sprintf("%dms", max(w.Idle.Milliseconds(), 1)))
