@@ -56,7 +56,7 @@ func committedBatches(a answer, at cursor) ([]batch, cursor, error) {
 			if b, err = b.within(at.offset, math.MaxInt64); b.records > 0 {
 				b.to.topicID = at.topicID
 				if len(batches) == cap(batches) {
-					batches = slices.Grow(batches, len(rest)/size) // a slow producer's are many and alike
+					batches = slices.Grow(batches, len(rest)/size) // a slow producer sends many small batches of about one size
 				}
 				batches = append(batches, b)
 			}
@@ -122,7 +122,7 @@ func (b batch) within(from, to int64) (batch, error) {
 	return b, nil
 }
 
-// cut parts a batch after some of its records.
+// cut splits a batch after some of its records.
 func (b batch) cut(records int) (head, tail batch, err error) {
 	at := b.from + int64(records)
 	if b.hasGaps() {

@@ -139,14 +139,14 @@ func TestADamagedBatchIsRefused(t *testing.T) {
 	}
 }
 
-func TestALogWhoseEndWasCompactedAwayIsCaughtUp(t *testing.T) {
+func TestAFetchThatOthersFilledIsNotCountedAsEmpty(t *testing.T) {
 	p := &partition{emitted: position{}.encode()}
 	for _, othersHadRecords := range []bool{true, false} {
-		for range 2 * barrenAnswers {
+		for range emptyFetchLimit {
 			p.accept(&kmsg.FetchResponseTopicPartition{HighWatermark: 9, LastStableOffset: 9}, nil, p.fetched, othersHadRecords)
 		}
-		if p.hasFetchedAll() == othersHadRecords {
-			t.Errorf("when others had records is %v, so is having fetched all", othersHadRecords)
+		if p.hasFetchedAll() || (p.emptyFetches == 0) != othersHadRecords {
+			t.Errorf("when others had records is %v, got %+v", othersHadRecords, p.fetchStatus)
 		}
 	}
 }

@@ -124,7 +124,7 @@ func (c *cluster) newClient(extra ...kgo.Opt) (*kgo.Client, error) {
 		kgo.SeedBrokers(c.brokers...),
 		kgo.ClientID("tridentctl"),
 		kgo.DisableClientMetrics(),
-		// The client's retries are silent, so longer trouble is left to our own.
+		// The client's retries are silent, so a longer outage is left to our own, which warn.
 		kgo.RetryTimeout(2 * time.Second),
 		kgo.RetryBackoffFn(func(failures int) time.Duration { return min(backoff(failures), time.Second) / 2 }),
 		kgo.MetadataMinAge(100 * time.Millisecond),

@@ -59,11 +59,15 @@ func TestNoDiagnosticShowsThePassword(t *testing.T) {
 }
 
 func TestWhatIsStoredKeepsItsForm(t *testing.T) {
-	at := position{cursor{topicID{1, 15: 2}, 3, noEpoch}, 4}
+	at := position{cursor{topicID{1, 15: 2}, 3, noEpoch}, 4, startUnknown}
 	const stored = "\x01" + "\x01\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x02" +
 		"\x00\x00\x00\x00\x00\x00\x00\x03" + "\xff\xff\xff\xff" + "\x00\x00\x00\x00\x00\x00\x00\x04"
 	if got, err := decodePosition([]byte(stored)); got != at || err != nil || string(at.encode()) != stored {
 		t.Errorf("got %v, %v and %q", got, err, at.encode())
+	}
+	at.start = startLatestPastRecords
+	if got, err := decodePosition(at.encode()); got != at || err != nil || string(at.encode()) != "\x02"+stored[1:]+"\x03" {
+		t.Errorf("version 2: got %v, %v and %q", got, err, at.encode())
 	}
 	messages, err := decodePayload([][]byte{[]byte("\xff\xff\xff\xff\x00\x00\x00\x01v")})
 	if err != nil || len(messages) != 1 || messages[0].key != nil || string(messages[0].value) != "v" {

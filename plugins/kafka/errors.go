@@ -16,9 +16,9 @@ import (
 	"tridentctl/plugins/internal/remote"
 )
 
-// lastingErrors are the answers that no retry mends. Kafka's own "retriable" is no
+// permanentErrors are the answers that a retry cannot get past. Kafka's own "retriable" is no
 // guide: it is false for much that a new producer or fresh metadata gets past.
-var lastingErrors = []error{
+var permanentErrors = []error{
 	kerr.SaslAuthenticationFailed, kerr.UnsupportedSaslMechanism, kerr.IllegalSaslState,
 	kerr.TopicAuthorizationFailed, kerr.ClusterAuthorizationFailed, kerr.TransactionalIDAuthorizationFailed,
 	kerr.InvalidTopicException, kerr.UnsupportedVersion, kerr.UnsupportedForMessageFormat, kerr.UnsupportedCompressionType,
@@ -30,7 +30,7 @@ func isAny(err error, kinds ...error) bool {
 	return slices.ContainsFunc(kinds, func(kind error) bool { return errors.Is(err, kind) })
 }
 
-// stop is an error of our own that no retry mends.
+// stop is an error of our own that ends the run.
 type stop struct{ error }
 
 func (s stop) Unwrap() error { return s.error }
@@ -42,16 +42,16 @@ func stopWithWays(problem string, ways ...string) error {
 	return stopf("%s. Either:\n  - %s", problem, strings.Join(ways, "\n  - "))
 }
 
-func isLasting(err error) bool {
-	return errors.As(err, new(stop)) || isAny(err, lastingErrors...) || remote.IsTLSRefusal(err) || wantsTLS(err)
+func isPermanent(err error) bool {
+	return errors.As(err, new(stop)) || isAny(err, permanentErrors...) || remote.IsTLSRefusal(err) || wantsTLS(err)
 }
 
-// explain readies an error for the engine: it names the cluster, and marks what may pass.
+// explain readies an error for the engine: it names the cluster, and marks it as temporary unless it is permanent.
 func (c *cluster) explain(err error) error {
 	switch {
 	case err == nil || errors.As(err, new(stop)):
 		return err
-	case isLasting(err):
+	case isPermanent(err):
 		return fmt.Errorf("%s: %w%s", c, err, hint(err))
 	default:
 		return plugins.Temporary(fmt.Errorf("%s: %w", c, err))

@@ -94,7 +94,7 @@ func TestReadingAheadIsBounded(t *testing.T) {
 	s.mu.Lock()
 	queued := s.partitions[0].queued + s.partitions[1].queued
 	s.mu.Unlock()
-	if queued > readAheadBytes+2*mostFetchBytes {
+	if queued > readAheadBytes+2*maxFetchBytes {
 		t.Errorf("%d bytes are queued", queued)
 	}
 	if rows := r.all(); len(rows) != messages {
@@ -104,12 +104,12 @@ func TestReadingAheadIsBounded(t *testing.T) {
 
 func TestACommitWhoseAnswerIsLost(t *testing.T) {
 	fake, tp := fakeTopic(t, 1)
-	c := tp.courier().open("")
+	c := tp.sinkDriver().open("")
 	// The broker carries out a request that times out.
 	fake.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.EndTxn}, Err: kerr.RequestTimedOut}, kfake.Fault{Keys: []kmsg.Key{kmsg.EndTxn}})
-	c.owe("committed").deliver()
+	c.enqueue("committed").deliver()
 	fault := fake.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.EndTxn}})
-	c.owe("not committed").deliver()
+	c.enqueue("not committed").deliver()
 	if fault.Hits() == 0 {
 		t.Error("no commit failed")
 	}
@@ -131,7 +131,7 @@ func TestMessagesThatOnlyTheBrokerRefuses(t *testing.T) {
 		return false
 	}})
 	good := numbered("m", 40)
-	c := tp.courier().open("").owe(slices.Concat(good[:7], []string{"bad"}, good[7:], []string{"bad"})...)
+	c := tp.sinkDriver().open("").enqueue(slices.Concat(good[:7], []string{"bad"}, good[7:], []string{"bad"})...)
 	c.onError = errors.New("on_error is fail")
 	if err := c.tryDeliver(); !errors.Is(err, c.onError) {
 		t.Fatalf("got %v", err)
@@ -139,7 +139,7 @@ func TestMessagesThatOnlyTheBrokerRefuses(t *testing.T) {
 	expect(t, tp.contents(), good[:7]...)
 	c.onError = nil
 	c.open("").deliver()
-	c.open("").owe("last").deliver()
+	c.open("").enqueue("last").deliver()
 	c.expectRejected("INVALID_RECORD", 7, 41)
 	expect(t, tp.contents(), append(good, "last")...)
 	if refusals.Load() > 25 {
@@ -166,7 +166,7 @@ func TestBrokersThatAreDownAtTheStartAreWaitedFor(t *testing.T) {
 
 func TestASinkOutageReachesTheEngine(t *testing.T) {
 	fake, tp := fakeTopic(t, 1)
-	c := tp.courier().open("").owe("a")
+	c := tp.sinkDriver().open("").enqueue("a")
 	fake.Close()
 	if _, err := c.writer.Deliver(t.Context(), c.Owed[0]); !plugins.IsTemporary(err) || !strings.Contains(err.Error(), "refused") {
 		t.Errorf("got %v", err)
@@ -178,11 +178,11 @@ func TestOlderProtocols(t *testing.T) {
 	for _, versions := range []*kversion.Versions{kversion.V2_4_0(), kversion.V3_0_0()} {
 		tp := newTopic(t, newFake(t, kfake.MaxVersions(versions), kfake.SeedTopics(1, "old")).ListenAddrs()[0])
 		tp.name = "old"
-		c := tp.courier().open("")
-		stored := c.owe("a", "b").SinkEnv
+		c := tp.sinkDriver().open("")
+		stored := c.enqueue("a", "b").SinkEnv
 		c.deliver()
 		c.SinkEnv = stored
-		c.open("").owe("c").deliver()
+		c.open("").enqueue("c").deliver()
 		expect(t, tp.reader().open("").all(), "a", "b", "c")
 	}
 }

@@ -13,8 +13,8 @@ import (
 
 const (
 	// A broker exceeds these to return its first batch whole.
-	mostFetchBytes      = 8 << 20
-	leastPartitionBytes = 1 << 20
+	maxFetchBytes     = 8 << 20
+	minPartitionBytes = 1 << 20
 )
 
 var errDiverged = errors.New("the log was cut back")
@@ -41,11 +41,11 @@ func fetch(ctx context.Context, client *kgo.Client, options fetchOptions, wants 
 	}
 	request := kmsg.NewPtrFetchRequest() // outside any session, so each request stands alone
 	request.IsolationLevel, request.MaxWaitMillis = options.isolation, int32(options.wait.Milliseconds())
-	request.MinBytes, request.MaxBytes = 1, mostFetchBytes
+	request.MinBytes, request.MaxBytes = 1, maxFetchBytes
 	for _, w := range wants {
 		p := kmsg.NewFetchRequestTopicPartition()
 		p.Partition, p.CurrentLeaderEpoch, p.FetchOffset, p.LastFetchedEpoch = w.number, w.leaderEpoch, w.from.offset, w.from.epoch
-		p.PartitionMaxBytes = int32(max(leastPartitionBytes, mostFetchBytes/2/len(wants)))
+		p.PartitionMaxBytes = int32(max(minPartitionBytes, maxFetchBytes/2/len(wants)))
 		at := slices.IndexFunc(request.Topics, func(t kmsg.FetchRequestTopic) bool { return t.Topic == w.topic })
 		if at < 0 {
 			at, request.Topics = len(request.Topics), append(request.Topics, kmsg.FetchRequestTopic{Topic: w.topic, TopicID: w.topicID})
@@ -75,16 +75,30 @@ func fetch(ctx context.Context, client *kgo.Client, options fetchOptions, wants 
 	return answers, nil
 }
 
-// fetchOne is fetch for one partition whose records are known to be there.
+// fetchOne is fetch for one partition whose records are known to be there. It asks again after an
+// empty answer, and gives errEmptyFetches if that goes on and compaction does not explain it.
 func fetchOne(ctx context.Context, client *kgo.Client, isolation int8, w want) (answer, error) {
-	answers, err := fetch(ctx, client, fetchOptions{wait: longPoll, isolation: isolation}, w)
-	switch {
-	case err != nil:
-		return nil, err
-	case answers[0] == nil:
-		return nil, kerr.ThrottlingQuotaExceeded
-	default:
-		return answers[0], errorOf(answers[0])
+	for empty := 0; ; {
+		answers, err := fetch(ctx, client, fetchOptions{wait: pollAfter(empty), isolation: isolation}, w)
+		if err != nil {
+			return nil, err
+		}
+		a := answers[0]
+		if a == nil {
+			// The consumer quota is used up. The client holds the next request back for as long as the broker said.
+			pause(ctx, shortPoll, nil)
+			continue
+		}
+		if err := errorOf(a); err != nil || len(a.RecordBatches) > 0 || a.HighWatermark <= w.from.offset {
+			return a, err
+		}
+		hasWaitedLongest := pollAfter(empty) == maxPoll
+		empty++
+		if empty >= emptyFetchLimit {
+			if err := checkCompacted(ctx, client, w.topic); hasWaitedLongest || !errors.Is(err, errEmptyFetches) {
+				return a, err
+			}
+		}
 	}
 }
 

@@ -16,8 +16,8 @@ const (
 	readAheadBytes = 32 << 20
 	longPoll       = 500 * time.Millisecond
 	shortPoll      = 50 * time.Millisecond
-	// drainPatience is how long a drain waits for a transaction that was open when it began.
-	drainPatience = 5 * time.Second
+	// drainTransactionWait is how long a drain waits for a transaction that was open when it began.
+	drainTransactionWait = 5 * time.Second
 )
 
 // fetcher reads the partitions that one broker leads.
@@ -35,11 +35,27 @@ type request struct {
 	wait       time.Duration
 }
 
+func (r *request) add(p *partition, w want) {
+	r.partitions, r.wants = append(r.partitions, p), append(r.wants, w)
+}
+
+func (r *request) addresses() []address {
+	addresses := make([]address, len(r.wants))
+	for i, w := range r.wants {
+		addresses[i] = w.address
+	}
+	return addresses
+}
+
 func (f *fetcher) run() {
 	for f.background.Err() == nil {
 		r := f.plan()
 		if len(r.wants) == 0 {
 			pause(f.background, refreshEvery, f.signal)
+			continue
+		}
+		if err := f.findDrainEnds(r); err != nil {
+			f.fail(r, err)
 			continue
 		}
 		began := time.Now()
@@ -49,17 +65,18 @@ func (f *fetcher) run() {
 			continue
 		}
 		hadRecords := slices.ContainsFunc(answers, func(a answer) bool { return a != nil && len(a.RecordBatches) > 0 })
-		var strays request
+		var outOfRange request
 		for i, a := range answers {
 			if a == nil {
 				continue
 			}
 			if err := f.apply(r.partitions[i], r.wants[i], a, hadRecords); err != nil {
-				strays.partitions, strays.wants = append(strays.partitions, r.partitions[i]), append(strays.wants, r.wants[i])
+				outOfRange.add(r.partitions[i], r.wants[i])
 			}
 		}
-		if len(strays.wants) > 0 {
-			f.findGaps(strays)
+		f.explainEmptyFetches(r)
+		if len(outOfRange.wants) > 0 {
+			f.findGaps(outOfRange)
 		} else if !hadRecords {
 			pause(f.background, shortPoll-time.Since(began), f.signal)
 		}
@@ -80,26 +97,53 @@ func (f *fetcher) plan() request {
 	}
 	// A broker fills its answer in the order asked, so each partition gets to be first.
 	f.turn++
+	emptyFetches := 0
 	for i := range all {
 		switch p := all[(i+f.turn)%len(all)]; {
-		case p.leader != f.broker || !p.isPlaced || p.failure != nil || f.env.Drain && p.hasDrained():
-		case p.queued >= max(leastPartitionBytes, readAheadBytes/len(all)):
+		case p.leader != f.broker || !p.isPositioned || p.failure != nil || f.env.Drain && p.hasDrained():
+		case p.queued >= max(minPartitionBytes, readAheadBytes/len(all)):
 			r.wait = 0 // a long poll of the others would keep this one waiting
 		default:
-			r.partitions, r.wants = append(r.partitions, p), append(r.wants, want{p.address, p.fetched})
-			if p.heard.IsZero() {
+			r.add(p, want{p.address, p.fetched})
+			if !p.isCompactedToEnd {
+				emptyFetches = max(emptyFetches, p.emptyFetches)
+			}
+			if p.answeredAt.IsZero() {
 				r.wait = 0
 			}
 		}
 	}
+	if emptyFetches > 0 {
+		r.wait = pollAfter(emptyFetches)
+	}
 	return r
+}
+
+// findDrainEnds learns where a drain ends in the partitions that are new to it. A fetch tells
+// that too, but a new leader may put it too early there, while it refuses ListOffsets until it is sure.
+func (f *fetcher) findDrainEnds(r request) error {
+	var unknown request
+	f.mu.Lock()
+	for i, p := range r.partitions {
+		if f.env.Drain && p.drainTo == unknownEnd {
+			unknown.add(p, r.wants[i])
+		}
+	}
+	f.mu.Unlock()
+	ends, err := listOffsets(f.background, f.client, logEnd, unknown.addresses()...)
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for i, end := range ends {
+		unknown.partitions[i].drainTo = end
+	}
+	return err
 }
 
 func (f *fetcher) fail(r request, cause error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for _, p := range r.partitions {
-		p.leader, p.heard = noLeader, time.Time{}
+		p.leader, p.answeredAt = noLeader, time.Time{}
 	}
 	f.report(fmt.Errorf("broker %d: %w", f.broker, cause))
 }
@@ -119,15 +163,15 @@ func (f *fetcher) apply(p *partition, w want, a answer, othersHadRecords bool) e
 	case errors.Is(err, kerr.OffsetOutOfRange):
 		return err
 	case errors.Is(err, errDiverged):
-		f.crossTruncation(p, min(a.DivergingEpoch.EndOffset, w.from.offset))
+		f.handleTruncation(p, min(a.DivergingEpoch.EndOffset, w.from.offset))
 	case err != nil:
-		f.setAside(p, err)
+		f.suspend(p, err)
 	default:
 		was := p.progress(f.env.Drain)
 		f.answers++
 		p.accept(a, batches, next, othersHadRecords)
 		f.limitDrain(p)
-		if p.hasNews() || was == plugins.Ready && p.progress(f.env.Drain) == plugins.CaughtUp {
+		if p.hasUnemitted() || was == plugins.Ready && p.progress(f.env.Drain) == plugins.CaughtUp {
 			f.env.Wake()
 		}
 	}
@@ -136,16 +180,16 @@ func (f *fetcher) apply(p *partition, w want, a answer, othersHadRecords bool) e
 
 // limitDrain ends a drain at a transaction that stays open, or where compaction left nothing more.
 func (f *fetcher) limitDrain(p *partition) {
-	if !f.env.Drain || p.hasDrained() || !p.hasFetchedAll() {
+	if !f.env.Drain || p.drainTo == unknownEnd || p.hasDrained() || !p.hasFetchedAll() {
 		return
 	}
-	if p.heldAt.IsZero() {
-		p.heldAt = time.Now()
+	if p.blockedAt.IsZero() {
+		p.blockedAt = time.Now()
 	}
 	switch {
 	case p.stable >= p.drainTo:
 		p.drainTo = p.fetched.offset
-	case time.Since(p.heldAt) >= drainPatience:
+	case p.stable < p.end && time.Since(p.blockedAt) >= drainTransactionWait:
 		p.drainTo = p.fetched.offset
 		f.log.Warn(fmt.Sprintf("%s: a transaction is still open at offset %d, so what follows is left for a later run", p.address, p.stable))
 	}
@@ -153,10 +197,7 @@ func (f *fetcher) limitDrain(p *partition) {
 
 // findGaps asks where the logs of partitions with offsets out of range start and end.
 func (f *fetcher) findGaps(r request) {
-	var addresses []address
-	for _, w := range r.wants {
-		addresses = append(addresses, w.address)
-	}
+	addresses := r.addresses()
 	var ends []int64
 	starts, err := listOffsets(f.background, f.client, logStart, addresses...)
 	if err == nil {
@@ -168,15 +209,20 @@ func (f *fetcher) findGaps(r request) {
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	var deletedStarts []*partition
 	for i, p := range r.partitions {
 		switch at := r.wants[i].from; {
 		case p.fetched != at:
 		case at.offset < starts[i]:
-			f.crossDeletion(p, starts[i])
+			if p.isFindingStart() {
+				deletedStarts = append(deletedStarts, p)
+			}
+			f.handleDeletion(p, starts[i])
 		case at.offset > ends[i] || at.epoch > p.leaderEpoch && p.leaderEpoch != noEpoch:
-			f.crossTruncation(p, min(ends[i], at.offset))
+			f.handleTruncation(p, min(ends[i], at.offset))
 		default:
-			f.setAside(p, kerr.OffsetOutOfRange)
+			f.suspend(p, kerr.OffsetOutOfRange)
 		}
 	}
+	f.warnOfDeletedStarts(deletedStarts)
 }

@@ -13,8 +13,10 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"tridentctl/plugins"
 	"tridentctl/plugins/plugintest"
@@ -54,7 +56,7 @@ func expectStop(t testing.TB, err error, phrases ...string) {
 	t.Helper()
 	for _, phrase := range phrases {
 		if err == nil || plugins.IsTemporary(err) || !strings.Contains(err.Error(), phrase) {
-			t.Fatalf("got %v, want a lasting error with %q", err, phrase)
+			t.Fatalf("got %v, want a permanent error with %q", err, phrase)
 		}
 	}
 }
@@ -95,7 +97,7 @@ func newTopic(t testing.TB, broker string) *topic {
 
 func (tp *topic) client(options ...kgo.Opt) *kgo.Client {
 	client, err := kgo.NewClient(append([]kgo.Opt{
-		kgo.SeedBrokers(tp.broker), kgo.DefaultProduceTopic(tp.name), kgo.RecordPartitioner(kgo.ManualPartitioner()),
+		kgo.SeedBrokers(strings.Split(tp.broker, ",")...), kgo.DefaultProduceTopic(tp.name), kgo.RecordPartitioner(kgo.ManualPartitioner()),
 		kgo.MetadataMinAge(20 * time.Millisecond), kgo.RetryBackoffFn(func(int) time.Duration { return 20 * time.Millisecond }),
 		kgo.RequestRetries(1000), kgo.UnknownTopicRetries(-1),
 	}, options...)...)
@@ -109,20 +111,39 @@ func (tp *topic) admin() *kadm.Client { return kadm.NewClient(tp.client()) }
 // create takes settings as name=value.
 func (tp *topic) create(partitions int32, settings ...string) *topic {
 	tp.t.Helper()
-	configs := map[string]*string{}
+	request := kmsg.CreateTopicsRequestTopic{NumPartitions: partitions, ReplicationFactor: 1}
 	for _, setting := range settings {
 		name, value, _ := strings.Cut(setting, "=")
-		configs[name] = &value
+		request.Configs = append(request.Configs, kmsg.CreateTopicsRequestTopicConfig{Name: name, Value: &value})
 	}
-	created, err := tp.admin().CreateTopic(tp.t.Context(), partitions, 1, configs, tp.name)
+	return tp.createAs(request)
+}
+
+// createOn takes the brokers of each partition, the first of which leads it.
+func (tp *topic) createOn(replicas ...[]int32) *topic {
+	tp.t.Helper()
+	request := kmsg.CreateTopicsRequestTopic{NumPartitions: brokersDefault, ReplicationFactor: brokersDefault}
+	for i, brokers := range replicas {
+		request.ReplicaAssignment = append(request.ReplicaAssignment, kmsg.CreateTopicsRequestTopicReplicaAssignment{Partition: int32(i), Replicas: brokers})
+	}
+	return tp.createAs(request)
+}
+
+func (tp *topic) createAs(described kmsg.CreateTopicsRequestTopic) *topic {
+	tp.t.Helper()
+	client, request := tp.client(), kmsg.NewPtrCreateTopicsRequest()
+	defer client.Close()
+	described.Topic = tp.name
+	request.Topics = append(request.Topics, described)
+	created, err := request.RequestWith(tp.t.Context(), client)
 	must(tp.t, err)
-	client := tp.client()
+	must(tp.t, kerr.ErrorForCode(created.Topics[0].ErrorCode))
 	await(tp.t, "the new topic", func() bool {
 		found, err := locate(tp.t.Context(), client, tp.name, false)
 		if err == nil {
 			_, err = listOffsets(tp.t.Context(), client, logEnd, found...)
 		}
-		return err == nil && found[0].topicID == topicID(created.ID)
+		return err == nil && found[0].topicID == created.Topics[0].TopicID
 	})
 	return tp
 }

@@ -19,16 +19,30 @@ func TestMain(m *testing.M) { testserver.Main(m) }
 
 // TestApacheKafka shares one broker, which takes seconds to start.
 func TestApacheKafka(t *testing.T) {
-	server := testserver.StartKafka(t)
+	server := testserver.StartTieredKafka(t)
 	broker := func(*testing.T) string { return server.Address }
 	t.Run("spout", func(t *testing.T) { spoutScenarios.run(t, broker) })
 	t.Run("sink", func(t *testing.T) { sinkScenarios.run(t, broker) })
 	t.Run("broker", func(t *testing.T) { brokerScenarios.run(t, broker) })
+	t.Run("tiered storage", func(t *testing.T) { testTieredStorage(t, server) })
+	t.Run("quotas", func(t *testing.T) { testQuotas(t, server) })
 	t.Run("security", func(t *testing.T) { testSecurity(t, server) })
 	t.Run("permissions", func(t *testing.T) { testPermissions(t, server) })
 	t.Run("state", func(t *testing.T) { testResetAndBackup(t, server) })
 	t.Run("example", func(t *testing.T) { testExample(t, server) })
-	t.Run("kills", func(t *testing.T) { testKills(t, server) })
+	t.Run("kills", func(t *testing.T) {
+		testKills(t, newTopic(t, server.Address).create(killedPartitions), newTopic(t, server.Address).create(2), 40,
+			outage(server, server.Crash), outage(server, server.Stop))
+	})
+}
+
+// outage takes the only broker down under a run, and brings it back once the run has noticed.
+func outage(server *testserver.Kafka, takeDown func()) func(*testserver.Process) {
+	return func(run *testserver.Process) {
+		takeDown()
+		run.AwaitOutput("400ms") // the third pause of a backoff
+		server.Start()
+	}
 }
 
 // brokerScenarios need Apache Kafka's own behaviour, or take seconds.
@@ -81,23 +95,23 @@ var brokerScenarios = scenarios{
 	},
 
 	"a message larger than a fetch": func(t *testing.T, tp *topic) {
-		large := strings.Repeat("x", mostFetchBytes+1)
-		tp.create(2, "max.message.bytes=16000000", "compression.type=uncompressed").courier().open("").owe(large).deliver()
+		large := strings.Repeat("x", maxFetchBytes+1)
+		tp.create(2, "max.message.bytes=16000000", "compression.type=uncompressed").sinkDriver().open("").enqueue(large).deliver()
 		expect(t, tp.reader().open("").all(), large)
 	},
 
 	"a limit lowered under a run": func(t *testing.T, tp *topic) {
-		c := tp.create(1, "compression.type=uncompressed").courier().open("")
+		c := tp.create(1, "compression.type=uncompressed").sinkDriver().open("")
 		altered, err := tp.admin().AlterTopicConfigs(t.Context(), []kadm.AlterConfig{{Name: "max.message.bytes", Value: new("1000")}}, tp.name)
 		must(t, err)
 		must(t, altered[0].Err)
 		client := tp.client()
 		await(t, "the limit", func() bool {
-			r, _ := readRules(t.Context(), client, tp.name)
+			r, _ := readTopicConfig(t.Context(), client, tp.name)
 			return r.messageBytes == 1000
 		})
 		small := numbered("m", 500)
-		c.owe(append([]string{strings.Repeat("x", 2000)}, small...)...).deliver()
+		c.enqueue(append([]string{strings.Repeat("x", 2000)}, small...)...).deliver()
 		c.expectRejected("too large", 0)
 		expect(t, tp.contents(), small...)
 	},

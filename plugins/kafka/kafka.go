@@ -5,7 +5,8 @@
 // aborted or compacted batches, and whether a silent partition is at its end or out of
 // reach. Record batches also stay as they came until a piece decodes them, on any core.
 //
-// The sink commits each delivery in a transaction with a marker (marker.go).
+// The sink commits each delivery in a transaction with a marker (marker.go), or in several
+// if the brokers are slow to take it (transaction_size.go).
 package kafka
 
 import "tridentctl/plugins"

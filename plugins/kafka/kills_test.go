@@ -67,15 +67,13 @@ func byPartition(rows []string) []string {
 	return rows
 }
 
-func testKills(t *testing.T, server *testserver.Kafka) {
-	from, to := newTopic(t, server.Address).create(killedPartitions), newTopic(t, server.Address).create(2)
-	job := testserver.NewJob(t, fmt.Sprintf(killedTopology, server.Address, from.name, to.name))
+func testKills(t *testing.T, from, to *topic, kills int, outages ...func(*testserver.Process)) {
+	job := testserver.NewJob(t, fmt.Sprintf(killedTopology, from.broker, from.name, to.name))
 	random, admin := rand.New(rand.NewPCG(1, 2)), to.admin()
 	var want []string
 	fed := 0
-	outages := []func(){server.Crash, server.Stop}
 	job.Torture(testserver.Torture{
-		Kills: 40, Outages: len(outages),
+		Kills: kills, Outages: len(outages),
 		Progress: func() (written int64) {
 			ctx, cancel := context.WithTimeout(t.Context(), patience)
 			defer cancel()
@@ -95,10 +93,8 @@ func testKills(t *testing.T, server *testserver.Kafka) {
 			return written / 100 // aborting what a killed run left also moves the offsets, by less
 		},
 		Outage: func(run *testserver.Process) {
-			outages[0]()
+			outages[0](run)
 			outages = outages[1:]
-			run.AwaitOutput("400ms") // the third pause of a backoff
-			server.Start()
 		},
 	}, "run", "topology.yaml")
 	job.Run(drain...)

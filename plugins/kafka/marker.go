@@ -5,9 +5,8 @@ import (
 	"encoding/binary"
 	"encoding/json"
 	"fmt"
+	"maps"
 
-	"github.com/twmb/franz-go/pkg/kadm"
-	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 	"github.com/zeebo/xxh3"
@@ -31,7 +30,7 @@ type marker struct {
 	Left int `json:"left,omitempty"`
 }
 
-// destination is what a marker speaks of. With any other, a sink starts afresh.
+// destination is where a marker's delivery went. With any other, a sink starts afresh.
 type destination struct {
 	TransactionalID string `json:"transactional_id"`
 	Topic           string `json:"topic"`
@@ -63,78 +62,58 @@ func checksum(d plugins.Delivery) string {
 	return fmt.Sprintf("%016x", hash.Sum64())
 }
 
-// markerSettings keep the topic short, since each start reads it whole.
-var markerSettings = map[string]*string{
-	"cleanup.policy": new("compact"), "segment.bytes": new("4194304"), "delete.retention.ms": new("600000"),
+// markerLog is what the marker topic holds.
+type markerLog struct {
+	committed map[string][]byte           // the last value of each key
+	open      map[int64]map[string][]byte // the same in transactions that have not ended, by producer id
 }
 
-func (s *sink) ensureMarkerTopic(ctx context.Context, client *kgo.Client) (address, error) {
-	found, err := locate(ctx, client, s.markerTopic, false)
-	if isAny(err, kerr.UnknownTopicOrPartition) {
-		const brokersDefault = -1
-		_, err = kadm.NewClient(client).CreateTopic(ctx, 1, brokersDefault, markerSettings, s.markerTopic)
-		if err != nil && !isAny(err, kerr.TopicAlreadyExists) {
-			return address{}, fmt.Errorf("topic %q, for markers, is missing (it needs cleanup.policy=compact) and creating it failed: %w", s.markerTopic, err)
+func (l markerLog) apply(r *kgo.Record) {
+	switch {
+	case r.Attrs.IsControl():
+		if isCommit(r.Key) {
+			maps.Copy(l.committed, l.open[r.ProducerID])
 		}
-		for try := 1; try <= settlingTries; try++ {
-			if found, err = locate(ctx, client, s.markerTopic, false); err == nil || !pause(ctx, backoff(try), nil) {
-				break
-			}
-		}
+		delete(l.open, r.ProducerID)
+	case !r.Attrs.IsTransactional():
+		l.committed[string(r.Key)] = r.Value
+	case l.open[r.ProducerID] == nil:
+		l.open[r.ProducerID] = map[string][]byte{string(r.Key): r.Value}
+	default:
+		l.open[r.ProducerID][string(r.Key)] = r.Value
 	}
-	if err != nil {
-		return address{}, err
-	}
-	return found[markerPartition], nil
 }
 
-// readMarker returns the last committed value under a key, or nil. The key's earlier
-// writer must have been fenced.
-//
-// It reads uncommitted records and follows how their transactions ended. A read_committed
+// readMarkers reads uncommitted records and follows how their transactions ended. A read_committed
 // fetch would wait behind the open transaction of any other sink, a dead one's included.
-func readMarker(ctx context.Context, client *kgo.Client, at address, key []byte) ([]byte, error) {
+func readMarkers(ctx context.Context, client *kgo.Client, at address) (markerLog, error) {
+	log := markerLog{committed: map[string][]byte{}, open: map[int64]map[string][]byte{}}
 	starts, err := listOffsets(ctx, client, logStart, at)
 	if err != nil {
-		return nil, err
+		return log, err
 	}
 	ends, err := listOffsets(ctx, client, logEnd, at)
 	if err != nil {
-		return nil, err
+		return log, err
 	}
-	var committed []byte
-	pending := map[int64][]byte{} // by producer
 	for offset := starts[0]; offset < ends[0]; {
 		a, err := fetchOne(ctx, client, readUncommitted, want{at, cursor{offset: offset, epoch: noEpoch}})
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", at, err)
+			return log, fmt.Errorf("%s: %w", at, err)
 		}
 		read, next := kgo.ProcessFetchPartition(kgo.ProcessFetchPartitionOpts{Offset: offset, KeepControlRecords: true}, a, sharedDecompressor, nil)
 		if read.Err != nil {
-			return nil, fmt.Errorf("%s: %w", at, read.Err)
+			return log, fmt.Errorf("%s: %w", at, read.Err)
 		}
 		for _, r := range read.Records {
-			switch value, isPending := pending[r.ProducerID]; {
-			case r.Attrs.IsControl():
-				if delete(pending, r.ProducerID); isPending && isCommit(r.Key) {
-					committed = value
-				}
-			case string(r.Key) != string(key):
-			case r.Attrs.IsTransactional():
-				pending[r.ProducerID] = r.Value
-			default:
-				committed = r.Value
-			}
+			log.apply(r)
 		}
 		if next == offset && a.HighWatermark >= ends[0] {
-			break // compaction left nothing more
+			break // fetchOne has checked that compaction left nothing more
 		}
 		offset = next
 	}
-	if len(pending) > 0 {
-		return nil, fmt.Errorf("%s: %w", at, kerr.ConcurrentTransactions)
-	}
-	return committed, nil
+	return log, nil
 }
 
 // isCommit reads the key of a control record: a version, then a type.

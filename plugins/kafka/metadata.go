@@ -34,12 +34,13 @@ type address struct {
 	topicID     topicID
 	leader      int32
 	leaderEpoch int32
+	replicas    int
 }
 
 func (a address) String() string { return fmt.Sprintf("topic %q partition %d", a.topic, a.number) }
 
 // locate returns a topic's partitions in order, at least one.
-func locate(ctx context.Context, client *kgo.Client, topic string, mayCreate bool) ([]address, error) {
+func locate(ctx context.Context, client kmsg.Requestor, topic string, mayCreate bool) ([]address, error) {
 	request := kmsg.NewPtrMetadataRequest()
 	request.Topics, request.AllowAutoTopicCreation = []kmsg.MetadataRequestTopic{{Topic: &topic}}, mayCreate
 	response, err := request.RequestWith(ctx, client)
@@ -52,7 +53,7 @@ func locate(ctx context.Context, client *kgo.Client, topic string, mayCreate boo
 			return nil, fmt.Errorf("topic %q: %w", topic, err)
 		}
 		for _, p := range t.Partitions {
-			found = append(found, address{topic, p.Partition, t.TopicID, p.Leader, p.LeaderEpoch})
+			found = append(found, address{topic, p.Partition, t.TopicID, p.Leader, p.LeaderEpoch, len(p.Replicas)})
 		}
 	}
 	if len(found) == 0 {
@@ -100,6 +101,9 @@ var (
 
 // listOffsets returns a bound of each partition.
 func listOffsets(ctx context.Context, client *kgo.Client, which bound, partitions ...address) ([]int64, error) {
+	if len(partitions) == 0 {
+		return nil, nil
+	}
 	request := kmsg.NewPtrListOffsetsRequest()
 	request.IsolationLevel = which.isolation
 	for _, a := range partitions {

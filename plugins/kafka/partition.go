@@ -8,91 +8,102 @@ import (
 )
 
 const (
-	// trustFor is how long an answer vouches for a partition's end. A broker that has
+	// answerLifetime is how long an answer vouches for a partition's end. A broker that has
 	// gone silent takes longer than this to time out.
-	trustFor = 6 * longPoll
-	// barrenAnswers in a row show that compaction left nothing between an offset and the end.
-	barrenAnswers = 3
-	unknownEnd    = -1
+	answerLifetime = 6 * longPoll
+	// emptyFetchLimit is how many empty fetches in a row, below the log's end, call for an explanation.
+	emptyFetchLimit = 3
+	unknownEnd      = -1
 )
 
 // partition is what a source knows of one partition. The source's lock guards it.
 type partition struct {
-	address  // its leader is noLeader after trouble, until the brokers are asked again
+	address  // its leader is noLeader after an error, until the brokers are asked again
 	id, name string
 	decoding *decoding
 
-	isPlaced bool             // the engine has said where it is
-	origin   *cursor          // where it starts without a position; nil until that is known
-	at       position         // after what has been emitted
-	emitted  plugins.Position // the same, as the engine has it
+	isPositioned bool             // the engine has said where it is
+	origin       *position        // where it starts without a position; nil until that is known
+	at           position         // after what has been emitted
+	emitted      plugins.Position // the same, as the engine has it
 
 	queue   []batch
 	queued  int    // bytes
 	fetched cursor // after the queue
 	failure error  // stops the run once the queue is empty
-	tail
+	fetchStatus
 
-	isDue bool // it had records in the last listing, and was not asked for them
+	listed offsetRange // as last measured for Backlog
+
+	isUnserved   bool // it had records in the last listing, but the batch was full before its turn
+	isRestarting bool // the last listing told the engine to forget its position
 }
 
-// tail is what the last answers told of a partition's end.
-type tail struct {
-	heard   time.Time // zero after trouble
-	stable  int64     // where the first open transaction starts, or else end
-	end     int64
-	drainTo int64     // end, when it was first heard of
-	moved   time.Time // when an answer last had something
-	barren  int       // answers in a row with nothing, though there was room and the end was further on
-	heldAt  time.Time // when an open transaction began to hold up a drain
+// fetchStatus is what the last fetches told of a partition's end.
+type fetchStatus struct {
+	hasAnswer  bool      // since the last jump
+	answeredAt time.Time // zero after an error
+	advancedAt time.Time // when a fetch last moved the offset
+	blockedAt  time.Time // when an open transaction began to hold up a drain
+	stable     int64     // the last stable offset: where the first open transaction starts, or else end
+	end        int64     // the high watermark
+	drainTo    int64     // the high watermark when the run began
+
+	// emptyFetches counts those in a row that had room for a record and gave none, below the stable offset.
+	emptyFetches int
+	// isCompactedToEnd is set once compaction is known to explain the empty fetches.
+	isCompactedToEnd bool
+	warnedAt         time.Time // of empty fetches
 }
 
 // seek makes a partition go on from a position, unless it is there already.
-func (p *partition) seek(to plugins.Position) (err error) {
-	if p.isPlaced && bytes.Equal(to, p.emitted) {
+func (p *partition) seek(to plugins.Position, start startMode) (err error) {
+	if p.isPositioned && bytes.Equal(to, p.emitted) {
 		return nil
 	}
-	at := position{cursor: cursor{topicID: p.topicID, epoch: noEpoch}}
+	at := position{cursor: cursor{topicID: p.topicID, epoch: noEpoch}, start: start}
 	if to != nil {
 		if at, err = decodePosition(to); err != nil {
 			return err
 		}
 	} else if p.origin != nil {
-		at.cursor = *p.origin
+		at = *p.origin
 	}
-	p.isPlaced, p.at, p.emitted, p.queue, p.queued, p.failure = true, at, to, nil, 0, nil
+	p.isPositioned, p.at, p.emitted, p.queue, p.queued, p.failure = true, at, to, nil, 0, nil
 	p.jump(at.cursor)
 	return nil
 }
 
 // jump sets where the next fetch starts.
 func (p *partition) jump(to cursor) {
-	p.fetched, p.heard, p.barren = to, time.Time{}, 0
+	p.fetched, p.hasAnswer, p.answeredAt = to, false, time.Time{}
+	p.emptyFetches, p.isCompactedToEnd = 0, false
 }
 
-// isAdrift reports whether the partition is still looking for its earliest offset.
-func (p *partition) isAdrift() bool { return p.emitted == nil && p.origin == nil }
+// isFindingStart reports whether the partition is still looking for its earliest offset.
+func (p *partition) isFindingStart() bool { return p.emitted == nil && p.origin == nil }
 
 // accept takes an answer with no error. If others had records, this one may have been left no room.
 func (p *partition) accept(a answer, batches []batch, next cursor, othersHadRecords bool) {
-	if p.isAdrift() {
-		p.origin, p.at.cursor = new(p.fetched), p.fetched
+	if p.isFindingStart() {
+		p.at.cursor = p.fetched
+		p.origin = new(p.at)
 	}
-	wasStable := p.stable
-	p.heard, p.stable, p.end = time.Now(), a.LastStableOffset, a.HighWatermark
+	previousStable := p.stable
+	p.hasAnswer, p.answeredAt, p.stable, p.end = true, time.Now(), a.LastStableOffset, a.HighWatermark
 	if p.stable < 0 {
 		p.stable = p.end
 	}
-	if p.drainTo == unknownEnd {
-		p.drainTo = p.end
+	if next != p.fetched {
+		p.advancedAt = p.answeredAt
 	}
 	switch {
-	case next != p.fetched:
-		p.moved, p.barren = p.heard, 0
-	case next.offset >= p.stable || p.stable != wasStable:
-		p.barren = 0
+	case next != p.fetched || next.offset >= p.stable:
+		p.emptyFetches, p.isCompactedToEnd = 0, false
+	case p.isCompactedToEnd && p.stable != previousStable: // there are new records
+		p.emptyFetches, p.isCompactedToEnd = 0, false
 	case !othersHadRecords:
-		p.barren++
+		p.emptyFetches++
 	}
 	for _, b := range batches {
 		p.queued += len(b.raw)
@@ -102,28 +113,30 @@ func (p *partition) accept(a answer, batches []batch, next cursor, othersHadReco
 
 // hasFetchedAll reports whether no committed record was left at the last answer.
 func (p *partition) hasFetchedAll() bool {
-	return p.fetched.offset >= p.stable || p.barren >= barrenAnswers
+	return p.fetched.offset >= p.stable || p.isCompactedToEnd
 }
 
-// isHeld reports whether an open transaction keeps the partition from moving. One that
+// isBlocked reports whether an open transaction keeps the partition from moving. One that
 // is open only in passing, as a busy producer's always is, does not count.
-func (p *partition) isHeld() bool { return p.stable < p.end && time.Since(p.moved) > longPoll }
+func (p *partition) isBlocked() bool { return p.stable < p.end && time.Since(p.advancedAt) > longPoll }
 
-// hasDrained reports whether all that was there when the run began has been fetched.
+// hasDrained reports whether all that was there when the run began has been fetched. It takes
+// an answer to a fetch, since only that shows whether the position is still in the log.
 func (p *partition) hasDrained() bool {
-	return p.drainTo != unknownEnd && p.fetched.offset >= p.drainTo
+	return p.drainTo != unknownEnd && p.fetched.offset >= p.drainTo && p.hasAnswer
 }
 
-func (p *partition) hasNews() bool {
+// hasUnemitted reports whether an emission would give records or move the position.
+func (p *partition) hasUnemitted() bool {
 	return len(p.queue) > 0 || p.at.cursor != p.fetched || p.emitted == nil && p.origin != nil
 }
 
 func (p *partition) progress(drain bool) plugins.Progress {
 	isAtEnd := p.hasDrained()
 	if !drain {
-		isAtEnd = time.Since(p.heard) < trustFor && p.hasFetchedAll() && !p.isHeld()
+		isAtEnd = time.Since(p.answeredAt) < answerLifetime && p.hasFetchedAll() && !p.isBlocked()
 	}
-	if isAtEnd && !p.hasNews() && p.failure == nil {
+	if isAtEnd && !p.hasUnemitted() && p.failure == nil && !p.isRestarting {
 		return plugins.CaughtUp
 	}
 	return plugins.Ready

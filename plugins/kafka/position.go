@@ -8,12 +8,13 @@ import (
 )
 
 const (
-	positionVersion = 1
-	positionBytes   = 1 + 16 + 8 + 4 + 8
+	positionBytesV1 = 1 + 16 + 8 + 4 + 8
+	positionBytesV2 = positionBytesV1 + 1
 	noEpoch         = -1
 )
 
-var errBadPosition = errors.New("the store remembers this spout as another type, or was written by a newer tridentctl; give the spout a new name")
+var errBadPosition = errors.New("the store remembers this spout as another type, or was written by a newer tridentctl; " +
+	"use that version, or give the spout a new name, which reads its topics anew and counts again any records that were read before")
 
 // cursor is a place in a partition's log.
 type cursor struct {
@@ -26,27 +27,39 @@ type cursor struct {
 
 // position is stored as
 //
-//	 1 byte   version
+//	 1 byte   version, 1 or 2
 //	16 bytes  topic id
 //	 8 bytes  offset, big-endian like the rest
 //	 4 bytes  epoch
 //	 8 bytes  records
+//	 1 byte   start, from version 2
 type position struct {
 	cursor
 	records int64 // emitted so far, by which a replay notices compaction
+	start   startMode
 }
 
 func (p position) encode() plugins.Position {
-	b := append(append(make([]byte, 0, positionBytes), positionVersion), p.topicID[:]...)
+	b := append(append(make([]byte, 0, positionBytesV2), 1), p.topicID[:]...)
 	b = binary.BigEndian.AppendUint64(b, uint64(p.offset))
 	b = binary.BigEndian.AppendUint32(b, uint32(p.epoch))
-	return binary.BigEndian.AppendUint64(b, uint64(p.records))
+	b = binary.BigEndian.AppendUint64(b, uint64(p.records))
+	if p.start != startUnknown {
+		b = append(b, byte(p.start))
+		b[0] = 2
+	}
+	return b
 }
 
 func decodePosition(b plugins.Position) (position, error) {
-	if len(b) != positionBytes || b[0] != positionVersion {
+	start := startUnknown
+	switch {
+	case len(b) == positionBytesV1 && b[0] == 1:
+	case len(b) == positionBytesV2 && b[0] == 2:
+		start = startMode(b[positionBytesV1])
+	default:
 		return position{}, errBadPosition
 	}
 	at := cursor{topicID(b[1:17]), int64(binary.BigEndian.Uint64(b[17:])), int32(binary.BigEndian.Uint32(b[25:]))}
-	return position{at, int64(binary.BigEndian.Uint64(b[29:]))}, nil
+	return position{at, int64(binary.BigEndian.Uint64(b[29:])), start}, nil
 }

@@ -24,7 +24,7 @@ func (r replayer) Close() error {
 
 func (r replayer) Replay(ctx context.Context, id string, from, to plugins.Position) ([]plugins.Piece, error) {
 	if from == nil {
-		return nil, nil // a first emission holds only the start
+		return nil, nil // a first emission holds only the start offset
 	}
 	start, err := decodePosition(from)
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"tridentctl/plugins"
 	"tridentctl/plugins/config"
@@ -38,12 +39,14 @@ type sink struct {
 	transactionalID string // empty for the default
 	key             []string
 	output          format.MessageOutput
+	writeTimeout    time.Duration // for the messages of one transaction
 }
 
 func configureSink(def config.Value) plugins.Sink {
 	s := &sink{
 		cluster: readCluster(def), topic: def.Get("topic").Text(), markerTopic: def.Get("marker_topic").Text(),
 		transactionalID: def.Get("transactional_id").Text(), key: def.Get("key").Texts(), output: format.NewMessageOutput(def),
+		writeTimeout: transactionTimeout / 3,
 	}
 	for _, key := range []string{"topic", "marker_topic"} {
 		if v := def.Get(key); v.IsSet() && v.IsValid() {
@@ -66,7 +69,7 @@ const nullLength = 1<<32 - 1
 
 var (
 	errNilKey     = errors.New("the key is nil, so there is nothing to delete")
-	errBadPayload = errors.New("the output that this sink is owed was made for another type of sink; put the sink back as it was for one run")
+	errBadPayload = errors.New("the pending output of this sink was made for another type of sink; put the sink back as it was for one run")
 )
 
 func (s *sink) Bind(schema tuple.Schema) (plugins.Encoder, error) {
@@ -142,6 +145,9 @@ func appendSized(dst []byte, encode format.MessageEncoder, tuples *tuple.Chunk, 
 
 // message is one row of a delivery. Either part may be nil.
 type message struct{ key, value []byte }
+
+// size includes about what a record's header takes, so it is never 0.
+func (m message) size() int { return len(m.key) + len(m.value) + 8 }
 
 // decodePayload copies what it reads: after a failure the client may still be looking at it.
 func decodePayload(parts [][]byte) ([]message, error) {

@@ -1,12 +1,14 @@
 package kafka
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
@@ -17,18 +19,19 @@ import (
 
 func TestSink(t *testing.T) { sinkScenarios.run(t, fakeBroker) }
 
-// courier plays the engine to a sink. Its SinkEnv is what the store remembers.
-type courier struct {
+// sinkDriver plays the engine to a sink. Its SinkEnv is what the store remembers.
+type sinkDriver struct {
 	*topic
 	plugins.SinkEnv
-	writer   plugins.SinkWriter
-	log      logBuffer
-	rejected map[int]string
-	onError  error
+	writer       plugins.SinkWriter
+	log          logBuffer
+	rejected     map[int]string
+	onError      error
+	writeTimeout time.Duration // 0 for the usual
 }
 
-func (tp *topic) courier() *courier {
-	c := &courier{topic: tp, SinkEnv: plugins.SinkEnv{Name: "out", StoreID: "first"}, rejected: map[int]string{}}
+func (tp *topic) sinkDriver() *sinkDriver {
+	c := &sinkDriver{topic: tp, SinkEnv: plugins.SinkEnv{Name: "out", StoreID: "first"}, rejected: map[int]string{}}
 	c.Log = c.log.logger()
 	c.Reject = func(row int, bad *plugins.BadRecord) error {
 		c.rejected[row] = bad.Error()
@@ -37,12 +40,14 @@ func (tp *topic) courier() *courier {
 	return c
 }
 
-func (c *courier) configure(options string) plugins.KeyedSink {
-	return plugintest.Sink(c.t, Sink, fmt.Sprintf("{brokers: %q, topic: %s, %s}", c.broker, c.name, options)).(plugins.KeyedSink)
+func (c *sinkDriver) configure(options string) plugins.KeyedSink {
+	s := plugintest.Sink(c.t, Sink, fmt.Sprintf("{brokers: %q, topic: %s, %s}", c.broker, c.name, options)).(*sink)
+	s.writeTimeout = cmp.Or(c.writeTimeout, s.writeTimeout)
+	return s
 }
 
-// retry does what the engine does after a passing failure.
-func (c *courier) retry(try func() error) (err error) {
+// retry does what the engine does after a temporary failure.
+func (c *sinkDriver) retry(try func() error) (err error) {
 	c.t.Helper()
 	await(c.t, "the failures to pass", func() bool {
 		if err = try(); plugins.IsTemporary(err) {
@@ -54,7 +59,7 @@ func (c *courier) retry(try func() error) (err error) {
 }
 
 // tryOpen starts a run. It leaves the one before as a kill would.
-func (c *courier) tryOpen(options string) error {
+func (c *sinkDriver) tryOpen(options string) error {
 	return c.retry(func() error {
 		writer, err := c.configure(options).Open(c.t.Context(), c.SinkEnv)
 		if c.writer = writer; err == nil {
@@ -64,14 +69,14 @@ func (c *courier) tryOpen(options string) error {
 	})
 }
 
-func (c *courier) open(options string) *courier {
+func (c *sinkDriver) open(options string) *sinkDriver {
 	c.t.Helper()
 	must(c.t, c.tryOpen(options))
 	return c
 }
 
-// owe commits a delivery of messages, each "value" or "key=value".
-func (c *courier) owe(messages ...string) *courier {
+// enqueue commits a delivery of messages, each "value" or "key=value".
+func (c *sinkDriver) enqueue(messages ...string) *sinkDriver {
 	var parts [][]byte
 	for _, m := range messages {
 		key, value, hasKey := strings.Cut(m, "=")
@@ -90,7 +95,7 @@ func (c *courier) owe(messages ...string) *courier {
 	return c
 }
 
-func (c *courier) tryDeliver() error {
+func (c *sinkDriver) tryDeliver() error {
 	for len(c.Owed) > 0 {
 		var receipt []byte
 		err := c.retry(func() (err error) {
@@ -105,12 +110,12 @@ func (c *courier) tryDeliver() error {
 	return nil
 }
 
-func (c *courier) deliver() {
+func (c *sinkDriver) deliver() {
 	c.t.Helper()
 	must(c.t, c.tryDeliver())
 }
 
-func (c *courier) expectRejected(phrase string, rows ...int) {
+func (c *sinkDriver) expectRejected(phrase string, rows ...int) {
 	c.t.Helper()
 	if got := slices.Sorted(maps.Keys(c.rejected)); !slices.Equal(got, rows) || !strings.Contains(c.rejected[rows[0]], phrase) {
 		c.t.Errorf("rejected %v, want rows %v with %q", c.rejected, rows, phrase)
@@ -119,7 +124,7 @@ func (c *courier) expectRejected(phrase string, rows ...int) {
 
 var sinkScenarios = scenarios{
 	"keys and tombstones": func(t *testing.T, tp *topic) {
-		c := tp.create(1).courier()
+		c := tp.create(1).sinkDriver()
 		schema := tuple.Schema{{Name: "id", Type: tuple.String}, {Name: "n", Type: tuple.Int}}
 		chunk := tuple.NewChunk(schema)
 		chunk.Columns[0].AppendText([]byte("a"))
@@ -151,7 +156,7 @@ var sinkScenarios = scenarios{
 	"a key keeps to its partition": func(t *testing.T, tp *topic) {
 		// Java's murmur2 gives -973932308 for "21" and -790332482 for "foobar".
 		want := map[string]int32{"21": (-973932308 & 0x7fffffff) % 7, "foobar": (-790332482 & 0x7fffffff) % 7}
-		tp.create(7).courier().open("").owe("21=", "foobar=x", "21=x").deliver()
+		tp.create(7).sinkDriver().open("").enqueue("21=", "foobar=x", "21=x").deliver()
 		for _, r := range tp.consume() {
 			if r.Partition != want[string(r.Key)] || r.Value == nil {
 				t.Errorf("%s=%q is in partition %d", r.Key, r.Value, r.Partition)
@@ -160,20 +165,20 @@ var sinkScenarios = scenarios{
 	},
 
 	"deliveries that arrived before a kill are not repeated": func(t *testing.T, tp *topic) {
-		c := tp.create(1).courier().open("")
-		c.owe("a").deliver()
-		stored := c.owe("b").owe("c").SinkEnv
+		c := tp.create(1).sinkDriver().open("")
+		c.enqueue("a").deliver()
+		stored := c.enqueue("b").enqueue("c").SinkEnv
 		c.deliver()
 		c.SinkEnv = stored
-		c.owe("d").open("").deliver()
-		c.open("").owe("e").deliver()
+		c.enqueue("d").open("").deliver()
+		c.open("").enqueue("e").deliver()
 		expect(t, tp.contents(), "a", "b", "c", "d", "e")
 	},
 
 	"a transaction left open is aborted, and another's is not waited for": func(t *testing.T, tp *topic) {
-		c := tp.create(1).courier().open("")
-		c.owe("a").deliver()
-		w := c.owe("b").writer.(*writer)
+		c := tp.create(1).sinkDriver().open("")
+		c.enqueue("a").deliver()
+		w := c.enqueue("b").writer.(*writer)
 		m := w.markerOf(c.Owed[0])
 		m.destination = w.producer.destination
 		defer (&topic{t, tp.broker, w.markerTopic}).begin("other=marker")(kgo.TryAbort)
@@ -188,48 +193,72 @@ var sinkScenarios = scenarios{
 		expect(t, tp.contents(), "a", "b")
 	},
 
+	"a transactional id changed after a kill": func(t *testing.T, tp *topic) {
+		c := tp.create(1).sinkDriver()
+		options := ""
+		for _, message := range []string{"a", "b", "c"} {
+			stored := c.open(options).enqueue(message).SinkEnv
+			c.deliver()
+			c.SinkEnv, options = stored, "transactional_id: "+message+tp.name
+			c.open(options).deliver()
+		}
+		expect(t, tp.contents(), "a", "b", "c")
+	},
+
+	"a marker topic that retention empties": func(t *testing.T, tp *topic) {
+		markers := newTopic(t, tp.broker).create(1)
+		c := tp.create(1).sinkDriver().open("marker_topic: " + markers.name)
+		if !c.log.has("set cleanup.policy=compact") {
+			t.Error("there was no warning")
+		}
+		c.enqueue("a").deliver()
+		markers.deleteBefore(2)
+		expectStop(t, c.tryOpen("marker_topic: "+markers.name), "marker is gone", "retention")
+		expectStop(t, c.tryOpen(""), "`marker_topic` was changed")
+	},
+
 	"a reset state is refused": func(t *testing.T, tp *topic) {
-		first := tp.create(1).courier().open("")
-		first.owe("a").deliver()
-		reset := tp.courier()
+		first := tp.create(1).sinkDriver().open("")
+		first.enqueue("a").deliver()
+		reset := tp.sinkDriver()
 		reset.StoreID = "second"
 		expectStop(t, reset.tryOpen(""), "another state", "state reset", "transactional_id")
-		first.owe("b").deliver() // though the refused run fenced it
-		reset.open("transactional_id: anew" + tp.name).owe("a").deliver()
+		first.enqueue("b").deliver() // though the refused run fenced it
+		reset.open("transactional_id: anew" + tp.name).enqueue("a").deliver()
 		expect(t, tp.contents(), "a", "b", "a")
 
 		tp.remove()
-		reset = tp.create(1).courier()
+		reset = tp.create(1).sinkDriver()
 		reset.StoreID = "third"
-		reset.open("").owe("a").deliver()
+		reset.open("").enqueue("a").deliver()
 		expect(t, tp.contents(), "a")
 	},
 
 	"a restored backup is refused": func(t *testing.T, tp *topic) {
-		c := tp.create(1).courier().open("")
-		backup := c.owe("a").SinkEnv
-		c.owe("b").deliver()
+		c := tp.create(1).sinkDriver().open("")
+		backup := c.enqueue("a").SinkEnv
+		c.enqueue("b").deliver()
 		c.SinkEnv = backup
 		expectStop(t, c.tryOpen(""), "number 2", "backup")
-		expectStop(t, c.owe("not b").tryOpen(""), "number 2", "backup")
+		expectStop(t, c.enqueue("not b").tryOpen(""), "number 2", "backup")
 		expect(t, tp.contents(), "a", "b")
 	},
 
 	"two copies of a state do not both write": func(t *testing.T, tp *topic) {
-		c := tp.create(1).courier().open("")
-		c.owe("a").deliver()
-		twin := tp.courier()
+		c := tp.create(1).sinkDriver().open("")
+		c.enqueue("a").deliver()
+		twin := tp.sinkDriver()
 		twin.SinkEnv = c.SinkEnv
-		twin.open("").owe("b").deliver()
-		expectStop(t, c.owe("c").tryDeliver(), "a copy of it is running")
+		twin.open("").enqueue("b").deliver()
+		expectStop(t, c.enqueue("c").tryDeliver(), "a copy of it is running")
 		expect(t, tp.contents(), "a", "b")
 	},
 
 	"a marker that is gone or behind": func(t *testing.T, tp *topic) {
-		c := tp.create(1).courier().open("")
-		c.owe("a").deliver()
+		c := tp.create(1).sinkDriver().open("")
+		c.enqueue("a").deliver()
 		early, w := c.Receipt, c.writer.(*writer)
-		c.owe("b").deliver()
+		c.enqueue("b").deliver()
 		markers, key := &topic{t, tp.broker, w.markerTopic}, string(w.last.key())
 		markers.produce(0, key+"="+string(early))
 		expectStop(t, c.tryOpen(""), "as far as delivery 1", "lost data")
@@ -240,11 +269,11 @@ var sinkScenarios = scenarios{
 	},
 
 	"a topic created again gets the rows from then on": func(t *testing.T, tp *topic) {
-		c := tp.create(1).courier().open("")
-		c.owe("a").deliver()
+		c := tp.create(1).sinkDriver().open("")
+		c.enqueue("a").deliver()
 		tp.remove()
 		tp.create(1)
-		stored := c.owe("b").SinkEnv
+		stored := c.enqueue("b").SinkEnv
 		c.deliver()
 		c.SinkEnv = stored
 		c.open("").deliver()
@@ -255,15 +284,17 @@ var sinkScenarios = scenarios{
 	},
 
 	"messages that the topic rules out": func(t *testing.T, tp *topic) {
-		c := tp.create(1, "cleanup.policy=compact", "max.message.bytes=2000").courier().open("")
+		c := tp.create(1, "cleanup.policy=compact", "max.message.bytes=2000").sinkDriver()
+		expectStop(t, c.tryOpen(""), "is compacted", "`key`")
+		c.open("key: id")
 		largest := "k=" + strings.Repeat("x", 2000-framingBytes-1)
 		c.onError = errors.New("on_error is fail")
-		if err := c.owe("a=1", largest+"x", "no key", largest, "b=2").tryDeliver(); !errors.Is(err, c.onError) {
+		if err := c.enqueue("a=1", largest+"x", "no key", largest, "b=2").tryDeliver(); !errors.Is(err, c.onError) {
 			t.Fatalf("got %v", err)
 		}
 		expect(t, tp.contents())
 		c.onError = nil
-		c.open("").deliver()
+		c.open("key: id").deliver()
 		c.expectRejected("max.message.bytes allows 2000", 1, 2)
 		expect(t, tp.contents(), "a=1", largest, "b=2")
 	},

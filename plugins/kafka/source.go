@@ -14,7 +14,8 @@ import (
 )
 
 // source is an open spout. A goroutine for each broker fills the partitions' queues
-// (fetcher.go), another follows the cluster (watch.go), and the engine only takes from them.
+// (fetcher.go), another follows the cluster (watch.go), a third measures the lag (lag.go),
+// and the engine only takes from the queues.
 type source struct {
 	*spout
 	env    plugins.SpoutEnv
@@ -24,17 +25,17 @@ type source struct {
 	background context.Context
 	cancel     context.CancelFunc
 	running    sync.WaitGroup
-	troubled   chan struct{}
+	refreshNow chan struct{}
 
-	mu         sync.Mutex
-	partitions []*partition // by topic, then number
-	byID       map[string]*partition
-	fetchers   map[int32]chan struct{} // by broker; a signal says that there may be more to ask for
-	trouble    error                   // the latest that may pass, not yet logged
-	failure    error
-	answers    int  // how many fetches have succeeded
-	hasListed  bool // Partitions has succeeded
-	isOwing    bool // the last batch was full before some partitions had their turn
+	mu          sync.Mutex
+	partitions  []*partition // by topic, then number
+	byID        map[string]*partition
+	fetchers    map[int32]chan struct{} // by broker; a signal says that there may be more to ask for
+	retriable   error                   // the latest error that a retry may get past, not yet logged
+	failure     error                   // ends the run
+	answers     int                     // how many fetches have succeeded
+	hasListed   bool                    // Partitions has succeeded
+	hasUnserved bool                    // the last batch was full before some partitions had their turn
 }
 
 func (s *spout) open(ctx context.Context, env plugins.SpoutEnv) (*source, error) {
@@ -44,7 +45,7 @@ func (s *spout) open(ctx context.Context, env plugins.SpoutEnv) (*source, error)
 	}
 	src := &source{
 		spout: s, env: env, log: cmp.Or(env.Log, slog.New(slog.DiscardHandler)), client: client,
-		troubled: make(chan struct{}, 1), byID: map[string]*partition{}, fetchers: map[int32]chan struct{}{},
+		refreshNow: make(chan struct{}, 1), byID: map[string]*partition{}, fetchers: map[int32]chan struct{}{},
 	}
 	src.background, src.cancel = context.WithCancel(context.WithoutCancel(ctx))
 	for _, topic := range s.topics {
@@ -53,9 +54,10 @@ func (s *spout) open(ctx context.Context, env plugins.SpoutEnv) (*source, error)
 			_ = src.Close()
 			return nil, s.cluster.explain(err)
 		}
-		src.adopt(found)
+		src.updateMetadata(found)
 	}
 	src.running.Go(src.watch)
+	src.running.Go(src.measureLag)
 	return src, nil
 }
 
@@ -69,7 +71,7 @@ func (s *source) Close() error {
 func partitionID(topic string, number int32) string { return fmt.Sprintf("%s/%d", topic, number) }
 
 func (s *source) Partitions(ctx context.Context, positions map[string]plugins.Position) (plugins.Listing, error) {
-	if s.latest && !s.hasListed {
+	if s.start == startLatest && !s.hasListed {
 		if err := s.startAtEnds(ctx, positions); err != nil {
 			return plugins.Listing{}, s.cluster.explain(err)
 		}
@@ -79,60 +81,36 @@ func (s *source) Partitions(ctx context.Context, positions map[string]plugins.Po
 	if s.failure != nil {
 		return plugins.Listing{}, s.failure
 	}
-	listing := plugins.Listing{Endless: true, Forget: s.vanished(positions)}
-	s.hasListed = true
-	s.isOwing = slices.ContainsFunc(s.partitions, func(p *partition) bool { return p.isDue && len(p.queue) > 0 })
+	listing := plugins.Listing{Endless: true, Forget: s.deletedPartitions(positions)}
+	s.hasUnserved = slices.ContainsFunc(s.partitions, func(p *partition) bool { return p.isUnserved && len(p.queue) > 0 })
 	for _, p := range s.partitions {
 		if err := s.seek(p, positions[p.id]); err != nil {
 			return plugins.Listing{}, err
 		}
-		if p.failure != nil && len(p.queue) == 0 {
+	}
+	if err := s.checkStarts(); err != nil {
+		return plugins.Listing{}, err
+	}
+	s.hasListed = true
+	for _, p := range s.partitions {
+		if p.isRestarting {
+			listing.Forget = append(listing.Forget, p.id)
+			s.env.Wake()
+		} else if p.failure != nil && len(p.queue) == 0 {
 			return plugins.Listing{}, p.failure
 		}
-		p.isDue = len(p.queue) > 0 && (p.isDue || !s.isOwing)
+		p.isUnserved = len(p.queue) > 0 && (p.isUnserved || !s.hasUnserved)
 		listing.Partitions = append(listing.Partitions, plugins.Partition{ID: p.id, Name: p.name, Progress: p.progress(s.env.Drain)})
 	}
 	return listing, nil
 }
 
-// startAtEnds passes over the topics that no run has read. A partition that is added
-// to a topic later is read from its start, since all that it holds is new.
-func (s *source) startAtEnds(ctx context.Context, positions map[string]plugins.Position) error {
-	var unread []address
-	s.mu.Lock()
-	isRead := map[string]bool{}
-	for _, p := range s.partitions {
-		isRead[p.topic] = isRead[p.topic] || positions[p.id] != nil
-	}
-	for _, p := range s.partitions {
-		if !isRead[p.topic] {
-			unread = append(unread, p.address)
-		}
-	}
-	s.mu.Unlock()
-	if len(unread) == 0 {
-		return nil
-	}
-	ends, err := listOffsets(ctx, s.client, stableEnd, unread...)
-	if err != nil {
-		return err
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for i, a := range unread {
-		if p := s.byID[partitionID(a.topic, a.number)]; p != nil {
-			p.origin = &cursor{topicID: a.topicID, offset: ends[i], epoch: noEpoch}
-		}
-	}
-	return nil
-}
-
 func (s *source) seek(p *partition, to plugins.Position) error {
-	wasPlaced, was := p.isPlaced, p.fetched
-	if err := p.seek(to); err != nil {
+	wasPositioned, was := p.isPositioned, p.fetched
+	if err := p.seek(to, s.start); err != nil {
 		return err
 	}
-	if !wasPlaced || was != p.fetched {
+	if !wasPositioned || was != p.fetched {
 		s.checkIdentity(p)
 		notify(s.fetchers[p.leader])
 	}
@@ -150,11 +128,12 @@ func (s *source) Emit(_ context.Context, id string, from plugins.Position, limit
 		return emission, err
 	}
 	switch {
-	case p.isAdrift():
+	case p.isFindingStart() || p.isRestarting:
 		return emission, nil
 	case from == nil:
-		// A start goes alone. It then fills no batch, so all those of `start: latest` commit together.
-	case s.isOwing && !p.isDue:
+		// The first emission holds only the start offset. It fills no batch, so the start
+		// offsets of all partitions commit together, as `start: latest` needs.
+	case s.hasUnserved && !p.isUnserved:
 		s.env.Wake()
 		return emission, nil
 	default:
@@ -162,7 +141,7 @@ func (s *source) Emit(_ context.Context, id string, from plugins.Position, limit
 		if err != nil {
 			return emission, fmt.Errorf("%s: %w", p.decoding.where(p.at.offset), err)
 		}
-		emission.Pieces, p.isDue = p.decoding.pieces(batches), false
+		emission.Pieces, p.isUnserved = p.decoding.pieces(batches), false
 		s.wakeFetchers()
 	}
 	p.emitted = p.at.encode()
@@ -174,15 +153,4 @@ func (s *source) wakeFetchers() {
 	for _, signal := range s.fetchers {
 		notify(signal)
 	}
-}
-
-// Backlog counts offsets, so markers and compacted records too.
-func (s *source) Backlog() plugins.Backlog {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	var backlog plugins.Backlog
-	for _, p := range s.partitions {
-		backlog.Records += max(p.stable-p.at.offset, 0)
-	}
-	return backlog
 }

@@ -32,7 +32,7 @@ type spout struct {
 	cluster   *cluster
 	topics    []string
 	input     *format.MessageInput
-	latest    bool
+	start     startMode
 	skipsGaps bool
 }
 
@@ -41,8 +41,11 @@ func configureSpout(def config.Value) plugins.Spout {
 		cluster:   readCluster(def),
 		topics:    slices.Compact(slices.Sorted(slices.Values(readList(def, "topics", checkTopic)))),
 		input:     format.NewMessageInput(def, metaFields),
-		latest:    def.Get("start").Text() == "latest",
+		start:     startEarliest,
 		skipsGaps: def.Get("on_gap").Text() == "skip",
+	}
+	if def.Get("start").Text() == "latest" {
+		s.start = startLatest
 	}
 	switch {
 	case s.input == nil:

@@ -111,8 +111,60 @@ var spoutScenarios = scenarios{
 			return len(found) == 3
 		})
 		tp.produce(2, "added")
-		notify(r.source.(*source).troubled) // in place of the next regular look
+		notify(r.source.(*source).refreshNow) // in place of the next regular look
 		expect(t, r.next(1), "added")
+	},
+
+	"a start changed before any record was read": func(t *testing.T, tp *topic) {
+		tp.create(2).produce(1, "old")
+		r := tp.reader()
+		expect(t, r.open("start: latest").all())
+		expect(t, r.open("start: earliest").all(), "old")
+
+		r = tp.reader()
+		must(t, r.open("").until(func(bool) bool { return len(r.positions) > 0 }))
+		expect(t, r.open("start: latest").all())
+		tp.produce(0, "new")
+		expect(t, r.open("start: latest").all(), "new")
+	},
+
+	"a start changed later": func(t *testing.T, tp *topic) {
+		earliest, latest, fromEmpty := tp.create(1).reader(), tp.reader(), tp.reader()
+		expect(t, fromEmpty.open("start: latest").all())
+		tp.produce(0, "a")
+		expect(t, fromEmpty.open("start: latest").all(), "a")
+		expect(t, earliest.open("").all(), "a")
+		expect(t, latest.open("start: latest").all())
+		tp.produce(0, "b")
+		expect(t, latest.open("start: latest").all(), "b")
+		expectStop(t, latest.open("").catchUp(), "first read under `start: latest`")
+		expect(t, fromEmpty.open("").all(), "b")
+		expect(t, earliest.open("start: latest").all(), "b")
+		if !earliest.log.has("passes over nothing") {
+			t.Error("there was no warning")
+		}
+	},
+
+	"a position of version 1 holds under any start": func(t *testing.T, tp *topic) {
+		tp.create(1).produce(0, "a", "b")
+		for _, options := range []string{"", "start: latest"} {
+			r, stored := tp.reader(), make([]byte, positionBytesV1)
+			stored[0], stored[24] = 1, 1 // the version, and the offset's last byte
+			copy(stored[25:], "\xff\xff\xff\xff")
+			r.positions[partitionID(tp.name, 0)] = stored
+			expect(t, r.open(options).all(), "b")
+		}
+	},
+
+	"lag rises while nothing is read": func(t *testing.T, tp *topic) {
+		tp.create(1).produce(0, "gone", "a")
+		tp.deleteBefore(1)
+		r := tp.reader().open("")
+		s := r.source.(*source)
+		await(t, "a lag of 1", func() bool { return s.Backlog().Records == 1 })
+		expect(t, r.all(), "a") // after which a drain fetches no more
+		tp.produce(0, "b", "c")
+		await(t, "a lag of 2", func() bool { return s.Backlog().Records == 2 })
 	},
 
 	"a failed batch is read again": func(t *testing.T, tp *topic) {
@@ -157,9 +209,12 @@ var spoutScenarios = scenarios{
 		tp.deleteBefore(1)
 		r := tp.reader()
 		expect(t, r.open("").all(), "a")
+		if !r.log.has("partition 0 starts at offset 1") {
+			t.Error("nothing said that the first records are gone")
+		}
 		tp.produce(0, "lost", "lost", "b")
 		tp.deleteBefore(4)
-		expectStop(t, r.open("").catchUp(), "partition 0: offsets 2 to 3 were deleted", "on_gap: skip", "from offset 4", "state reset")
+		expectStop(t, r.open("").catchUp(), "partition 0: offsets 2 to 3 were deleted", "on_gap: skip", "from offset 4", "state reset", "loses the results")
 		expect(t, r.open("on_gap: skip").all(), "b")
 		if !r.log.has("offsets 2 to 3") {
 			t.Error("the gap was passed in silence")
@@ -214,7 +269,11 @@ var spoutScenarios = scenarios{
 		s := r.source.(*source)
 		_, err := s.Partitions(t.Context(), nil)
 		must(t, err)
-		await(t, "the queues", func() bool { return s.Backlog().Records == 12 })
+		await(t, "the queues", func() bool {
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			return !slices.ContainsFunc(s.partitions, func(p *partition) bool { return len(p.queue) < 4 })
+		})
 		expect(t, r.all(), strings.Split("012012012012", "")...)
 	},
 }

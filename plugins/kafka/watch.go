@@ -12,16 +12,16 @@ import (
 // refreshEvery is how soon a new partition is noticed.
 const refreshEvery = 5 * time.Second
 
-// watch follows partitions and their leaders. All trouble ends here, so an outage has one backoff.
+// watch follows partitions and their leaders. All retriable errors end here, so an outage has one backoff.
 func (s *source) watch() {
 	failures, answersThen := 0, 0
-	for pause(s.background, refreshEvery, s.troubled) {
+	for pause(s.background, refreshEvery, s.refreshNow) {
 		s.mu.Lock()
-		trouble, answers := s.trouble, s.answers
+		retriable, answers := s.retriable, s.answers
 		s.mu.Unlock()
-		if trouble != nil {
+		if retriable != nil {
 			failures, answersThen = failures+1, answers
-			s.log.Warn(fmt.Sprintf("%s: %v; retrying in %s", s.cluster, trouble, backoff(failures)))
+			s.log.Warn(fmt.Sprintf("%s: %v; retrying in %s", s.cluster, retriable, backoff(failures)))
 			if !pause(s.background, backoff(failures), nil) {
 				return
 			}
@@ -35,16 +35,16 @@ func (s *source) watch() {
 
 func (s *source) refresh() {
 	s.mu.Lock()
-	s.trouble = nil
+	s.retriable = nil
 	select {
-	case <-s.troubled:
+	case <-s.refreshNow:
 	default:
 	}
 	s.mu.Unlock()
 	for _, topic := range s.topics {
 		found, err := locate(s.background, s.client, topic, false)
 		if err == nil {
-			s.adopt(found)
+			s.updateMetadata(found)
 			continue
 		}
 		s.mu.Lock()
@@ -61,16 +61,16 @@ func (s *source) report(err error) {
 	defer s.env.Wake()
 	switch {
 	case s.background.Err() != nil:
-	case isLasting(err):
+	case isPermanent(err):
 		s.failure = cmp.Or(s.failure, s.cluster.explain(err))
 	default:
-		s.trouble = err
-		notify(s.troubled)
+		s.retriable = err
+		notify(s.refreshNow)
 	}
 }
 
-// adopt takes in what the brokers say of one topic.
-func (s *source) adopt(found []address) {
+// updateMetadata takes in what the brokers say of one topic.
+func (s *source) updateMetadata(found []address) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	// Only a topic that was created again has fewer partitions; a broker may also be out of date.
@@ -89,7 +89,7 @@ func (s *source) adopt(found []address) {
 		p.address = a
 		s.checkIdentity(p)
 		if a.leader == noLeader {
-			s.setAside(p, kerr.LeaderNotAvailable)
+			s.suspend(p, kerr.LeaderNotAvailable)
 		} else if s.fetchers[a.leader] == nil {
 			f := &fetcher{source: s, broker: a.leader, signal: make(chan struct{}, 1)}
 			s.fetchers[a.leader] = f.signal
@@ -104,7 +104,7 @@ func (s *source) adopt(found []address) {
 
 func (s *source) addPartition(a address) *partition {
 	p := &partition{
-		id: partitionID(a.topic, a.number), name: a.String(), tail: tail{drainTo: unknownEnd},
+		id: partitionID(a.topic, a.number), name: a.String(), fetchStatus: fetchStatus{drainTo: unknownEnd},
 		decoding: &decoding{input: s.input, needed: s.env.Needed, topic: a.topic, partition: a.number},
 	}
 	s.partitions, s.byID[p.id] = append(s.partitions, p), p
@@ -112,8 +112,8 @@ func (s *source) addPartition(a address) *partition {
 	return p
 }
 
-// setAside leaves a partition unfetched until its leader has been looked up again. The lock is held.
-func (s *source) setAside(p *partition, cause error) {
-	p.leader, p.heard = noLeader, time.Time{}
+// suspend leaves a partition unfetched until its leader has been looked up again. The lock is held.
+func (s *source) suspend(p *partition, cause error) {
+	p.leader, p.answeredAt = noLeader, time.Time{}
 	s.report(fmt.Errorf("%s: %w", p.address, cause))
 }

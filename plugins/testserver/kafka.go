@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -19,15 +20,16 @@ const kafkaPOM = `<project>
   <groupId>tridentctl</groupId><artifactId>kafka-for-tests</artifactId><version>1</version>
   <dependencies>
     <dependency><groupId>org.apache.kafka</groupId><artifactId>kafka_2.13</artifactId><version>` + kafkaVersion + `</version></dependency>
+    <dependency><groupId>org.apache.kafka</groupId><artifactId>kafka-storage</artifactId><version>` + kafkaVersion + `</version><classifier>test</classifier></dependency>
     <dependency><groupId>org.slf4j</groupId><artifactId>slf4j-simple</artifactId><version>1.7.36</version></dependency>
   </dependencies>
 </project>`
 
-// kafkaSettings have names in braces for what StartKafka chooses.
+// kafkaSettings have names in braces for what StartKafkaCluster chooses.
 const kafkaSettings = `
 process.roles=broker,controller
-node.id=1
-controller.quorum.voters=1@{controller}
+node.id={id}
+controller.quorum.voters={voters}
 controller.listener.names=CONTROLLER
 listeners=PLAINTEXT://{plain},SASL_PLAINTEXT://{sasl},SSL://{tls},CONTROLLER://{controller}
 listener.security.protocol.map=PLAINTEXT:PLAINTEXT,SASL_PLAINTEXT:SASL_PLAINTEXT,SSL:SSL,CONTROLLER:PLAINTEXT
@@ -47,18 +49,36 @@ ssl.client.auth=required
 authorizer.class.name=org.apache.kafka.metadata.authorizer.StandardAuthorizer
 super.users=User:ANONYMOUS;User:trident;User:CN=trident
 
-offsets.topic.replication.factor=1
-transaction.state.log.replication.factor=1
-transaction.state.log.min.isr=1
+offsets.topic.replication.factor={brokers}
+transaction.state.log.replication.factor={brokers}
+transaction.state.log.min.isr={majority}
+min.insync.replicas={majority}
 transaction.state.log.num.partitions=1
 broker.heartbeat.interval.ms=200
 broker.session.timeout.ms=4000
 log.cleaner.backoff.ms=200
 log.cleaner.dedupe.buffer.size=4194304
 log.index.size.max.bytes=1048576
+quota.window.num=3
 `
 
-// Kafka is a cluster of one Apache Kafka broker in KRaft mode. It creates no topic unasked.
+// tieredSettings keep remote segments in a folder, through a plugin from Kafka's own tests.
+const tieredSettings = `
+remote.log.storage.system.enable=true
+remote.log.storage.manager.class.name=org.apache.kafka.server.log.remote.storage.LocalTieredStorage
+rsm.config.dir=remote
+remote.log.metadata.manager.listener.name=PLAINTEXT
+rlmm.config.remote.log.metadata.topic.replication.factor=1
+rlmm.config.remote.log.metadata.topic.min.isr=1
+rlmm.config.remote.log.metadata.topic.num.partitions=1
+remote.log.manager.task.interval.ms=500
+remote.log.manager.fetch.max.bytes.per.second=500000
+log.initial.task.delay.ms=500
+log.retention.check.interval.ms=500
+remote.log.manager.fetch.quota.window.num=6
+`
+
+// Kafka is an Apache Kafka broker in KRaft mode. It creates no topic unasked.
 type Kafka struct {
 	// Address asks nothing of a client.
 	Address string
@@ -74,24 +94,64 @@ type Kafka struct {
 	process *Process
 }
 
-// StartKafka needs java, 17 or later, and on its first call mvn.
+// StartKafka starts a cluster of one broker. It needs java, 17 or later, and on its first call mvn.
 func StartKafka(t testing.TB) *Kafka {
 	t.Helper()
-	address := func() string { return fmt.Sprintf("127.0.0.1:%d", FreePort(t)) }
-	k := &Kafka{Address: address(), SASLAddress: address(), TLSAddress: address(), t: t, jars: kafkaJars(t), folder: t.TempDir()}
-	k.Cert, k.Key = filepath.Join(k.folder, "cert.pem"), filepath.Join(k.folder, "key.pem")
+	return StartKafkaCluster(t, 1, "")[0]
+}
+
+// StartTieredKafka is StartKafka with tiered storage, whose reads are throttled to 500 kB a second.
+func StartTieredKafka(t testing.TB) *Kafka {
+	t.Helper()
+	return StartKafkaCluster(t, 1, tieredSettings)[0]
+}
+
+// StartKafkaCluster starts brokers whose ids are their indexes, and each of which is a controller
+// too. Settings are more lines for server.properties.
+func StartKafkaCluster(t testing.TB, size int, settings string) []*Kafka {
+	t.Helper()
+	// A port is free until its broker starts, so the same one may be offered twice.
+	taken := map[int]bool{}
+	address := func() string {
+		port := FreePort(t)
+		for taken[port] {
+			port = FreePort(t)
+		}
+		taken[port] = true
+		return fmt.Sprintf("127.0.0.1:%d", port)
+	}
+	controllers, voters := make([]string, size), make([]string, size)
+	for id := range size {
+		controllers[id] = address()
+		voters[id] = fmt.Sprintf("%d@%s", id, controllers[id])
+	}
 	cert, key := selfSigned(t)
-	settings := strings.NewReplacer("{plain}", k.Address, "{sasl}", k.SASLAddress, "{tls}", k.TLSAddress,
-		"{controller}", address(), "{password}", Password).Replace(kafkaSettings)
-	for name, text := range map[string]string{"cert.pem": cert, "key.pem": key, "both.pem": key + cert, "server.properties": settings} {
-		Must(t, os.WriteFile(filepath.Join(k.folder, name), []byte(text), 0o600))
+	brokers := make([]*Kafka, size)
+	for id := range size {
+		k := &Kafka{Address: address(), SASLAddress: address(), TLSAddress: address(), t: t, jars: kafkaJars(t), folder: t.TempDir()}
+		k.Cert, k.Key = filepath.Join(k.folder, "cert.pem"), filepath.Join(k.folder, "key.pem")
+		properties := strings.NewReplacer("{plain}", k.Address, "{sasl}", k.SASLAddress, "{tls}", k.TLSAddress, "{password}", Password,
+			"{id}", strconv.Itoa(id), "{controller}", controllers[id], "{voters}", strings.Join(voters, ","),
+			"{brokers}", strconv.Itoa(size), "{majority}", strconv.Itoa(size/2+1)).Replace(kafkaSettings + settings)
+		for name, text := range map[string]string{"cert.pem": cert, "key.pem": key, "both.pem": key + cert, "server.properties": properties} {
+			Must(t, os.WriteFile(filepath.Join(k.folder, name), []byte(text), 0o600))
+		}
+		k.process = k.java("kafka.tools.StorageTool", "format", "--config", "server.properties", "--cluster-id", "dHJpZGVudGN0bC10ZXN0cw")
+		brokers[id] = k
 	}
-	format := k.java("kafka.tools.StorageTool", "format", "--config", "server.properties", "--cluster-id", "dHJpZGVudGN0bC10ZXN0cw")
-	if err := format.Wait(); err != nil {
-		t.Fatalf("formatting Kafka's storage: %v\n%s", err, format.Output())
+	for _, k := range brokers {
+		if err := k.process.Wait(); err != nil {
+			t.Fatalf("formatting Kafka's storage: %v\n%s", err, k.process.Output())
+		}
 	}
-	k.Start()
-	return k
+	// None is ready until a majority runs.
+	for _, k := range brokers {
+		k.launch()
+	}
+	for _, k := range brokers {
+		k.awaitReady()
+	}
+	return brokers
 }
 
 // kafkaJars returns a folder of the user's cache that holds the broker and its libraries.
@@ -99,7 +159,7 @@ func kafkaJars(t testing.TB) string {
 	t.Helper()
 	cache, err := os.UserCacheDir()
 	Must(t, err)
-	jars := filepath.Join(cache, "tridentctl", "kafka-"+kafkaVersion)
+	jars := filepath.Join(cache, "tridentctl", "kafka-"+kafkaVersion+"-tiered")
 	if _, err := os.Stat(jars); err == nil {
 		return jars
 	}
@@ -132,9 +192,15 @@ func (k *Kafka) java(args ...string) *Process {
 // Start starts the broker again after Stop or Crash, and waits until it is ready.
 func (k *Kafka) Start() {
 	k.t.Helper()
-	k.process = k.java("kafka.Kafka", "server.properties")
-	k.process.AwaitOutput("Kafka Server started")
+	k.launch()
+	k.awaitReady()
 }
+
+func (k *Kafka) launch()     { k.process = k.java("kafka.Kafka", "server.properties") }
+func (k *Kafka) awaitReady() { k.process.AwaitOutput("Kafka Server started") }
+
+// Log returns what the broker has logged since it last started.
+func (k *Kafka) Log() string { return k.process.Output() }
 
 // Stop shuts the broker down in good order.
 func (k *Kafka) Stop() { _ = k.process.Stop(syscall.SIGTERM) }
