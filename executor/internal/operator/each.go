@@ -23,8 +23,9 @@ func (e each) open(inst *pipeline.Instance, _ int) pipeline.Consumer {
 	out := e.node.NewFrame()
 	return func(in *tuple.Chunk) error {
 		clear(out.Columns)
-		copy(out.Columns, in.Columns[:len(in.Columns)-1])
-		out.Len, out.Columns[e.node.Width()] = in.Len, pipeline.TasksOf(in)
+		copy(out.Columns, pipeline.FieldsOf(in))
+		copy(pipeline.HiddenOf(out), pipeline.HiddenOf(in))
+		out.Len = in.Len
 		return next(out)
 	}
 }

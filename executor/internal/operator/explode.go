@@ -16,7 +16,7 @@ type explode struct {
 
 func (e explode) open(inst *pipeline.Instance, _ int) pipeline.Consumer {
 	lists := pipeline.NewEvaluation(inst, e.node, e.node.Inputs[0].Schema, e.step.Value)
-	x := &exploder{explode: e, next: inst.Output(e.node), alone: !e.node.TracksTask()}
+	x := &exploder{explode: e, next: inst.Output(e.node), alone: !e.node.TracksTask() && !e.node.Updating}
 	for i, live := range e.node.Live[:e.node.Width()] {
 		x.alone = x.alone && (!live || i == e.step.Target)
 	}
@@ -55,7 +55,7 @@ func (x *exploder) emitPacked(lists *tuple.Vector) error {
 	first, last := lists.Spans[0].Start, lists.Spans[len(lists.Spans)-1].End
 	return pipeline.InChunks(int(first), int(last), func(start, end int) error {
 		x.elems = lists.Elems.Window(start, end)
-		x.out.Start(x.node.Width()+1, end-start)
+		x.out.Start(x.node.Columns(), end-start)
 		x.out.Chunk.Columns[x.step.Target] = &x.elems
 		return x.next(&x.out.Chunk)
 	})

@@ -13,6 +13,7 @@ import (
 
 	"tridentctl/executor/internal/operator"
 	"tridentctl/executor/internal/pipeline"
+	"tridentctl/executor/internal/state"
 	"tridentctl/plugins"
 	"tridentctl/plugins/config"
 	"tridentctl/plugins/sequence"
@@ -91,7 +92,7 @@ func (r functionRig) batch(ctx context.Context, workers int, txid uint64, start,
 	run := r.program.NewRun(pipeline.Options{Workers: pipeline.NewWorkers(workers), Log: slog.Default()})
 	err := run.Prepare(pipeline.Batch{Context: ctx, Txid: txid, Input: map[*topology.Spout][]pipeline.Piece{r.plan.Spouts[0]: pieces}})
 	if err == nil {
-		err = run.Apply(nil)
+		err = run.Apply(freshStates{})
 	}
 	var text []byte
 	for _, output := range run.Outputs() {
@@ -178,4 +179,36 @@ func TestFunctionThatBreaksItsContractFailsTheBatch(t *testing.T) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
+}
+
+func TestPureFunctionAfterAStatefulNodeKeepsOrderAndRejects(t *testing.T) {
+	root := pureOfFloats(func(out plugins.Results, row int, n int64) { out.Add(row)[0].AppendFloat(math.Sqrt(float64(n))) })
+	const rows = 20_000
+	for _, ending := range []string{"", ", {project: [n]}, {sink: stdout}"} {
+		want := `{"error":"field \"x\": NaN is not a finite number","where":"stream \"s\", function (t.yaml:1)","record":"{\"n\":-1}"}` + "\n"
+		if ending != "" {
+			var lines strings.Builder
+			for n := range rows {
+				fmt.Fprintf(&lines, `{"n":%d}`+"\n", n)
+			}
+			want = lines.String() + want
+		}
+		got, err := newFunctionRig(t, root, "stdout", "{dedupe: {key: [n]}}, {function: {type: f}}"+ending).batch(t.Context(), 3, 1, -1, rows)
+		if err != nil || got != want {
+			t.Errorf("got %.300s, %v", got, err)
+		}
+	}
+}
+
+// freshStates gives each node's operator state as it is in a new topology.
+type freshStates map[*state.Descriptor]state.Table
+
+func (freshStates) State(*topology.State) *state.Keyed { return nil }
+func (freshStates) Report(*topology.Sink) *state.Keyed { return nil }
+
+func (s freshStates) OperatorState(d *state.Descriptor) state.Table {
+	if s[d] == nil {
+		s[d] = d.New()
+	}
+	return s[d]
 }

@@ -19,7 +19,11 @@ func (p peek) open(inst *pipeline.Instance, _ int) pipeline.Consumer {
 	return func(in *tuple.Chunk) error {
 		for row := range in.Len {
 			object := json.RawMessage(in.FormatObject(nil, p.node.Schema, row))
-			inst.Run.Log().Info("peek", "label", p.step.Label, "tuple", object)
+			log := inst.Run.Log()
+			if p.node.Updating {
+				log = log.With("change", pipeline.WeightsOf(in).Ints[row])
+			}
+			log.Info("peek", "label", p.step.Label, "tuple", object)
 		}
 		return next(in)
 	}

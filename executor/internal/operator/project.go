@@ -18,9 +18,14 @@ type project struct {
 
 func (p project) open(inst *pipeline.Instance, side int) pipeline.Consumer {
 	out, next := p.node.NewFrame(), inst.Output(p.node)
+	needsWeights := p.node.Updating && !p.node.Inputs[side].Updating
+	var weights tuple.Vector
 	return func(in *tuple.Chunk) error {
 		out.Len = in.Len
-		out.Columns = append(pipeline.Pick(out.Columns, in, p.fields[side]), pipeline.TasksOf(in))
+		out.Columns = append(pipeline.Pick(out.Columns, in, p.fields[side]), pipeline.HiddenOf(in)...)
+		if needsWeights {
+			out.Columns[p.node.WeightColumn()] = pipeline.FillWeights(&weights, pipeline.Added, in.Len)
+		}
 		return next(out)
 	}
 }

@@ -7,9 +7,9 @@ import (
 	"tridentctl/topology/expr"
 )
 
-// evaluation computes some expressions over chunks in one lane, and rejects the
+// Evaluation computes some expressions over chunks in one lane, and rejects the
 // tuples for which one fails.
-type evaluation struct {
+type Evaluation struct {
 	instance   *Instance
 	node       *Node
 	fields     tuple.Schema // of the chunks
@@ -22,18 +22,18 @@ type evaluation struct {
 }
 
 // NewEvaluation returns an evaluation of programs over chunks with the given fields.
-func NewEvaluation(inst *Instance, n *Node, fields tuple.Schema, programs ...*expr.Program) *evaluation {
-	e := &evaluation{instance: inst, node: n, fields: fields, Values: make([]*tuple.Vector, len(programs))}
+func NewEvaluation(inst *Instance, n *Node, fields tuple.Schema, programs ...*expr.Program) *Evaluation {
+	e := &Evaluation{instance: inst, node: n, fields: fields, Values: make([]*tuple.Vector, len(programs))}
 	for _, program := range programs {
 		e.evaluators = append(e.evaluators, program.NewEvaluator())
 	}
 	return e
 }
 
-// Feed returns a consumer that fills e.values and then calls next with the tuples that
+// Feed returns a consumer that fills e.Values and then calls next with the tuples that
 // they belong to: the chunk less those that were rejected, unless that leaves none.
 // A chunk whose values are together too large is cut, and next gets each part in turn.
-func (e *evaluation) Feed(next Consumer) Consumer {
+func (e *Evaluation) Feed(next Consumer) Consumer {
 	return func(chunk *tuple.Chunk) error {
 		for start, size := 0, chunk.Len; start < chunk.Len; {
 			part := chunk
@@ -58,8 +58,8 @@ func (e *evaluation) Feed(next Consumer) Consumer {
 	}
 }
 
-// reject returns the chunk less the tuples that failed, and drops those from e.values.
-func (e *evaluation) reject(chunk *tuple.Chunk, failures []expr.Failure) (*tuple.Chunk, error) {
+// reject returns the chunk less the tuples that failed, and drops those from e.Values.
+func (e *Evaluation) reject(chunk *tuple.Chunk, failures []expr.Failure) (*tuple.Chunk, error) {
 	if len(failures) == 0 {
 		return chunk, nil
 	}
@@ -77,7 +77,7 @@ func (e *evaluation) reject(chunk *tuple.Chunk, failures []expr.Failure) (*tuple
 	return e.dropFailed(chunk), nil
 }
 
-func (e *evaluation) evaluate(chunk *tuple.Chunk) (all []expr.Failure, fits bool) {
+func (e *Evaluation) evaluate(chunk *tuple.Chunk) (all []expr.Failure, fits bool) {
 	for i, evaluator := range e.evaluators {
 		values, failures, fits := evaluator.TryEval(chunk, e.instance.Run.Batch.Now)
 		if !fits {
@@ -88,7 +88,7 @@ func (e *evaluation) evaluate(chunk *tuple.Chunk) (all []expr.Failure, fits bool
 	return all, true
 }
 
-func (e *evaluation) dropFailed(chunk *tuple.Chunk) *tuple.Chunk {
+func (e *Evaluation) dropFailed(chunk *tuple.Chunk) *tuple.Chunk {
 	e.survivors = e.survivors[:0]
 	for row, failed := range e.failed {
 		if !failed {

@@ -2,11 +2,9 @@ package pipeline
 
 import (
 	"fmt"
-	"reflect"
 	"slices"
 
 	"tridentctl/executor/internal/state"
-	"tridentctl/plugins/tuple"
 	"tridentctl/topology"
 )
 
@@ -17,16 +15,15 @@ type Node struct {
 	index      int
 	Inputs     []*Node
 	readers    []edge
-	// Live tells which columns of the output something reads, the task's included.
+	// Live tells which columns of the output something reads, the hidden ones included.
 	Live []bool
 	// inApply is set if the node's output is made in Run.Apply, and inputInApply if some input is.
 	inApply, inputInApply bool
 
-	Descriptor   *state.Descriptor // of its operator state, or nil
-	earlierAlike int
-	spouts       []*topology.Spout // upstream
-	pools        []interface{ len() int }
-	opened       bool // its resource
+	Descriptor *state.Descriptor // of its operator state, or nil
+	spouts     []*topology.Spout // upstream
+	pools      []interface{ len() int }
+	opened     bool // its resource
 }
 
 type edge struct {
@@ -62,48 +59,6 @@ func (e edge) readsTask() bool {
 	return e.reader.TracksTask()
 }
 
-// Width returns the number of fields, which is also the place of the task's column.
-func (n *Node) Width() int { return len(n.Schema) }
-
-// TracksTask reports whether the node must fill in its tuples' tasks.
-func (n *Node) TracksTask() bool { return n.Tasks != 1 && n.Live[n.Width()] }
-
-// NewChunk returns an empty chunk with the columns of the node's output that are read.
-func (n *Node) NewChunk() *tuple.Chunk {
-	chunk := n.NewFrame()
-	for i, field := range n.Schema {
-		if n.Live[i] {
-			chunk.Columns[i] = tuple.NewVector(field.Type)
-		}
-	}
-	return chunk
-}
-
-// NewFrame returns a chunk of the node's width, to be filled with others' columns.
-func (n *Node) NewFrame() *tuple.Chunk {
-	return &tuple.Chunk{Columns: make([]*tuple.Vector, n.Width()+1)}
-}
-
-// StateName names a node's memory after its stream and operation, so that it
-// survives edits elsewhere in the topology.
-func (n *Node) StateName(operation string) string {
-	name := `stream "` + n.Stream + `", ` + operation
-	if n.earlierAlike > 0 {
-		name += fmt.Sprintf(" %d", n.earlierAlike+1)
-	}
-	return name
-}
-
-// countAlike counts the nodes that have the same stream and kind of step as n.
-func countAlike(nodes []*Node, n *Node) (count int) {
-	for _, other := range nodes {
-		if other.Stream == n.Stream && reflect.TypeOf(other.Step) == reflect.TypeOf(n.Step) {
-			count++
-		}
-	}
-	return count
-}
-
 // IsRead reports whether any node takes the output.
 func (n *Node) IsRead() bool { return len(n.readers) > 0 }
 
@@ -114,3 +69,6 @@ func (n *Node) Locate(err error) error {
 	}
 	return fmt.Errorf("%s: %w", n.Where, err)
 }
+
+// InputInApply reports whether some input depends on state, and so arrives only in Run.Apply.
+func (n *Node) InputInApply() bool { return n.inputInApply }

@@ -8,8 +8,7 @@
 // instance and reads the instances in order, so it sees the same sequence for any number
 // of workers.
 //
-// A chunk has one column more than its node has fields. It holds each tuple's
-// task, and is nil unless a later node can tell tasks apart.
+// A chunk has its node's fields, then the hidden columns that columns.go describes.
 package pipeline
 
 import (
@@ -99,12 +98,16 @@ func Discard(*tuple.Chunk) error { return nil }
 // whatever New captures is shared by all the batches in flight.
 type Definition struct {
 	New func(*Run) Operator
-	// State describes what the node keeps from batch to batch, if anything.
-	State *state.Descriptor
+	// NewState, if set, returns the node's operator state, empty. The plan's node gives its
+	// name and signature.
+	NewState func() state.Table
 	// Queries is the state that the node looks into, if any.
 	Queries *topology.State
 	// ReadsState is set if the output depends on a state that a stream writes.
 	ReadsState bool
+	// CallsOut is set if Seal calls a user's code or another process, which may take any
+	// time. During Run.Apply, no other method of an operator may do that.
+	CallsOut bool
 	// Resource is what the node uses outside the process, if anything.
 	Resource Resource
 }

@@ -23,7 +23,7 @@ func (inst *Instance) FillOrigins(origins *tuple.Vector, in *tuple.Chunk) {
 		start := 0
 		if origin == UnknownOrigin {
 			start = len(origins.Bytes)
-			for _, column := range in.Columns[:len(in.Columns)-1] {
+			for _, column := range FieldsOf(in) {
 				origins.Bytes = column.EncodeValue(origins.Bytes, row)
 			}
 		}

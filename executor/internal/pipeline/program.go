@@ -27,11 +27,11 @@ func Compile(group *topology.BatchGroup, policy topology.ErrorPolicy, define fun
 			n.Inputs = append(n.Inputs, parent)
 			n.inputInApply = n.inputInApply || parent.inApply
 		}
-		n.earlierAlike = countAlike(p.nodes, n)
 		n.definition = define(n)
-		n.Descriptor = n.definition.State
-		if n.Descriptor != nil {
-			n.Descriptor.Node = planned
+		if n.definition.NewState != nil {
+			n.Descriptor = &state.Descriptor{
+				Name: n.Stored.ID.String(), Signature: n.Stored.Signature.String(), New: n.definition.NewState, Node: planned,
+			}
 		}
 		n.inApply = n.inputInApply || n.Descriptor != nil && len(n.Inputs) > 0 || n.definition.ReadsState
 		n.findSpouts()
@@ -39,7 +39,7 @@ func Compile(group *topology.BatchGroup, policy topology.ErrorPolicy, define fun
 		p.nodes = append(p.nodes, n)
 	}
 	for _, n := range slices.Backward(p.nodes) {
-		n.Live = append(slices.Clone(n.Needed), slices.ContainsFunc(n.readers, edge.readsTask))
+		n.Live = append(slices.Clone(n.Needed), n.Updating, slices.ContainsFunc(n.readers, edge.readsTask))
 		if step, reads := n.Step.(*topology.Read); reads && step.Spout.Watermark != nil {
 			n.Live[step.Spout.Watermark.Field] = true
 		}

@@ -82,8 +82,13 @@ func (inst *Instance) Reject(bad *plugins.BadRecord, where string) error {
 	return err
 }
 
-// RejectRow deals with a tuple that a node cannot handle. The chunk has the given fields.
+// RejectRow deals with a tuple that a node cannot handle. The chunk has the given fields, and
+// may have the hidden columns after them. A withdrawal is dropped in silence, since its
+// row was rejected in the same way when it was added.
 func (inst *Instance) RejectRow(n *Node, fields tuple.Schema, chunk *tuple.Chunk, row int, cause error) error {
+	if len(chunk.Columns) > len(fields) && WeightsOf(chunk) != nil && WeightsOf(chunk).Ints[row] == Withdrawn {
+		return nil
+	}
 	record := string(chunk.FormatObject(nil, fields, row))
 	return inst.Reject(&plugins.BadRecord{Where: n.Where, Cause: cause, Record: record}, n.Where)
 }

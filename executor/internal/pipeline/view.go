@@ -50,14 +50,14 @@ func (v *View) Show(i int, src *tuple.Vector, rows []uint32) {
 // Extend starts a chunk of n's output from the given rows of its input, for a node
 // whose first fields are its input's. The caller adds the columns that are new.
 func (v *View) Extend(n *Node, in *tuple.Chunk, rows []uint32) {
-	v.Start(n.Width()+1, len(rows))
-	fields := len(in.Columns) - 1
-	for i, column := range in.Columns[:fields] {
+	v.Start(n.Columns(), len(rows))
+	for i, column := range FieldsOf(in) {
 		if n.Live[i] {
 			v.Show(i, column, rows)
 		}
 	}
-	v.Show(n.Width(), in.Columns[fields], rows)
+	v.Show(n.WeightColumn(), WeightsOf(in), rows)
+	v.Show(n.TaskColumn(), TasksOf(in), rows)
 }
 
 // AppendCopies adds copies of the given rows of src to kept. A column that nothing reads
@@ -95,9 +95,6 @@ func Pick(dst []*tuple.Vector, chunk *tuple.Chunk, fields []int) []*tuple.Vector
 	}
 	return dst
 }
-
-// TasksOf returns a chunk's column of tasks, which may be nil.
-func TasksOf(chunk *tuple.Chunk) *tuple.Vector { return chunk.Columns[len(chunk.Columns)-1] }
 
 // InChunks calls visit for consecutive ranges of rows that fit a chunk.
 func InChunks(start, end int, visit func(start, end int) error) error {

@@ -46,16 +46,23 @@ const keysPerWorker = 4096
 
 // EachShard calls work for every shard, on as many workers as the keys are worth.
 func (r *Run) EachShard(keys int, work func(shard int) error) error {
-	var next atomic.Int32
-	var errs [state.Shards]error
-	workers := min(r.options.Workers.count(), 1+keys/keysPerWorker)
-	err := r.options.Workers.each(workers, false, func(int) error {
-		for shard := next.Add(1) - 1; shard < state.Shards; shard = next.Add(1) - 1 {
-			errs[shard] = work(int(shard))
+	return r.shareAmong(1+keys/keysPerWorker, state.Shards, work)
+}
+
+// EachPart calls work for 0 to n-1, on no more goroutines than there are workers.
+func (r *Run) EachPart(n int, work func(part int) error) error { return r.shareAmong(n, n, work) }
+
+// shareAmong returns the error of the lowest of the n calls that failed.
+func (r *Run) shareAmong(workers, n int, work func(i int) error) error {
+	var next atomic.Int64
+	errs := make([]error, n)
+	err := r.options.Workers.each(min(workers, r.options.Workers.count()), false, func(int) error {
+		for i := int(next.Add(1) - 1); i < n; i = int(next.Add(1) - 1) {
+			errs[i] = work(i)
 		}
 		return nil
 	})
-	return cmp.Or(err, cmp.Or(errs[:]...))
+	return cmp.Or(err, cmp.Or(errs...))
 }
 
 // recoverTo turns a panic, which may come from a user's plugin, into an error.

@@ -15,9 +15,7 @@ package state
 
 import (
 	"slices"
-	"strings"
 
-	"tridentctl/plugins/tuple"
 	"tridentctl/topology"
 )
 
@@ -93,12 +91,3 @@ func (c *Changelog) Parts() [][]byte { return c.parts }
 
 // Reset empties the changelog.
 func (c *Changelog) Reset() { c.parts, c.copies = nil, c.copies[:0] }
-
-// FormatFields writes fields for a signature, so its form must not change.
-func FormatFields(schema tuple.Schema) string {
-	fields := make([]string, len(schema))
-	for i, f := range schema {
-		fields[i] = f.Name + ": " + f.Type.String()
-	}
-	return "{" + strings.Join(fields, ", ") + "}"
-}

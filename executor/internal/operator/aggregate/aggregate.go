@@ -20,7 +20,7 @@ func Define(n *pipeline.Node, step *topology.Aggregate) pipeline.Definition {
 	layout := &state.Layout{Key: n.Schema[:len(key)], Values: n.Schema[len(key):], Aggregates: pipeline.AggregatesOf(step.Calls)}
 	always := &tuple.Chunk{Len: 1}
 	if step.PerTask && n.Tasks > 1 {
-		key = slices.Concat([]int{n.Inputs[0].Width()}, key)
+		key = slices.Concat([]int{n.Inputs[0].TaskColumn()}, key)
 		layout.Key = slices.Concat(tuple.Schema{{Name: "task", Type: tuple.Int}}, layout.Key)
 		always = &tuple.Chunk{Len: n.Tasks, Columns: []*tuple.Vector{new(pipeline.TaskColumn).InTurn(0, n.Tasks, n.Tasks)}}
 	}

@@ -114,7 +114,7 @@ func (g *grouping) Weight(shard int) int { return pipeline.KeyWeight * g.delta.L
 func (g *grouping) rowEmitter(inst *pipeline.Instance, fill func(rows *tuple.Chunk, shard, start, end int) error) func(int) error {
 	n := g.node
 	fields := g.key
-	byTask := len(fields) > 0 && fields[0] == n.Inputs[0].Width()
+	byTask := len(fields) > 0 && fields[0] == n.Inputs[0].TaskColumn()
 	if byTask {
 		fields = fields[1:]
 	}
@@ -124,7 +124,7 @@ func (g *grouping) rowEmitter(inst *pipeline.Instance, fill func(rows *tuple.Chu
 	}
 	rows := &tuple.Chunk{Columns: out.Columns[:n.Width()]}
 	if byTask {
-		out.Columns[n.Width()] = tuple.NewVector(tuple.Int)
+		out.Columns[n.TaskColumn()] = tuple.NewVector(tuple.Int)
 		rows.Columns = append([]*tuple.Vector{pipeline.TasksOf(out)}, rows.Columns...)
 	}
 	var tasks pipeline.TaskColumn
@@ -136,7 +136,7 @@ func (g *grouping) rowEmitter(inst *pipeline.Instance, fill func(rows *tuple.Chu
 			}
 			out.Len = rows.Len
 			if !byTask && n.TracksTask() {
-				out.Columns[n.Width()] = tasks.ByKey(out.Columns[:len(fields)], out.Len, n.Tasks)
+				out.Columns[n.TaskColumn()] = tasks.ByKey(out.Columns[:len(fields)], out.Len, n.Tasks)
 			}
 			return next(out)
 		})

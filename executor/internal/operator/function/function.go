@@ -12,31 +12,10 @@ import (
 func Define(n *pipeline.Node, step *topology.Function) pipeline.Definition {
 	plugin, hasTasks := step.Plugin.(plugins.TaskFunction)
 	if !hasTasks {
-		return pipeline.Stateless(pureFunction{n, step}.open)
+		return definePure(n, step)
 	}
 	tasks := &functionTasks{node: n, plugin: plugin, changed: make(chan struct{})}
-	return pipeline.Definition{Resource: tasks, New: func(r *pipeline.Run) pipeline.Operator { return newTaskFunction(r, n, step, tasks) }}
-}
-
-// pureFunction calls a function on each chunk as it passes.
-type pureFunction struct {
-	node *pipeline.Node
-	step *topology.Function
-}
-
-func (f pureFunction) open(inst *pipeline.Instance, _ int) pipeline.Consumer {
-	plugin := f.step.Plugin.(plugins.PureFunction)
-	out, joiner := newFunctionResults(plugin.Schema()), newResultJoiner(inst, f.node, f.step)
-	var args tuple.Chunk
-	return func(in *tuple.Chunk) error {
-		args.Len, args.Columns = in.Len, pipeline.Pick(args.Columns, in, f.step.Input)
-		out.reset()
-		if err := out.collect(in.Len, func() error { return plugin.Apply(&args, out) }); err != nil {
-			return f.node.Locate(err)
-		}
-		out.sort()
-		return joiner.emit(in, out, 0)
-	}
+	return pipeline.Definition{CallsOut: true, Resource: tasks, New: func(r *pipeline.Run) pipeline.Operator { return newTaskFunction(r, n, step, tasks) }}
 }
 
 // resultJoiner adds results to their tuples in one lane.
@@ -74,4 +53,13 @@ func (j *resultJoiner) emit(in *tuple.Chunk, r *functionResults, first uint32) e
 		j.pairs.Add(s.row-first, s.result)
 	}
 	return j.pairs.Finish()
+}
+
+// rejectUnread runs the stage of a function whose output nothing reads. The pipeline
+// would skip it, but on_error must still see the rows that the function refused.
+func rejectUnread(r *pipeline.Run, n *pipeline.Node, op pipeline.Operator) error {
+	if n.IsRead() {
+		return nil
+	}
+	return r.RunStage(n, op)
 }

@@ -137,10 +137,7 @@ func (f *taskFunction) Seal() error {
 		f.results.take(input.results, input.rows)
 	}
 	f.results.sort()
-	if !f.node.IsRead() { // no stage follows, but on_error must still see what was refused
-		return f.run.RunStage(f.node, f)
-	}
-	return nil
+	return rejectUnread(f.run, f.node, f)
 }
 
 // deal copies the function's input from a chunk to the shares of its tasks.

@@ -6,6 +6,7 @@ import (
 	"tridentctl/executor/internal/eventtime"
 	"tridentctl/executor/internal/operator/lateness"
 	"tridentctl/executor/internal/pipeline"
+	"tridentctl/executor/internal/state"
 	"tridentctl/executor/internal/state/sorted"
 	"tridentctl/plugins/tuple"
 	"tridentctl/topology"
@@ -39,14 +40,17 @@ type probeTask struct {
 // DefineInterval returns the operator of a join with a time interval.
 func DefineInterval(n *pipeline.Node, step *topology.JoinWithin) pipeline.Definition {
 	warnings := new(lateness.Warnings)
-	return pipeline.Definition{State: describeInterval(n, step), New: func(r *pipeline.Run) pipeline.Operator {
-		j := &intervalJoin{run: r, node: n, step: step}
-		for side := range j.inputs {
-			late := lateness.NewTracker(r, n, side, step.Times[side].Timeline, step.Late[side], warnings)
-			j.inputs[side] = lateness.NewSortedInput(late, sideLayout(n, step, side), nil)
-		}
-		return j
-	}}
+	return pipeline.Definition{
+		NewState: func() state.Table { return newIntervalState(n, step) },
+		New: func(r *pipeline.Run) pipeline.Operator {
+			j := &intervalJoin{run: r, node: n, step: step}
+			for side := range j.inputs {
+				late := lateness.NewTracker(r, n, side, step.Times[side].Timeline, step.Late[side], warnings)
+				j.inputs[side] = lateness.NewSortedInput(late, sideLayout(n, step, side), nil)
+			}
+			return j
+		},
+	}
 }
 
 func (j *intervalJoin) Open(inst *pipeline.Instance, side int) pipeline.Consumer {
@@ -219,7 +223,7 @@ func (p *joinPairs) start(m *probeTask, others *tuple.Chunk) {
 		var rows [2][]uint32
 		chunks[m.side], chunks[1-m.side], rows[m.side], rows[1-m.side] = m.probes.Chunk(), others, probeRows, otherRows
 		n, key := p.node, p.sides[m.side].Key
-		p.out.Start(n.Width()+1, len(probeRows))
+		p.out.Start(n.Columns(), len(probeRows))
 		place := 0
 		show := func(side int, fields []int) {
 			for _, field := range fields {
@@ -234,7 +238,7 @@ func (p *joinPairs) start(m *probeTask, others *tuple.Chunk) {
 		show(1, p.sides[1].Others)
 		out := &p.out.Chunk
 		if n.TracksTask() {
-			out.Columns[n.Width()] = p.tasks.ByKey(out.Columns[:len(key)], out.Len, n.Tasks)
+			out.Columns[n.TaskColumn()] = p.tasks.ByKey(out.Columns[:len(key)], out.Len, n.Tasks)
 		}
 		return p.next(out)
 	})

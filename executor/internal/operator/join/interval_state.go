@@ -1,8 +1,6 @@
 package join
 
 import (
-	"fmt"
-
 	"tridentctl/executor/internal/eventtime"
 	"tridentctl/executor/internal/pipeline"
 	"tridentctl/executor/internal/state"
@@ -28,23 +26,6 @@ type heldSide struct {
 
 func sideLayout(n *pipeline.Node, step *topology.JoinWithin, side int) *sorted.Layout {
 	return &sorted.Layout{Fields: n.Inputs[side].Schema, Time: step.Times[side].Field, Key: step.Sides[side].Key}
-}
-
-func describeInterval(n *pipeline.Node, step *topology.JoinWithin) *state.Descriptor {
-	var inputs [2]string
-	for side := range inputs {
-		fields := n.Inputs[side].Schema
-		inputs[side] = state.FormatFields(fields) + " at " + fields[step.Times[side].Field].Name
-		if step.Sides[1-side].Optional {
-			inputs[side] += ", matched or not,"
-		}
-	}
-	key := state.FormatFields(n.Schema[:len(step.Sides[0].Key)])
-	return &state.Descriptor{
-		Name:      n.StateName("join"),
-		Signature: fmt.Sprintf("%s with %s by key %s, within [%s, %s]", inputs[0], inputs[1], key, step.Low, step.High),
-		New:       func() state.Table { return newIntervalState(n, step) },
-	}
 }
 
 func newIntervalState(n *pipeline.Node, step *topology.JoinWithin) *intervalState {

@@ -160,7 +160,7 @@ func (p *joinProduct) add(group uint32) error {
 
 func (p *joinProduct) flush() error {
 	n := p.node
-	p.out.Start(n.Width()+1, len(p.groups))
+	p.out.Start(n.Columns(), len(p.groups))
 	place := 0
 	show := func(chunk *tuple.Chunk, rows []uint32) []uint32 {
 		for _, column := range chunk.Columns {
@@ -175,7 +175,7 @@ func (p *joinProduct) flush() error {
 	}
 	out := &p.out.Chunk
 	if n.TracksTask() {
-		out.Columns[n.Width()] = p.tasks.ByKey(out.Columns[:len(p.groupKeys.Columns)], out.Len, n.Tasks)
+		out.Columns[n.TaskColumn()] = p.tasks.ByKey(out.Columns[:len(p.groupKeys.Columns)], out.Len, n.Tasks)
 	}
 	return p.next(out)
 }

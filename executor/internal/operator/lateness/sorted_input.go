@@ -102,9 +102,9 @@ func (a *SortedInput) InTime(f eventtime.Frontier) (sorted.Run, error) {
 	})
 }
 
-// AsInput returns tuples as a chunk of the input, with no tasks.
+// AsInput returns tuples as a chunk of the input, with no weights or tasks.
 func (a *SortedInput) AsInput(tuples sorted.Run) *tuple.Chunk {
 	chunk := tuples.Chunk()
-	chunk.Columns = append(chunk.Columns[:a.Input.Width()], nil)
+	chunk.Columns = append(chunk.Columns[:a.Input.Width()], nil, nil)
 	return chunk
 }

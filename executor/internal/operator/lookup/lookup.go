@@ -20,7 +20,7 @@ func Define(n *pipeline.Node, step *topology.Lookup) pipeline.Definition {
 		d = pipeline.Deferred(stateLookup{n, step}.open)
 	case plugins.RemoteState:
 		shared := &remote{plugin: plugin, values: step.State.Values, ttl: int64(plugin.Cache())}
-		d = pipeline.Definition{Resource: shared, New: func(r *pipeline.Run) pipeline.Operator {
+		d = pipeline.Definition{CallsOut: true, Resource: shared, New: func(r *pipeline.Run) pipeline.Operator {
 			return &remoteLookup{run: r, node: n, step: step, remote: shared, distinct: tuple.NewChunk(step.State.Key)}
 		}}
 	default:

@@ -27,6 +27,9 @@ func (s scan) open(inst *pipeline.Instance, _ int) pipeline.Consumer {
 	var matches pipeline.Pairs
 	return func(in *tuple.Chunk) error {
 		return s.eachChunk(inst.Run, func(entries *tuple.Chunk) error {
+			if err := inst.Run.Batch.Context.Err(); err != nil {
+				return err
+			}
 			matches.Start(func(inRows, entryRows []uint32) error { return fetch.emit(in, inRows, entries, entryRows) })
 			for row := range uint32(in.Len) {
 				for entry := range uint32(entries.Len) {

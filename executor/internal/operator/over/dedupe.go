@@ -6,25 +6,17 @@ import (
 	"tridentctl/topology"
 )
 
-func dedupeLayout(n *pipeline.Node, step *topology.Dedupe) *state.Layout {
-	return &state.Layout{Key: n.Schema.Pick(step.Key), TTL: step.TTL}
-}
-
-func describeDedupe(n *pipeline.Node, step *topology.Dedupe) *state.Descriptor {
-	layout := dedupeLayout(n, step)
-	return &state.Descriptor{
-		Name: n.StateName("dedupe"), Signature: "key " + state.FormatFields(layout.Key),
-		New: func() state.Table { return state.NewKeyedTable(layout) },
-	}
-}
-
 // dedupe passes on the first tuple of each key that its memory lacks.
 type dedupe struct{ runningInput }
 
 // DefineDedupe returns the operator of dedupe.
 func DefineDedupe(n *pipeline.Node, step *topology.Dedupe) pipeline.Definition {
-	t := newRunningInput(n, dedupeLayout(n, step), step.Key, nil)
-	return pipeline.Definition{State: describeDedupe(n, step), New: func(r *pipeline.Run) pipeline.Operator { return &dedupe{t.in(r)} }}
+	layout := &state.Layout{Key: n.Schema.Pick(step.Key), TTL: step.TTL}
+	t := newRunningInput(n, layout, step.Key, nil)
+	return pipeline.Definition{
+		NewState: func() state.Table { return state.NewKeyedTable(layout) },
+		New:      func(r *pipeline.Run) pipeline.Operator { return &dedupe{t.in(r)} },
+	}
 }
 
 func (d *dedupe) Apply() error {

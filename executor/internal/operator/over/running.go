@@ -76,7 +76,7 @@ func (t *runningInput) Open(inst *pipeline.Instance, _ int) pipeline.Consumer {
 		key = pipeline.Pick(key, in, t.key)
 		own.Add(key, in.Len)
 		read.Columns = append(read.Columns[:0], in.Columns...)
-		for field, isRead := range t.node.Live[:len(in.Columns)-1] {
+		for field, isRead := range t.node.Live[:t.node.Inputs[0].Width()] {
 			if !isRead {
 				read.Columns[field] = nil
 			}

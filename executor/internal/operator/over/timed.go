@@ -26,11 +26,14 @@ type timedOver struct {
 
 func defineTimedOver(n *pipeline.Node, step *topology.Over) pipeline.Definition {
 	pool, warnings := newRunningPool(n, overLayout(n, step), step.Calls), new(lateness.Warnings)
-	return pipeline.Definition{State: describeOver(n, step), New: func(r *pipeline.Run) pipeline.Operator {
-		late := lateness.NewTracker(r, n, 0, step.Time.Timeline, step.Late, warnings)
-		input := lateness.NewSortedInput(late, waitingLayout(n, step), pipeline.ArgumentsOf(step.Calls))
-		return &timedOver{SortedInput: input, run: r, step: step, pool: pool}
-	}}
+	return pipeline.Definition{
+		NewState: func() state.Table { return newTimedState(n, step) },
+		New: func(r *pipeline.Run) pipeline.Operator {
+			late := lateness.NewTracker(r, n, 0, step.Time.Timeline, step.Late, warnings)
+			input := lateness.NewSortedInput(late, waitingLayout(n, step), pipeline.ArgumentsOf(step.Calls))
+			return &timedOver{SortedInput: input, run: r, step: step, pool: pool}
+		},
+	}
 }
 
 func (o *timedOver) Apply() error {
@@ -112,7 +115,7 @@ func (o *timedOver) Emitter(inst *pipeline.Instance) func(int) error {
 		start, end := part*tuple.ChunkRows, min((part+1)*tuple.ChunkRows, o.released.Len())
 		in := o.AsInput(o.released.Slice(start, end))
 		if o.Node.TracksTask() {
-			in.Columns[o.Input.Width()] = tasks.ByKey(pipeline.Pick(nil, in, o.step.Key), in.Len, o.Node.Tasks)
+			in.Columns[o.Input.TaskColumn()] = tasks.ByKey(pipeline.Pick(nil, in, o.step.Key), in.Len, o.Node.Tasks)
 		}
 		return next(withResults(&out, o.Node, o.step, in, o.results, o.partition.Places[start:end]))
 	}

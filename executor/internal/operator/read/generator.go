@@ -29,10 +29,8 @@ type partitionStatus struct {
 	reported bool // during this silence
 }
 
-func describeWatermark(spout *topology.Spout) *state.Descriptor {
-	return &state.Descriptor{Name: `spout "` + spout.Name + `", watermark`, Signature: "a watermark", New: func() state.Table {
-		return &generator{spout: spout, Watermark: state.NewWatermark[partitionStatus]()}
-	}}
+func newGenerator(spout *topology.Spout) *generator {
+	return &generator{Watermark: state.NewWatermark[partitionStatus](), spout: spout}
 }
 
 // resume starts a batch. Nobody could send to a rich spout while no run was listening,

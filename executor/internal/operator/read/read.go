@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"tridentctl/executor/internal/pipeline"
+	"tridentctl/executor/internal/state"
 	"tridentctl/plugins"
 	"tridentctl/plugins/tuple"
 	"tridentctl/topology"
@@ -23,7 +24,10 @@ func Define(n *pipeline.Node, spout *topology.Spout) pipeline.Definition {
 	if spout.Watermark == nil {
 		return pipeline.Definition{New: func(r *pipeline.Run) pipeline.Operator { return &read{run: r, node: n, spout: spout} }}
 	}
-	return pipeline.Definition{State: describeWatermark(spout), New: func(r *pipeline.Run) pipeline.Operator { return &timedRead{read: read{run: r, node: n, spout: spout}} }}
+	return pipeline.Definition{
+		NewState: func() state.Table { return newGenerator(spout) },
+		New:      func(r *pipeline.Run) pipeline.Operator { return &timedRead{read: read{run: r, node: n, spout: spout}} },
+	}
 }
 
 func (r *read) Parts() int          { return len(r.run.Batch.Input[r.spout]) }
@@ -64,7 +68,7 @@ func (c *collector) Emit(chunk *tuple.Chunk) error {
 		}
 	}
 	if c.node.TracksTask() {
-		c.out.Columns[c.node.Width()] = c.tasks.All(c.task, chunk.Len)
+		c.out.Columns[c.node.TaskColumn()] = c.tasks.All(c.task, chunk.Len)
 	}
 	return c.next(c.out)
 }

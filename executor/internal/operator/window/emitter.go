@@ -38,7 +38,7 @@ func (e *emitter) emit(overflows []windows.Overflow) error {
 	e.out.Len = e.rows.Len
 	copy(e.out.Columns, e.rows.Columns)
 	if n.TracksTask() {
-		e.out.Columns[n.Width()] = e.tasks.ByKey(e.rows.Columns[:e.keyWidth], e.rows.Len, n.Tasks)
+		e.out.Columns[n.TaskColumn()] = e.tasks.ByKey(e.rows.Columns[:e.keyWidth], e.rows.Len, n.Tasks)
 	}
 	if len(overflows) == 0 {
 		return e.next(e.out)
@@ -48,7 +48,7 @@ func (e *emitter) emit(overflows []windows.Overflow) error {
 		rejected[o.Row] = true
 		field := n.Schema[o.Field]
 		cause := fmt.Errorf("%q overflows a 64-bit %s in the window %s", field.Name, field.Type, e.rows.FormatObject(nil, e.labels, o.Row))
-		if err := e.instance.RejectRow(n, e.labels, e.rows, o.Row, cause); err != nil {
+		if err := e.instance.RejectRow(n, e.labels, &tuple.Chunk{Columns: e.rows.Columns[:len(e.labels)]}, o.Row, cause); err != nil {
 			return err
 		}
 	}

@@ -2,10 +2,6 @@
 package window
 
 import (
-	"fmt"
-	"strings"
-	"time"
-
 	"tridentctl/executor/internal/eventtime"
 	"tridentctl/executor/internal/operator/lateness"
 	"tridentctl/executor/internal/pipeline"
@@ -41,9 +37,12 @@ type window struct {
 // Define returns the operator of window.
 func Define(n *pipeline.Node, step *topology.Window) pipeline.Definition {
 	spec, warnings, spare := windows.NewSpec(step), new(lateness.Warnings), pipeline.NewPool(n, func() []*windowRows { return nil })
-	return pipeline.Definition{State: describe(n, spec), New: func(r *pipeline.Run) pipeline.Operator {
-		return newWindow(r, n, spec, lateness.NewTracker(r, n, 0, step.Time.Timeline, step.Late, warnings), spare)
-	}}
+	return pipeline.Definition{
+		NewState: func() state.Table { return windows.NewTable(spec) },
+		New: func(r *pipeline.Run) pipeline.Operator {
+			return newWindow(r, n, spec, lateness.NewTracker(r, n, 0, step.Time.Timeline, step.Late, warnings), spare)
+		},
+	}
 }
 
 func newWindow(r *pipeline.Run, n *pipeline.Node, spec *windows.Spec, late *lateness.Tracker, spare *pipeline.Pool[[]*windowRows]) *window {
@@ -144,45 +143,4 @@ func (w *window) setAlarm() {
 	if w.state.Alarm <= w.input.At {
 		w.state.Alarm = w.input.At + eventtime.PollInterval
 	}
-}
-
-func describe(n *pipeline.Node, spec *windows.Spec) *state.Descriptor {
-	return &state.Descriptor{Name: n.StateName("window"), Signature: signature(spec, n.Inputs[0].Schema), New: func() state.Table {
-		return windows.NewTable(spec)
-	}}
-}
-
-// signature is stored, so its wording must not change.
-func signature(s *windows.Spec, input tuple.Schema) string {
-	length := func(n int64) string {
-		if s.Measure == topology.ByCount {
-			return fmt.Sprint(n)
-		}
-		return eventtime.FormatDuration(time.Duration(n))
-	}
-	var b strings.Builder
-	switch s.Every {
-	case 0:
-		fmt.Fprintf(&b, "session %s", length(s.Size))
-	case s.Size:
-		fmt.Fprintf(&b, "tumbling %s", length(s.Size))
-	default:
-		fmt.Fprintf(&b, "sliding %s every %s", length(s.Size), length(s.Every))
-	}
-	if fmt.Fprintf(&b, " by %s", s.Measure); s.Measure == topology.ByEventTime {
-		fmt.Fprintf(&b, ` "%s"`, input[s.Time.Field].Name)
-	}
-	if s.Zone != nil {
-		fmt.Fprintf(&b, " in %s", s.Zone.Location())
-	}
-	for _, field := range input.Pick(s.Key) {
-		fmt.Fprintf(&b, `, key "%s" (%s)`, field.Name, field.Type)
-	}
-	for _, call := range s.Calls {
-		fmt.Fprintf(&b, ", %s", call.Signature)
-		for _, argument := range call.Arguments {
-			fmt.Fprintf(&b, " (%s)", argument.Type())
-		}
-	}
-	return b.String()
 }

@@ -34,6 +34,7 @@ func Define(n *pipeline.Node, step *topology.Write) pipeline.Definition {
 // that were not rejected.
 func NewEncoder(inst *pipeline.Instance, n *pipeline.Node, step *topology.Write, into *pipeline.Buffer, next pipeline.Consumer) pipeline.Consumer {
 	var fields tuple.Chunk
+	var current *tuple.Chunk // with the hidden columns
 	var rejected []bool
 	var rest pipeline.View
 	var deleted *tuple.Vector
@@ -42,14 +43,15 @@ func NewEncoder(inst *pipeline.Instance, n *pipeline.Node, step *topology.Write,
 			rejected = make([]bool, fields.Len)
 		}
 		rejected[row] = true
-		return inst.RejectRow(n, n.Schema, &fields, row, fmt.Errorf("sink %q: %w", step.Sink.Name, cause))
+		return inst.RejectRow(n, n.Schema, current, row, fmt.Errorf("sink %q: %w", step.Sink.Name, cause))
 	}
 	encode := step.Encode
 	if step.EncodeDeletions != nil {
 		encode = alternate(step, func(row int) bool { return deleted.IsTrue(row) })
 	}
 	take := func(in *tuple.Chunk) (err error) {
-		fields.Len, fields.Columns, rejected = in.Len, in.Columns[:n.Width()], nil
+		current, rejected = in, nil
+		fields.Len, fields.Columns = in.Len, in.Columns[:n.Width()]
 		if into.Bytes, err = encode(into.Bytes, &fields, reject); err != nil {
 			return err
 		}
