@@ -111,7 +111,11 @@ func (g *group) fly(b *batch, input pipeline.Batch) error {
 			return err
 		})
 	}
-	if b.logged = err == nil; b.logged && len(g.pacer.spouts) > 0 {
+	b.logged = err == nil
+	if b.logged {
+		g.signatures = nil
+	}
+	if b.logged && len(g.pacer.spouts) > 0 {
 		b.reaches = g.reaches()
 	}
 	close(b.applied)
@@ -152,7 +156,7 @@ func (g *group) prepare(b *batch, input pipeline.Batch) (err error) {
 }
 
 func (g *group) positions(b *batch) store.Record {
-	var record store.Record
+	record := slices.Clone(g.signatures)
 	for _, spout := range g.plan.Spouts {
 		var moves []move
 		if s := b.shares[spout]; s != nil {

@@ -12,6 +12,7 @@ import (
 
 	"tridentctl/executor/internal/operator"
 	"tridentctl/executor/internal/pipeline"
+	"tridentctl/executor/internal/store"
 	"tridentctl/plugins"
 	"tridentctl/topology"
 )
@@ -34,6 +35,8 @@ type group struct {
 	awaited      []*group
 	caughtUp     chan struct{}
 	markCaughtUp func()
+
+	signatures store.Record // to be stored with the first batch
 
 	coordinator *coordinator
 	pacer       *pacer

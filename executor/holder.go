@@ -105,10 +105,12 @@ type changedError struct {
 }
 
 func (e changedError) Error() string {
-	h := e.holder
-	return fmt.Sprintf("%s was stored with %s, but the topology now has %s\n"+
-		"undo the change; or rename the %s, which then starts empty; or read all input again after `tridentctl state reset`",
-		h.name, e.stored, h.signature, h.owner)
+	h, afresh := e.holder, "which then starts empty"
+	if h.owner == "stream" {
+		afresh = "whose operations then all start empty"
+	}
+	return fmt.Sprintf("%s was stored with %s, but the topology now has %s\nundo the change; or rename the %s, %s; or %s",
+		h.name, e.stored, h.signature, h.owner, afresh, resetAdvice)
 }
 
 // reportWriter is a step that writes to a report, and the fields that it writes.
@@ -144,13 +146,14 @@ type contents struct {
 	// dormant has the stored parts of holders that the topology has no longer, so
 	// that they are there if it has them again.
 	dormant map[string][][]byte
+	loaded  map[string]bool // the holders that the store had contents for
 }
 
 // newContents returns contents with the plan's states, all empty.
 func newContents(plan *topology.Plan) *contents {
 	c := &contents{
 		states: map[*topology.State]*holder{}, reports: map[*topology.Sink]*holder{},
-		memories: map[*state.Descriptor]*holder{}, dormant: map[string][][]byte{},
+		memories: map[*state.Descriptor]*holder{}, dormant: map[string][][]byte{}, loaded: map[string]bool{},
 	}
 	for _, state := range plan.States {
 		if state.Writer != nil {

@@ -37,7 +37,7 @@ func (e *Engine) open(ctx context.Context) error {
 		e.contents.reports[w.step.Sink] = h
 		e.reporters[w.step.Sink] = &reporter{engine: e, reportWriter: w, holder: h, changed: newSignal()}
 	}
-	for _, open := range []func(context.Context) error{e.openPrograms, e.recoverLog, e.checkSinks, e.signHolders, e.openInputs} {
+	for _, open := range []func(context.Context) error{e.openPrograms, e.recoverLog, e.checkSinks, e.checkEdits, e.openInputs} {
 		if err := open(ctx); err != nil {
 			return err
 		}
@@ -105,7 +105,7 @@ func (e *Engine) checkSinks(context.Context) error {
 	for _, name := range slices.Sorted(maps.Keys(e.log.ledger.sinks)) {
 		if len(e.log.sink(name).owed) > 0 && !served[name] {
 			return fmt.Errorf("sink %q is owed committed output, but the topology no longer delivers to it\n"+
-				"put it back for one run; or drop that output, with all else that is stored, by `tridentctl state reset`", name)
+				"put it back under that name for one run; or drop that output and %s", name, resetAdvice)
 		}
 	}
 	return nil
@@ -115,68 +115,6 @@ func (e *Engine) checkSinks(context.Context) error {
 func (e *Engine) hasRunWith(h *holder) bool {
 	_, signed := e.log.ledger.signatures[h.name]
 	return h.rows.Len() > 0 || signed && slices.ContainsFunc(e.groups, func(g *group) bool { return g.storedTxid() > 0 })
-}
-
-// signHolders stores what each holder's contents will mean, ahead of any contents.
-func (e *Engine) signHolders(context.Context) error {
-	stored := maps.Clone(e.log.ledger.signatures)
-	e.warnOfMissedInput(stored)
-	e.warnOfRenamedSpouts()
-	var record store.Record
-	for _, h := range e.contents.all {
-		if current := (signature{h.signature, true}); stored[h.name] != current {
-			record = append(record, signatureSection(h.name, current))
-		}
-		delete(stored, h.name)
-	}
-	for _, name := range slices.Sorted(maps.Keys(stored)) {
-		if stored[name].inUse {
-			record = append(record, signatureSection(name, signature{stored[name].text, false}))
-		}
-	}
-	if len(record) > 0 {
-		e.lastCommit = e.log.Append(record)
-	}
-	return nil
-}
-
-func (e *Engine) warnOfMissedInput(stored map[string]signature) {
-	for _, g := range e.groups {
-		if g.storedTxid() == 0 {
-			continue
-		}
-		for _, state := range e.plan.States {
-			if !slices.Contains(g.plan.Nodes, state.Writer) {
-				continue
-			}
-			name := e.contents.states[state].name
-			const wayOut = "; to read all input again, use `tridentctl state reset`"
-			if s, known := stored[name]; !known {
-				e.options.Log.Warn(name + " is new, and starts behind the input that earlier runs have read" + wayOut)
-			} else if !s.inUse {
-				e.options.Log.Warn(name + " has missed the input that was read while the topology did not have it" + wayOut)
-			}
-		}
-	}
-}
-
-// warnOfRenamedSpouts speaks up if a spout has come while another has gone, since
-// states and sinks would then get the same rows twice.
-func (e *Engine) warnOfRenamedSpouts() {
-	gone := maps.Clone(e.log.ledger.spouts)
-	maps.DeleteFunc(gone, func(_ string, a *spoutAccount) bool { return len(a.positions) == 0 })
-	var added []string
-	for _, g := range e.groups {
-		for _, spout := range g.plan.Spouts {
-			if delete(gone, spout.Name); spout.Kind != topology.RichSpout && e.log.spout(spout.Name).txid == 0 {
-				added = append(added, spout.Name)
-			}
-		}
-	}
-	if len(added) > 0 && len(gone) > 0 {
-		e.options.Log.Warn(fmt.Sprintf("spout %q is new and reads from the start; if it is %q renamed, rows are repeated, "+
-			"so give it its old name, or start afresh with `tridentctl state reset`", added[0], slices.Min(slices.Collect(maps.Keys(gone)))))
-	}
 }
 
 func (e *Engine) openInputs(ctx context.Context) error {

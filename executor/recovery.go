@@ -99,6 +99,7 @@ func (r *recovery) load(name string, data []byte) error {
 	if stored := r.ledger.signatures[name].text; stored != h.signature {
 		return changedError{h, stored}
 	}
+	r.contents.loaded[name] = true
 	if h.memory != nil {
 		return h.explain(h.memory.Load(data))
 	}

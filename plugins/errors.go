@@ -14,8 +14,8 @@ func (b *BadRecord) Error() string { return b.Where + ": " + b.Cause.Error() }
 func (b *BadRecord) Unwrap() error { return b.Cause }
 
 // ErrInputChanged is returned by a replay that cannot give the same tuples
-// again. That batch and the ones after it are then cut afresh.
-var ErrInputChanged = errors.New("the input changed since the batch was cut")
+// again. That batch and the ones after it are then read anew.
+var ErrInputChanged = errors.New("the input changed since the batch was first read")
 
 type temporaryError struct{ error }
 

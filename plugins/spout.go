@@ -154,7 +154,8 @@ type PartitionedSource interface {
 	OpaqueSource
 	// Replay returns the tuples that Emit gave when it moved a partition between
 	// two positions, maybe in an earlier run, or ErrInputChanged. Partitions has
-	// been called at least once before it.
+	// been called at least once before it. It is only called under the settings that
+	// Emit had: the spout's options and fields, `batch` and on_error.
 	Replay(ctx context.Context, partition string, from, to Position) ([]Piece, error)
 }
 

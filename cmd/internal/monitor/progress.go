@@ -5,12 +5,14 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
 
 	"tridentctl/cmd/internal/terminal"
+	"tridentctl/executor"
 	"tridentctl/plugins"
 )
 
@@ -30,13 +32,12 @@ func (m *Monitor) ShowProgress(ctx context.Context, stderr *terminal.Stream) {
 	every(ctx, redrawInterval, func() { stderr.ShowLive(line.next(m.read())) })
 }
 
-// LogProgress logs now and then while rows come in, until the context ends.
+// LogProgress logs now and then while rows come in or wait to be read, until the context ends.
 func (m *Monitor) LogProgress(ctx context.Context, log *slog.Logger) {
 	before := reading{at: time.Now()}
 	every(ctx, logInterval, func() {
 		now := m.read()
-		if now.Rows > before.Rows {
-			lag, _ := now.lag()
+		if lag, _ := now.lag(); now.Rows > before.Rows || lag != (plugins.Backlog{}) && now.isWaiting() {
 			log.Info("progress", "rows", now.Rows, "batches", now.Batches, "rows_per_second", int64(now.rateSince(before)),
 				"lag_bytes", lag.Bytes, "lag_records", lag.Records)
 		}
@@ -70,6 +71,10 @@ func (r reading) lag() (lag plugins.Backlog, known bool) {
 	return lag, known
 }
 
+func (r reading) isWaiting() bool {
+	return slices.ContainsFunc(r.Groups, func(g executor.GroupStatus) bool { return r.waited(g) > 0 })
+}
+
 // left measures finite input that is unread. It is 0 if any of the input may have no end.
 func (r reading) left() (left int64) {
 	for _, s := range r.Spouts {
@@ -96,6 +101,9 @@ func (l *liveLine) next(now reading) string {
 		return ""
 	}
 	parts := []string{terminal.Count(now.Rows, "row", "rows"), terminal.Scaled(now.rateSince(l.recent[0]), "rows/s")}
+	if slices.ContainsFunc(now.Spouts, func(s executor.SpoutStatus) bool { return s.Endless && s.Progress != plugins.Finished }) {
+		l.bar = nil // the input only seemed finite, and a bar would hide its lag
+	}
 	if left := now.left(); left > 0 || l.bar != nil {
 		parts = append([]string{l.drawBar(left)}, parts...)
 	} else {

@@ -26,7 +26,7 @@ func Backup(fs vfs.FS, dir, to string) error {
 		return err
 	}
 	if err := v.copyTo(target); err != nil {
-		return fmt.Errorf("back up to %s: %w; the copy is unfinished, so delete it", to, err)
+		return fmt.Errorf("back up to %s: %w; the copy is unfinished, so delete it before trying again", to, err)
 	}
 	return nil
 }

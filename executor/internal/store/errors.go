@@ -33,5 +33,6 @@ func (e *CorruptError) Error() string {
 		place = fmt.Sprintf("%s at offset %d", e.File, e.Offset)
 	}
 	return fmt.Sprintf("stored state is corrupt: %s: %s; "+
-		"restore the folder from a backup, or start over with `tridentctl state reset`", place, e.Cause)
+		"keep a copy of the folder, then restore a backup, which loses what came after it unless that input can be read again; "+
+		"or start over with `tridentctl state reset`, which loses all stored results whose input can no longer be read", place, e.Cause)
 }

@@ -34,7 +34,7 @@ func (d folder) path(name string) string { return filepath.Join(d.dir, name) }
 func (d folder) lock() (io.Closer, error) {
 	lock, err := d.fs.Lock(d.path(lockName))
 	if errors.Is(err, ErrLocked) {
-		return nil, fmt.Errorf("state folder %s is %w; stop that run, or choose another --state-dir", d.dir, err)
+		return nil, fmt.Errorf("state folder %s is %w; wait for that run or stop it (a run with another --state-dir would start from nothing, and write to the same sinks)", d.dir, err)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("lock the state folder: %w", err)
