@@ -5,7 +5,6 @@ package testserver
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -15,15 +14,11 @@ import (
 
 const kafkaVersion = "4.3.2"
 
-const kafkaPOM = `<project>
-  <modelVersion>4.0.0</modelVersion>
-  <groupId>tridentctl</groupId><artifactId>kafka-for-tests</artifactId><version>1</version>
-  <dependencies>
-    <dependency><groupId>org.apache.kafka</groupId><artifactId>kafka_2.13</artifactId><version>` + kafkaVersion + `</version></dependency>
-    <dependency><groupId>org.apache.kafka</groupId><artifactId>kafka-storage</artifactId><version>` + kafkaVersion + `</version><classifier>test</classifier></dependency>
-    <dependency><groupId>org.slf4j</groupId><artifactId>slf4j-simple</artifactId><version>1.7.36</version></dependency>
-  </dependencies>
-</project>`
+var kafkaArtifacts = []string{
+	"org.apache.kafka:kafka_2.13:" + kafkaVersion,
+	"org.apache.kafka:kafka-storage:" + kafkaVersion + ":test", // for LocalTieredStorage
+	"org.slf4j:slf4j-simple:1.7.36",
+}
 
 // kafkaSettings have names in braces for what StartKafkaCluster chooses.
 const kafkaSettings = `
@@ -126,9 +121,10 @@ func StartKafkaCluster(t testing.TB, size int, settings string) []*Kafka {
 		voters[id] = fmt.Sprintf("%d@%s", id, controllers[id])
 	}
 	cert, key := selfSigned(t)
+	jars := Jars(t, "kafka", kafkaArtifacts...)
 	brokers := make([]*Kafka, size)
 	for id := range size {
-		k := &Kafka{Address: address(), SASLAddress: address(), TLSAddress: address(), t: t, jars: kafkaJars(t), folder: t.TempDir()}
+		k := &Kafka{Address: address(), SASLAddress: address(), TLSAddress: address(), t: t, jars: jars, folder: t.TempDir()}
 		k.Cert, k.Key = filepath.Join(k.folder, "cert.pem"), filepath.Join(k.folder, "key.pem")
 		properties := strings.NewReplacer("{plain}", k.Address, "{sasl}", k.SASLAddress, "{tls}", k.TLSAddress, "{password}", Password,
 			"{id}", strconv.Itoa(id), "{controller}", controllers[id], "{voters}", strings.Join(voters, ","),
@@ -154,39 +150,9 @@ func StartKafkaCluster(t testing.TB, size int, settings string) []*Kafka {
 	return brokers
 }
 
-// kafkaJars returns a folder of the user's cache that holds the broker and its libraries.
-func kafkaJars(t testing.TB) string {
-	t.Helper()
-	cache, err := os.UserCacheDir()
-	Must(t, err)
-	jars := filepath.Join(cache, "tridentctl", "kafka-"+kafkaVersion+"-tiered")
-	if _, err := os.Stat(jars); err == nil {
-		return jars
-	}
-	Must(t, os.MkdirAll(filepath.Dir(jars), 0o755))
-	project, err := os.MkdirTemp(filepath.Dir(jars), "fetching-")
-	Must(t, err)
-	defer func() { _ = os.RemoveAll(project) }()
-	Must(t, os.WriteFile(filepath.Join(project, "pom.xml"), []byte(kafkaPOM), 0o644))
-	fetch := exec.Command("mvn", "--batch-mode", "--quiet", "dependency:copy-dependencies", "-DoutputDirectory=jars")
-	fetch.Dir = project
-	if output, err := fetch.CombinedOutput(); err != nil {
-		t.Fatalf("fetching Kafka with Maven: %v\n%s", err, output)
-	}
-	// Another package's tests may have got there first.
-	if err := os.Rename(filepath.Join(project, "jars"), jars); !os.IsExist(err) {
-		Must(t, err)
-	}
-	return jars
-}
-
 func (k *Kafka) java(args ...string) *Process {
 	k.t.Helper()
-	// The quick compiler and the simple collector suit a short life on few cores.
-	options := []string{"-Xmx384m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData", "-cp", filepath.Join(k.jars, "*")}
-	command := exec.Command("java", append(options, args...)...)
-	command.Dir = k.folder
-	return Start(k.t, command)
+	return StartJava(k.t, k.folder, k.jars, args...)
 }
 
 // Start starts the broker again after Stop or Crash, and waits until it is ready.
