@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"tridentctl/plugins"
+	"tridentctl/plugins/aggregate/updating"
 	"tridentctl/plugins/decimal"
 	"tridentctl/plugins/internal/bigarray"
 	"tridentctl/plugins/tuple"
@@ -73,7 +74,7 @@ func meanType(of tuple.Type) (tuple.Type, error) {
 
 func bindDecimalAvg(of tuple.Type) (plugins.Aggregate, error) {
 	result, err := meanType(of)
-	return plugins.Aggregate{Result: result, New: func() plugins.Accumulator { return new(decimalAvg) }}, err
+	return plugins.Aggregate{Result: result, New: func() plugins.Accumulator { return new(decimalAvg) }, Updating: updating.DecimalAvg}, err
 }
 
 // decimalAvg keeps exact totals, and rounds only in Result.

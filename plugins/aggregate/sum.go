@@ -15,7 +15,7 @@ var sumType = checked(plugins.AggregateType{
 	Doc:   "The total of x, or 0 if there is none. A total outside the range of its type is an error.",
 	Bind: func(args []plugins.Argument) (plugins.Aggregate, error) {
 		if t := args[0].Type; t.IsDecimal() {
-			return plugins.Aggregate{Result: t, New: func() plugins.Accumulator { return new(decimalSum) }}, nil
+			return plugins.Aggregate{Result: t, New: func() plugins.Accumulator { return new(decimalSum) }, Updating: updating.DecimalSum}, nil
 		}
 		if args[0].Type == tuple.Float {
 			return plugins.Aggregate{Result: tuple.Float, New: func() plugins.Accumulator { return new(floatSum) }, Updating: updating.FloatSum}, nil

@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/bits"
 
+	"tridentctl/plugins/decimal"
 	"tridentctl/plugins/tuple"
 )
 
@@ -14,6 +15,7 @@ import (
 //
 //	nil                 ff, or 01 inside a list
 //	int, time, bool     80+n and the n bytes that it needs, big-endian; 7f-n if it is negative
+//	decimal             the unscaled number, as an int of up to 16 bytes
 //	float               40 and 8 bytes: its bits with the sign flipped, or all flipped if it is negative
 //	string, json        40, the bytes with 00 as 00 ff, and 00 01
 //	list                40, each element, and 00
@@ -51,10 +53,12 @@ func flip(b []byte) {
 }
 
 func appendAscending(dst []byte, v *tuple.Vector, i int) []byte {
-	switch {
-	case v.Type.IsText():
+	switch v.Type.Layout() {
+	case tuple.DecimalLayout:
+		return appendDecimal(dst, v.Decimals[i])
+	case tuple.TextLayout:
 		return appendText(append(dst, present), v.Text(i))
-	case v.Type.IsList():
+	case tuple.ListLayout:
 		dst = append(dst, present)
 		for k := int(v.Spans[i].Start); k < int(v.Spans[i].End); k++ {
 			if v.Elems.IsNil(k) {
@@ -64,7 +68,7 @@ func appendAscending(dst []byte, v *tuple.Vector, i int) []byte {
 			}
 		}
 		return append(dst, listEnd)
-	case v.Type == tuple.Float:
+	case tuple.FloatLayout:
 		word := math.Float64bits(v.Floats[i] + 0) // adding 0 turns -0 into 0
 		return binary.BigEndian.AppendUint64(append(dst, present), word^(uint64(int64(word)>>63)|signBit))
 	default:
@@ -77,6 +81,19 @@ func appendInt(dst []byte, x int64) []byte {
 	n := (bits.Len64(uint64(x^sign)) + 7) / 8
 	dst = append(dst, byte(zeroInt+n)^byte(sign))
 	return binary.BigEndian.AppendUint64(dst, uint64(x)<<(64-8*n))[:len(dst)+n]
+}
+
+func appendDecimal(dst []byte, x decimal.Unscaled) []byte {
+	high, low := x.Words()
+	sign := high >> 63
+	n := (bits.Len64(low^uint64(sign)) + 7) / 8
+	if high != sign {
+		n = 8 + (bits.Len64(uint64(high^sign))+7)/8
+	}
+	var all [16]byte
+	binary.BigEndian.PutUint64(all[:], uint64(high))
+	binary.BigEndian.PutUint64(all[8:], low)
+	return append(append(dst, byte(zeroInt+n)^byte(sign)), all[16-n:]...)
 }
 
 func appendText(dst, text []byte) []byte {
@@ -117,15 +134,18 @@ func (d *Decoder) value(v *tuple.Vector) bool {
 	}
 	tag := d.src[0] ^ d.mask
 	d.src = d.src[1:]
-	switch {
-	case tag == nilElement:
+	if tag == nilElement {
 		v.AppendNil()
 		return true
-	case v.Type.IsText():
+	}
+	switch v.Type.Layout() {
+	case tuple.DecimalLayout:
+		return d.decimalValue(v, tag)
+	case tuple.TextLayout:
 		return d.textValue(v)
-	case v.Type.IsList():
+	case tuple.ListLayout:
 		return d.list(v)
-	case v.Type == tuple.Float:
+	case tuple.FloatLayout:
 		word, whole := d.word(0, 8)
 		v.AppendFloat(math.Float64frombits(word ^ (uint64(int64(^word)>>63) | signBit)))
 		return whole
@@ -140,6 +160,16 @@ func (d *Decoder) integer(tag byte) (x int64, whole bool) {
 	sign := int64(int8(^tag)) >> 7
 	word, whole := d.word(uint64(sign), int(tag^byte(sign)-zeroInt))
 	return int64(word), whole
+}
+
+func (d *Decoder) decimalValue(v *tuple.Vector, tag byte) bool {
+	sign := int64(int8(^tag)) >> 7
+	n := int(tag ^ byte(sign) - zeroInt)
+	high, hasHigh := d.word(uint64(sign), max(n-8, 0))
+	low, hasLow := d.word(uint64(sign), min(n, 8))
+	x, inRange := decimal.FromWords(int64(high), low)
+	v.AppendDecimal(x)
+	return hasHigh && hasLow && inRange
 }
 
 // word shifts the next n bytes into a word.

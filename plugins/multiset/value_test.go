@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"cmp"
 	"math"
+	"math/big"
 	"testing"
 
+	"tridentctl/plugins/decimal"
 	"tridentctl/plugins/tuple"
 )
 
@@ -22,8 +24,14 @@ func samples() []*tuple.Vector {
 	for _, text := range []string{"", "\x00", "\x00\x00", "\x00\x01", "\x01", "a", "a\x00", "a\x00b", "ab", "é", "\xff", "\xff\xfe"} {
 		texts.AppendText([]byte(text))
 	}
-	vectors := []*tuple.Vector{ints, floats, texts}
-	for i := 0; i < 6; i++ { // lists of those, and lists of lists
+	decimals := tuple.NewVector(tuple.DecimalOf(2))
+	for _, shift := range []uint{0, 7, 8, 63, 64, 65, 72, 126} {
+		x, _ := decimal.FromBig(new(big.Int).Lsh(big.NewInt(1), shift))
+		less, _ := x.Add(decimal.FromInt(-1))
+		decimals.Decimals = append(decimals.Decimals, x, x.Neg(), less, less.Neg())
+	}
+	vectors := []*tuple.Vector{ints, floats, texts, decimals}
+	for i := 0; i < 8; i++ { // lists of those, and lists of lists
 		elems := vectors[i]
 		elems.AppendNil()
 		lists := tuple.NewVector(tuple.ListOf(elems.Type))

@@ -1,6 +1,9 @@
 package tuple
 
-import "slices"
+import (
+	"math"
+	"slices"
+)
 
 // View makes v the given rows of src, which has the same type. Text and list
 // elements are borrowed, so v is valid only while src is.
@@ -89,19 +92,39 @@ const longText = 256
 // running aggregate can give every row the same large value.
 func (v *Vector) appendSpans(src *Vector, rows []uint32) {
 	v.own()
-	isList := v.Type.IsList()
+	long := longText
+	if v.Type.IsList() {
+		long = 1
+	}
 	var from, copied Span
-	var reached uint32 // the end of all that has been copied
 	for i, row := range rows {
 		if span := src.Spans[row]; span != from {
-			if span.Start < reached && (span.Len() >= longText || isList && span.Len() > 0) {
-				v.appendOverlapping(src, rows[i:])
-				return
+			if span.Len() >= long {
+				if mayOverlap(src.Spans, rows[i:]) {
+					v.appendOverlapping(src, rows[i:])
+					return
+				}
+				long = math.MaxInt
 			}
-			from, copied, reached = span, v.storeSpan(src, span), max(reached, span.End)
+			from, copied = span, v.storeSpan(src, span)
 		}
 		v.Spans = append(v.Spans, copied)
 	}
+}
+
+// mayOverlap reports whether any of the rows starts before an earlier one ends, other than
+// one that repeats the row before it.
+func mayOverlap(spans []Span, rows []uint32) bool {
+	var previous Span
+	var reached uint32
+	for _, row := range rows {
+		span := spans[row]
+		if span != previous && span.Start < reached && span.Len() > 0 {
+			return true
+		}
+		previous, reached = span, max(reached, span.End)
+	}
+	return false
 }
 
 // appendOverlapping is appendSpans for spans in any order. It copies their union.

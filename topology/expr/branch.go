@@ -67,6 +67,9 @@ func (c *call) scatter(rows []uint32, src *tuple.Vector) {
 	for j, x := range src.Floats {
 		floats[rows[j]] = x
 	}
+	for j, x := range src.Decimals {
+		c.out.Decimals[rows[j]] = x
+	}
 	for j := range src.Spans {
 		c.copyRow(int(rows[j]), src, j)
 	}
@@ -99,6 +102,7 @@ func buildCoalesce(b *builder, n *node) kernel {
 		c.begin(f)
 		copy(c.out.Ints, values.Ints)
 		copy(c.out.Floats, values.Floats)
+		copy(c.out.Decimals, values.Decimals)
 		for i := range values.Spans {
 			if !values.Nils[i] {
 				c.copyRow(i, values, i)

@@ -31,7 +31,8 @@ func (c *checker) program(tree ast.Node) *Program {
 }
 
 func (c *checker) check(tree ast.Node) *node {
-	if c.nodes++; c.nodes > maxNodes {
+	c.nodes++
+	if c.nodes > maxNodes {
 		return nil
 	}
 	if c.depth > maxNesting || c.nodes == maxNodes {
@@ -51,6 +52,10 @@ func (c *checker) check(tree ast.Node) *node {
 	}
 	if n.at == (file.Location{}) {
 		n.at = tree.Location()
+	}
+	if !n.typ.CanNest() {
+		c.errorf(n.at, "the lists are nested too deep")
+		return nil
 	}
 	n.inheritZone()
 	return c.folded(n)
@@ -176,6 +181,9 @@ func (c *checker) let(t *ast.VariableDeclaratorNode) *node {
 	if value != nil {
 		variable = newVariable(t.Name, value.typ)
 		variable.value, variable.zone = value.value, value.zone
+		if value.value != nil {
+			variable.definition = value
+		}
 	}
 	body := c.checkWith(t.Expr, variable)
 	if value == nil || body == nil {
@@ -231,9 +239,15 @@ func (c *checker) convertAll(nodes []*node, to tuple.Type) bool {
 
 // unify converts two alternatives to one type.
 func (c *checker) unify(pair []*node, role string) bool {
+	if !c.readExactly(pair) {
+		return false
+	}
 	typ, ok := commonType(pair[0].typ, pair[1].typ)
 	if !ok {
-		c.errorf(pair[1].at, "%s must have one type, but are %s and %s", role, describe(pair[0].typ), describe(pair[1].typ))
+		e := c.errorf(pair[1].at, "%s must have one type, but are %s and %s", role, describe(pair[0].typ), describe(pair[1].typ))
+		if exact := slices.IndexFunc(pair, hasDecimals); exact >= 0 && pair[1-exact].typ == tuple.Float {
+			e.Hint = conversionHint(pair[exact], pair[1-exact])
+		}
 		return false
 	}
 	return c.convertAll(pair, typ)

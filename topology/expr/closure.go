@@ -85,7 +85,7 @@ func (c *checker) closureBody(n, body *node) *node {
 		return nil
 	case closures[n.name].tests:
 		return c.expect(body, tuple.Bool, "the condition of "+n.name)
-	case n.name == "sum" && body.typ != tuple.Int:
+	case n.name == "sum" && !body.typ.IsNumber():
 		return c.expect(body, tuple.Float, "each term of "+n.name)
 	case !c.storable(body):
 		return nil
@@ -97,7 +97,7 @@ func (c *checker) sortOrder(order *node) bool {
 	if order.typ == tuple.String && order.constant() && (order.text() == "asc" || order.text() == "desc") {
 		return true
 	}
-	c.errorf(order.at, `the order must be "asc" or "desc"`)
+	c.errorf(order.at, "%v", errSortOrder)
 	return false
 }
 

@@ -17,7 +17,7 @@ type outcomes [3]int64
 func orderOverloads() []overload {
 	var all []overload
 	for name, want := range map[string]outcomes{"<": {1, 0, 0}, "<=": {1, 1, 0}, ">": {0, 0, 1}, ">=": {0, 1, 1}} {
-		for _, t := range (types{tuple.Int, tuple.Float, tuple.String, tuple.Time, duration}) {
+		for _, t := range (types{tuple.Int, tuple.Float, tuple.String, tuple.Time, duration, anyDecimal}) {
 			all = append(all, define(name, want.compare, tuple.Bool, t, t))
 		}
 		// These keep every digit of a 64-bit number, which a float would not.
@@ -30,12 +30,14 @@ func orderOverloads() []overload {
 
 func (want outcomes) compare(c *call) {
 	a, b := c.args[0], c.args[1]
-	switch constant := c.node.args[1].value != nil; a.Type {
-	case tuple.String:
+	switch constant := c.node.args[1].value != nil; a.Type.Layout() {
+	case tuple.DecimalLayout:
+		want.compareDecimals(c)
+	case tuple.TextLayout:
 		for i := range c.out.Ints {
 			c.out.Ints[i] = want[1+bytes.Compare(a.Text(i), b.Text(i))]
 		}
-	case tuple.Float:
+	case tuple.FloatLayout:
 		compareNumbers(want, c.out.Ints, a.Floats, b.Floats, constant)
 	default:
 		compareNumbers(want, c.out.Ints, a.Ints, b.Ints, constant)

@@ -27,6 +27,9 @@ func convertible(from, to tuple.Type) bool {
 	if from.IsList() && to.IsList() {
 		return convertible(from.Elem(), to.Elem()) || to == tuple.List
 	}
+	if to.IsDecimal() && (from == tuple.Int || from.IsDecimal()) {
+		return from.Scale() <= to.Scale()
+	}
 	return from == to || from == tuple.Nil || from == tuple.Int && to == tuple.Float || from == tuple.JSON && to != duration
 }
 
@@ -39,6 +42,8 @@ func commonType(a, b tuple.Type) (tuple.Type, bool) {
 	switch {
 	case a == b || b == tuple.Nil || a == tuple.Float && b == tuple.Int:
 		return a, true
+	case a.IsDecimal() && (b.IsDecimal() || b == tuple.Int), b.IsDecimal() && a == tuple.Int:
+		return tuple.DecimalOf(max(a.Scale(), b.Scale())), true
 	case a.IsList() && b.IsList():
 		if a == tuple.List || b == tuple.List {
 			return tuple.List, true
@@ -93,6 +98,8 @@ func convertValue(dst *tuple.Vector, i int, src *tuple.Vector, j int) (err error
 		dst.Spans[i] = span(start, len(dst.Bytes))
 	case dst.Type == tuple.Float:
 		dst.Floats[i] = float64(src.Ints[j])
+	case dst.Type.IsDecimal():
+		dst.Decimals[i], err = toDecimal(src, j, dst.Type.Scale())
 	case dst.Type == tuple.Time:
 		dst.Ints[i], err = isoTime.Parse(src.Text(j))
 	default:
@@ -153,8 +160,10 @@ func setFromText(dst *tuple.Vector, i int, text []byte) (err error) {
 		}
 	case tuple.Time:
 		dst.Ints[i], err = isoTime.Parse(text)
-	default:
+	case tuple.Nil, duration:
 		err = fmt.Errorf("not %s", describe(dst.Type))
+	default:
+		err = dst.ParsePlain(i, bytes.TrimSpace(text))
 	}
 	return err
 }

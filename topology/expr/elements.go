@@ -87,9 +87,13 @@ func findIndex(last bool) func(*call, *elements) {
 func sumElements(c *call, each *elements) {
 	clear(c.out.Ints)
 	clear(c.out.Floats)
+	clear(c.out.Decimals)
 	for k, row := range each.picks {
 		switch i := int(row); {
 		case each.results.IsNil(k):
+		case c.out.Type.IsDecimal():
+			sum, inRange := c.out.Decimals[i].Add(each.results.Decimals[k])
+			c.setDecimal(i, sum, inRange)
 		case c.out.Type == tuple.Float:
 			c.setFloat(i, c.out.Floats[i]+each.results.Floats[k])
 		default:

@@ -11,6 +11,9 @@ var errNoMembers = errors.New("in needs a list or an object")
 
 // membership is x in list, or key in object. It compares as == does.
 func (c *checker) membership(n *node) *node {
+	if !c.readExactly(n.args) || !c.refuseInexact(n) {
+		return nil
+	}
 	x, within := n.args[0], n.args[1]
 	n.typ = tuple.Bool
 	if !within.typ.IsList() && convertible(within.typ, tuple.JSON) && x.typ != duration {

@@ -30,6 +30,10 @@ func genericOverloads(name string, args []*node) []overload {
 			return nil
 		}
 		return []overload{define(name, toJSON, tuple.String, first)}
+	case "type":
+		if first.IsDecimal() {
+			return []overload{define(name, nameDecimal, tuple.String, first)}
+		}
 	case "len":
 		return []overload{define(name, listLength, tuple.Int, list), define(name, jsonLength, tuple.Int, tuple.JSON)}
 	case "first":
@@ -45,6 +49,9 @@ func genericOverloads(name string, args []*node) []overload {
 			return extremeOverloads(name, len(args))
 		}
 	}
+	if list.Elem().IsDecimal() && (name == "min" || name == "max" || name == "sort") {
+		return decimalListOverloads(name, list)
+	}
 	return vmListOverloads(name, args)
 }
 
@@ -56,7 +63,20 @@ func extremeOverloads(name string, count int) (all []overload) {
 	for _, t := range (types{tuple.Int, tuple.Float, tuple.String, tuple.Time, duration}) {
 		all = append(all, define(name, apply, t, slices.Repeat(types{t}, count)...))
 	}
-	return all
+	toOneScale := func(ch *checker, n *node) func(*call) {
+		n.typ = slices.MaxFunc(n.args, func(a, b *node) int { return a.typ.Scale() - b.typ.Scale() }).typ
+		if !ch.convertAll(n.args, n.typ) {
+			return nil
+		}
+		return apply
+	}
+	return append(all, prepared(name, toOneScale, anyDecimal, slices.Repeat(types{anyDecimal}, count)...))
+}
+
+func nameDecimal(c *call) {
+	for i := range c.rows {
+		c.setText(i, append(c.out.Bytes, "decimal"...))
+	}
 }
 
 func elementAt(index int64) func(*call) {
@@ -112,12 +132,16 @@ func intRange(c *call) {
 	}
 }
 
-// list gives elements of mixed types the type json.
 func (c *checker) list(t *ast.ArrayNode) *node {
 	args, ok := c.checkAll(t.Nodes...)
-	if !ok || !c.storable(args...) {
+	if !ok || !c.storable(args...) || !c.readExactly(args) {
 		return nil
 	}
+	return c.listOf(args)
+}
+
+// listOf gives elements of mixed types the type json.
+func (c *checker) listOf(args []*node) *node {
 	elem := tuple.Nil
 	for _, arg := range args {
 		common, ok := commonType(elem, arg.typ)

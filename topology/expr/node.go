@@ -37,14 +37,15 @@ const (
 
 // node is a vertex of the typed tree.
 type node struct {
-	form     form
-	name     string
-	typ      tuple.Type
-	args     []*node
-	field    int
-	binding  *node   // of a variable: its declaration, which is its own binding
-	declares []*node // the variables of a let or a closure
-	at       file.Location
+	form       form
+	name       string
+	typ        tuple.Type
+	args       []*node
+	field      int
+	binding    *node   // of a variable: its declaration, which is its own binding
+	definition *node   // of a variable that let gives a constant
+	declares   []*node // the variables of a let or a closure
+	at         file.Location
 
 	// value holds one row if the node is constant; the node keeps its form and args.
 	value *tuple.Vector
@@ -180,6 +181,9 @@ func literalSource(v *tuple.Vector) string {
 		return "nil"
 	}
 	source := string(v.FormatJSON(nil, 0))
+	if v.Type.IsDecimal() {
+		return `decimal("` + source + `")`
+	}
 	if v.Type == tuple.Float && !strings.ContainsAny(source, ".e") {
 		source += ".0"
 	}
@@ -199,10 +203,14 @@ func fieldSource(name string) string {
 }
 
 func typeName(t tuple.Type) string {
-	if t == duration {
+	switch t {
+	case duration:
 		return "duration"
+	case anyDecimal:
+		return "decimal"
+	default:
+		return t.String()
 	}
-	return t.String()
 }
 
 func describe(t tuple.Type) string {

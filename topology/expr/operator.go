@@ -99,6 +99,13 @@ func (c *checker) inRange(t, bounds *ast.BinaryNode) *node {
 }
 
 func (c *checker) equality(n *node) *node {
+	if !c.makeExact(n) || !c.readExactly(n.args) || !c.refuseInexact(n) {
+		return nil
+	}
+	n.typ, n.takesNil, n.apply = tuple.Bool, true, equal(n.name == "!=")
+	if n.args[0].typ.IsDecimal() && n.args[1].typ.IsDecimal() {
+		return n // converting to one scale could overflow
+	}
 	typ, ok := comparisonType(n.args[0], n.args[1])
 	if !ok {
 		c.mismatch(n, nil)
@@ -107,7 +114,6 @@ func (c *checker) equality(n *node) *node {
 	if !c.convertAll(n.args, typ) {
 		return nil
 	}
-	n.typ, n.takesNil, n.apply = tuple.Bool, true, equal(n.name == "!=")
 	return n
 }
 

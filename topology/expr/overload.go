@@ -42,8 +42,13 @@ func (o overload) withOptional(count int) overload {
 	return o
 }
 
-var overloads = byName(arithmeticOverloads(), orderOverloads(), conversionOverloads(), stringOverloads(),
-	patternOverloads(), timeOverloads(), zoneOverloads(), jsonOverloads(), vmOverloads())
+var overloads map[string][]overload
+
+// The table is filled here because preparing an overload may resolve others.
+func init() {
+	overloads = byName(arithmeticOverloads(), orderOverloads(), conversionOverloads(), stringOverloads(),
+		patternOverloads(), timeOverloads(), zoneOverloads(), jsonOverloads(), vmOverloads(), decimalOverloads())
+}
 
 func byName(tables ...[]overload) map[string][]overload {
 	index := map[string][]overload{}
@@ -56,6 +61,9 @@ func byName(tables ...[]overload) map[string][]overload {
 // accepts reports whether arg may be passed as a param. A quoted time, as in
 // at > "2024-03-05", is read when compiling.
 func accepts(param tuple.Type, arg *node) bool {
+	if param == anyDecimal {
+		return arg.typ.IsDecimal()
+	}
 	return convertible(arg.typ, param) || param == tuple.Time && arg.typ == tuple.String && arg.value != nil
 }
 
@@ -81,6 +89,9 @@ func (o overload) cost(args []*node) int {
 
 // resolve completes n with the closest candidate; the first wins a tie.
 func (c *checker) resolve(n *node, candidates []overload) *node {
+	if !c.makeExact(n) {
+		return nil
+	}
 	var best overload
 	least := -1
 	for _, o := range candidates {
@@ -93,6 +104,9 @@ func (c *checker) resolve(n *node, candidates []overload) *node {
 		return nil
 	}
 	for i, arg := range n.args {
+		if best.params[i] == anyDecimal {
+			continue
+		}
 		if n.args[i] = c.convert(arg, best.params[i]); n.args[i] == nil {
 			return nil
 		}
@@ -108,24 +122,24 @@ func (c *checker) resolve(n *node, candidates []overload) *node {
 
 func (c *checker) mismatch(n *node, candidates []overload) {
 	var given []string
-	var has [duration + 1]bool
+	has, hasNumber := map[tuple.Type]bool{}, false
 	for _, arg := range n.args {
 		given = append(given, describe(arg.typ))
-		if !arg.typ.IsList() {
-			has[arg.typ] = true
-		}
+		has[arg.typ], hasNumber = true, hasNumber || arg.typ.IsNumber()
 	}
 	if len(given) == 0 {
 		given = []string{"no arguments"}
 	}
 	e := c.errorf(n.at, "%s cannot take %s", n.name, shorten(strings.Join(given, " and ")))
-	switch hasNumber := has[tuple.Int] || has[tuple.Float]; {
+	switch {
 	case n.form != formOperator:
 		e.Hint = signatures(n, candidates)
 	case has[tuple.String] && hasNumber:
 		e.Hint = "convert one side with int(), float() or string()"
 	case (has[tuple.Time] || has[duration]) && (hasNumber || has[tuple.String]):
 		e.Hint = `a length of time is written duration("90s")`
+	case slices.ContainsFunc(n.args, hasDecimals) && (n.name == "**" || n.name == "%"):
+		e.Hint = "convert the decimal with float() or int()"
 	}
 }
 

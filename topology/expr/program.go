@@ -100,7 +100,8 @@ func (p *Program) Constant() *tuple.Vector { return p.root.value }
 func (p *Program) String() string { return p.root.String() }
 
 // Convert returns a program with a result of type to. Nil converts to any type,
-// an int to a float, and json to any type, failing on rows that hold another.
+// an int to a float, an int or a decimal to a decimal with
+// no fewer places, and json to any type, failing on rows that hold another.
 func (p *Program) Convert(to tuple.Type) (*Program, error) {
 	if !convertible(p.root.typ, to) {
 		return nil, fmt.Errorf("%s is %s, not %s", p, describe(p.root.typ), describe(to))

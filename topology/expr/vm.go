@@ -146,6 +146,9 @@ func goValue(v *tuple.Vector, i int) any {
 	if v.IsNil(i) {
 		return nil
 	}
+	if v.Type.IsDecimal() {
+		return json.Number(v.FormatJSON(nil, i))
+	}
 	switch v.Type {
 	case tuple.Nil:
 		return nil

@@ -28,7 +28,7 @@ func Quantile(of tuple.Type, place func(count int64) int64) func() plugins.Accum
 	if of == tuple.Float {
 		return create
 	}
-	return func() plugins.Accumulator { return &intQuantile{create()} }
+	return func() plugins.Accumulator { return &floatResults{create(), of} }
 }
 
 func ranked(order multiset.Order, place func(*multiset.Set) int64) func() plugins.Accumulator {
@@ -97,21 +97,27 @@ func (a *rankedMembers) Result(out *tuple.Vector, groups []uint32) {
 	}
 }
 
-// intQuantile gives as a float what an accumulator of ints finds.
-type intQuantile struct{ plugins.Accumulator }
-
-func (a *intQuantile) Merge(groups []uint32, later plugins.Accumulator, sources []uint32) {
-	a.Accumulator.Merge(groups, later.(*intQuantile).Accumulator, sources)
+// floatResults gives as a float what an accumulator of ints or decimals finds.
+type floatResults struct {
+	plugins.Accumulator
+	of tuple.Type
 }
 
-func (a *intQuantile) Result(out *tuple.Vector, groups []uint32) {
-	ints := tuple.NewVector(tuple.Int)
-	a.Accumulator.Result(ints, groups)
-	for i, x := range ints.Ints {
-		if ints.IsNil(i) {
+func (a *floatResults) Merge(groups []uint32, later plugins.Accumulator, sources []uint32) {
+	a.Accumulator.Merge(groups, later.(*floatResults).Accumulator, sources)
+}
+
+func (a *floatResults) Result(out *tuple.Vector, groups []uint32) {
+	exact := tuple.NewVector(a.of)
+	a.Accumulator.Result(exact, groups)
+	for i := range groups {
+		switch {
+		case exact.IsNil(i):
 			out.AppendNil()
-		} else {
-			out.AppendFloat(float64(x))
+		case a.of.IsDecimal():
+			out.AppendFloat(exact.Decimals[i].Float(a.of.Scale()))
+		default:
+			out.AppendFloat(float64(exact.Ints[i]))
 		}
 	}
 }
