@@ -25,23 +25,57 @@ const (
 	duplicate         // it repeats a file that is still in place, and must do neither yet
 )
 
-// admit starts a track for each file that is to be read from its start.
-func (s *source) admit() {
+// admit starts a track for each file that is to be read from its start, and returns those files.
+func (s *source) admit(ctx context.Context) (map[*file]bool, error) {
 	files := s.newFiles()
 	for _, f := range files {
 		if f.track == nil && (f.backlog > 0 || f.departed && f.verdict == distinct) {
 			s.startTrack(f)
 		}
 	}
+	files = slices.DeleteFunc(files, func(f *file) bool { return f.track != nil || f.verdict != distinct })
 	// Until a departed file has been read, an archive of it cannot be recognised.
-	if slices.ContainsFunc(s.files, (*file).isDraining) {
-		return
+	if len(files) == 0 || slices.ContainsFunc(s.files, (*file).isDraining) {
+		return nil, nil
 	}
+	if err := s.findCopies(ctx, files); err != nil {
+		return nil, err
+	}
+	admitted := make(map[*file]bool, len(files))
+	var copies []string
 	for _, f := range files {
-		if f.track == nil && f.verdict == distinct {
-			s.startTrack(f)
+		if !f.copiedAt.IsZero() {
+			// A longer copy may be about to be renamed over its original.
+			if until := f.copiedAt.Add(copyWait); s.follow && s.clock.now().Before(until) {
+				s.admitAt = earlier(s.admitAt, until)
+				continue
+			}
+			copies = append(copies, f.path)
+		}
+		s.startTrack(f)
+		admitted[f] = true
+	}
+	s.warnOf(copies, "files repeat others that were read, and are read too, so those lines are counted twice; "+
+		"keep copies where path does not match them")
+	return admitted, nil
+}
+
+// findCopies sets copiedAt on those of the files that repeat one that has been read, and clears it on the rest.
+func (s *source) findCopies(ctx context.Context, files []*file) error {
+	read := s.readFiles()
+	for _, f := range files {
+		isCopy, err := s.isCopy(f, read)
+		if errors.Is(err, errMoved) || ctx.Err() != nil {
+			return cmp.Or(ctx.Err(), err)
+		}
+		// Any other error is reported when the file is read.
+		if !isCopy {
+			f.copiedAt = time.Time{}
+		} else if f.copiedAt.IsZero() {
+			f.copiedAt = f.changed
 		}
 	}
+	return nil
 }
 
 func (f *file) isDraining() bool {
@@ -132,6 +166,20 @@ func (s *source) knownFiles() (*originals, error) {
 	return known, nil
 }
 
+// mayBeRewrite reports whether a file that starts like lost content, and is shorter, grows fast enough
+// to be that content being written again. An edited log that gains a line now and then is not.
+func (s *source) mayBeRewrite(f *file, end, lost int64) bool {
+	if f.rewritten.at.IsZero() || end < f.rewritten.end || end-f.rewritten.end > lost/100 {
+		f.rewritten = growth{f.changed, end}
+	}
+	until := f.rewritten.at.Add(copyWait)
+	if !s.clock.now().Before(until) {
+		return false
+	}
+	s.admitAt = earlier(s.admitAt, until)
+	return true
+}
+
 // judge finds whether all that f holds so far is the start of known content.
 func (s *source) judge(f *file, known *originals) (verdict, error) {
 	head, err := s.head(f)
@@ -149,8 +197,8 @@ func (s *source) judge(f *file, known *originals) (verdict, error) {
 		return duplicate, err
 	}
 	result := distinct
-	if end < lost && !f.departed {
-		result = heir // It may be the lost content, being written again.
+	if end < lost && !f.departed && s.mayBeRewrite(f, end, lost) {
+		result = heir
 	}
 	for _, o := range alike {
 		if !bytes.HasPrefix(o.head, head) || s.clock.now().Sub(f.changed) >= copyWait {

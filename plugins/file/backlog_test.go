@@ -18,3 +18,27 @@ func TestBacklogFallsToNothing(t *testing.T) {
 		t.Errorf("at the end the backlog is %d bytes", got)
 	}
 }
+
+func TestBacklogRisesWhileNothingIsRead(t *testing.T) {
+	e := newEngine(t, followedLogs)
+	e.write("app.log", "read\n")
+	e.start()
+	e.poll()
+	want := int64(0)
+	for _, change := range []func(){
+		func() { e.append("app.log", "123\n") },
+		func() { e.write("app.log.new", "456\n") },
+		func() { e.rename("app.log", "gone"); e.append("gone", "789\n") },
+	} {
+		change()
+		e.clock.time, want = e.clock.time.Add(backlogAge), want+4
+		if got := e.source.Backlog().Bytes; got != want {
+			t.Errorf("the backlog is %d bytes, want %d", got, want)
+		}
+	}
+	e.poll()
+	e.expect("read", "123", "789", "456")
+	if got := e.source.Backlog().Bytes; got != 0 {
+		t.Errorf("at the end the backlog is %d bytes", got)
+	}
+}

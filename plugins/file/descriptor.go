@@ -29,16 +29,18 @@ func (s stamp) sameWrites(other stamp) bool {
 func (s stamp) touchedAt() time.Time { return time.Unix(0, s.touched) }
 
 type status struct {
-	inode   inode
-	stamp   stamp
-	regular bool
+	inode    inode
+	stamp    stamp
+	regular  bool
+	unlinked bool // no folder has the file any more
 }
 
 func newStatus(st *unix.Stat_t) status {
 	return status{
-		inode:   inode{device: uint64(st.Dev), number: st.Ino}, //nolint:unconvert // an int32 on darwin
-		stamp:   stamp{number: st.Ino, size: st.Size, modified: st.Mtim.Nano(), touched: st.Ctim.Nano()},
-		regular: st.Mode&unix.S_IFMT == unix.S_IFREG,
+		inode:    inode{device: uint64(st.Dev), number: st.Ino}, //nolint:unconvert // an int32 on darwin
+		stamp:    stamp{number: st.Ino, size: st.Size, modified: st.Mtim.Nano(), touched: st.Ctim.Nano()},
+		regular:  st.Mode&unix.S_IFMT == unix.S_IFREG,
+		unlinked: st.Nlink == 0,
 	}
 }
 

@@ -16,9 +16,27 @@ import (
 const stampResolution = 20 * time.Millisecond
 
 func (s *source) Emit(ctx context.Context, id string, from plugins.Position, limit plugins.Limit) (plugins.Emission, error) {
+	emission, err := s.emit(ctx, id, from, limit)
+	if err != nil {
+		return emission, err
+	}
+	if !bytes.Equal(from, emission.To) {
+		s.noteMove(id)
+		if len(from) == 0 && s.positions >= 0 {
+			s.positions++
+		}
+	}
+	if s.env.Drain && s.follow {
+		// A drain ends when no partition is ready, and only a listing knows whether other input is held back.
+		emission.Progress = plugins.Ready
+	}
+	return emission, nil
+}
+
+func (s *source) emit(ctx context.Context, id string, from plugins.Position, limit plugins.Limit) (plugins.Emission, error) {
 	if id == startedID {
 		s.startStored = true
-		return plugins.Emission{To: plugins.Position{positionVersion}, Progress: plugins.Finished}, nil
+		return plugins.Emission{To: plugins.Position{positionVersion1}, Progress: plugins.Finished}, nil
 	}
 	t := s.tracks[id]
 	if t == nil || !bytes.Equal(from, t.stored) {
@@ -43,9 +61,6 @@ func (s *source) Emit(ctx context.Context, id string, from plugins.Position, lim
 		// Files that waited for this one can be decided now.
 		t.file.drained, s.stale, progress = true, true, plugins.Ready
 	}
-	if s.env.Drain && s.follow {
-		progress = plugins.Ready // Only a listing knows whether other input is held back.
-	}
 	return plugins.Emission{Pieces: handOver(pieces), To: t.stored, Progress: progress}, nil
 }
 
@@ -53,7 +68,7 @@ func (s *source) Emit(ctx context.Context, id string, from plugins.Position, lim
 func (s *source) advance(ctx context.Context, t *track, limit plugins.Limit, now time.Time) ([]*piece, error) {
 	f := t.file
 	if t.clipped != nil || t.atEnd() {
-		t.relocate()
+		s.relocate(t)
 		return nil, nil
 	}
 	if err := f.open(now); err != nil {
@@ -80,15 +95,27 @@ func (s *source) advance(ctx context.Context, t *track, limit plugins.Limit, now
 }
 
 // relocate records the file that now holds a track's content, which has nothing new.
-func (t *track) relocate() {
+func (s *source) relocate(t *track) {
 	at := t.at
 	at.name, at.stamp, at.missingSince = t.file.name, t.file.stamp, 0
+	at.target = s.targetOf(t)
+	if t.converted {
+		at.flags |= skipped
+	}
 	if t.clipped != nil {
 		at.mark, at.cursor.Offset, at.flags = *t.clipped, t.clipped.offset, complete|skipped
 		t.clipped = nil
 	}
 	at.stamp.touched = 0
 	t.moveTo(at)
+}
+
+// targetOf returns the name of a track's file without links.
+func (s *source) targetOf(t *track) string {
+	if t.file.departed || t.at.started() && !t.relocated() && t.at.stamp.number == t.file.stamp.number {
+		return t.at.target
+	}
+	return s.links.target(t.file.location)
 }
 
 func (s *source) readOn(ctx context.Context, t *track, limit plugins.Limit, now time.Time) (pieces []*piece, err error) {
@@ -116,6 +143,7 @@ func (s *source) readOn(ctx context.Context, t *track, limit plugins.Limit, now 
 		pieces, err = r.take(limit, final)
 	}
 	to := r.position()
+	to.settings, to.since, to.target = s.stored, t.at.since, s.targetOf(t)
 	if err := s.confirm(f, t.at.mark, to.mark); err != nil {
 		return pieces, err
 	}
@@ -126,7 +154,8 @@ func (s *source) readOn(ctx context.Context, t *track, limit plugins.Limit, now 
 		f.idle = s.idleness(final, grown)
 	}
 	if skipping {
-		if to.flags |= skipped; !to.started() {
+		to.flags, to.since = to.flags|skipped, to.cursor.Offset
+		if !to.started() {
 			f.backlog = 0
 		}
 	}

@@ -14,10 +14,19 @@ var errMoved = errors.New("the file has moved")
 // file is an inode that the spout knows of.
 type file struct {
 	location
-	inode   inode
-	stamp   stamp
-	changed time.Time // when the stamp last moved
-	track   *track    // nil while the file is empty or waits to be admitted
+	compression compression
+	inode       inode
+	stamp       stamp
+	changed     time.Time // when the stamp last moved
+	track       *track    // nil while the file is empty or waits to be admitted
+
+	place int // among the files that have a track
+	// aliased is set if the name in the track's id is another name of this very file.
+	aliased bool
+	// rewritten is when and how far it was seen to grow towards content that was lost.
+	rewritten growth
+	// copiedAt is its last change as of when it was found to repeat a file that was read.
+	copiedAt time.Time
 
 	// departed is set once `path` no longer matches the file. It is then reached
 	// through its descriptor, and drained is set when that first meets its end.
@@ -35,6 +44,11 @@ type file struct {
 	reading    *reading
 
 	learned
+}
+
+type growth struct {
+	at  time.Time
+	end int64
 }
 
 // learned is what holds for one stamp of a file.
@@ -55,7 +69,7 @@ const (
 	exhausted
 )
 
-func (f *file) isArchive() bool { return compressionOf(f.name) != uncompressed }
+func (f *file) isArchive() bool { return f.compression != uncompressed }
 
 // isNew reports whether nothing of the file's content has been read.
 func (f *file) isNew() bool { return f.track == nil || !f.track.at.started() }
@@ -131,16 +145,21 @@ func (f *file) close() {
 
 // text opens the first size bytes of a file that has a descriptor.
 func (f *file) text(size int64, input *format.Input) (*text, error) {
-	return openText(f.descriptor, f.path, size, compressionOf(f.name), input)
+	return openText(f.descriptor, f.path, size, f.compression, input)
 }
 
 // inspect lends the file's text, from its start.
 func (s *source) inspect(f *file, look func(*text) error) error {
+	return s.inspectAs(f, s.settings, look)
+}
+
+// inspectAs is inspect with the encoding of other settings.
+func (s *source) inspectAs(f *file, as *settings, look func(*text) error) error {
 	if err := f.open(s.clock.now()); err != nil {
 		return err
 	}
 	defer f.rest()
-	t, err := f.text(f.stamp.size, s.input)
+	t, err := f.text(f.stamp.size, as.input)
 	if err != nil {
 		return err
 	}
@@ -161,6 +180,18 @@ func (s *source) head(f *file) ([]byte, error) {
 		return err
 	})
 	return f.head, err
+}
+
+// headAs is head with the encoding of other settings.
+func (s *source) headAs(f *file, as *settings) (head []byte, err error) {
+	if as.encoding == s.encoding {
+		return s.head(f)
+	}
+	err = s.inspectAs(f, as, func(t *text) (err error) {
+		head, err = t.head()
+		return err
+	})
+	return head, err
 }
 
 // window returns the bytes of a file's text before offset, or before its end if

@@ -16,6 +16,7 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
+	"github.com/ulikunitz/xz"
 
 	"tridentctl/plugins"
 	"tridentctl/plugins/config"
@@ -101,6 +102,12 @@ func compress(name, text string) string {
 		return string(zstdEncoder.EncodeAll([]byte(text), nil))
 	}
 	var packed bytes.Buffer
+	if compressionOf(name) == xzipped {
+		w, _ := xz.WriterConfig{DictCap: 4096}.NewWriter(&packed)
+		_, _ = w.Write([]byte(text))
+		_ = w.Close()
+		return packed.String()
+	}
 	_ = gzipTo(&packed, text)
 	return packed.String()
 }
@@ -162,6 +169,7 @@ type engine struct {
 	clock     *fakeClock
 	limit     plugins.Limit
 	drain     bool
+	omits     bool
 	log       bytes.Buffer
 	committed map[string]plugins.Position
 	positions map[string]plugins.Position // with the batches in flight
@@ -183,7 +191,7 @@ func (e *engine) configure(yaml string) {
 }
 
 func (e *engine) env() plugins.SpoutEnv {
-	return plugins.SpoutEnv{Drain: e.drain, Log: slog.New(slog.NewTextHandler(&e.log, nil))}
+	return plugins.SpoutEnv{Drain: e.drain, OmitFinished: e.omits, OmitCaughtUp: e.omits, Log: slog.New(slog.NewTextHandler(&e.log, nil))}
 }
 
 func (e *engine) stop() {

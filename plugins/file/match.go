@@ -13,10 +13,16 @@ func (s *source) match(ctx context.Context) error {
 	for _, f := range s.files {
 		f.verdict = distinct
 	}
+	if err := s.inferEncodings(ctx); err != nil {
+		return err
+	}
 	if err := s.verify(); err != nil {
 		return err
 	}
 	if _, err := s.matchOwn(ctx, sameFile); err != nil {
+		return err
+	}
+	if err := s.matchReplacements(); err != nil {
 		return err
 	}
 	if s.follow {
@@ -73,16 +79,22 @@ func (s *source) seekers() []*track {
 
 // holds reports whether a file matches a position, without reading it if its stamp tells.
 func (s *source) holds(f *file, at position) (holds bool, err error) {
+	as, err := s.settingsOf(at)
 	switch {
-	case f.refuted == at.mark, f.head != nil && !at.mark.startsLike(f.head):
+	case err != nil, f.refuted == at.mark:
+		return false, err
+	case f.stamp.sameWrites(at.stamp) && (f.compression == bzipped || f.compression == xzipped):
+		// A position of version 1 in such a file is in its compressed bytes, so only the stamp can tell.
+		return true, nil
+	case f.head != nil && as.encoding == s.encoding && !at.mark.startsLike(f.head):
 		return false, nil
 	case f.stamp == at.stamp:
 		return true, nil
 	case f.isArchive() && f.stamp.sameWrites(at.stamp):
-		head, err := s.head(f)
+		head, err := s.headAs(f, as)
 		return at.mark.startsLike(head), s.excuse(f, err)
 	}
-	err = s.inspect(f, func(t *text) error {
+	err = s.inspectAs(f, as, func(t *text) error {
 		_, holds, err = t.reach(at.mark)
 		return err
 	})

@@ -37,9 +37,19 @@ func (s *source) noteVanished(f *file) {
 		t.loss = lossNone
 	case t.at.started():
 		t.loss = lossCertain
-	case f.stamp.size > 0 && s.byPath[f.path+".gz"] == nil && s.byPath[f.path+".zst"] == nil:
+	case f.stamp.size > 0 && !s.hasArchive(f):
 		s.log.Warn("a file vanished before it was read", "file", f.path)
 	}
+}
+
+func (s *source) hasArchive(f *file) bool {
+	return slices.ContainsFunc(compressions[:], func(c compression) bool { return s.byPath[f.path+string(c)] != nil })
+}
+
+// isLeftOut reports whether a track's file is still in place, though `path` no longer matches it.
+func (s *source) isLeftOut(t *track) bool {
+	status, err := statPath(s.locate(t.at.name).path)
+	return err == nil && status.stamp.number == t.at.stamp.number && s.byInode[status.inode] == nil
 }
 
 // review reports the tracks that have lost their file, and expires those that lost it long ago.
@@ -61,26 +71,30 @@ func (s *source) review() {
 }
 
 func (s *source) reportLosses() {
-	var gone, replaced []string
+	var gone, replaced, leftOut []string
 	for _, t := range s.orphans {
 		if t.at.missingSince != 0 || t.loss == lossReported || t.loss == lossNone {
 			continue
 		}
 		path := s.locate(t.at.name).path
+		successor := s.byPath[path]
 		switch {
+		case s.isLeftOut(t):
+			leftOut = append(leftOut, path)
 		case t.loss == lossCertain || !t.at.is(complete):
 			s.log.Warn("a file vanished or was overwritten before all of it was read", "file", path, "lines_read", t.at.cursor.Line)
-		case compressionOf(path) != uncompressed || t.at.name != firstName(t.id):
-			// The usual end of a rotated file.
-		case s.byPath[path] != nil:
+		case successor != nil && (successor.isNew() || !hasRotatedSuffix(path)):
 			replaced = append(replaced, path)
+		case compressionOf(path) != uncompressed || t.at.name != firstName(t.id) || successor != nil:
+			// The usual end of a rotated file.
 		default:
 			gone = append(gone, path)
 		}
 		t.loss = lossReported
 	}
-	s.warnOf(replaced, "files were truncated or replaced and are read from their start; "+
-		"anything added to the old content since it was last read is lost, as path matches no copy of it")
+	s.warnOf(replaced, "files were truncated or replaced and are read from their start; lines that the old version had too are counted twice, "+
+		"and any that it gained since it was last read are lost, as path matches no copy of it")
+	s.warnOf(leftOut, "path no longer matches files that were read; their rows stay in the results")
 	s.warnOf(gone, "files are gone; anything added to them since they were last read is lost")
 }
 
@@ -101,7 +115,7 @@ func (s *source) expire() {
 			}
 		}
 		missing := now.Sub(time.Unix(t.at.missingSince, 0))
-		t.expired = t.expired || missing >= keep
+		t.expired = t.expired || missing >= keep && !s.isLeftOut(t)
 		if missing >= linger {
 			t.recent = recentText{}
 		}
@@ -122,7 +136,7 @@ func (s *source) warnOfEdits(tracks []*track) {
 		}
 	}
 	s.warnOf(paths, "files were modified but start and end as before, so they are not read again; "+
-		"to count edits in the middle, run `tridentctl state reset`")
+		"to count edits in the middle, run `tridentctl state reset`, which reads all input again and loses what came from input that is gone")
 }
 
 // warnOf gives one warning for many files.

@@ -26,14 +26,27 @@ func (s *source) matchByContent(ctx context.Context, seekers, guessed []*track) 
 	for _, t := range guessed {
 		candidates, p.yielding[t.file] = append(candidates, t.file), true
 	}
-	index := newMarkIndex(slices.Concat(seekers, guessed))
-	for _, f := range candidates {
-		marks, err := s.marksIn(f, index)
-		if err := cmp.Or(s.excuse(f, err), ctx.Err()); err != nil {
+	bySettings := map[*settings][]*track{}
+	for _, t := range slices.Concat(seekers, guessed) {
+		as, err := s.settingsOf(t.at)
+		if err != nil {
 			return err
 		}
-		for _, m := range marks {
-			p.suits[m] = append(p.suits[m], f)
+		if as.encoding == s.encoding {
+			as = s.settings
+		}
+		bySettings[as] = append(bySettings[as], t)
+	}
+	for as, tracks := range bySettings {
+		index := newMarkIndex(tracks)
+		for _, f := range candidates {
+			marks, err := s.marksIn(f, as, index)
+			if err := cmp.Or(s.excuse(f, err), ctx.Err()); err != nil {
+				return err
+			}
+			for _, m := range marks {
+				p.suits[m] = append(p.suits[m], f)
+			}
 		}
 	}
 	for _, t := range seekers {
@@ -113,8 +126,8 @@ func newMarkIndex(tracks []*track) markIndex {
 }
 
 // marksIn returns the marks that a file matches, in one pass over it at most.
-func (s *source) marksIn(f *file, index markIndex) (found []mark, err error) {
-	head, err := s.head(f)
+func (s *source) marksIn(f *file, as *settings, index markIndex) (found []mark, err error) {
+	head, err := s.headAs(f, as)
 	if err != nil {
 		return nil, err
 	}
@@ -128,7 +141,7 @@ func (s *source) marksIn(f *file, index markIndex) (found []mark, err error) {
 		return nil, nil
 	}
 	slices.SortFunc(likely, func(a, b mark) int { return cmp.Compare(a.offset, b.offset) })
-	err = s.inspect(f, func(t *text) error {
+	err = s.inspectAs(f, as, func(t *text) error {
 		for _, m := range likely {
 			tail, err := t.seek(m.offset)
 			if err != nil || t.offset < m.offset {

@@ -70,7 +70,7 @@ func (p pattern) split() (literal, glob string) {
 
 // walk calls found for whatever matches. Before it looks at a folder, or at a
 // link to a file, it gives the path to watch.
-func (p pattern) walk(watch func(string), found func(location) error) error {
+func (p pattern) walk(watch func(string), found func(at location, isLiteral bool) error) error {
 	literal, glob := p.split()
 	root := p.locate(literal)
 	if glob == "" {
@@ -78,7 +78,7 @@ func (p pattern) walk(watch func(string), found func(location) error) error {
 		if info, err := os.Lstat(root.path); err == nil && info.Mode()&fs.ModeSymlink != 0 {
 			watch(root.path)
 		}
-		return found(root)
+		return found(root, true)
 	}
 	watch(nearestFolder(root.path))
 	folders := &tree{root: root.path, watch: watch, seen: map[string]inode{}}
@@ -90,7 +90,7 @@ func (p pattern) walk(watch func(string), found func(location) error) error {
 		if entry.Type()&fs.ModeSymlink != 0 {
 			watch(at.path)
 		}
-		return found(at)
+		return found(at, false)
 	}, doublestar.WithFailOnIOErrors())
 }
 

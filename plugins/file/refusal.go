@@ -22,7 +22,8 @@ func (d destination) refuse(what trouble, length int64) error {
 	const (
 		newPath = "set the sink's path to a new file, which gets the rows from here on"
 		restore = "put the file back as it was"
-		rebuild = "move the file away, if it is there, and run `tridentctl state reset` to read all input and write all rows again"
+		rebuild = "move the file away, if it is there, and run `tridentctl state reset` to read all input and write all rows again; " +
+			"rows from input that is gone are then only in the old file"
 	)
 	var problem string
 	var ways []string

@@ -14,6 +14,8 @@ import (
 // Replay changes no track: any file that gives the recorded checksum gives the
 // same tuples, and the next listing works out whose file is whose.
 func (s *source) Replay(ctx context.Context, id string, fromStored, toStored plugins.Position) ([]plugins.Piece, error) {
+	s.noteMove(id)
+	s.positions = -1
 	if id == startedID {
 		return nil, nil
 	}
@@ -22,11 +24,15 @@ func (s *source) Replay(ctx context.Context, id string, fromStored, toStored plu
 	if err := cmp.Or(fromErr, toErr); err != nil {
 		return nil, err
 	}
-	if to.is(skipped) || to.cursor.Offset <= from.cursor.Offset {
+	if to.settings != "" && to.settings != s.stored && to.missingSince == 0 {
+		return nil, plugins.ErrInputChanged
+	}
+	converts := from.started() && from.settings != to.settings
+	if to.is(skipped) || !converts && to.cursor.Offset <= from.cursor.Offset {
 		return nil, nil
 	}
 	for f := range s.replayCandidates(id, to) {
-		pieces, err := s.replayFrom(f, from, to)
+		pieces, err := s.replayFrom(ctx, f, from, to)
 		if err == nil {
 			return handOver(pieces), nil
 		}
@@ -58,13 +64,21 @@ func (s *source) replayCandidates(id string, to position) iter.Seq[*file] {
 				return
 			}
 		}
-		if f := (&strayFinder{source: s}).find(to); f != nil {
-			yield(f)
-		}
+		(&strayFinder{source: s}).candidates(to)(yield)
 	}
 }
 
-func (s *source) replayFrom(f *file, from, to position) ([]*piece, error) {
+func (s *source) replayFrom(ctx context.Context, f *file, from, to position) (_ []*piece, err error) {
+	if from.started() && from.settings == "" {
+		if from, err = s.inferEncoding(f, from); err != nil {
+			return nil, err
+		}
+	}
+	if from.settings != "" && from.settings != s.stored {
+		if from, err = s.convert(ctx, f, from); err != nil || from.mark == to.mark {
+			return nil, err
+		}
+	}
 	if err := f.open(s.clock.now()); err != nil {
 		return nil, err
 	}

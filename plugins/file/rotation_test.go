@@ -27,6 +27,7 @@ func TestRotation(t *testing.T) {
 		"copytruncate":  func(f folder) { f.copy("app.log", "app.log.1"); f.write("app.log", "") },
 		"gzip":          func(f folder) { f.pack("app.log", "app.log.1.gz") },
 		"zstd":          func(f folder) { f.pack("app.log", "app.log.1.zst") },
+		"xz":            func(f folder) { f.pack("app.log", "app.log.1.xz") },
 		"out of `path`": func(f folder) { f.rename("app.log", "old") },
 	}
 	for name, rotate := range rotations {
@@ -330,6 +331,7 @@ func TestEveryLineOnceWhateverHappens(t *testing.T) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			follow := seed%3 > 0
 			r := &rotator{engine: newEngine(t, logs), random: rand.New(rand.NewPCG(seed, 1))}
+			r.omits = seed%2 == 0
 			if follow {
 				r.configure(followedLogs)
 			}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -17,6 +18,7 @@ const linger = time.Minute
 type entry struct {
 	location
 	status
+	isLiteral bool // `path` names it without a wildcard
 }
 
 // scan lists the files, and decides which track each of them belongs to. After
@@ -32,22 +34,30 @@ func (s *source) scan(ctx context.Context) error {
 		return err
 	}
 	s.scans++
+	s.links = linkResolver{topology: s.patterns[0].folder}
 	if err := s.match(ctx); err != nil {
 		return err
 	}
-	s.admit()
+	if err := s.convertPositions(ctx); err != nil {
+		return err
+	}
+	admitted, err := s.admit(ctx)
+	if err != nil {
+		return err
+	}
 	s.arrange()
 	s.review()
+	s.warnOfReplacements(admitted)
 	if s.follow {
 		s.hold()
 	}
+	s.activateAll()
 	s.scanned = s.clock.now()
 	return nil
 }
 
 // list returns the regular files that match, in name order.
 func (s *source) list(ctx context.Context) ([]entry, error) {
-	entries := make([]entry, 0, len(s.files))
 	watched := map[string]bool{}
 	watch := func(path string) {
 		if s.follow && !watched[path] {
@@ -55,26 +65,74 @@ func (s *source) list(ctx context.Context) ([]entry, error) {
 			s.watcher.add(path)
 		}
 	}
+	entries, temporary, err := s.walk(ctx, watch, func(p pattern) error {
+		if s.scans == 0 && (!s.follow || p.isNoFile()) {
+			return p.matchesNothing()
+		}
+		return nil
+	})
+	s.noteTemporary(temporary)
+	slices.SortFunc(entries, func(a, b entry) int { return strings.Compare(a.name, b.name) })
+	return entries, err
+}
+
+// walk returns the regular files that match, with the temporary files of other tools apart.
+// It calls unmatched, unless that is nil, for each pattern that matches none.
+func (s *source) walk(ctx context.Context, watch func(string), unmatched func(pattern) error) (entries, temporary []entry, err error) {
+	entries = make([]entry, 0, len(s.files))
 	for _, p := range s.patterns {
 		before := len(entries)
-		err := p.walk(watch, func(at location) error {
+		err := p.walk(watch, func(at location, isLiteral bool) error {
 			status, err := statPath(at.path)
 			if err == nil && status.regular {
-				entries = append(entries, entry{at, status})
+				entries = append(entries, entry{at, status, isLiteral})
 			} else if err != nil && !isAbsent(err) {
 				return err
 			}
 			return ctx.Err()
 		})
-		if err != nil {
-			return nil, err
+		if err == nil && len(entries) == before && unmatched != nil {
+			err = unmatched(p)
 		}
-		if len(entries) == before && s.scans == 0 && (!s.follow || p.isNoFile()) {
-			return nil, p.matchesNothing()
+		if err != nil {
+			return nil, nil, err
 		}
 	}
-	slices.SortFunc(entries, func(a, b entry) int { return strings.Compare(a.name, b.name) })
-	return entries, nil
+	paths := sync.OnceValue(func() map[string]bool {
+		paths := make(map[string]bool, len(entries))
+		for _, e := range entries {
+			paths[e.path] = paths[e.path] || e.isLiteral
+		}
+		return paths
+	})
+	isListed := func(path string) bool {
+		_, listed := paths()[path]
+		return listed || s.byPath[path] != nil // An editor may have moved it aside a moment ago.
+	}
+	input := make([]entry, 0, len(entries))
+	for _, e := range entries {
+		if isTemporary(e.path, isListed) && !paths()[e.path] {
+			temporary = append(temporary, e)
+		} else {
+			input = append(input, e)
+		}
+	}
+	return input, temporary, nil
+}
+
+// noteTemporary tells once of each temporary file that stays, or that this run will not see renamed.
+func (s *source) noteTemporary(entries []entry) {
+	var paths []string
+	told := map[string]bool{}
+	for _, e := range entries {
+		stays := s.clock.now().Sub(e.stamp.touchedAt()) >= abandonedAfter
+		if told[e.path] = s.toldTemporary[e.path]; !told[e.path] && (stays || !s.follow || s.env.Drain) {
+			paths, told[e.path] = append(paths, e.path), true
+		}
+	}
+	s.toldTemporary = told
+	s.warnOf(paths, "files are not read, as they are named like those that rsync, sed and editors work with; "+
+		"to read one, add its name to path")
 }
 
 // takeIn makes the known files those of a listing, and those that have departed from it.
@@ -106,7 +164,7 @@ func (s *source) add(f *file) {
 
 func (s *source) recognise(f *file, e entry, now time.Time) *file {
 	if f == nil {
-		f = &file{location: e.location, inode: e.inode, stamp: e.stamp, changed: now}
+		f = &file{location: e.location, compression: compressionOf(e.name), inode: e.inode, stamp: e.stamp, changed: now}
 		if s.scans == 0 {
 			f.changed = earlier(now, e.stamp.touchedAt())
 			if s.firstRun {
@@ -124,7 +182,7 @@ func (s *source) recognise(f *file, e entry, now time.Time) *file {
 	if f.track != nil && f.isNew() && (replaced || e.stamp.size < f.stamp.size) {
 		s.detach(f.track)
 	}
-	f.location, f.departed, f.drained = e.location, false, false
+	f.location, f.compression, f.departed, f.drained = e.location, compressionOf(e.name), false, false
 	f.observe(e.stamp, now)
 	return f
 }
@@ -139,6 +197,9 @@ func (s *source) depart(f *file, now time.Time) error {
 	}
 	if !f.departed {
 		f.departed, f.held, f.changed = true, true, now
+		if f.track != nil {
+			f.track.replaced = isReplaced(f.path, f)
+		}
 	}
 	err := f.refresh(now)
 	switch t := f.track; {
@@ -174,6 +235,12 @@ func (s *source) drop(f *file) {
 // ahead of the file that has that name now.
 func (s *source) arrange() {
 	s.files = slices.DeleteFunc(s.files, func(f *file) bool { return s.byInode[f.inode] != f })
+	for _, f := range s.files {
+		if f.aliased = false; f.track != nil && !f.departed && !f.isArchive() && f.track.rotated() {
+			status, err := statPath(s.locate(firstName(f.track.id)).path)
+			f.aliased = err == nil && status.inode == f.inode
+		}
+	}
 	place := func(f *file) (name string, age int64) {
 		if f.track != nil && f.track.rotated() {
 			return firstName(f.track.id), f.stamp.modified

@@ -54,10 +54,10 @@ func (s *source) update(ctx context.Context) error {
 	}
 	for s.stale && ctx.Err() == nil {
 		s.stale, s.prompted = false, false
-		if err := s.scan(ctx); errors.Is(err, errMoved) {
-			s.stale = true
-		} else if err != nil {
-			return err
+		if err := s.scan(ctx); err != nil {
+			if s.stale = true; !errors.Is(err, errMoved) {
+				return err
+			}
 		}
 	}
 	return ctx.Err()
@@ -81,6 +81,7 @@ func (s *source) takeEvents() error {
 		if err != nil && !errors.Is(err, errMoved) {
 			return err
 		}
+		s.activate(f)
 		if err != nil || f.isNew() && f.stamp != before {
 			s.prompted = true
 		}
@@ -119,4 +120,19 @@ func (s *source) drainPause(next outlook) time.Duration {
 		s.drainBy = now.Add(copyWait + writerGrace)
 	}
 	return min(s.drainBy.Sub(now), 50*time.Millisecond)
+}
+
+// warnOfHeldBack names the files that a draining run is about to leave undecided.
+func (s *source) warnOfHeldBack(next outlook) {
+	if !s.env.Drain || next.ready || s.toldHeldBack || s.admitAt.IsZero() {
+		return
+	}
+	var paths []string
+	for _, f := range s.newFiles() {
+		if f.track == nil {
+			paths = append(paths, f.path)
+		}
+	}
+	s.toldHeldBack = true
+	s.warnOf(paths, "files are left for the next run, as they keep changing and may be copies that are being written")
 }

@@ -35,9 +35,7 @@ type destination struct {
 func configureSink(def config.Value) plugins.Sink {
 	path := def.Get("path")
 	d := destination{location: locate(path.Dir(), filepath.Clean(path.Text())), folder: path.Dir()}
-	if path.IsValid() && compressionOf(d.name) != uncompressed {
-		path.Errorf("a file sink does not compress; leave %s out of the name", filepath.Ext(d.name))
-	}
+	checkSinkPath(def)
 	d.output = format.NewOutput(def, d.name)
 	if def.Get("key").IsSet() {
 		return &reportSink{d}

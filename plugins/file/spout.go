@@ -25,13 +25,14 @@ var Spout = plugins.SpoutType{
 		Doc: "Reads files, each as a partition. Running again reads only what is new.",
 		Options: slices.Concat([]config.Field{
 			{Name: "path", Shape: config.ListOf(config.Path), Required: true,
-				Doc: "A file, a glob or a list of them. ** matches any depth of folders. .gz and .zst files are decompressed."},
+				Doc: "A file, a glob or a list of them. ** matches any depth of folders. .gz, .zst, .bz2 and .xz files are decompressed."},
 			{Name: "follow", Shape: config.Bool, Default: "false",
 				Doc: "Whether to keep running, and read new lines and new files as they come."},
-			{Name: "start", Shape: config.Enum("earliest", "latest"), Default: "earliest",
-				Doc: "With latest, the first run passes over what the files already hold."},
+			startOption,
 			{Name: "settle", Shape: config.Duration, Default: "0s",
 				Doc: "Files modified this recently are left for later."},
+			{Name: "on_change", Shape: config.Enum("fail", "continue"), Default: "fail",
+				Doc: "What to do if changed options would give other rows from what has been read. continue applies them to new input only."},
 		}, format.InputOptions),
 	},
 	Configure: configureSpout,
@@ -41,28 +42,32 @@ var metaFields = tuple.Schema{{Name: "path", Type: tuple.String}, {Name: "offset
 
 type spout struct {
 	patterns []pattern
-	input    *format.Input
-	follow   bool
-	latest   bool
-	settle   time.Duration
+	*settings
+	follow bool
+	settle time.Duration
+	// acceptsChanges is `on_change: continue`.
+	acceptsChanges bool
 }
 
 func configureSpout(def config.Value) plugins.Spout {
 	patterns := readPatterns(def.Get("path"))
+	for _, path := range def.Get("path").Items() {
+		checkInputPath(def, path)
+	}
 	example := ""
 	if len(patterns) > 0 {
 		example = patterns[0].text
 	}
-	input := format.NewInput(def, example, metaFields)
-	if input == nil {
+	settings := readSettings(def, example)
+	if settings == nil {
 		return nil
 	}
 	return &spout{
-		patterns: patterns,
-		input:    input,
-		follow:   def.Get("follow").Bool(),
-		latest:   def.Get("start").Text() == "latest",
-		settle:   def.Get("settle").Duration(),
+		patterns:       patterns,
+		settings:       settings,
+		follow:         def.Get("follow").Bool(),
+		acceptsChanges: def.Get("on_change").Text() == "continue",
+		settle:         def.Get("settle").Duration(),
 	}
 }
 

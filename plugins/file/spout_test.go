@@ -348,3 +348,28 @@ func FuzzDecodePosition(f *testing.F) {
 		}
 	})
 }
+
+func TestFullyReadFilesAreLeftOutOfListings(t *testing.T) {
+	e := newEngine(t, `{path: "*.txt", follow: true}`)
+	e.omits = true
+	for i := range 100 {
+		e.write(fmt.Sprintf("%02d.txt", i), fmt.Sprintln(i))
+	}
+	woken := e.live()
+	e.step()
+	e.output = nil
+	e.append("42.txt", "a\nb\n")
+	e.limit.Rows = 1
+	for len(e.inFlight) == 0 {
+		<-woken
+		e.step()
+	}
+	listing, err := e.source.Partitions(t.Context(), e.positions)
+	e.must(err)
+	if len(listing.Partitions) != 1 || len(e.source.active) != 1 || listing.Places[0] != 42 {
+		t.Errorf("listed %v at %v, after looking at %d files", listing.Partitions, listing.Places, len(e.source.active))
+	}
+	e.rewind()
+	e.awaitRows(woken, 2)
+	e.expect("a", "b")
+}

@@ -20,7 +20,7 @@ var Table = plugins.StateType{
 		Name: "table",
 		Doc:  "A read-only file, loaded again between batches when it changes. Keys may repeat.",
 		Options: slices.Concat([]config.Field{
-			{Name: "path", Shape: config.Path, Required: true, Doc: "The file. A .gz or .zst file is decompressed."},
+			{Name: "path", Shape: config.Path, Required: true, Doc: "The file. A .gz, .zst, .bz2 or .xz file is decompressed."},
 			{Name: "key", Shape: config.ListOf(config.String), Required: true, Doc: "The fields that rows are looked up by."},
 		}, format.InputOptions),
 	},
@@ -35,7 +35,8 @@ type table struct {
 
 func configureTable(def config.Value) plugins.State {
 	path := def.Get("path").Path()
-	input := format.NewInput(def, path, nil)
+	checkInputPath(def, def.Get("path"))
+	input := format.NewInput(def, withoutCompression(path), nil)
 	if input == nil {
 		return nil
 	}

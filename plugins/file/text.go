@@ -1,17 +1,11 @@
 package file
 
 import (
-	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
-	"path/filepath"
-	"strings"
-
-	"github.com/klauspost/compress/gzip"
-	"github.com/klauspost/compress/zstd"
 
 	"tridentctl/plugins/format"
 )
@@ -20,25 +14,6 @@ import (
 const smallFile = 32 << 10
 
 var errCutShort = errors.New("the archive ends too early; if it is still being written, set `settle` to leave it for later")
-
-type compression uint8
-
-const (
-	uncompressed compression = iota
-	gzipped
-	zstandard
-)
-
-func compressionOf(name string) compression {
-	switch strings.ToLower(filepath.Ext(name)) {
-	case ".gz":
-		return gzipped
-	case ".zst":
-		return zstandard
-	default:
-		return uncompressed
-	}
-}
 
 // text is the content of a file, decompressed and in UTF-8. Offsets and marks
 // refer to it. It ends where the file ended when it was opened.
@@ -71,29 +46,13 @@ func openText(d *descriptor, path string, size int64, kind compression, input *f
 	if n == 0 || kind == uncompressed && input.IsUTF8(t.first) {
 		return t, nil
 	}
-	plain, err := t.decompress(kind)
+	plain, err := kind.open(t.raw)
 	if err != nil {
 		return nil, t.describe(err)
 	}
 	t.decoded = input.Transcode(plain)
+	t.free = func() { _ = plain.Close() } // Reading has reported any error.
 	return t, nil
-}
-
-func (t *text) decompress(kind compression) (io.Reader, error) {
-	buffered := bufio.NewReaderSize(t.raw, int(min(t.raw.Size(), 64<<10)))
-	switch kind {
-	case gzipped:
-		return gzip.NewReader(buffered)
-	case zstandard:
-		decoder, err := zstd.NewReader(buffered, zstd.WithDecoderConcurrency(1), zstd.WithDecoderLowmem(false))
-		if err != nil {
-			return nil, err
-		}
-		t.free = decoder.Close
-		return decoder, nil
-	default:
-		return buffered, nil
-	}
 }
 
 // describe turns an error of reading into one that names the file.
@@ -169,6 +128,17 @@ func (t *text) reach(m mark) (edges, bool, error) {
 	tail, err := t.seek(m.offset)
 	e.offset, e.tail = t.offset, bytes.Clone(tail)
 	return e, err == nil && e.mark() == m, err
+}
+
+// edgesAt moves to an offset, and returns the text's windows up to it. Nothing may have been read.
+func (t *text) edgesAt(offset int64) (edges, error) {
+	head, err := t.seek(min(offset, windowBytes))
+	if err != nil {
+		return edges{}, err
+	}
+	head = bytes.Clone(head)
+	tail, err := t.seek(offset)
+	return edges{offset: t.offset, head: head, tail: bytes.Clone(tail)}, err
 }
 
 func lastBytes(b []byte, n int) []byte { return b[max(0, len(b)-n):] }

@@ -25,6 +25,12 @@ type track struct {
 	recent  recentText
 	loss    loss
 	expired bool
+	// converted is set while at is under other settings than stored is.
+	converted bool
+
+	stray *file // the unlisted file that the content was found in
+	// replaced is set if the file left its name by being overwritten or backed up, not rotated.
+	replaced, toldReplaced bool
 }
 
 // firstName returns the file name in a partition's id.
@@ -56,6 +62,7 @@ func (s *source) attach(t *track, f *file) {
 	}
 	t.file, f.track = f, t
 	f.verified, t.loss = true, lossUnknown
+	t.stray, t.replaced, t.toldReplaced = nil, false, false
 }
 
 // detach parts a track from its file. One that has read nothing ends with that.
@@ -70,12 +77,12 @@ func (s *source) detach(t *track) {
 	}
 }
 
-func (t *track) moveTo(p position) { t.at, t.stored = p, p.encode(t.id) }
+func (t *track) moveTo(p position) { t.at, t.stored, t.converted = p, p.encode(t.id), false }
 
 // rotated reports whether the content has left the name it was written under.
 func (t *track) rotated() bool {
 	first := firstName(t.id)
-	return t.file.departed || t.file.name != first && filepath.Base(t.file.name) != filepath.Base(first)
+	return t.file.departed || t.file.name != first && filepath.Base(t.file.name) != filepath.Base(first) && !t.file.aliased
 }
 
 // atEnd reports whether the stored position already says all there is to say of the file.
@@ -83,6 +90,7 @@ func (t *track) atEnd() bool {
 	return t.at.is(complete) && t.at.stamp.sameWrites(t.file.stamp) && t.clipped == nil
 }
 
+// relocated reports whether the stored position is out of date, though nothing more was read.
 func (t *track) relocated() bool {
-	return t.at.started() && (t.at.name != t.file.name || t.at.missingSince != 0)
+	return t.at.started() && (t.at.name != t.file.name || t.at.missingSince != 0 || t.converted)
 }

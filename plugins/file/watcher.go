@@ -78,6 +78,16 @@ func (w *watcher) take() (written map[string]struct{}, reshaped bool) {
 	return written, reshaped
 }
 
+// hasEvents reports whether take would return anything.
+func (w *watcher) hasEvents() bool {
+	if w == nil {
+		return false
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return len(w.written) > 0 || w.reshaped
+}
+
 // add watches a folder or a linked file. Each scan does so again, since a path
 // may have come to mean another one.
 func (w *watcher) add(path string) {
