@@ -127,6 +127,7 @@ func (a assembler) groupsOf(b *trident.Bolt, keep func(*trident.Vertex) bool) []
 
 func (a assembler) boltInput(partition *trident.Vertex) BoltInput {
 	input := BoltInput{Stream: streamName(partition), Grouping: Grouping(partition.Grouping), Group: a.result.Groups[partition.Group.Index]}
+	input.Updating = a.node(partition).Updating
 	if input.Grouping == ByFields {
 		input.Fields = a.node(partition).Schema.Pick(partition.Fields).Names()
 	}

@@ -34,6 +34,10 @@ type Call struct {
 }
 
 func (c *cursor) aggregation(calls config.Value) aggregation {
+	// Only a total across batches of what partition_persist passes on is likely to be meant for rows.
+	if _, aggregated := versionsOf(c.at.Node); aggregated || c.op.writes != nil {
+		noteVersions(c.key, c.at.Node, "use persistent_aggregate there")
+	}
 	key, known := c.groupKey()
 	a := aggregation{key: key, output: c.File.ScopeOf(c.Schema.Pick(key), streamOwner)}
 	a.output.Open = !c.wantEntries(calls, "aggregate, such as {n: count()}") || !known
@@ -68,6 +72,9 @@ func (c *cursor) call(v config.Value) (Call, bool) {
 	if err != nil {
 		diag.Errorf(v, "type", "write "+t.Usage, "%v", err)
 		return Call{}, false
+	}
+	if c.Updating && aggregate.Updating == nil {
+		c.refuseIfUpdating(v, "use an aggregate that does not depend on the order of input, such as max_by(x, FIELD) or count()", t.Name)
 	}
 	return Call{Function: t.Name, Aggregate: aggregate, Arguments: programs, Signature: t.Name + "(" + strings.Join(spelled, ", ") + ")"}, true
 }
@@ -109,4 +116,12 @@ func markCalls(input []bool, key []int, calls []Call) {
 	for _, call := range calls {
 		markReads(input, call.Arguments...)
 	}
+}
+
+func spellCalls(calls []Call) []string {
+	var texts []string
+	for _, call := range calls {
+		texts = append(texts, call.Signature)
+	}
+	return texts
 }

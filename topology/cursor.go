@@ -21,8 +21,12 @@ type node struct {
 	*logical.Node
 	planned *Node       // has the step; assemble fills in the rest
 	times   []EventTime // among its output's fields, in their order
-	// timesHidden is set if a mistake upstream may have hidden an event time.
-	timesHidden bool
+	// timesHidden is set if the lack of an event time follows from something else that is
+	// reported: a mistake upstream, or an updating input.
+	timesHidden  bool
+	timesDropped bool // a join within forever is upstream
+	// ranking is a first_n upstream that took the versions of a state's rows, or nil.
+	ranking *node
 }
 
 // cursor is the end of a stream that is being read. Operations move it by adding nodes.
@@ -89,6 +93,7 @@ func (c *cursor) add(kind logical.Kind, step Step, inputs ...logical.Edge) *node
 	}, step)
 	c.loader.carryTimes(n)
 	if c.op != nil && c.op.keepsKey {
+		n.ranking = c.at.ranking
 		n.Key = c.at.Key.After(len(n.Schema), func(field int) int { return n.copied(0, field) })
 	}
 	c.at = n
@@ -121,15 +126,34 @@ func (c *cursor) commit() {
 // store says what the node just added keeps under its own id.
 func (c *cursor) store(signature logical.Signature) {
 	c.commit()
-	c.at.Stored = &Stored{ID: c.at.ID, Signature: signature}
+	c.at.storeAs(c.at.ID, signature)
+}
+
+// storeWithoutEffect is store for a node that does not by itself give its stream an effect.
+func (c *cursor) storeWithoutEffect(signature logical.Signature) {
+	hadEffect := c.stream.hasEffect
+	c.store(signature)
+	c.stream.hasEffect = hadEffect
+}
+
+func (n *node) storeAs(id ID, signature logical.Signature) {
+	if slices.ContainsFunc(n.Inputs, func(in logical.Edge) bool { return in.From.Updating }) {
+		signature = logical.OfUpdates{Signature: signature}
+	}
+	n.Stored = &Stored{ID: id, Signature: signature}
 }
 
 // writeState makes the node just added the writer of a state, which is nil after a mistake.
 func (c *cursor) writeState(state *stateDef, signature logical.Rows) {
 	c.commit()
-	if state != nil {
-		c.at.State, c.at.Stored = &state.logical, &Stored{ID: ID{Kind: "state", Name: state.state.Name}, Signature: signature}
-		state.logical.Node, state.state.Writer = c.at.Node, c.at.planned
+	if state == nil {
+		return
+	}
+	c.at.storeAs(ID{Kind: "state", Name: state.state.Name}, signature)
+	c.at.State, state.logical.Node, state.state.Writer, state.written = &state.logical, c.at.Node, c.at.planned, new(*c)
+	if ttl := state.Value.Get("ttl"); ttl.IsSet() && c.at.Updating {
+		diag.Errorf(ttl, "updating", "remove it, since a row goes when it is withdrawn; a state that an append-only stream writes can have a ttl",
+			"state %q cannot have a ttl, because the updating stream %q writes it", state.state.Name, c.stream.key.Text())
 	}
 }
 

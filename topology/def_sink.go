@@ -13,12 +13,16 @@ import (
 
 const stdoutSink = "stdout"
 
+const insteadOfDelete = "remove it, and drop those rows with a filter before the write; a withdrawn row is deleted"
+
 var deleteKey = config.Field{Name: "delete", Shape: config.Expression, Doc: "Removes the key's row when this is true. Needs key."}
 
 type sinkDef struct {
 	yaml.Definition // its key is unset for the built-in stdout
 	sink            *Sink
 	used            bool
+	updating        bool // an updating stream writes to it
+	firstUse        config.Value
 
 	// The first writer of a keyed sink gives it its fields.
 	fields    tuple.Schema
@@ -49,12 +53,8 @@ func (k *sinkDef) checkDelete(sinkType string) {
 	case !remove.IsSet() || !key.IsValid():
 	case !key.IsSet():
 		diag.Errorf(remove, "required", "add key: [FIELD], which says what row to remove", "delete needs a key")
-	default:
-		switch k.sink.Plugin.(type) {
-		case nil, plugins.KeyedSink, plugins.ReportSink:
-		default:
-			diag.Errorf(remove, "sink", "", "a sink of type %s cannot delete", sinkType)
-		}
+	case k.sink.Plugin != nil && !k.canDelete():
+		diag.Errorf(remove, "sink", "", "a sink of type %s cannot delete", sinkType)
 	}
 }
 
@@ -74,7 +74,7 @@ func (l *loader) readErrorPolicy(v config.Value) {
 	}
 	if sink := l.sinks.ByName[v.Text()]; sink != nil {
 		l.onError.DeadLetters = sink.bind(v, l.ScopeOf(DeadLetterSchema, "a dead letter"))
-		if _, isReport := sink.sink.Plugin.(plugins.ReportSink); isReport || l.onError.DeadLetters.Delete != nil {
+		if sink.isReport() || l.onError.DeadLetters.Delete != nil {
 			diag.Errorf(v, "sink", "give them a sink without key", "sink %q replaces or deletes rows, so it cannot keep dead letters", v.Text())
 		}
 		return
@@ -87,7 +87,7 @@ func (l *loader) readErrorPolicy(v config.Value) {
 
 // bind checks that the sink can take a writer's fields, and returns how it writes them.
 func (k *sinkDef) bind(at config.Value, in yaml.Scope) *Write {
-	k.used = true
+	k.addWriter(at, in.Updating)
 	write := &Write{Sink: k.sink}
 	if key := k.Value.Get("key"); key.IsSet() {
 		if !k.agrees(at, in) {
@@ -100,15 +100,62 @@ func (k *sinkDef) bind(at config.Value, in yaml.Scope) *Write {
 		in.File.Partial = true
 		return write
 	}
+	if in.Updating && !k.takesUpdates(at, in) {
+		return write
+	}
+	fields := slices.Clip(in.Schema)
+	if in.Updating && !k.isKeyed() {
+		fields = append(fields, ChangeField)
+	}
 	var err error
-	write.Encode, err = k.sink.Plugin.Bind(slices.Clip(in.Schema))
-	if keyed, deletes := k.sink.Plugin.(plugins.KeyedSink); deletes && write.Delete != nil && err == nil {
-		write.EncodeDeletions, err = keyed.BindDeletions(slices.Clip(in.Schema))
+	write.Encode, err = k.sink.Plugin.Bind(fields)
+	removesRows := write.Delete != nil || in.Updating && k.isKeyed()
+	if keyed, deletes := k.sink.Plugin.(plugins.KeyedSink); deletes && removesRows && err == nil {
+		write.EncodeDeletions, err = keyed.BindDeletions(fields)
 	}
 	if err != nil {
 		diag.Errorf(at, "sink", in.Hint(), "sink %q cannot take these fields: %v", k.sink.Name, err)
 	}
 	return write
+}
+
+// addWriter refuses to share a sink with an updating stream, whose current rows it must hold.
+func (k *sinkDef) addWriter(at config.Value, updating bool) {
+	switch {
+	case !k.used:
+		k.used, k.firstUse, k.updating = true, at, updating
+	case k.updating || updating:
+		diag.Errorf(at, "updating", "declare a sink for each, or merge the streams and write once",
+			"sink %q is also written on line %d, but an updating stream needs a sink of its own", k.sink.Name, k.firstUse.Pos().Line)
+	}
+}
+
+func (k *sinkDef) isKeyed() bool { return k.Value.Get("key").IsSet() || k.isReport() }
+
+func (k *sinkDef) isReport() bool {
+	_, isReport := k.sink.Plugin.(plugins.ReportSink)
+	return isReport
+}
+
+func (k *sinkDef) canDelete() bool {
+	_, deletes := k.sink.Plugin.(plugins.KeyedSink)
+	return deletes || k.isReport()
+}
+
+// takesUpdates reports whether the sink can show the withdrawal of a writer's rows.
+func (k *sinkDef) takesUpdates(at config.Value, in yaml.Scope) bool {
+	switch remove := k.Value.Get("delete"); {
+	case remove.IsSet():
+		diag.Errorf(remove, "updating", insteadOfDelete, "sink %q cannot have delete, because the updating stream on line %d writes it", k.sink.Name, at.Pos().Line)
+	case k.isKeyed() && !k.canDelete():
+		diag.Errorf(at, "updating", "remove its key, and it gets each change with a field that is -1 or 1", "sink %q cannot delete the rows that this stream withdraws", k.sink.Name)
+	case !k.isKeyed() && in.Schema.Index(ChangeField.Name) >= 0:
+		diag.Errorf(at, "updating", "rename the field with map, or give the sink a key",
+			"sink %q adds the field %q to an updating stream, but this one already has it", k.sink.Name, ChangeField.Name)
+	default:
+		return true
+	}
+	return false
 }
 
 func (k *sinkDef) agrees(at config.Value, in yaml.Scope) bool {

@@ -68,6 +68,10 @@ func (l *loader) readWatermark(spout *Spout, def config.Value) *Watermark {
 	if !def.IsSet() {
 		return nil
 	}
+	if spout.Updating() {
+		diag.Errorf(def, "updating", "remove it; to group rows by time, use truncate_time and persistent_aggregate", "spout %q gives changes to a table, so it has no event time", spout.Name)
+		return nil
+	}
 	for _, key := range []string{"idle", "max_ahead"} {
 		if v := def.Get(key); v.IsSet() && v.IsValid() && v.Duration() == 0 {
 			diag.Errorf(v, "value", "to turn it off, leave it out", "%s must be longer than 0s", key)
@@ -114,11 +118,17 @@ func (c *cursor) newSpoutNode(s *spoutDef, schema tuple.Schema) *node {
 	if s.spout.Kind == DRPCSpout {
 		n.Kind = logical.DRPCSpout
 	}
-	if w := s.spout.Watermark; w != nil {
+	switch w := s.spout.Watermark; {
+	case s.spout.Updating():
+		n.Updating, n.timesHidden = true, true
+		n.storeAs(ID{Kind: "spout", Name: s.spout.Name, Operation: "table"}, logical.Table{Key: s.Value.Get("key").Texts(), Fields: n.Schema})
+	case w != nil:
 		n.times = []EventTime{w.EventTime}
-		n.Stored = &Stored{ID: ID{Kind: "spout", Name: s.spout.Name, Operation: "watermark"}, Signature: logical.Watermark{}}
-	} else {
+		n.storeAs(ID{Kind: "spout", Name: s.spout.Name, Operation: "watermark"}, logical.Watermark{})
+	default:
 		n.timesHidden = s.spout.Plugin == nil || s.Value.Get("watermark").IsSet() || !s.Value.Get("watermark").IsValid()
 	}
 	return n
 }
+
+func (s *Read) definition() string { return "spout " + s.Spout.Name }

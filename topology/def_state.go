@@ -32,6 +32,7 @@ type stateDef struct {
 
 	writer    *streamDef
 	writtenAt config.Value
+	written   *cursor // at the writer's node, once that is added
 }
 
 func (l *loader) readState(e config.Entry) *stateDef {
@@ -93,4 +94,11 @@ func (l *loader) claimState(stream *streamDef, v config.Value) *stateDef {
 	}
 	l.Uncertain = true
 	return nil
+}
+
+// wantWriter reports a stored state that is read but never written.
+func (c *cursor) wantWriter(state *stateDef, name config.Value, moreAdvice string) {
+	if state.stored && state.writer == nil && !c.File.Uncertain {
+		diag.Errorf(name, "state", "fill it with persistent_aggregate or partition_persist"+moreAdvice, "no stream writes state %q", name.Text())
+	}
 }

@@ -10,12 +10,13 @@ import (
 )
 
 type streamDef struct {
-	key        config.Value
-	index      int
-	source     *source // nil if it is a mistake
-	sourceKey  config.Value
-	sourceArgs config.Value
-	uses       []use
+	key         config.Value
+	index       int
+	source      *source // nil if it is a mistake
+	sourceKey   config.Value
+	sourceArgs  config.Value
+	sourceState *stateDef // that the source reads, or nil
+	uses        []use
 
 	end       *cursor // set once the stream is lowered
 	read      bool    // set if another stream reads it
@@ -75,7 +76,7 @@ func (s *streamDef) readSource(def config.Value) {
 	}
 	misspelt := slices.ContainsFunc(sources, func(source *source) bool { return !def.Get(source.name).IsValid() })
 	if s.source == nil && !misspelt {
-		diag.Errorf(s.key, "required", "add from: SPOUT, or one of drpc, merge and join", "stream %q has no source", s.key.Text())
+		diag.Errorf(s.key, "required", "add from: SPOUT, or one of drpc, merge, join and changes", "stream %q has no source", s.key.Text())
 	}
 }
 

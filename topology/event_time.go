@@ -3,7 +3,6 @@ package topology
 import (
 	"slices"
 
-	"tridentctl/plugins"
 	"tridentctl/plugins/config"
 	"tridentctl/plugins/tuple"
 	"tridentctl/topology/internal/diag"
@@ -43,7 +42,8 @@ func (l *loader) carryTimes(n *node) {
 		inputs = append(inputs, l.nodes[edge.From.Index])
 	}
 	n.timesHidden = slices.ContainsFunc(inputs, func(in *node) bool { return in.timesHidden })
-	if !slices.ContainsFunc(inputs, func(in *node) bool { return len(in.times) > 0 }) {
+	n.timesDropped = slices.ContainsFunc(inputs, func(in *node) bool { return in.timesDropped })
+	if n.Updating || !slices.ContainsFunc(inputs, func(in *node) bool { return len(in.times) > 0 }) {
 		return
 	}
 	for field, f := range n.Schema {
@@ -144,6 +144,9 @@ func (c *cursor) eventTimeHint() string {
 	if len(names) > 0 {
 		return "these fields have one: " + config.Listing(names)
 	}
+	if c.at.timesDropped {
+		return "a join within forever has no watermark; give it a range of time instead, as in within: 5m"
+	}
 	return "give each spout watermark: {field: FIELD, delay: 2s}; a copy of that field keeps it, but a computed time does not"
 }
 
@@ -179,7 +182,7 @@ func (c *cursor) lateSink(v config.Value) *Write {
 	if sink == nil {
 		return nil
 	}
-	if _, isReport := sink.sink.Plugin.(plugins.ReportSink); isReport {
+	if sink.isReport() {
 		diag.Errorf(v, "sink", "remove its key, or name another sink", "sink %q keeps one row a key, so it would lose late tuples", v.Text())
 	}
 	return sink.bind(v, c.Scope)

@@ -9,6 +9,7 @@ import (
 	"tridentctl/plugins"
 	"tridentctl/plugins/aggregate"
 	"tridentctl/plugins/config"
+	"tridentctl/plugins/exec"
 	"tridentctl/plugins/file"
 	"tridentctl/plugins/fixed"
 	"tridentctl/plugins/http"
@@ -20,7 +21,7 @@ import (
 
 var update = flag.Bool("update", false, "rewrite the golden files")
 
-var builtins = plugins.NewRegistry(append(aggregate.All(),
+var builtins = plugins.NewRegistry(append(aggregate.All(), exec.Function,
 	fixed.Spout, sequence.Spout, stdio.Spout, stdio.Sink, http.Spout, kafka.Spout, file.Spout, file.Table, file.Sink)...)
 
 func load(source string) (*topology.Plan, []config.Diagnostic) {

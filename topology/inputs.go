@@ -31,6 +31,7 @@ func (c *cursor) sides(list config.Value) []side {
 		}
 		seen[ref.Text()] = true
 		in := c.input(ref)
+		in.Updating = false // the join or merge checks the mode itself
 		in.Owner = fmt.Sprintf("%q", ref.Text())
 		sides = append(sides, side{in, ref})
 	}

@@ -41,6 +41,7 @@ func Load(file string, source []byte, options Options) (*Plan, []config.Diagnost
 	}
 	plan := l.assemble(layout)
 	markNeeded(plan)
+	setLineages(plan)
 	if options.Inspect != nil {
 		options.Inspect(plan, l.origins())
 	}

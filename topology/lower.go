@@ -52,6 +52,10 @@ func (c *cursor) apply(u use) {
 		c.refuseGroup(u.op.name + " cannot be grouped")
 	}
 	c.begin(u.op, u.key, u.args)
+	if !u.op.takesUpdates {
+		c.refuseIfUpdating(u.key, u.op.instead, u.op.name)
+	}
+	c.Updating = c.at.Updating && u.op.takesUpdates
 	u.op.lower(c, u)
 	if u.op.groupable {
 		c.group = nil

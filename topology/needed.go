@@ -13,6 +13,9 @@ func markNeeded(plan *Plan) {
 			n.Needed = make([]bool, len(n.Schema))
 		}
 		for _, n := range slices.Backward(g.Nodes) {
+			if n.Updating && len(n.Inputs) == 0 {
+				markAll(n.Needed) // the spout's table stores every field
+			}
 			for side, in := range n.Inputs {
 				if plan.Partial {
 					markAll(in.Needed)

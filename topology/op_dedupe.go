@@ -1,6 +1,7 @@
 package topology
 
 import (
+	"fmt"
 	"time"
 
 	"tridentctl/plugins/config"
@@ -15,6 +16,7 @@ var opDedupe = &operation{
 		config.Field{Name: "ttl", Shape: config.Duration, Doc: "Forgets a key this much clock time after it was last seen. Without it, keys are kept for ever."},
 	),
 	keepsKey: true,
+	instead:  "keep one row for each key with group_by and top: {n: 1, sort_by: [FIELD]}",
 	lower:    lowerDedupe,
 }
 
@@ -35,3 +37,5 @@ func (s *Dedupe) reads(_ int, output, input []bool) {
 	markKept(input, output)
 	markFields(input, s.Key)
 }
+
+func (s *Dedupe) definition() string { return fmt.Sprint("dedupe ", s.Key, s.TTL) }

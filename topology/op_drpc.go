@@ -39,3 +39,5 @@ func (*Reply) reads(side int, _, input []bool) {
 		markAll(input)
 	}
 }
+
+func (*Reply) definition() string { return "" }

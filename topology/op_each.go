@@ -1,6 +1,7 @@
 package topology
 
 import (
+	"fmt"
 	"slices"
 
 	"tridentctl/plugins/config"
@@ -10,10 +11,11 @@ import (
 
 var opEach = &operation{
 	name: "each", usage: "each: {FIELD: EXPRESSION}",
-	doc:      "Adds or replaces fields, in order.",
-	shape:    config.MapOf(config.Expression),
-	keepsKey: true,
-	lower:    lowerEach,
+	doc:          "Adds or replaces fields, in order.",
+	shape:        config.MapOf(config.Expression),
+	keepsKey:     true,
+	takesUpdates: true,
+	lower:        lowerEach,
 }
 
 // Each computes fields in order. Each expression sees the input as the earlier ones left it.
@@ -57,3 +59,5 @@ func (s *Each) copied(_, field int) int {
 	}
 	return field
 }
+
+func (s *Each) definition() string { return fmt.Sprint("each ", s.Fields) }

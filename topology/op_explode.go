@@ -1,6 +1,8 @@
 package topology
 
 import (
+	"fmt"
+
 	"tridentctl/plugins/config"
 	"tridentctl/topology/internal/diag"
 	"tridentctl/topology/internal/yaml"
@@ -8,9 +10,10 @@ import (
 
 var opExplode = &operation{
 	name: "explode", usage: "explode: {FIELD: EXPRESSION}",
-	doc:   "Gives one tuple for each element of a list, and none for nil.",
-	shape: config.MapOf(config.Expression),
-	lower: lowerExplode,
+	doc:          "Gives one tuple for each element of a list, and none for nil.",
+	shape:        config.MapOf(config.Expression),
+	takesUpdates: true,
+	lower:        lowerExplode,
 }
 
 // Explode gives a tuple for each element of a list.
@@ -42,3 +45,5 @@ func (s *Explode) copied(_, field int) int {
 	}
 	return field
 }
+
+func (s *Explode) definition() string { return fmt.Sprint("explode ", s.Assignment) }

@@ -1,15 +1,18 @@
 package topology
 
 import (
+	"fmt"
+
 	"tridentctl/plugins/config"
 	"tridentctl/topology/expr"
 )
 
 var opFilter = &operation{
 	name: "filter", usage: "filter: EXPRESSION",
-	doc:      "Keeps the tuples for which the expression is true.",
-	shape:    config.Expression,
-	keepsKey: true,
+	doc:          "Keeps the tuples for which the expression is true.",
+	shape:        config.Expression,
+	keepsKey:     true,
+	takesUpdates: true,
 	lower: func(c *cursor, u use) {
 		c.detail(u.args.Written())
 		c.process(&Filter{Condition: c.Condition(u.args)})
@@ -23,3 +26,5 @@ func (s *Filter) reads(_ int, output, input []bool) {
 	markKept(input, output)
 	markReads(input, s.Condition)
 }
+
+func (s *Filter) definition() string { return fmt.Sprint("filter ", s.Condition) }

@@ -1,6 +1,8 @@
 package topology
 
 import (
+	"fmt"
+
 	"tridentctl/plugins/config"
 	"tridentctl/topology/internal/diag"
 	"tridentctl/topology/internal/logical"
@@ -17,6 +19,7 @@ var opFirstN = &operation{
 	),
 	groupable: true,
 	keepsKey:  true,
+	instead:   "use top, as in top: {n: 3, sort_by: [FIELD desc]}",
 	lower:     lowerFirstN,
 }
 
@@ -44,7 +47,11 @@ func lowerFirstN(c *cursor, u use) {
 		}
 	}
 	c.detail(n.Text())
+	_, aggregated := versionsOf(c.at.Node)
 	c.add(logical.BatchSort, step, c.edge())
+	if aggregated {
+		c.at.ranking = c.at
+	}
 }
 
 func (s *FirstN) reads(_ int, output, input []bool) {
@@ -53,4 +60,8 @@ func (s *FirstN) reads(_ int, output, input []bool) {
 	if s.SortBy >= 0 {
 		input[s.SortBy] = true
 	}
+}
+
+func (s *FirstN) definition() string {
+	return fmt.Sprint("first_n ", s.Key, s.N, s.SortBy, s.Descending, s.Ties)
 }

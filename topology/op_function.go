@@ -1,6 +1,7 @@
 package topology
 
 import (
+	"fmt"
 	"slices"
 
 	"tridentctl/plugins"
@@ -12,9 +13,10 @@ import (
 
 var opFunction = &operation{
 	name: "function", usage: "function: {type: exec, command: [PROGRAM], input: [FIELD], output: {FIELD: TYPE}}",
-	doc:   "Runs a program or a Go plugin, which gives any number of tuples for each one.",
-	shape: config.Raw, // the keys depend on the type
-	lower: lowerFunction,
+	doc:          "Runs a program or a Go plugin, which gives any number of tuples for each one.",
+	shape:        config.Raw, // the keys depend on the type
+	takesUpdates: true,
+	lower:        lowerFunction,
 }
 
 var (
@@ -30,6 +32,8 @@ type Function struct {
 	Plugin  plugins.Function
 	Input   []int
 	Targets []int // a position in the output for each field of a result
+
+	settings string // a digest of its type and options
 }
 
 // HasTasks reports whether each task has its own instance of the function.
@@ -56,6 +60,10 @@ func lowerFunction(c *cursor, u use) {
 	if !c.configureFunction(step, u.args) {
 		c.Open, c.File.Partial = true, true
 	}
+	if step.HasTasks() {
+		c.refuseIfUpdating(u.key, "run it before the state whose changes are read, or write it with each, or as a pure function in Go",
+			"a function that may keep state or have effects")
+	}
 	c.stream.hasEffect = c.stream.hasEffect || step.HasTasks() // it may write somewhere itself
 	c.process(step)
 }
@@ -69,6 +77,7 @@ func (c *cursor) configureFunction(step *Function, args config.Value) bool {
 	c.detail(name)
 	t := c.loader.registry.Functions[name]
 	def := args.As(config.Object(functionKeys(t)...))
+	step.settings = def.Digest("input", "output")
 	step.Input, ok = c.functionInput(def.Get("input"))
 	if !ok {
 		return false
@@ -139,4 +148,8 @@ func (s *Function) copied(_, field int) int {
 		return -1
 	}
 	return field
+}
+
+func (s *Function) definition() string {
+	return fmt.Sprint("function ", s.settings, s.Input, s.Targets)
 }

@@ -4,8 +4,9 @@ import "tridentctl/plugins/config"
 
 var opGroupBy = &operation{
 	name: "group_by", usage: "group_by: [FIELD, ...]",
-	doc:   "Groups the next operation.",
-	shape: namesShape,
+	doc:          "Groups the next operation.",
+	shape:        namesShape,
+	takesUpdates: true,
 	lower: func(c *cursor, u use) {
 		key, ok := c.Fields(u.args)
 		c.group = &group{at: u.key, key: key, known: ok}

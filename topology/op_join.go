@@ -1,6 +1,9 @@
 package topology
 
 import (
+	"fmt"
+	"slices"
+
 	"tridentctl/plugins/config"
 	"tridentctl/topology/internal/diag"
 	"tridentctl/topology/internal/logical"
@@ -32,7 +35,12 @@ type JoinSide struct {
 
 func lowerJoin(c *cursor, args config.Value) {
 	sides := c.sides(args.Get("streams"))
-	acrossBatches := args.Get("within").IsSet()
+	within := args.Get("within")
+	acrossBatches := within.IsSet()
+	if i := slices.IndexFunc(sides, func(s side) bool { return s.at.Updating }); i >= 0 && within.IsValid() && within.Text() != forever {
+		sides[i].refuseIfUpdating(sides[i].ref, "write within: forever, which joins the current rows", "a join within a batch or a range of time")
+		c.File.Uncertain = true
+	}
 	if other, found := withOtherSpouts(sides, sides[0]); found && !acrossBatches && !c.File.Uncertain {
 		diag.Warnf(other.ref, "join-across-spouts", "to match tuples whenever they come, add within, or keep one side in a state and read it with state_query",
 			"%s and %s come from different spouts, so their tuples match only if they fall in the same batch", sides[0].Owner, other.Owner)
@@ -51,12 +59,30 @@ func lowerJoin(c *cursor, args config.Value) {
 	if known {
 		c.joinFields(sides, step.Sides)
 	}
-	if acrossBatches {
+	switch {
+	case !acrossBatches:
+		refuseWithoutWithin(c, args)
+		c.add(logical.Local, step, edges...)
+	case len(sides) != 2:
+		if len(sides) > 2 {
+			diag.Errorf(sides[2].ref, "source", "join two of them, and join that stream with the next", "a join with within takes two inputs, not %d", len(sides))
+		}
+		c.File.Partial, c.File.Uncertain = true, true
+		c.add(logical.Local, step, edges...)
+	case within.Text() == forever:
+		lowerJoinForever(c, args, sides, step, edges)
+	default:
 		lowerJoinWithin(c, args, sides, step, edges)
-		return
 	}
-	refuseWithoutWithin(c, args)
-	c.add(logical.Local, step, edges...)
+}
+
+// signature is for a join of two sides across batches.
+func (s *Join) signature(sides []side) logical.Join {
+	signature := logical.Join{Key: sides[0].Schema.Pick(s.Sides[0].Key)}
+	for i, in := range sides {
+		signature.Inputs[i] = logical.Buffered{Fields: slices.Clip(in.Schema), Outer: s.Sides[1-i].Optional}
+	}
+	return signature
 }
 
 func isOptional(joinType string, side, sides int) bool {
@@ -105,3 +131,5 @@ func (s *Join) copied(side, field int) int {
 	}
 	return nth(s.Sides[side].Others, field)
 }
+
+func (s *Join) definition() string { return fmt.Sprint("join ", s.Sides) }

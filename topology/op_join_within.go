@@ -1,6 +1,7 @@
 package topology
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -11,8 +12,8 @@ import (
 
 var joinWithinKeys = []config.Field{
 	{
-		Name: "within", Shape: config.OneOf(config.Duration, config.ListOf(config.SignedDuration)),
-		Doc: "Joins two inputs across batches, when the second's event time less the first's is in this range: [0s, 15m], or 5m for [-5m, 5m].",
+		Name: "within", Shape: config.OneOf(config.Duration, config.Enum(forever), config.ListOf(config.SignedDuration)),
+		Doc: "Joins two inputs across batches, when the second's event time less the first's is in this range: [0s, 15m], or 5m for [-5m, 5m]. With forever, any two current rows may match.",
 	},
 	{Name: "time", Shape: namesShape, Doc: "With within, each input's event time, as in time: [ordered_at, paid_at]. Needed only if an input has several."},
 	lateKey,
@@ -43,14 +44,6 @@ func refuseWithoutWithin(c *cursor, args config.Value) {
 func lowerJoinWithin(c *cursor, args config.Value, sides []side, join *Join, edges []logical.Edge) {
 	step := &JoinWithin{Join: *join}
 	step.Low, step.High = c.joinRange(args.Get("within"))
-	if len(sides) > 2 {
-		diag.Errorf(sides[2].ref, "source", "join two of them, and join that stream with the next", "a join with within takes two inputs, not %d", len(sides))
-	}
-	if len(sides) != 2 {
-		c.File.Partial, c.File.Uncertain = true, true
-		c.add(logical.Local, join, edges...)
-		return
-	}
 	named := args.Get("time").Items()
 	if v := args.Get("time"); v.IsSet() && v.IsValid() && len(named) != 2 {
 		diag.Errorf(v, "event-time", "write time: [FIELD, FIELD]", "time needs one field for each of the two inputs")
@@ -64,16 +57,12 @@ func lowerJoinWithin(c *cursor, args config.Value, sides []side, join *Join, edg
 		step.Late[i] = s.lateSink(args.Get("late"))
 	}
 	c.add(logical.Local, step, edges...)
-	c.store(step.signature(sides))
-	copy(step.Outputs[:], c.holdBack([]*Timeline{step.Times[0].Timeline, step.Times[1].Timeline}, step.timeFields(sides, len(c.Schema))...))
-}
-
-func (s *JoinWithin) signature(sides []side) logical.IntervalJoin {
-	signature := logical.IntervalJoin{Key: sides[0].Schema.Pick(s.Sides[0].Key), Low: s.Low, High: s.High}
-	for i, in := range sides {
-		signature.Inputs[i] = logical.Buffered{Fields: in.Schema, Time: s.Times[i].name(in.Schema), Outer: s.Sides[1-i].Optional}
+	signature := logical.IntervalJoin{Join: join.signature(sides), Low: step.Low, High: step.High}
+	for i, s := range sides {
+		signature.Join.Inputs[i].Time = step.Times[i].name(s.Schema)
 	}
-	return signature
+	c.store(signature)
+	copy(step.Outputs[:], c.holdBack([]*Timeline{step.Times[0].Timeline, step.Times[1].Timeline}, step.timeFields(sides, len(c.Schema))...))
 }
 
 func (c *cursor) joinRange(v config.Value) (low, high time.Duration) {
@@ -137,3 +126,7 @@ func (s *JoinWithin) timeFields(sides []side, width int) [][]int {
 
 // reads marks every field, since a stream that is added while tuples are stored may read any.
 func (*JoinWithin) reads(_ int, _, input []bool) { markAll(input) }
+
+func (s *JoinWithin) definition() string {
+	return fmt.Sprint("join within ", s.Sides, s.Low, s.High, s.Times[0].Field, s.Times[1].Field)
+}

@@ -1,6 +1,8 @@
 package topology
 
 import (
+	"fmt"
+
 	"tridentctl/plugins/config"
 	"tridentctl/topology/expr"
 	"tridentctl/topology/internal/yaml"
@@ -8,10 +10,11 @@ import (
 
 var opMap = &operation{
 	name: "map", usage: "map: {FIELD: EXPRESSION}",
-	doc:      "Outputs exactly these fields, each computed from the input.",
-	shape:    config.MapOf(config.Expression),
-	keepsKey: true,
-	lower:    lowerMap,
+	doc:          "Outputs exactly these fields, each computed from the input.",
+	shape:        config.MapOf(config.Expression),
+	keepsKey:     true,
+	takesUpdates: true,
+	lower:        lowerMap,
 }
 
 // Map computes every output field from the input.
@@ -38,3 +41,5 @@ func (s *Map) copied(_, field int) int {
 	}
 	return bareField(s.Fields[field])
 }
+
+func (s *Map) definition() string { return fmt.Sprint("map ", s.Fields) }

@@ -69,3 +69,5 @@ func reportMissing(at config.Value, field string, has, lacks side) {
 func (s *Merge) reads(side int, output, input []bool) { markPicked(input, output, s.Fields[side]) }
 
 func (s *Merge) copied(side, field int) int { return nth(s.Fields[side], field) }
+
+func (s *Merge) definition() string { return fmt.Sprint("merge ", s.Fields) }

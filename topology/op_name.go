@@ -8,8 +8,9 @@ import (
 
 var opName = &operation{
 	name: "name", usage: "name: NAME",
-	doc:   "Names the nodes that follow, for bolt ids.",
-	shape: config.String,
+	doc:          "Names the nodes that follow, for bolt ids.",
+	shape:        config.String,
+	takesUpdates: true,
 	lower: func(c *cursor, u use) {
 		c.name = u.args.Text()
 		if len(c.name) > yaml.MaxNameBytes {

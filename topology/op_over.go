@@ -1,6 +1,7 @@
 package topology
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -22,6 +23,7 @@ var opOver = &operation{
 	),
 	groupable: true,
 	keepsKey:  true,
+	instead:   "aggregate each group with persistent_aggregate, and join that stream back with within: forever",
 	lower:     lowerOver,
 }
 
@@ -105,4 +107,8 @@ func (s *Over) reads(_ int, output, input []bool) {
 		input[field] = input[field] || output[field] && s.copied(0, field) >= 0
 	}
 	markCalls(input, s.Key, s.Calls)
+}
+
+func (s *Over) definition() string {
+	return fmt.Sprint("over ", s.Key, spellCalls(s.Calls), s.Targets, s.Inclusive, s.Time.Timeline != nil, s.Time.Field, s.Within)
 }

@@ -7,9 +7,10 @@ import (
 
 var opParallelism = &operation{
 	name: "parallelism", usage: "parallelism: N",
-	doc:   "Hints at the number of tasks for the node that the stream is at.",
-	shape: parallelismShape,
-	lower: lowerParallelism,
+	doc:          "Hints at the number of tasks for the node that the stream is at.",
+	shape:        parallelismShape,
+	takesUpdates: true,
+	lower:        lowerParallelism,
 }
 
 func lowerParallelism(c *cursor, u use) {

@@ -6,7 +6,8 @@ var opPartitionAggregate = &operation{
 	name: "partition_aggregate", usage: "partition_aggregate: {FIELD: AGGREGATE}",
 	doc:   "Aggregates each task's part of a batch.",
 	shape: callsShape, groupable: true,
-	lower: lowerPartitionAggregate,
+	instead: opAggregate.instead,
+	lower:   lowerPartitionAggregate,
 }
 
 func lowerPartitionAggregate(c *cursor, u use) {

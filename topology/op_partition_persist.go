@@ -15,9 +15,10 @@ var opPartitionPersist = &operation{
 		config.Field{Name: "key", Shape: namesShape, Required: true, Doc: "The fields that identify a row. The others are its values."},
 		config.Field{Name: "delete", Shape: config.Expression, Doc: "Removes the key's row when this is true."},
 	),
-	writes:   stateKey,
-	keepsKey: true,
-	lower:    lowerPartitionPersist,
+	writes:       stateKey,
+	keepsKey:     true,
+	takesUpdates: true,
+	lower:        lowerPartitionPersist,
 }
 
 // PartitionPersist upserts tuples into a state, and passes them on.
@@ -39,11 +40,20 @@ func lowerPartitionPersist(c *cursor, u use) {
 			u.state.define(signature.Key, signature.Values)
 		}
 	}
+	if remove := u.args.Get("delete"); remove.IsSet() {
+		c.refuseIfUpdating(remove, insteadOfDelete, "delete")
+	}
+	c.noteRanking()
 	n := c.process(step)
-	if n.Versions == nil {
+	switch {
+	case n.Updating:
+		n.Key = logical.NewKey(key)
+	case n.Versions == nil:
 		n.Versions, n.Key = n.Node, logical.NewKey(key)
 	}
 	c.writeState(u.state, signature)
 }
 
 func (*PartitionPersist) reads(_ int, _, input []bool) { markAll(input) }
+
+func (*PartitionPersist) definition() string { return "" }

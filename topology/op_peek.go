@@ -4,9 +4,10 @@ import "tridentctl/plugins/config"
 
 var opPeek = &operation{
 	name: "peek", usage: "peek: LABEL",
-	doc:      "Logs tuples to standard error, and passes them on.",
-	shape:    config.String,
-	keepsKey: true,
+	doc:          "Logs tuples to standard error, and passes them on.",
+	shape:        config.String,
+	keepsKey:     true,
+	takesUpdates: true,
 	lower: func(c *cursor, u use) {
 		c.detail(u.args.Written())
 		c.process(&Peek{Label: u.args.Text()})
@@ -18,3 +19,5 @@ var opPeek = &operation{
 type Peek struct{ Label string }
 
 func (*Peek) reads(_ int, _, input []bool) { markAll(input) }
+
+func (*Peek) definition() string { return "" }

@@ -1,9 +1,10 @@
 package topology
 
 import (
+	"fmt"
+
 	"tridentctl/plugins/config"
 	"tridentctl/topology/internal/logical"
-	"tridentctl/topology/internal/yaml"
 )
 
 var opPersistentAggregate = &operation{
@@ -14,7 +15,8 @@ var opPersistentAggregate = &operation{
 		config.Field{Name: "aggregate", Shape: callsShape, Required: true, Doc: "The results, as in aggregate: {n: count()}."},
 	),
 	groupable: true, writes: stateKey,
-	lower: lowerPersistentAggregate,
+	takesUpdates: true,
+	lower:        lowerPersistentAggregate,
 }
 
 // PersistentAggregate aggregates into a state, and outputs the state's row for each
@@ -37,10 +39,17 @@ func lowerPersistentAggregate(c *cursor, u use) {
 		}
 	}
 	n := c.aggregate(logical.StateAggregate, a, step)
-	n.Versions, n.Key = n.Node, logical.NewKey(yaml.OtherFields(key, nil))
+	n.Key = leadingKey(len(key))
+	if !n.Updating {
+		n.Versions = n.Node
+	}
 	c.writeState(u.state, logical.Rows{Key: key, Calls: signatures(a.calls)})
 }
 
 func (s *PersistentAggregate) reads(_ int, _, input []bool) { markCalls(input, s.Key, s.Calls) }
 
 func (s *PersistentAggregate) copied(_, field int) int { return nth(s.Key, field) }
+
+func (s *PersistentAggregate) definition() string {
+	return fmt.Sprint("persistent_aggregate ", s.Key, spellCalls(s.Calls))
+}

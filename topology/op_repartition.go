@@ -12,7 +12,7 @@ var opRepartitions = []*operation{
 	{
 		name: "partition_by", usage: "partition_by: [FIELD, ...]",
 		doc:   "Sends tuples that agree in these fields to the same task.",
-		shape: namesShape, keepsKey: true,
+		shape: namesShape, keepsKey: true, takesUpdates: true,
 		lower: func(c *cursor, u use) {
 			fields, _ := c.Fields(u.args)
 			c.repartition(ByFields, fields)
@@ -28,7 +28,7 @@ type Repartition struct {
 
 func repartition(name string, grouping Grouping, doc string) *operation {
 	return &operation{
-		name: name, usage: name, doc: doc, bare: true, keepsKey: grouping != Broadcast,
+		name: name, usage: name, doc: doc, bare: true, keepsKey: grouping != Broadcast, takesUpdates: true,
 		lower: func(c *cursor, _ use) { c.repartition(grouping, nil) },
 	}
 }
@@ -41,3 +41,5 @@ func (s *Repartition) reads(_ int, output, input []bool) {
 	markKept(input, output)
 	markFields(input, s.Fields)
 }
+
+func (*Repartition) definition() string { return "" }

@@ -11,10 +11,11 @@ import (
 
 var opSink = &operation{
 	name: "sink", usage: "sink: NAME",
-	doc:      "Writes tuples to a sink, and passes them on.",
-	shape:    config.String,
-	keepsKey: true,
-	lower:    lowerSink,
+	doc:          "Writes tuples to a sink, and passes them on.",
+	shape:        config.String,
+	keepsKey:     true,
+	takesUpdates: true,
+	lower:        lowerSink,
 }
 
 // Write sends tuples to a sink, and passes them on. If they are updating and there is no
@@ -43,12 +44,22 @@ func lowerSink(c *cursor, u use) {
 	in := c.Scope
 	in.Owner = "stream \"" + c.stream.key.Text() + "\""
 	step := sink.bind(u.args, in)
+	if sink.isKeyed() {
+		c.noteRanking()
+	}
 	n := c.process(step)
 	c.commit()
-	if _, isReport := sink.sink.Plugin.(plugins.ReportSink); isReport {
-		rows := logical.Rows{Key: c.Schema.Pick(step.Key), Values: c.Schema.Pick(yaml.OtherFields(c.Schema, step.Key))}
-		n.Stored = &Stored{ID: ID{Kind: "sink", Name: sink.sink.Name}, Signature: rows}
+	if !sink.isReport() && !n.Updating {
+		return
 	}
+	rows := logical.Rows{Key: c.Schema.Pick(step.Key)}
+	// Other keyed sinks' values are stored as opaque bytes, so those fields may be edited.
+	if sink.isReport() || !sink.isKeyed() {
+		rows.Values = c.Schema.Pick(yaml.OtherFields(c.Schema, step.Key))
+	}
+	n.storeAs(ID{Kind: "sink", Name: sink.sink.Name}, rows)
 }
 
 func (*Write) reads(_ int, _, input []bool) { markAll(input) }
+
+func (*Write) definition() string { return "" }

@@ -23,7 +23,8 @@ var opStateQuery = &operation{
 		config.Field{Name: "scan", Shape: config.Bool, Default: "false", Doc: "Adds every row of the state, key included, instead of looking one up."},
 	)),
 	groupable: true, queries: queriedState,
-	lower: lowerStateQuery,
+	instead: "join with within: forever, to a stream that starts with changes: STATE, or to a spout that reads the same rows",
+	lower:   lowerStateQuery,
 }
 
 // Lookup adds the value fields of a state's rows for a key to each tuple.
@@ -87,9 +88,8 @@ func (c *cursor) openState(state *stateDef, name config.Value) *stateDef {
 			ID: ID{Kind: "state", Name: name.Text()}, Span: state.Entry, Label: "state " + name.Text(), Kind: logical.ReadOnlyState, State: &state.logical,
 		}
 		c.newNode(state.logical.Node, &Pass{})
-	case state.stored && state.writer == nil && !c.File.Uncertain:
-		diag.Errorf(name, "state", "fill it with persistent_aggregate or partition_persist, or give it type: table to read a file",
-			"no stream writes state %q", name.Text())
+	default:
+		c.wantWriter(state, name, ", or give it type: table to read a file")
 	}
 	c.File.Partial = c.File.Partial || !state.known
 	return state
@@ -211,3 +211,7 @@ func unfetched(fetches []Fetch, field int) int {
 	}
 	return field
 }
+
+func (s *Lookup) definition() string { return fmt.Sprint("lookup ", s.State.Name, s.Key, s.Fields) }
+
+func (s *Scan) definition() string { return fmt.Sprint("scan ", s.State.Name, s.Fields) }

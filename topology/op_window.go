@@ -1,6 +1,7 @@
 package topology
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -37,8 +38,10 @@ var opWindow = &operation{
 		config.Field{Name: "zone", Shape: config.String, Doc: "Aligns windows to the days of a time zone, such as Europe/Paris."},
 		config.Field{Name: "aggregate", Shape: callsShape, Required: true, Doc: "The results, as in aggregate: {n: count()}."},
 		lateKey,
+		config.Field{Name: "early", Shape: config.Bool, Default: "false", Doc: "Gives each open window's result so far, as an updating stream."},
 	),
 	groupable: true,
+	instead:   `group by a span of time, as in each: {hour: 'truncate_time(at, "1h")'}, and use persistent_aggregate`,
 	lower:     lowerWindow,
 }
 
@@ -72,10 +75,10 @@ type Window struct {
 
 func lowerWindow(c *cursor, u use) {
 	a := c.aggregation(u.args.Get("aggregate"))
-	step := &Window{Key: a.key, Calls: a.calls}
+	step := &Window{Key: a.key, Calls: a.calls, Early: u.args.Get("early").Bool()}
 	known := c.windowLengths(step, u.args)
 	if step.Measure == ByCount {
-		refuseKeys(u.args, "a window that counts tuples", "to measure time, give the size a unit, as in 10s", "time", "zone", "late")
+		refuseKeys(u.args, "a window that counts tuples", "to measure time, give the size a unit, as in 10s", "time", "zone", "late", "early")
 	} else if known || u.args.Get("time").IsSet() {
 		c.windowTime(step, u.args)
 	}
@@ -89,27 +92,32 @@ func lowerWindow(c *cursor, u use) {
 		c.insertBounds(u, len(a.key))
 	}
 	c.Open, c.File.Partial = c.Open || !known, c.File.Partial || !known
-	hadEffect := c.stream.hasEffect
 	c.add(logical.Gathering, step, c.edge()).Versions = nil
-	c.store(signature)
-	c.stream.hasEffect = hadEffect || u.args.Get("late").IsSet()
+	c.storeWithoutEffect(signature)
+	c.stream.hasEffect = c.stream.hasEffect || u.args.Get("late").IsSet()
 	if step.Measure == ByCount {
 		c.holdBack(nil)
 		return
 	}
 	held := c.holdBack([]*Timeline{step.Time.Timeline}, []int{len(a.key)}, []int{len(a.key) + 1})
 	step.Starts, step.Ends = held[0], held[1]
+	if step.Early {
+		c.startUpdating(leadingKey(len(a.key) + 2))
+	}
 }
 
 func (s *Window) signature(input tuple.Schema) logical.Window {
-	signature := logical.Window{
-		Measure: string(s.Measure), Counts: s.Measure == ByCount, Size: s.Size, Every: s.Every,
-		Time: s.Time.name(input), Key: input.Pick(s.Key), Calls: signatures(s.Calls),
+	return logical.Window{
+		Measure: string(s.Measure), Counts: s.Measure == ByCount, Size: s.Size, Every: s.Every, Early: s.Early,
+		Time: s.Time.name(input), Zone: s.zoneName(), Key: input.Pick(s.Key), Calls: signatures(s.Calls),
 	}
-	if s.Zone != nil {
-		signature.Zone = s.Zone.Location().String()
+}
+
+func (s *Window) zoneName() string {
+	if s.Zone == nil {
+		return ""
 	}
-	return signature
+	return s.Zone.Location().String()
 }
 
 // windowLengths reads the kind and size, and reports whether they are sound.
@@ -242,4 +250,8 @@ func (s *Window) reads(_ int, _, input []bool) {
 	if s.Late != nil {
 		markAll(input)
 	}
+}
+
+func (s *Window) definition() string {
+	return fmt.Sprint("window ", s.Key, spellCalls(s.Calls), s.Measure, s.Size, s.Every, s.zoneName(), s.Time.Field, s.Early)
 }

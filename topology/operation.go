@@ -13,6 +13,9 @@ type operation struct {
 	bare             bool // it takes no value
 	groupable        bool // it may follow group_by
 	keepsKey         bool // it gives at most one tuple for each, so a unique key stays unique
+	// takesUpdates is set if it may follow an updating stream. Otherwise instead says what to write.
+	takesUpdates bool
+	instead      string
 	// writes and queries, if set, return the name of the operation's state.
 	writes, queries func(args config.Value) config.Value
 	// lower checks the operation against the stream's fields and adds its node. It
@@ -23,7 +26,7 @@ type operation struct {
 var operations = slices.Concat([]*operation{
 	opEach, opMap, opFilter, opProject, opExplode, opPeek, opFunction, opName, opParallelism,
 	opGroupBy, opPartitionAggregate, opAggregate, opPersistentAggregate,
-	opStateQuery, opFirstN, opWindow, opOver, opPartitionPersist, opDedupe, opSink,
+	opStateQuery, opFirstN, opTop, opWindow, opOver, opPartitionPersist, opDedupe, opSink,
 }, opRepartitions)
 
 // source is a way for a stream to start.
@@ -32,10 +35,12 @@ type source struct {
 	shape     config.Shape
 	// inputs returns the names of the spouts and streams that it reads.
 	inputs func(args config.Value) []config.Value
-	lower  func(c *cursor, args config.Value)
+	// readsState is set if its value names a state.
+	readsState bool
+	lower      func(c *cursor, args config.Value)
 }
 
-var sources = []*source{sourceFrom, sourceDRPC, sourceMerge, sourceJoin}
+var sources = []*source{sourceFrom, sourceDRPC, sourceMerge, sourceJoin, sourceChanges}
 
 func findOperation(name string) *operation {
 	if i := slices.IndexFunc(operations, func(op *operation) bool { return op.name == name }); i >= 0 {

@@ -126,6 +126,7 @@ type BoltInput struct {
 	Grouping Grouping
 	Fields   []string
 	Group    *BatchGroup
+	Updating bool
 }
 
 // Grouping says which task of a bolt gets a tuple.
@@ -182,7 +183,8 @@ type Node struct {
 	// Updating is set if rows of the output can be withdrawn. Otherwise it is append-only.
 	Updating bool
 	// Lineage is a digest of all that decides the output's rows, back to spouts and to the
-	// states that append-only streams write. It is set if the node or an input is updating.
+	// states that append-only streams write. It is empty if the plan has no updating
+	// stream and no JoinForever.
 	Lineage string
 	// Versions is set if the output is append-only, but holds each successive version of
 	// the rows of a state. It is the node that writes that state.

@@ -30,6 +30,9 @@ func (l *loader) buildOrder() []*streamDef {
 }
 
 func (l *loader) resolveInputs(stream *streamDef) (dependencies []yaml.Dependency) {
+	if stream.source != nil && stream.source.readsState {
+		return l.resolveSourceState(stream)
+	}
 	if stream.source == nil || stream.source.inputs == nil {
 		return nil
 	}
@@ -41,13 +44,31 @@ func (l *loader) resolveInputs(stream *streamDef) (dependencies []yaml.Dependenc
 			input.read = true
 			dependencies = append(dependencies, yaml.Dependency{Stream: input.index, At: v, How: fmt.Sprintf("reads %q", v.Text())})
 		case l.states.ByName[v.Text()] != nil:
-			diag.Errorf(v, "unknown-name", "look tuples up in it with state_query", "%q is a state, not a spout or a stream", v.Text())
+			diag.Errorf(v, "unknown-name", "look tuples up in it with state_query, or follow its rows with changes: "+v.Text(), "%q is a state, not a spout or a stream", v.Text())
 		case !l.spouts.Unread && !l.Doc.Saturated():
 			others := slices.Concat(l.spouts.Names, l.streams.Names[:stream.index], l.streams.Names[stream.index+1:])
 			l.ReportUnknown(v, "spout or stream", others, "declare it under `spouts`")
 		}
 	}
 	return dependencies
+}
+
+func (l *loader) resolveSourceState(stream *streamDef) []yaml.Dependency {
+	v := stream.sourceArgs
+	if l.states.ByName[v.Text()] == nil && (l.spouts.ByName[v.Text()] != nil || l.streams.ByName[v.Text()] != nil) {
+		diag.Errorf(v, "unknown-name", "read it with from: "+v.Text(), "%q is not a state", v.Text())
+		return nil
+	}
+	state := l.states.Find(l.File, v)
+	if state == nil {
+		return nil
+	}
+	stream.sourceState, state.used = state, true
+	if state.writer == nil {
+		return nil
+	}
+	how := fmt.Sprintf("reads the changes of %q, written by %q", v.Text(), state.writer.key.Text())
+	return []yaml.Dependency{{Stream: state.writer.index, At: v, How: how}}
 }
 
 func (l *loader) resolveQueries(stream *streamDef) (dependencies []yaml.Dependency) {

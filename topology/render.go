@@ -21,13 +21,13 @@ func (p *Plan) Render(w io.Writer, format string) error {
 	}
 	for _, s := range p.Spouts {
 		view.Spouts = append(view.Spouts, render.Spout{
-			ID: s.ID, Name: s.Name, Kind: string(s.Kind), Executor: s.Kind.executor(), Stream: s.Stream, Parallelism: s.Parallelism, Group: s.Group.ID,
+			ID: s.ID, Name: s.Name, Kind: string(s.Kind), Executor: s.Kind.executor(), Stream: s.Stream, Parallelism: s.Parallelism, Group: s.Group.ID, Updating: s.Updating(),
 		})
 	}
 	for _, b := range p.Bolts {
 		inputs := []render.Input{}
 		for _, in := range b.Inputs {
-			inputs = append(inputs, render.Input{From: in.From, Stream: in.Stream, Grouping: string(in.Grouping), Fields: in.Fields, Group: in.Group.ID})
+			inputs = append(inputs, render.Input{From: in.From, Stream: in.Stream, Grouping: string(in.Grouping), Fields: in.Fields, Group: in.Group.ID, Updating: in.Updating})
 		}
 		view.Bolts = append(view.Bolts, render.Bolt{
 			ID: b.ID, Parallelism: b.Parallelism, Groups: groupIDs(b.Groups), Commits: groupIDs(b.Commits), Inputs: inputs, Operations: b.Operations,

@@ -12,6 +12,10 @@ type Step interface {
 	// reads marks the fields of input number side that the step needs, given which of
 	// its output fields are needed.
 	reads(side int, output, input []bool)
+	// definition spells what decides the step's output rows, apart from its inputs and the
+	// output's fields. It is empty if the step passes its input on. Digests of it are
+	// stored, so its form must not change.
+	definition() string
 }
 
 // Pass hands tuples on unchanged.
@@ -44,3 +48,5 @@ func bareField(p *expr.Program) int {
 }
 
 func (*Pass) reads(_ int, output, input []bool) { markKept(input, output) }
+
+func (*Pass) definition() string { return "" }

@@ -21,7 +21,7 @@ func (v Value) As(shape Shape) Value {
 	}
 	switch {
 	case shape.Kind == OneOfKind:
-		return v.As(choose(shape.Choices, raw.kind))
+		return v.As(choose(shape.Choices, raw.kind, raw.text))
 	case shape.Kind == ObjectKind:
 		n.checkObject(v, shape.Fields)
 	case raw.yaml == nil && raw.text == "":
@@ -35,7 +35,11 @@ func (v Value) As(shape Shape) Value {
 	return Value{n}
 }
 
-func choose(choices []Shape, kind yaml.Kind) Shape {
+// choose returns the enum that has the text, or else the first choice of the YAML kind.
+func choose(choices []Shape, kind yaml.Kind, text string) Shape {
+	if i := slices.IndexFunc(choices, func(s Shape) bool { return slices.Contains(s.Values, text) }); i >= 0 {
+		return choices[i]
+	}
 	for _, wanted := range []yaml.Kind{kind, yaml.SequenceNode} {
 		if i := slices.IndexFunc(choices, func(s Shape) bool { return s.yamlKind() == wanted }); i >= 0 {
 			return choices[i]

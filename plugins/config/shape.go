@@ -79,4 +79,5 @@ func MapOf(elem Shape) Shape { return Shape{Kind: MapKind, Elem: &elem} }
 func Object(fields ...Field) Shape { return Shape{Kind: ObjectKind, Fields: fields} }
 
 // OneOf is the first of the choices that is, like the value, a scalar, a list or a map.
+// An Enum that has the value comes before all others.
 func OneOf(choices ...Shape) Shape { return Shape{Kind: OneOfKind, Choices: choices} }

@@ -76,6 +76,13 @@ func (p *Program) Reads() []int {
 	return slices.Compact(fields)
 }
 
+// ReadsClock reports whether the program calls now().
+func (p *Program) ReadsClock() bool {
+	reads := false
+	p.root.walk(func(n *node) { reads = reads || n.form == formFunction && n.name == "now" })
+	return reads
+}
+
 // Size estimates the bytes of memory that the program takes.
 func (p *Program) Size() int {
 	const nodeBytes = 256

@@ -11,6 +11,10 @@ import (
 func (o *operation) read(spout *topology.Spout) relation {
 	origin := o.origins.Spouts[spout.Name]
 	def, schema := origin.Value, o.node.Schema
+	if spout.Updating() {
+		refuse(origin.Key, runLocally, "spout %q gives changes to a table, which have no translation for Flink", spout.Name)
+		return refused(schema)
+	}
 	var in *input
 	var several bool
 	kind := def.Get("type").Text()

@@ -25,6 +25,8 @@ type writer struct {
 	updates   bool // some relation is updating
 }
 
+const runLocally = "run this topology with tridentctl run, since updating streams are not exported"
+
 // operation is one node that is being written.
 type operation struct {
 	*writer
@@ -90,6 +92,13 @@ func (o *operation) write() relation {
 		return o.in
 	case *topology.Filter:
 		return o.filter(step)
+	case *topology.Changes:
+		return o.refuse(runLocally, "the changes of a state cannot be read on Flink")
+	case *topology.Top:
+		return o.refuse(runLocally, "top has no translation for Flink")
+	case *topology.JoinForever:
+		refuse(o.args.Get("within"), "give it a range of event time, as in within: 5m, or "+runLocally, "a join within forever has no translation for Flink")
+		return refused(o.node.Schema)
 	}
 	if slices.ContainsFunc(o.node.Inputs, func(n *topology.Node) bool { return o.relations[n].updating }) {
 		return o.refuseAfterUpdates()

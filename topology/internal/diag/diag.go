@@ -16,3 +16,8 @@ func Errorf(at config.Value, rule, hint, format string, args ...any) {
 func Warnf(at config.Value, rule, hint, format string, args ...any) {
 	at.Report(config.Diagnostic{Severity: config.Warning, Rule: rule, Message: fmt.Sprintf(format, args...), Hint: hint})
 }
+
+// Notef reports a remark that does not fail `validate --strict`.
+func Notef(at config.Value, rule, hint, format string, args ...any) {
+	at.Report(config.Diagnostic{Severity: config.Note, Rule: rule, Message: fmt.Sprintf(format, args...), Hint: hint})
+}

@@ -102,4 +102,7 @@ func (p *Plan) Add(n *Node) {
 			n.Versions = in.From.Versions
 		}
 	}
+	if n.Updating {
+		n.Versions = nil
+	}
 }

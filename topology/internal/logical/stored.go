@@ -76,6 +76,7 @@ type Window struct {
 	Counts      bool   // they are numbers of tuples, not nanoseconds
 	Size, Every int64  // Every is 0 for a session
 	Time, Zone  string // either may be empty
+	Early       bool
 	Key         tuple.Schema
 	Calls       []Call
 }
@@ -97,6 +98,9 @@ func (s Window) String() string {
 	if s.Zone != "" {
 		b.WriteString(" in " + s.Zone)
 	}
+	if s.Early {
+		b.WriteString(", early")
+	}
 	for _, field := range s.Key {
 		fmt.Fprintf(&b, `, key "%s" (%s)`, field.Name, field.Type)
 	}
@@ -117,11 +121,11 @@ func (s Window) length(n int64) string {
 	return strings.Replace(strings.Replace(time.Duration(n).String(), "m0s", "m", 1), "h0m", "h", 1)
 }
 
-// Buffered is an input whose tuples are stored whole, in order of event time.
+// Buffered is an input whose tuples are stored whole.
 type Buffered struct {
 	Fields tuple.Schema
-	Time   string
-	Outer  bool // a join gives out its unmatched tuples
+	Time   string // the event time that orders them, if any
+	Outer  bool   // a join gives out its unmatched tuples
 }
 
 // Over is the signature of running aggregates.
@@ -148,23 +152,61 @@ func (s Over) String() string {
 	return text
 }
 
-// IntervalJoin is the signature of a join within a range of time.
-type IntervalJoin struct {
-	Inputs    [2]Buffered
-	Key       tuple.Schema
-	Low, High time.Duration
+// Join is the signature of a join across batches.
+type Join struct {
+	Inputs [2]Buffered
+	Key    tuple.Schema
 }
 
-func (s IntervalJoin) String() string {
+func (s Join) String() string {
 	var inputs [2]string
 	for i, in := range s.Inputs {
-		inputs[i] = "{" + fieldList(in.Fields) + "} at " + in.Time
+		inputs[i] = "{" + fieldList(in.Fields) + "}"
+		if in.Time != "" {
+			inputs[i] += " at " + in.Time
+		}
 		if in.Outer {
 			inputs[i] += ", matched or not,"
 		}
 	}
-	return fmt.Sprintf("%s with %s by key {%s}, within [%s, %s]", inputs[0], inputs[1], fieldList(s.Key), s.Low, s.High)
+	return fmt.Sprintf("%s with %s by key {%s}", inputs[0], inputs[1], fieldList(s.Key))
 }
+
+// IntervalJoin is the signature of a join within a range of time.
+type IntervalJoin struct {
+	Join      Join
+	Low, High time.Duration
+}
+
+func (s IntervalJoin) String() string {
+	return fmt.Sprintf("%s, within [%s, %s]", s.Join, s.Low, s.High)
+}
+
+// Top is the signature of the rows that top keeps.
+type Top struct {
+	Fields, Key tuple.Schema
+	N           int
+	SortBy      []string // as in "price desc"
+}
+
+func (s Top) String() string {
+	return fmt.Sprintf("the first %d of {%s} by key {%s}, sorted by [%s]", s.N, fieldList(s.Fields), fieldList(s.Key), strings.Join(s.SortBy, ", "))
+}
+
+// Table is the signature of the current rows of a spout that gives changes.
+type Table struct {
+	Key    []string // empty if the source decides it
+	Fields tuple.Schema
+}
+
+func (s Table) String() string {
+	return fmt.Sprintf("rows {%s} by key [%s]", fieldList(s.Fields), strings.Join(s.Key, ", "))
+}
+
+// OfUpdates is a signature for updating input, for which other bytes are stored.
+type OfUpdates struct{ Signature }
+
+func (s OfUpdates) String() string { return s.Signature.String() + ", of an updating stream" }
 
 // types writes the type of each argument with a format.
 func (c Call) types(format string) string {

@@ -32,7 +32,7 @@ func (p *Plan) draw() drawing {
 	ids := map[string]string{}
 	for _, s := range p.Spouts {
 		ids[s.ID] = s.ID
-		lines := []string{s.ID + ": " + s.Name, s.Executor, fmt.Sprintf("parallelism %d", s.Parallelism)}
+		lines := []string{s.ID + ": " + s.Name, s.describe(), fmt.Sprintf("parallelism %d", s.Parallelism)}
 		d.frames[s.Group] = append(d.frames[s.Group], box{id: s.ID, lines: lines, isSpout: true})
 	}
 	for i, b := range p.Bolts {
@@ -50,7 +50,7 @@ func (p *Plan) draw() drawing {
 	}
 	for _, b := range p.Bolts {
 		for _, in := range b.Inputs {
-			d.arrows = append(d.arrows, arrow{ids[in.From], ids[b.ID], in.Stream + " " + in.describeGrouping()})
+			d.arrows = append(d.arrows, arrow{ids[in.From], ids[b.ID], in.Stream + " " + in.describe()})
 		}
 	}
 	return d

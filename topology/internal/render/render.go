@@ -36,6 +36,7 @@ type Spout struct {
 	Stream      string `json:"stream"`
 	Parallelism int    `json:"parallelism"`
 	Group       string `json:"batch_group"`
+	Updating    bool   `json:"updating,omitempty"`
 }
 
 // Bolt is a bolt.
@@ -55,6 +56,7 @@ type Input struct {
 	Grouping string   `json:"grouping"`
 	Fields   []string `json:"fields,omitempty"`
 	Group    string   `json:"batch_group"`
+	Updating bool     `json:"updating,omitempty"`
 }
 
 // Formats lists what Write can write. The first is for people at a terminal.
@@ -89,11 +91,21 @@ func (p *Plan) renderJSON(w io.Writer) error {
 	return encoder.Encode(p)
 }
 
-func (in Input) describeGrouping() string {
+func (in Input) describe() string {
 	if in.Grouping == string(logical.ByFields) {
-		return "fields(" + strings.Join(in.Fields, ", ") + ")"
+		return withMode("fields("+strings.Join(in.Fields, ", ")+")", in.Updating)
 	}
-	return in.Grouping
+	return withMode(in.Grouping, in.Updating)
+}
+
+func (s Spout) describe() string { return withMode(s.Executor, s.Updating) }
+
+// withMode marks what is updating. All else is append-only.
+func withMode(text string, updating bool) string {
+	if updating {
+		return text + " (updating)"
+	}
+	return text
 }
 
 func (b *Bolt) describeTasks() string {

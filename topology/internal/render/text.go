@@ -33,14 +33,14 @@ func (p *Plan) renderText(b *bytes.Buffer) error {
 	row()
 	row("SPOUT", "NAME", "GROUP", "STREAM", "PARALLELISM", "EXECUTOR")
 	for _, s := range p.Spouts {
-		row(s.ID, s.Name, s.Group, s.Stream, fmt.Sprint(s.Parallelism), s.Executor)
+		row(s.ID, s.Name, s.Group, s.Stream, fmt.Sprint(s.Parallelism), s.describe())
 	}
 
 	for _, bolt := range p.Bolts {
 		row()
 		row(bolt.ID + "  " + bolt.describeTasks())
 		for _, in := range bolt.Inputs {
-			row("  from "+in.From, in.Stream, in.Group, in.describeGrouping())
+			row("  from "+in.From, in.Stream, in.Group, in.describe())
 		}
 		for _, operation := range bolt.describeWork() {
 			row("  - " + operation)

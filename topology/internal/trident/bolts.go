@@ -78,7 +78,8 @@ func (b *Bolt) ID() string {
 	return strings.Join(append([]string{fmt.Sprintf("b-%d", b.Index)}, slices.Compact(names)...), "-")
 }
 
-// Operations lists a bolt's operations. One that ends in another bolt is marked as partial.
+// Operations lists a bolt's operations. It marks those that end in another bolt, and those
+// whose output is updating.
 func (l *Layout) Operations(b *Bolt) []string {
 	labels := []string{}
 	var previous *Vertex
@@ -87,9 +88,12 @@ func (l *Layout) Operations(b *Bolt) []string {
 			continue
 		}
 		previous = v
-		if v.label == v.Node.Label && l.main[v.Node.Index].Bolt != b {
+		switch {
+		case v.label == v.Node.Label && l.main[v.Node.Index].Bolt != b:
 			labels = append(labels, v.label+" (partial)")
-		} else {
+		case v.Node.Updating:
+			labels = append(labels, v.label+" (updating)")
+		default:
 			labels = append(labels, v.label)
 		}
 	}

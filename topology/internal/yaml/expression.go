@@ -21,12 +21,21 @@ func (s Scope) Compile(v config.Value) *expr.Program {
 		program, errs := expr.Compile(v.Text(), s.checkable())
 		s.reportExpression(v, errs)
 		if len(errs) == 0 && s.isSound(program) {
-			s.File.keep(v, program)
+			s.accept(v, program)
 			return program
 		}
 	}
 	s.File.Partial = true
 	return nil
+}
+
+// accept makes the checks that every sound expression gets.
+func (s Scope) accept(v config.Value, programs ...*expr.Program) {
+	s.File.keep(v, programs...)
+	if s.Updating && slices.ContainsFunc(programs, (*expr.Program).ReadsClock) {
+		diag.Errorf(v, "updating", "use a time field of the row; to drop old rows, give a ttl to the state whose changes are read",
+			"now() cannot be used on an updating stream: it would give another value when the row is withdrawn")
+	}
 }
 
 // Condition compiles an expression that must be true or false. It is nil if v is unset.
@@ -79,7 +88,7 @@ func (s Scope) Call(v config.Value, aggregates map[string]plugins.AggregateType)
 	if !found || len(errs) > 0 || slices.ContainsFunc(parsed.Arguments, func(p *expr.Program) bool { return !s.isSound(p) }) {
 		return t, nil, false
 	}
-	s.File.keep(v, parsed.Arguments...)
+	s.accept(v, parsed.Arguments...)
 	return t, parsed.Arguments, true
 }
 

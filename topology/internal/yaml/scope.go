@@ -19,6 +19,8 @@ type Scope struct {
 	Owner  string // what has the fields, for hints
 	Schema tuple.Schema
 	Open   bool // a mistake hid the fields, so any name may be one
+	// Updating is set if the tuples can be withdrawn, so that expressions must be repeatable.
+	Updating bool
 }
 
 // ScopeOf returns a scope of the given fields.
@@ -41,18 +43,21 @@ func (s Scope) Hint() string {
 }
 
 // Field returns the position of the field that v names, or -1.
-func (s Scope) Field(v config.Value) int {
-	i := s.Schema.Index(v.Text())
+func (s Scope) Field(v config.Value) int { return s.FieldNamed(v, v.Text()) }
+
+// FieldNamed is Field for a name that is only a part of v.
+func (s Scope) FieldNamed(v config.Value, name string) int {
+	i := s.Schema.Index(name)
 	if i >= 0 {
 		return i
 	}
 	s.File.Partial = true
 	if !s.Open && !s.File.Doc.Saturated() {
 		hint := s.Hint()
-		if strings.Contains(v.Text(), ",") {
+		if strings.Contains(name, ",") {
 			hint = "a list needs brackets: [" + v.Text() + "]"
 		}
-		diag.Errorf(v, "unknown-field", hint, "unknown field %.60q%s", v.Text(), config.Suggest(v.Text(), s.Schema.Names()))
+		diag.Errorf(v, "unknown-field", hint, "unknown field %.60q%s", name, config.Suggest(name, s.Schema.Names()))
 	}
 	return -1
 }
