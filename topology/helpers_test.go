@@ -21,7 +21,9 @@ import (
 
 var update = flag.Bool("update", false, "rewrite the golden files")
 
-var builtins = plugins.NewRegistry(append(aggregate.All(), exec.Function,
+var execFunction = plugins.NewRegistry(exec.All()...).Functions["exec"]
+
+var builtins = plugins.NewRegistry(append(aggregate.All(), execFunction,
 	fixed.Spout, sequence.Spout, stdio.Spout, stdio.Sink, http.Spout, kafka.Spout, file.Spout, file.Table, file.Sink)...)
 
 func load(source string) (*topology.Plan, []config.Diagnostic) {

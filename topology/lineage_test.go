@@ -39,7 +39,7 @@ func sinkLineage(t *testing.T, source string) string {
 func TestLineageChangesOnlyWithTheRows(t *testing.T) {
 	before := sinkLineage(t, leaderboard)
 	// Stores hold lineages, so a change here makes them compute their rows again, or refuse.
-	if want := ""; before != want {
+	if want := "547546f76fd27be8ffa6b9a6b886f502"; before != want {
 		t.Errorf("the lineage is %q, and was %q", before, want)
 	}
 	for _, edit := range []struct {

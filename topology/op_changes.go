@@ -34,7 +34,7 @@ func lowerChanges(c *cursor, args config.Value) {
 		c.at, c.spouts = state.written.at, state.written.spouts
 		c.replaceFields(slices.Concat(state.state.Key, state.state.Values), state.known)
 		n := c.process(&Changes{State: state.state})
-		n.State, n.StateAt = &state.logical, args
+		n.State, n.StateAt, state.state.ChangesRead = &state.logical, args, true
 		c.startUpdating(leadingKey(len(state.state.Key)))
 		return
 	}

@@ -151,6 +151,8 @@ type State struct {
 	Plugin plugins.State // set if the state is read-only
 	Writer *Node         // set otherwise; its step is a *PersistentAggregate or *PartitionPersist
 	TTL    time.Duration
+	// ChangesRead is set if a stream starts with the state's changes.
+	ChangesRead bool
 }
 
 // Sink is a named sink.
