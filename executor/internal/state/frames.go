@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"tridentctl/executor/internal/sliding"
 	"tridentctl/plugins/hashtable"
 	"tridentctl/plugins/tuple"
 )
@@ -23,8 +24,6 @@ type Frames struct {
 // NewFrames returns empty frames.
 func NewFrames(reach time.Duration) *Frames { return &Frames{reach: int64(reach)} }
 
-const noRow = math.MaxUint32
-
 // reusedRows is the most rows of a block whose memory is kept for later ones.
 const reusedRows = 4096
 
@@ -32,13 +31,9 @@ type frameShard struct {
 	frameRows
 	spare   frameRows
 	block   int64
-	split   uint32   // the first row of the latest block
-	next    []uint32 // by row, the key's next row
-	head    []uint32 // by key, the first row still in its frame
-	tail    []uint32 // by key, its last row
-	sliders []slider
-
-	droppedIDs, droppedRows []uint32
+	parts   accumulators // a group for each row
+	queues  *sliding.Aggregator
+	newRows []uint32 // scratch
 }
 
 type frameRows struct {
@@ -63,13 +58,23 @@ func (f *Frames) blockOf(at int64) int64 {
 // tuples of its frame, and itself if inclusive. After an error the frames must not be used.
 func (r *Running) Slide(f *Frames, shard int, inclusive bool) error {
 	s, g := &r.shards[shard], &f.shards[shard]
-	return r.eachBlock(f, shard, func(start int, first uint32, arguments *tuple.Chunk) error {
-		return s.work.each(g.ids[first:], g.table.Len(), arguments, func(rows, ids []uint32, arguments []*tuple.Vector) error {
+	return r.eachBlock(f, shard, func(start int, first uint32) error {
+		defer g.queues.Flush(s.results.Columns)
+		return s.work.each(g.ids[first:], g.table.Len(), func(rows, ids []uint32) error {
 			for i, row := range rows {
 				g.dropBefore(ids[i], f.Oldest(g.times[first+row]))
-				s.order = append(s.order, uint32(start)+row)
 			}
-			return g.step(r.layout, ids, arguments, inclusive, s.results)
+			if inclusive {
+				g.push(ids, first, rows)
+			}
+			if overflows := g.queues.Results(ids, s.results.Columns); len(overflows) > 0 {
+				return r.layout.overflow(overflows[0].Aggregate, g.table.Keys(), ids[overflows[0].Row])
+			}
+			if !inclusive {
+				g.push(ids, first, rows)
+			}
+			s.finishRound(uint32(start), rows, ids)
+			return nil
 		})
 	})
 }
@@ -77,17 +82,15 @@ func (r *Running) Slide(f *Frames, shard int, inclusive bool) error {
 // Restore is Slide without results.
 func (r *Running) Restore(f *Frames, shard int) {
 	g := &f.shards[shard]
-	_ = r.eachBlock(f, shard, func(_ int, first uint32, arguments *tuple.Chunk) error { // only visit can fail
-		for _, s := range g.sliders {
-			s.add(g, g.ids[first:], arguments.Columns)
-		}
+	_ = r.eachBlock(f, shard, func(_ int, first uint32) error { // only visit can fail
+		g.pushFrom(first)
 		return nil
 	})
 }
 
-// eachBlock adds the trace's tuples to the shard's rows, a block at a time, and calls
-// visit with the place of each run in the trace, its first row, and its arguments.
-func (r *Running) eachBlock(f *Frames, shard int, visit func(start int, first uint32, arguments *tuple.Chunk) error) error {
+// eachBlock adds the batch's tuples to the shard's rows, a block at a time, and calls
+// visit with the place of each run among those tuples, and its first row.
+func (r *Running) eachBlock(f *Frames, shard int, visit func(start int, first uint32) error) error {
 	s, g := &r.shards[shard], &f.shards[shard]
 	for start, end := 0, 0; start < len(s.times); start = end {
 		block := f.blockOf(s.times[start])
@@ -99,8 +102,8 @@ func (r *Running) eachBlock(f *Frames, shard int, visit func(start int, first ui
 			g.block = block
 		}
 		first, arguments := uint32(len(g.times)), s.arguments.Window(start, end)
-		g.append(r.Delta.shards[shard].table.Keys(), s.ids[start:end], s.times[start:end], arguments)
-		if err := visit(start, first, arguments); err != nil {
+		g.append(r.arity, r.Delta.shards[shard].table.Keys(), s.ids[start:end], s.times[start:end], arguments)
+		if err := visit(start, first); err != nil {
 			return err
 		}
 	}
@@ -110,22 +113,21 @@ func (r *Running) eachBlock(f *Frames, shard int, visit func(start int, first ui
 // turn begins a block, keeping the rows from the given time on.
 func (g *frameShard) turn(r *Running, s *runningShard, oldest int64) {
 	old := g.frameRows
-	if g.sliders == nil || len(old.times) > reusedRows {
-		*g = frameShard{sliders: newSliders(r.layout, r.arity)}
+	if g.queues == nil || len(old.times) > reusedRows {
+		*g = frameShard{parts: r.layout.newAccumulators()}
+		g.queues = sliding.New(r.layout.Aggregates, g.parts)
 	}
-	g.frameRows, g.next, g.head, g.tail = g.spare, g.next[:0], g.head[:0], g.tail[:0]
+	g.parts.reset()
+	g.queues.Reset()
+	g.frameRows = g.spare
 	g.reset(s.arguments)
 	if from, _ := slices.BinarySearch(old.times, oldest); from < len(old.times) {
-		g.append(old.table.Keys(), old.ids[from:], old.times[from:], old.arguments.Window(from, len(old.times)))
+		g.append(r.arity, old.table.Keys(), old.ids[from:], old.times[from:], old.arguments.Window(from, len(old.times)))
 	}
 	if len(old.times) <= reusedRows {
 		g.spare = old
 	}
-	g.split = uint32(len(g.times))
-	s.work.deal(g.ids, g.table.Len())
-	for _, slider := range g.sliders {
-		slider.start(g, &s.work.rounds)
-	}
+	g.pushFrom(0)
 }
 
 // reset empties the rows, whose arguments will be like the given ones.
@@ -142,49 +144,37 @@ func (r *frameRows) reset(like *tuple.Chunk) {
 }
 
 // append adds rows, whose keys are the given ones of keys.
-func (g *frameShard) append(keys *hashtable.Keys, ids []uint32, times []int64, arguments *tuple.Chunk) {
+func (g *frameShard) append(arity []int, keys *hashtable.Keys, ids []uint32, times []int64, arguments *tuple.Chunk) {
 	first := len(g.ids)
 	g.ids, g.times = append(g.ids, ids...), append(g.times, times...)
 	g.table.Intern(keys, ids, g.ids[first:])
 	g.arguments.AppendRows(arguments, tuple.Sequence(len(ids)))
+	g.newRows = Resized(g.newRows, len(ids))
+	for i := range g.newRows {
+		g.newRows[i] = uint32(first + i)
+	}
+	g.parts.addRows(len(g.ids), nil, nil)
+	g.parts.update(arity, g.newRows, arguments.Columns)
+}
+
+// push puts rows, counted from first, into the frames of their keys.
+func (g *frameShard) push(ids []uint32, first uint32, rows []uint32) {
+	for i, row := range rows {
+		g.queues.Push(ids[i], first+row)
+	}
+}
+
+func (g *frameShard) pushFrom(first uint32) {
 	for i, id := range g.ids[first:] {
-		row := uint32(first + i)
-		if int(id) == len(g.head) {
-			g.head, g.tail = append(g.head, row), append(g.tail, row)
-		} else {
-			g.next[g.tail[id]], g.tail[id] = row, row
-		}
-		g.next = append(g.next, noRow)
+		g.queues.Push(id, first+uint32(i))
 	}
 }
 
-// dropBefore takes a key's rows before the given time out of its frame. The key must
-// have a row that stays.
+// dropBefore takes a key's rows before the given time out of its frame.
 func (g *frameShard) dropBefore(id uint32, oldest int64) {
-	for row := g.head[id]; g.times[row] < oldest; row = g.next[row] {
-		g.droppedIDs, g.droppedRows = append(g.droppedIDs, id), append(g.droppedRows, row)
-		g.head[id] = g.next[row]
+	for row := g.queues.Oldest(id); row != sliding.None && g.times[row] < oldest; row = g.queues.Oldest(id) {
+		g.queues.Pop(id)
 	}
-}
-
-// step moves the frames of some distinct keys on by one tuple each.
-func (g *frameShard) step(layout *Layout, ids []uint32, arguments []*tuple.Vector, inclusive bool, results *tuple.Chunk) error {
-	for i, s := range g.sliders {
-		if len(g.droppedRows) > 0 {
-			s.drop(g, g.droppedIDs, g.droppedRows)
-		}
-		if inclusive {
-			s.add(g, ids, arguments)
-		}
-		if id, overflowed := s.result(g, ids, results.Columns[i]); overflowed {
-			return layout.overflow(i, g.table.Keys(), id)
-		}
-		if !inclusive {
-			s.add(g, ids, arguments)
-		}
-	}
-	g.droppedIDs, g.droppedRows = g.droppedIDs[:0], g.droppedRows[:0]
-	return nil
 }
 
 // Advance frees the shards that no tuple from the given time on can reach.

@@ -127,7 +127,15 @@ func (l *Layout) overflow(i int, keys *hashtable.Keys, id uint32) error {
 	if err := keys.Values(key.Columns, []uint32{id}); err != nil {
 		return err
 	}
-	return fmt.Errorf("%q overflows a 64-bit %s for the key %s", l.Values[i].Name, l.Values[i].Type, key.FormatObject(nil, l.Key, 0))
+	return fmt.Errorf("%q overflows %s for the key %s", l.Values[i].Name, DescribeRange(l.Values[i].Type), key.FormatObject(nil, l.Key, 0))
+}
+
+// DescribeRange names what a value of type t overflows.
+func DescribeRange(t tuple.Type) string {
+	if t.IsDecimal() {
+		return "the 38 digits of a " + t.String()
+	}
+	return "a 64-bit " + t.String()
 }
 
 // counting returns 0 to n-1 in s, which keeps the numbers that it holds.

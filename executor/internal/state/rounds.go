@@ -31,13 +31,11 @@ func (r *rounds) deal(ids []uint32, keys int) {
 // roundWork takes tuples through their rounds.
 type roundWork struct {
 	rounds
-	ids       []uint32
-	arguments selection
+	ids []uint32
 }
 
-// each calls visit with the rows of each round in turn, their arguments, and their
-// ids, which it may change.
-func (w *roundWork) each(ids []uint32, keys int, arguments *tuple.Chunk, visit func(rows, ids []uint32, arguments []*tuple.Vector) error) error {
+// each calls visit with the rows of each round in turn, and their ids, which it may change.
+func (w *roundWork) each(ids []uint32, keys int, visit func(rows, ids []uint32) error) error {
 	w.deal(ids, keys)
 	for round := range uint32(w.count) {
 		rows := w.Rows(round)
@@ -45,7 +43,7 @@ func (w *roundWork) each(ids []uint32, keys int, arguments *tuple.Chunk, visit f
 		for i, row := range rows {
 			w.ids[i] = ids[row]
 		}
-		if err := visit(rows, w.ids, w.arguments.of(arguments.Columns, rows)); err != nil {
+		if err := visit(rows, w.ids); err != nil {
 			return err
 		}
 	}

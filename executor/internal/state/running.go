@@ -1,6 +1,7 @@
 package state
 
 import (
+	"tridentctl/plugins"
 	"tridentctl/plugins/hashtable"
 	"tridentctl/plugins/tuple"
 )
@@ -68,11 +69,23 @@ type runningShard struct {
 	times     []int64
 
 	results *tuple.Chunk
-	order   []uint32 // by result, its tuple
+	order   []uint32  // by result, its tuple
+	repeats []repeats // by result column
 	work    roundWork
+	round   selection // of the arguments
 }
 
-// NewRunning returns a trace for the layout's aggregates, whose arguments have the
+// finishRound records that the latest results are those of the given tuples, counted from start.
+func (s *runningShard) finishRound(start uint32, rows, keys []uint32) {
+	for i, column := range s.results.Columns {
+		s.repeats[i].share(column, len(s.order), keys)
+	}
+	for _, row := range rows {
+		s.order = append(s.order, start+row)
+	}
+}
+
+// NewRunning returns a running aggregate for the layout's aggregates, whose arguments have the
 // given types. With no aggregates, its one result is the bool of MarkNew.
 func NewRunning(layout *Layout, arguments []tuple.Schema) *Running {
 	results := layout.Values
@@ -86,13 +99,15 @@ func NewRunning(layout *Layout, arguments []tuple.Schema) *Running {
 	return r
 }
 
-// Gather takes one shard's tuples from the strands, which are in order.
+// Gather takes one shard's tuples from the partitions, which are in order.
 func (r *Running) Gather(shard int, partitions []*Partition) {
 	s, d := &r.shards[shard], &r.Delta.shards[shard]
 	d.reset()
 	if s.results == nil || isOversized(cap(s.ids), len(s.ids)) {
 		*s = runningShard{arguments: tuple.NewChunk(r.argumentFields), results: tuple.NewChunk(r.resultFields)}
+		s.repeats = make([]repeats, len(r.resultFields))
 	}
+	clear(s.repeats)
 	s.ids, s.times, s.order = s.ids[:0], s.times[:0], s.order[:0]
 	s.arguments.Reset()
 	s.results.Reset()
@@ -124,6 +139,25 @@ func (values accumulators) update(arity []int, ids []uint32, arguments []*tuple.
 	}
 }
 
+// deferResults appends the groups' values to the columns, now or in flushResults.
+func (values accumulators) deferResults(columns []*tuple.Vector, ids []uint32) {
+	for i, value := range values {
+		if deferrer, defers := value.(plugins.Deferrer); defers {
+			deferrer.DeferResult(ids)
+		} else {
+			value.Result(columns[i], ids)
+		}
+	}
+}
+
+func (values accumulators) flushResults(columns []*tuple.Vector) {
+	for i, value := range values {
+		if deferrer, defers := value.(plugins.Deferrer); defers {
+			deferrer.FlushResults(columns[i])
+		}
+	}
+}
+
 // MarkNew adds a shard's keys to the state. A tuple's result is whether its key was new.
 func (r *Running) MarkNew(state *Keyed, shard int) {
 	s, d := &r.shards[shard], &r.Delta.shards[shard]
@@ -145,7 +179,9 @@ func (r *Running) Accumulate(state *Keyed, shard int, inclusive bool) error {
 		return nil
 	}
 	state.admit(r.Delta, shard)
-	return s.work.each(s.ids, d.table.Len(), s.arguments, func(rows, ids []uint32, arguments []*tuple.Vector) error {
+	defer g.values.flushResults(s.results.Columns)
+	return s.work.each(s.ids, d.table.Len(), func(rows, ids []uint32) error {
+		arguments := s.round.of(s.arguments.Columns, rows)
 		for i, id := range ids {
 			ids[i] = d.ids[id]
 		}
@@ -155,18 +191,16 @@ func (r *Running) Accumulate(state *Keyed, shard int, inclusive bool) error {
 		if err := g.checkRange(r.layout, ids); err != nil {
 			return err
 		}
-		for i, value := range g.values {
-			value.Result(s.results.Columns[i], ids)
-		}
+		g.values.deferResults(s.results.Columns, ids)
 		if !inclusive {
 			g.values.update(r.arity, ids, arguments)
 		}
-		s.order = append(s.order, rows...)
+		s.finishRound(0, rows, ids)
 		return nil
 	})
 }
 
-// Results returns the results of all shards, and fills in the strands' Places.
+// Results returns the results of all shards, and fills in the partitions' Places.
 func (r *Running) Results(partitions []*Partition) *tuple.Chunk {
 	r.results.Reset()
 	for _, partition := range partitions {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"tridentctl/executor/internal/pipeline"
+	"tridentctl/executor/internal/state"
 	"tridentctl/executor/internal/state/windows"
 	"tridentctl/plugins/tuple"
 )
@@ -47,7 +48,7 @@ func (e *emitter) emit(overflows []windows.Overflow) error {
 	for _, o := range overflows {
 		rejected[o.Row] = true
 		field := n.Schema[o.Field]
-		cause := fmt.Errorf("%q overflows a 64-bit %s in the window %s", field.Name, field.Type, e.rows.FormatObject(nil, e.labels, o.Row))
+		cause := fmt.Errorf("%q overflows %s in the window %s", field.Name, state.DescribeRange(field.Type), e.rows.FormatObject(nil, e.labels, o.Row))
 		if err := e.instance.RejectRow(n, e.labels, &tuple.Chunk{Columns: e.rows.Columns[:len(e.labels)]}, o.Row, cause); err != nil {
 			return err
 		}

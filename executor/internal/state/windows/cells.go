@@ -3,6 +3,7 @@ package windows
 import (
 	"slices"
 
+	"tridentctl/executor/internal/sliding"
 	"tridentctl/plugins"
 	"tridentctl/plugins/hashtable"
 	"tridentctl/plugins/tuple"
@@ -132,6 +133,12 @@ func (t *Cells) kill(id uint32) {
 	t.List[id].dead = true
 	t.dead++
 	t.deadTuples += t.List[id].Tuples
+}
+
+// pop takes the oldest cell off a key's queue, and kills it.
+func (t *Cells) pop(queues *sliding.Aggregator, key uint32) {
+	t.kill(queues.Oldest(key))
+	queues.Pop(key)
 }
 
 func (t *Cells) live() int { return len(t.List) - t.dead }

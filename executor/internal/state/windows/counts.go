@@ -2,6 +2,7 @@ package windows
 
 import (
 	"tridentctl/executor/internal/eventtime"
+	"tridentctl/executor/internal/sliding"
 	"tridentctl/plugins/hashtable"
 )
 
@@ -11,7 +12,7 @@ type openCounts struct {
 	Cells
 	spec     *Spec
 	counters []keyCounter
-	slider   *slider // of the full panes
+	queues   *sliding.Aggregator // of the full panes
 	keyIDs   []uint32
 }
 
@@ -22,7 +23,7 @@ type keyCounter struct {
 
 func newOpenCounts(spec *Spec) *openCounts {
 	c := &openCounts{Cells: spec.NewCells(), spec: spec}
-	c.slider = newSlider(&c.Cells, spec.aggregates)
+	c.queues = sliding.New(spec.aggregates, c.values)
 	return c
 }
 
@@ -34,7 +35,7 @@ func (c *openCounts) absorb(from *Cells, sources []uint32) {
 
 // fill takes parts of panes in input order, and gives out the windows that they complete.
 func (c *openCounts) fill(from *Cells, sources []uint32, out *Output) error {
-	out.readFrom(&c.Cells, c.slider)
+	out.readFrom(&c.Cells)
 	c.keyIDs = c.internKeys(c.keyIDs, from, sources)
 	for len(c.counters) < c.Keys.Len() {
 		c.counters = append(c.counters, keyCounter{filling: NoCell})
@@ -50,16 +51,16 @@ func (c *openCounts) fill(from *Cells, sources []uint32, out *Output) error {
 		if counter.seen = part.From + part.Tuples; part.Tuples < c.spec.Room(part.From) {
 			continue
 		}
-		c.slider.enter(id[0])
+		c.queues.Push(key, id[0])
 		if counter.filling = NoCell; counter.seen%c.spec.Every != 0 {
 			continue
 		}
-		if err := out.addQueue(key, 0, 0); err != nil {
+		if err := out.addQueues(c.queues, c.keyIDs[i:i+1], 0, 0); err != nil {
 			return err
 		}
 		nextStart := counter.seen + c.spec.Every - c.spec.Size
-		for oldest := c.slider.oldest(key); oldest != NoCell && c.List[oldest].From < nextStart; oldest = c.slider.oldest(key) {
-			c.slider.leave(key)
+		for oldest := c.queues.Oldest(key); oldest != sliding.None && c.List[oldest].From < nextStart; oldest = c.queues.Oldest(key) {
+			c.pop(c.queues, key)
 		}
 		counter.seen = c.spec.Wrapped(counter.seen)
 	}

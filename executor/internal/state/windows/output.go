@@ -3,6 +3,7 @@ package windows
 import (
 	"slices"
 
+	"tridentctl/executor/internal/sliding"
 	"tridentctl/plugins"
 	"tridentctl/plugins/tuple"
 	"tridentctl/topology"
@@ -15,11 +16,11 @@ type Output struct {
 	out      *tuple.Chunk
 	emit     func([]Overflow) error
 
-	table   *Cells
-	slider  *slider // if the results are its own, not the table's
-	results []resulter
-	keys    []uint32
-	groups  []uint32
+	table *Cells
+	keys  []uint32 // by row
+	// A chunk's windows are all cells, whose results are made as it is flushed, or all queues.
+	cells     []uint32
+	overflows []Overflow
 
 	sortKeys *tuple.Chunk
 	sorted   []uint32
@@ -39,21 +40,19 @@ func NewOutput(spec *Spec, out *tuple.Chunk, emit func([]Overflow) error) *Outpu
 	return o
 }
 
-// readFrom says where the windows that follow are. The slider may be nil.
-func (o *Output) readFrom(table *Cells, s *slider) {
-	if o == nil {
-		return
-	}
-	o.table, o.slider, o.results = table, s, o.results[:0]
-	o.empty()
-	for i, value := range table.values {
-		if s != nil {
-			o.results = append(o.results, s.results[i])
-		} else {
-			o.results = append(o.results, value)
-		}
+// chunkBytes is the size of results at which a chunk is passed on before it is full. Sliding
+// windows overlap, so their results can be far larger than what is held.
+const chunkBytes = 4 << 20
+
+// readFrom says where the windows that follow are.
+func (o *Output) readFrom(table *Cells) {
+	if o != nil {
+		o.table = table
+		o.empty()
 	}
 }
+
+func (o *Output) firstResult() int { return len(o.out.Columns) - len(o.table.values) }
 
 // inKeyOrder returns cells in the order of their keys' values, valid until the next call.
 func (o *Output) inKeyOrder(ids []uint32) ([]uint32, error) {
@@ -88,35 +87,62 @@ func (o *Output) addCell(id uint32, start, end int64) error {
 	if o == nil {
 		return nil
 	}
-	return o.add(o.table.List[id].key, id, start, end)
-}
-
-// addQueue gives out a window that is a key's queue in the slider.
-func (o *Output) addQueue(key uint32, start, end int64) error {
-	if o == nil {
-		return nil
-	}
-	return o.add(key, o.slider.gather(key), start, end)
-}
-
-func (o *Output) add(key, group uint32, start, end int64) error {
-	o.keys, o.groups = append(o.keys, key), append(o.groups, group)
-	if o.bounded {
-		o.out.Columns[o.keyWidth].AppendInt(start)
-		o.out.Columns[o.keyWidth+1].AppendInt(end)
-	}
+	o.cells = append(o.cells, id)
+	o.addRow(o.table.List[id].key, start, end)
 	if len(o.keys) < tuple.ChunkRows {
 		return nil
 	}
 	return o.flush()
 }
 
+// addQueues gives out a window for each of the given keys: the cells in its queue.
+func (o *Output) addQueues(queues *sliding.Aggregator, keys []uint32, start, end int64) error {
+	for o != nil && len(keys) > 0 {
+		n, results := min(len(keys), tuple.ChunkRows-len(o.keys)), o.out.Columns[o.firstResult():]
+		for _, overflow := range queues.Results(keys[:n], results) {
+			o.addOverflow(len(o.keys)+overflow.Row, overflow.Aggregate)
+		}
+		queues.Flush(results)
+		for _, key := range keys[:n] {
+			o.addRow(key, start, end)
+		}
+		keys = keys[n:]
+		if len(o.keys) < tuple.ChunkRows && sizeOf(results) < chunkBytes {
+			continue
+		}
+		if err := o.flush(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func sizeOf(columns []*tuple.Vector) (size int) {
+	for _, column := range columns {
+		if column != nil {
+			size += column.Size()
+		}
+	}
+	return size
+}
+
+func (o *Output) addRow(key uint32, start, end int64) {
+	o.keys = append(o.keys, key)
+	if o.bounded {
+		o.out.Columns[o.keyWidth].AppendInt(start)
+		o.out.Columns[o.keyWidth+1].AppendInt(end)
+	}
+}
+
+func (o *Output) addOverflow(row, aggregate int) {
+	if !slices.ContainsFunc(o.overflows, func(known Overflow) bool { return known.Row == row }) {
+		o.overflows = append(o.overflows, Overflow{row, o.firstResult() + aggregate})
+	}
+}
+
 func (o *Output) empty() {
 	o.out.Reset()
-	o.keys, o.groups = o.keys[:0], o.groups[:0]
-	if o.slider != nil {
-		o.slider.dropResults()
-	}
+	o.keys, o.cells, o.overflows = o.keys[:0], o.cells[:0], o.overflows[:0]
 }
 
 // finish gives out what is left, and drops its references to the table.
@@ -125,8 +151,7 @@ func (o *Output) finish() error {
 		return nil
 	}
 	err := o.flush()
-	o.table, o.slider = nil, nil
-	clear(o.results)
+	o.table = nil
 	return err
 }
 
@@ -139,28 +164,15 @@ func (o *Output) flush() error {
 	if err := o.table.Keys.Keys().Values(o.out.Columns[:o.keyWidth], o.keys); err != nil {
 		return err
 	}
-	var overflows []Overflow
-	for i, result := range o.results {
-		field := len(o.out.Columns) - len(o.results) + i
-		if column := o.out.Columns[field]; column != nil {
-			result.Result(column, o.groups)
+	for i, value := range o.table.values {
+		if column := o.out.Columns[o.firstResult()+i]; column != nil {
+			value.Result(column, o.cells)
 		}
-		if overflower, can := result.(plugins.Overflower); can {
-			overflows = o.appendOverflows(overflows, overflower, field)
-		}
-	}
-	return o.emit(overflows)
-}
-
-func (o *Output) appendOverflows(overflows []Overflow, results plugins.Overflower, field int) []Overflow {
-	for row := 0; ; row++ {
-		group, found := results.Overflowed(o.groups[row:])
-		if !found {
-			return overflows
-		}
-		row += slices.Index(o.groups[row:], group)
-		if !slices.ContainsFunc(overflows, func(known Overflow) bool { return known.Row == row }) {
-			overflows = append(overflows, Overflow{row, field})
+		if overflower, can := value.(plugins.Overflower); can {
+			for _, row := range sliding.AppendOverflowed(nil, overflower, o.cells) {
+				o.addOverflow(row, i)
+			}
 		}
 	}
+	return o.emit(o.overflows)
 }

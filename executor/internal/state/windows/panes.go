@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"tridentctl/executor/internal/eventtime"
+	"tridentctl/executor/internal/sliding"
 	"tridentctl/executor/internal/state"
 	"tridentctl/plugins/hashtable"
 	"tridentctl/plugins/tuple"
@@ -86,7 +87,7 @@ type openPanes struct {
 	entered []uint32
 	latest  int64 // the start of the last pane
 
-	slider *slider // nil if the windows tumble
+	queues *sliding.Aggregator // nil if the windows tumble
 	// active has each key's newest entered cell, among others that were. So keys come out
 	// in an order that batches and restarts do not affect.
 	active []uint32
@@ -101,7 +102,7 @@ type pane struct {
 func newOpenPanes(spec *Spec) *openPanes {
 	p := &openPanes{Panes: NewPanes(spec), grid: spec.Grid, latest: eventtime.Min}
 	if spec.Size != spec.Every {
-		p.slider = newSlider(&p.Cells, spec.aggregates)
+		p.queues = sliding.New(spec.aggregates, p.values)
 	}
 	return p
 }
@@ -120,7 +121,7 @@ func (p *openPanes) absorb(from *Cells, sources []uint32) {
 			if int(id) == len(p.inPane) {
 				p.link(id, p.paneIDs[i])
 			} else if p.list[p.paneIDs[i]].entered {
-				p.slider.changed(p.keyIDs[i])
+				p.queues.Changed(p.keyIDs[i])
 			}
 		}
 	}
@@ -144,7 +145,8 @@ func (p *openPanes) link(id, paneID uint32) {
 }
 
 func (p *openPanes) enterCell(id uint32) {
-	p.slider.enter(id)
+	entering := p.List[id]
+	p.queues.Insert(entering.key, id, func(other uint32) bool { return p.List[other].From < entering.From })
 	p.active = append(p.active, id)
 }
 
@@ -183,8 +185,8 @@ func (p *openPanes) leastBounds(watermark int64) (start, end int64) {
 
 func (p *openPanes) close(before, after int64, out *Output) error {
 	open := p.grid.First(after)
-	out.readFrom(&p.Cells, p.slider)
-	if p.slider == nil || out == nil {
+	out.readFrom(&p.Cells)
+	if p.queues == nil || out == nil {
 		return p.closeWhole(open, out)
 	}
 	for window := p.nextWindow(p.grid.First(before)); window < open; window = p.nextWindow(window + 1) {
@@ -216,21 +218,21 @@ func (p *openPanes) slide(window int64, out *Output) error {
 		p.enterPane(p.waiting.Pop().ID)
 	}
 	start, end := p.grid.Start(window), p.grid.End(window)
-	active := p.active[:0]
+	active, keys := p.active[:0], p.keyIDs[:0]
 	for _, id := range p.active {
 		key := p.List[id].key
-		if p.List[id].dead || p.slider.newest(key) != id {
+		if p.List[id].dead || p.queues.Newest(key) != id {
 			continue
 		}
-		active = append(active, id)
-		if err := out.addQueue(key, start, end); err != nil {
-			return err
-		}
+		active, keys = append(active, id), append(keys, key)
 	}
-	p.active = active
+	p.active, p.keyIDs = active, keys
+	if err := out.addQueues(p.queues, keys, start, end); err != nil {
+		return err
+	}
 	for ; len(p.entered) > 0 && p.list[p.entered[0]].last <= window; p.entered = p.entered[1:] {
 		for id := p.list[p.entered[0]].head; id != NoCell; id = p.inPane[id] {
-			p.slider.leave(p.List[id].key)
+			p.pop(p.queues, p.List[id].key)
 		}
 	}
 	return nil

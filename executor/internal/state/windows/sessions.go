@@ -88,7 +88,7 @@ func (s *openSessions) absorbSome(from *Cells, sources []uint32) (steps int) {
 		for later := s.links[id].later; later != NoCell && s.List[later].From < s.List[id].To+s.gap; later = s.links[id].later {
 			s.take(s.ids[taken:], from, sources[taken:i+1])
 			taken = i + 1
-			s.bridge(id, later)
+			id = s.bridge(id, later)
 		}
 	}
 	s.take(s.ids[taken:], from, sources[taken:])
@@ -137,17 +137,30 @@ func (s *openSessions) connect(chain *sessionChain, earlier, later uint32) {
 	}
 }
 
-// bridge merges the next session of a key into one that now reaches it.
-func (s *openSessions) bridge(id, later uint32) {
+// bridge joins a key's session to the next, which it now reaches, and returns the cell that
+// holds both. The smaller is copied into the larger, so that no tuple is copied more than a
+// logarithmic number of times, whichever way the input runs.
+func (s *openSessions) bridge(earlier, later uint32) uint32 {
+	kept, dropped := earlier, later
+	if s.List[later].Tuples > s.List[earlier].Tuples {
+		kept, dropped = later, earlier
+	}
 	first := tuple.Sequence(1)
 	s.spare.reset()
 	s.spare.grow(1)
-	s.spare.merge(first, s.values, []uint32{later})
-	s.values.merge([]uint32{id}, s.spare, first)
-	s.count(id, s.List[later].Tuples)
-	s.List[id].To = max(s.List[id].To, s.List[later].To)
-	s.connect(&s.chains[s.List[id].key], id, s.links[later].later)
-	s.kill(later)
+	s.spare.merge(first, s.values, []uint32{dropped})
+	s.values.merge([]uint32{kept}, s.spare, first)
+	s.count(kept, s.List[dropped].Tuples)
+
+	session, chain := &s.List[kept], &s.chains[s.List[kept].key]
+	session.From, session.To = s.List[earlier].From, max(s.List[earlier].To, s.List[later].To)
+	if s.keepsStarts && kept == later {
+		s.starts.Push(state.Timer{At: session.From, ID: kept})
+	}
+	s.connect(chain, s.links[dropped].earlier, s.links[dropped].later)
+	chain.recent = kept
+	s.kill(dropped)
+	return kept
 }
 
 func (s *openSessions) nextEnd(int64) int64 {
@@ -183,7 +196,7 @@ func (s *openSessions) leastBounds(watermark int64) (start, end int64) {
 }
 
 func (s *openSessions) close(_, after int64, out *Output) error {
-	out.readFrom(&s.Cells, nil)
+	out.readFrom(&s.Cells)
 	for end := s.nextEnd(after); end <= after && end != eventtime.Max; end = s.nextEnd(after) {
 		for s.ids = s.ids[:0]; s.nextEnd(after) == end; {
 			if id := s.ends.Pop().ID; s.end(id) {
