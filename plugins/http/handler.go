@@ -84,7 +84,7 @@ func (s *source) queue(w http.ResponseWriter, r *http.Request, held *reservation
 	return nil, full
 }
 
-// split turns a body into pieces. Where a bad record would stop the run, it is
+// split turns a body into pieces. Whatever in it would stop the run is
 // found here, so that it costs only its sender. After an error the pieces so far
 // are returned too.
 func (s *source) split(body []byte) (pieces []plugins.Piece, err error) {
@@ -99,9 +99,7 @@ func (s *source) split(body []byte) (pieces []plugins.Piece, err error) {
 			break
 		}
 		pieces = append(pieces, piece)
-		if !s.env.SkipsBadRecords {
-			err = piece.Decode(failOnBadRecord{})
-		}
+		err = piece.Decode(dryRun{s.env.SkipsBadRecords})
 	}
 	return pieces, err
 }
@@ -112,8 +110,15 @@ func releaseAll(pieces []plugins.Piece) {
 	}
 }
 
-// failOnBadRecord ends a decoding at the first bad record.
-type failOnBadRecord struct{}
+// dryRun discards what is decoded, and ends at the first bad record unless those are skipped.
+type dryRun struct{ skips bool }
 
-func (failOnBadRecord) Emit(*tuple.Chunk) error             { return nil }
-func (failOnBadRecord) Reject(bad *plugins.BadRecord) error { return bad }
+func (dryRun) Emit(*tuple.Chunk) error            { return nil }
+func (dryRun) EmitChanges(*plugins.Changes) error { return nil }
+
+func (d dryRun) Reject(bad *plugins.BadRecord) error {
+	if d.skips {
+		return nil
+	}
+	return bad
+}

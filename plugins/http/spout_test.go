@@ -140,6 +140,12 @@ func TestBadRecordsAreLeftToOnError(t *testing.T) {
 	expect(t, post(s, "other\n1\n"), http.StatusBadRequest, `"n"`)
 }
 
+func TestABodyThatCannotBeReadIsRefusedEvenUnderSkip(t *testing.T) {
+	s, inbox := open(t, "format: csv\nfields: {a: int, b: int}\n", plugins.SpoutEnv{SkipsBadRecords: true}, 1)
+	expect(t, post(s, "a,b\n1,2\nb,a\n3,4\n"), http.StatusBadRequest, "nothing was taken")
+	expectNothingHeld(t, s, inbox)
+}
+
 func TestAFullInboxPushesBack(t *testing.T) {
 	s, inbox := open(t, numbers, plugins.SpoutEnv{}, 0)
 	expect(t, post(s, "{}"), http.StatusTooManyRequests, "send it again")

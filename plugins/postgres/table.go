@@ -177,6 +177,9 @@ func pick[T any](all []T, positions []int) []T {
 
 // typeFor returns the type of the column that is created for a field.
 func typeFor(t tuple.Type) string {
+	if t.IsDecimal() {
+		return "numeric" // with no scale, so that it keeps the places of each value
+	}
 	switch t {
 	case tuple.String, tuple.Nil:
 		return "text"

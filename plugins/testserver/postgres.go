@@ -89,7 +89,7 @@ func (p *Postgres) Log() string { return p.process.Output() }
 func (p *Postgres) Start() {
 	p.t.Helper()
 	// Only processes crash here, not the machine, so nothing needs syncing.
-	p.process = p.run("postgres", "-D", "data", "-p", strconv.Itoa(p.Port), "-h", "127.0.0.1", "-k", "", "-F")
+	p.process = p.run("postgres", "-D", "data", "-p", strconv.Itoa(p.Port), "-h", "127.0.0.1", "-k", "", "-F", "-c", "wal_level=logical")
 	p.t.Cleanup(p.Crash) // unlike a kill, this frees the shared memory
 	p.process.AwaitOutput("ready to accept connections")
 }
