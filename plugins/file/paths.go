@@ -11,6 +11,10 @@ import (
 	"strings"
 
 	"tridentctl/plugins/config"
+	"tridentctl/plugins/file/compression"
+	"tridentctl/plugins/file/internal/disk"
+	"tridentctl/plugins/file/internal/glob"
+	"tridentctl/plugins/file/internal/identity"
 	"tridentctl/plugins/format"
 )
 
@@ -33,7 +37,7 @@ var (
 	textFormats = map[string]string{".xml": "XML", ".html": "HTML", ".yaml": "YAML", ".yml": "YAML", ".toml": "TOML", ".sql": "SQL"}
 )
 
-func extensionOf(path string) string { return strings.ToLower(filepath.Ext(withoutCompression(path))) }
+func extensionOf(path string) string { return strings.ToLower(filepath.Ext(compression.Trim(path))) }
 
 // reportPath gives an error, or only a note if there is a sign that the path is meant as it is taken.
 func reportPath(path config.Value, mayBeMeant bool, hint, message string, args ...any) {
@@ -72,13 +76,13 @@ func checkSinkPath(def config.Value) {
 	text := path.Text()
 	isFolder := func(n int) bool {
 		rest, _, inFolder := strings.Cut(text[n:], "/")
-		_, err := os.Stat(locate(path.Dir(), text[:n]+rest).path)
+		_, err := os.Stat(disk.Locate(path.Dir(), text[:n]+rest).Path)
 		return inFolder && err == nil
 	}
 	extension, hasFormat := extensionOf(text), def.Get("format").IsSet()
 	switch other := binaryFormats[extension] + textFormats[extension]; {
 	case checkExpansion(path, isFolder):
-	case compressionOf(text) != uncompressed:
+	case compression.Of(text) != compression.None:
 		path.Errorf("a file sink does not compress; leave %s out of the name", filepath.Ext(text))
 	case otherArchives[extension] != "":
 		reportPath(path, false, "", "a file sink does not compress; leave %s out of the name", filepath.Ext(text))
@@ -98,10 +102,10 @@ func checkInputPath(def, path config.Value) {
 	if !path.IsSet() || !path.IsValid() {
 		return
 	}
-	p := pattern{folder: path.Dir(), text: filepath.Clean(path.Text())}
-	extension := extensionOf(p.text)
+	p := glob.Pattern{Folder: path.Dir(), Text: filepath.Clean(path.Text())}
+	extension := extensionOf(p.Text)
 	switch {
-	case checkExpansion(path, func(int) bool { return p.firstMatch() != "" }):
+	case checkExpansion(path, func(int) bool { return firstMatch(p) != "" }):
 	case binaryFormats[extension] != "":
 		reportPath(path, mayBeText(def, p), "export it as CSV or JSON lines", "%s files are not read", binaryFormats[extension])
 	case otherArchives[extension] != "":
@@ -111,30 +115,30 @@ func checkInputPath(def, path config.Value) {
 }
 
 // firstMatch returns the path of something that the pattern matches, or "".
-func (p pattern) firstMatch() (path string) {
-	_ = p.walk(func(string) {}, func(at location, _ bool) error { // An error counts as no match.
-		if status, err := statPath(at.path); err != nil || !status.regular {
+func firstMatch(p glob.Pattern) (path string) {
+	_ = p.Walk(func(string) {}, func(at disk.Location, _ bool) error { // An error counts as no match.
+		if status, err := disk.Stat(at.Path); err != nil || !status.Regular {
 			return nil //nolint:nilerr // as does a file that is not there
 		}
-		path = at.path
+		path = at.Path
 		return io.EOF
 	})
 	return path
 }
 
 // mayBeText goes by the start of a file that matches, or with none, by whether `format` is set.
-func mayBeText(def config.Value, p pattern) bool {
-	path := p.firstMatch()
-	d, err := openDescriptor(path)
+func mayBeText(def config.Value, p glob.Pattern) bool {
+	path := firstMatch(p)
+	d, err := disk.Open(path)
 	if err != nil {
 		return def.Get("format").IsSet()
 	}
-	defer d.close()
-	r, err := compressionOf(path).open(io.NewSectionReader(d, 0, 1<<20))
+	defer d.Close()
+	r, err := compression.Of(path).Open(io.NewSectionReader(d, 0, 1<<20))
 	if err != nil {
 		return false
 	}
-	start, err := io.ReadAll(io.LimitReader(r, windowBytes))
+	start, err := io.ReadAll(io.LimitReader(r, identity.WindowBytes))
 	isUTF16 := bytes.HasPrefix(start, []byte("\xff\xfe")) || bytes.HasPrefix(start, []byte("\xfe\xff"))
 	return errors.Join(err, r.Close(), format.NotText(start)) == nil && (isUTF16 || !bytes.Contains(start, []byte{0}))
 }

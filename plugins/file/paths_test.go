@@ -4,14 +4,15 @@ import (
 	"testing"
 
 	"tridentctl/plugins/config"
+	"tridentctl/plugins/file/internal/filetest"
 )
 
 func TestPathsThatAskForWhatIsNotDone(t *testing.T) {
 	const fine, note, refused = config.Severity(""), config.Note, config.Error
-	f := newFolder(t)
-	f.write("text.xls", "a\tb\n")
-	f.write("real.parquet", "PAR1\x15\x00")
-	f.write("{jobs}/a.txt", "")
+	f := filetest.NewFolder(t)
+	f.Write("text.xls", "a\tb\n")
+	f.Write("real.parquet", "PAR1\x15\x00")
+	f.Write("{jobs}/a.txt", "")
 	check := func(def config.Value, doc *config.Document, yaml string, want config.Severity) {
 		got := fine
 		for _, d := range doc.Diagnostics() {
@@ -28,7 +29,7 @@ func TestPathsThatAskForWhatIsNotDone(t *testing.T) {
 		`o.xls, format: tsv`: note, `out/`: note, `"{jobs}/o.csv"`: note,
 		`o.xml, format: lines`: fine, `o.json`: fine, `o`: fine, `100%done.csv`: fine, `"a:b.csv"`: fine, `x.parquet/o.csv`: fine,
 	} {
-		def, doc := f.parse(Sink.Declaration, "{path: "+yaml+"}")
+		def, doc := f.Parse(Sink.Options, "{path: "+yaml+"}")
 		Sink.Configure(def)
 		check(def, doc, yaml, want)
 	}
@@ -38,11 +39,11 @@ func TestPathsThatAskForWhatIsNotDone(t *testing.T) {
 		`text.xls`: note, `none.xls, format: lines`: note, `"{jobs}/*.txt"`: note,
 		`"{a,b}.txt"`: fine, `a.xml`: fine, `a.log.bz2`: fine, `a.log.xz`: fine,
 	} {
-		def, doc := f.parse(Spout.Declaration, "{path: "+yaml+"}")
+		def, doc := f.Parse(Spout.Options, "{path: "+yaml+"}")
 		Spout.Configure(def)
 		check(def, doc, yaml, want)
 	}
-	def, doc := f.parse(Table.Declaration, `{path: real.parquet, key: k, fields: {k: int}}`)
+	def, doc := f.Parse(Table.Options, `{path: real.parquet, key: k, fields: {k: int}}`)
 	Table.Configure(def)
 	check(def, doc, "", refused)
 }

@@ -10,6 +10,9 @@ import (
 
 	"tridentctl/plugins"
 	"tridentctl/plugins/config"
+	"tridentctl/plugins/file/compression"
+	"tridentctl/plugins/file/internal/content"
+	"tridentctl/plugins/file/internal/disk"
 	"tridentctl/plugins/format"
 	"tridentctl/plugins/tuple"
 )
@@ -36,7 +39,7 @@ type table struct {
 func configureTable(def config.Value) plugins.State {
 	path := def.Get("path").Path()
 	checkInputPath(def, def.Get("path"))
-	input := format.NewInput(def, withoutCompression(path), nil)
+	input := format.NewInput(def, compression.Trim(path), nil)
 	if input == nil {
 		return nil
 	}
@@ -69,31 +72,31 @@ func (t *table) Schema() tuple.Schema { return t.input.Schema() }
 func (t *table) Key() []int           { return t.key }
 
 func (t *table) Version() (string, error) {
-	status, err := statPath(t.path)
+	status, err := disk.Stat(t.path)
 	if err != nil {
 		return "", err
 	}
-	return fmt.Sprint(status.stamp), nil
+	return fmt.Sprint(status.Stamp), nil
 }
 
 func (t *table) Load(ctx context.Context, out plugins.Collector) error {
-	d, err := openDescriptor(t.path)
+	d, err := disk.Open(t.path)
 	if err != nil {
 		return err
 	}
-	defer d.close()
-	status, err := d.stat()
+	defer d.Close()
+	status, err := d.Stat()
 	if err != nil {
 		return err
 	}
-	if !status.regular {
+	if !status.Regular {
 		return fmt.Errorf("%s is not a regular file", t.path)
 	}
-	text, err := openText(d, t.path, status.stamp.size, compressionOf(t.path), t.input)
+	text, err := content.Open(d, t.path, status.Stamp.Size, compression.Of(t.path), t.input)
 	if err != nil {
 		return err
 	}
-	defer text.free()
+	defer text.Free()
 	reader := t.input.NewReader(text, format.Cursor{}, format.Origin{Name: t.path, Stored: true})
 	defer reader.Close()
 	for {

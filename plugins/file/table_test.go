@@ -7,23 +7,24 @@ import (
 	"testing"
 
 	"tridentctl/plugins"
+	"tridentctl/plugins/file/internal/filetest"
 )
 
 func TestTableLoadsAndNoticesChanges(t *testing.T) {
-	f := newFolder(t)
-	table := configure(f, Table.Declaration, Table.Configure, `{path: t.csv.gz, key: id, fields: {n: int, id: string}}`).(plugins.Table)
+	f := filetest.NewFolder(t)
+	table := filetest.Configure(f, Table.Options, Table.Configure, `{path: t.csv.gz, key: id, fields: {n: int, id: string}}`).(plugins.Table)
 	_, err := table.Version()
-	f.expectError(err, f.path("t.csv.gz"))
+	f.ExpectError(err, f.Path("t.csv.gz"))
 
-	f.write("t.csv.gz", compress(".gz", "id,n\na,1\na,2"))
-	var got rows
-	f.must(table.Load(t.Context(), &got))
-	if !slices.Equal(got, rows{"1|a", "2|a"}) || !slices.Equal(table.Key(), []int{1}) {
+	f.Write("t.csv.gz", filetest.Compress(".gz", "id,n\na,1\na,2"))
+	var got filetest.Rows
+	f.Must(table.Load(t.Context(), &got))
+	if !slices.Equal(got, filetest.Rows{"1|a", "2|a"}) || !slices.Equal(table.Key(), []int{1}) {
 		t.Errorf("got rows %q and key %v", got, table.Key())
 	}
 	before, _ := table.Version()
 	same, _ := table.Version()
-	f.write("t.csv.gz", compress(".gz", "id,n\n"))
+	f.Write("t.csv.gz", filetest.Compress(".gz", "id,n\n"))
 	if after, _ := table.Version(); before != same || before == after {
 		t.Errorf("the versions were %s, %s and then %s", before, same, after)
 	}
@@ -31,7 +32,7 @@ func TestTableLoadsAndNoticesChanges(t *testing.T) {
 
 func TestTableKeyIsChecked(t *testing.T) {
 	for key, want := range map[string]string{"[nme]": `did you mean "name"`, "[name, name]": "twice", "[]": "no field"} {
-		def, doc := newFolder(t).parse(Table.Declaration, `{path: t.csv, fields: {name: string}, key: `+key+`}`)
+		def, doc := filetest.NewFolder(t).Parse(Table.Options, `{path: t.csv, fields: {name: string}, key: `+key+`}`)
 		Table.Configure(def)
 		if got := fmt.Sprint(doc.Diagnostics()); !strings.Contains(got, want) {
 			t.Errorf("%s gave %s, want %q", key, got, want)

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"tridentctl/plugins/config"
+	"tridentctl/plugins/file/compression"
 	"tridentctl/plugins/format"
 	"tridentctl/plugins/tuple"
 )
@@ -69,7 +70,7 @@ func (w *writer) readFiles(def, path config.Value, schema tuple.Schema, literal,
 		wild := strings.NewReplacer(`\*\*/`, "(.*/)?", `\*\*`, ".*", `\*`, "[^/]*", `\?`, "[^/]")
 		in.set("source.path.regex-pattern", javaPattern(regexp.QuoteMeta(strings.TrimSuffix(literal, "/")+"/")+wild.Replace(regexp.QuoteMeta(glob))))
 	}
-	if extension := filepath.Ext(path.Text()); extension == ".gz" || extension == ".zst" {
+	if compression.Of(path.Text()) != compression.None {
 		refuse(path, "decompress the files first", "compressed files are not translated to Flink")
 	}
 	for i := range schema {

@@ -2,6 +2,7 @@ package infer
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"os"
@@ -9,12 +10,11 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/klauspost/compress/gzip"
-	"github.com/klauspost/compress/zstd"
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"tridentctl/plugins/file/compression"
 	"tridentctl/plugins/format"
 )
 
@@ -59,18 +59,16 @@ func readStart(path string) (raw []byte, extension string, err error) {
 		return nil, "", errors.Unwrap(err)
 	}
 	defer func() { err = errors.Join(err, file.Close()) }()
-	var text io.Reader = file
-	name := strings.ToLower(path)
-	switch filepath.Ext(name) {
-	case ".gz":
-		text, err = gzip.NewReader(file)
-	case ".zst":
-		text, err = zstd.NewReader(file, zstd.WithDecoderConcurrency(1)) // which starts no goroutine to close
+	info, err := file.Stat()
+	if err != nil {
+		return nil, "", err
 	}
-	if err == nil {
-		raw, err = io.ReadAll(io.LimitReader(text, sampleBytes+1))
+	text, err := compression.Of(path).Open(io.NewSectionReader(file, 0, info.Size()))
+	if err != nil {
+		return nil, "", err
 	}
-	return raw, filepath.Ext(strings.TrimSuffix(strings.TrimSuffix(name, ".gz"), ".zst")), err
+	raw, err = io.ReadAll(io.LimitReader(text, sampleBytes+1))
+	return raw, strings.ToLower(filepath.Ext(compression.Trim(path))), cmp.Or(err, text.Close())
 }
 
 func (s *sample) decode(raw []byte) ([]byte, error) {

@@ -1,0 +1,146 @@
+// Package records cuts a file's text into pieces of whole records, and keeps the position after them.
+package records
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+
+	"github.com/zeebo/xxh3"
+
+	"tridentctl/plugins"
+	"tridentctl/plugins/file/internal/content"
+	"tridentctl/plugins/file/internal/disk"
+	"tridentctl/plugins/file/internal/identity"
+	"tridentctl/plugins/file/internal/position"
+	"tridentctl/plugins/format"
+)
+
+// ErrMismatch means that a file does not hold the content of a position.
+var ErrMismatch = errors.New("the file no longer matches the position")
+
+// Reader is a pass over a file's text. It stays open between batches, so an
+// archive is decompressed once.
+type Reader struct {
+	disk.Location
+	Stamp   disk.Stamp
+	Text    *content.Text
+	reader  *format.Reader
+	Windows identity.Windows
+	sum     xxh3.Hasher // of the text taken since it was last reset
+	// unterminated is set while the last record taken has no line feed.
+	unterminated bool
+	OnClose      func() // must be set
+}
+
+// NewReader starts at a position in a text, and goes no further than stop. It takes over the text.
+// The name in at is for `meta: path`, and now is the stamp of the file that the text is of.
+func NewReader(t *content.Text, input *format.Input, env plugins.SpoutEnv, at disk.Location, now disk.Stamp, from position.Position, stop int64) (*Reader, error) {
+	windows, matches, err := t.Reach(from.Fingerprint)
+	if err != nil || !matches {
+		t.Free()
+		return nil, cmp.Or(err, ErrMismatch)
+	}
+	origin := format.Origin{Name: at.Name, Needed: env.Needed, Stored: true, Log: env.Log}
+	return &Reader{
+		Location: at, Stamp: now, Text: t, Windows: windows, unterminated: from.Is(position.Unterminated),
+		reader: input.NewReader(io.LimitReader(t, stop-from.Cursor.Offset), from.Cursor, origin),
+	}, nil
+}
+
+// Close frees the text, and calls onClose.
+func (r *Reader) Close() {
+	r.reader.Close()
+	r.Text.Free()
+	r.OnClose()
+}
+
+// IsStale reports whether what has been read ahead may be gone from a file that
+// now has this stamp. Where starting again means decoding again, growth is trusted.
+func (r *Reader) IsStale(now disk.Stamp) bool {
+	costly := r.Text.Decoded != nil && !r.Text.Snapshot
+	return !now.SameWrites(r.Stamp) && (!costly || now.Size <= r.Stamp.Size)
+}
+
+func (r *Reader) atEnd() bool { return r.Text.Ended && r.Text.Offset == r.Windows.Offset }
+
+// next returns the next piece, or io.EOF.
+func (r *Reader) next(limit plugins.Limit, final bool) (*Piece, error) {
+	if r.unterminated {
+		limit.Bytes = 1 // The rest of that line comes as a piece of its own.
+	}
+	line := r.reader.Cursor().Line
+	records, err := r.reader.Next(limit, final)
+	if err != nil {
+		return nil, r.describe(err)
+	}
+	p := &Piece{Piece: records, Location: r.Location}
+	if r.unterminated {
+		p.continues(r.Windows.Tail[len(r.Windows.Tail)-1], line+1)
+	}
+	_, _ = r.sum.Write(records.Bytes())
+	r.Windows.Add(records.Bytes())
+	r.unterminated = final && r.atEnd() && !bytes.HasSuffix(r.Windows.Tail, []byte("\n")) && string(r.Windows.Head) != "\ufeff"
+	return p, nil
+}
+
+// describe makes an error of the format name the file as the user would.
+func (r *Reader) describe(err error) error {
+	if cause := errors.Unwrap(err); cause != nil && !errors.As(err, new(*fs.PathError)) {
+		return fmt.Errorf("%s: %w", r.Path, cause)
+	}
+	return err
+}
+
+// Take returns pieces up to a limit. With them comes io.EOF if no more are at hand, or another error.
+func (r *Reader) Take(limit plugins.Limit, final bool) ([]*Piece, error) {
+	var pieces []*Piece
+	r.sum.Reset()
+	for {
+		p, err := r.next(limit, final)
+		if err != nil {
+			return pieces, err
+		}
+		pieces = append(pieces, p)
+		if r.atEnd() {
+			return pieces, io.EOF
+		}
+		if limit.Bytes -= p.Size(); limit.Bytes <= 0 {
+			return pieces, nil
+		}
+		if limit.Rows > 0 && !p.dropped {
+			if limit.Rows -= p.Rows(); limit.Rows <= 0 {
+				return pieces, nil
+			}
+		}
+	}
+}
+
+// Skip passes over all whole records. It ends with io.EOF if all is well.
+func (r *Reader) Skip(final bool, stopped func() error) error {
+	for {
+		p, err := r.next(plugins.Limit{}, final)
+		if err != nil {
+			return err
+		}
+		p.Release()
+		if err := stopped(); err != nil {
+			return err
+		}
+	}
+}
+
+// Position returns the place after the last piece, without its settings and target.
+func (r *Reader) Position() position.Position {
+	p := position.Position{Cursor: r.reader.Cursor(), Fingerprint: r.Windows.Fingerprint(), Sum: r.sum.Sum64(), Name: r.Name, Stamp: r.Stamp}
+	if r.atEnd() {
+		p.Flags |= position.Complete
+	}
+	if r.unterminated {
+		p.Flags |= position.Unterminated
+	}
+	return p
+}
