@@ -278,20 +278,12 @@ func (g *group) measureBacklogs() {
 	}
 }
 
-// outlook sums up the group's memories: when the first is due, and whether any is waiting.
+// outlook returns when the group's state next needs a batch, and whether any is waiting.
 func (g *group) outlook() (due int64, waiting bool) {
-	holdings := g.program.Descriptors()
-	if len(holdings) == 0 {
+	if !g.program.HasTimers() {
 		return 0, false
 	}
 	g.engine.mu.RLock()
 	defer g.engine.mu.RUnlock()
-	for _, holding := range holdings {
-		memory := g.engine.contents.OperatorState(holding)
-		if at := memory.Due(); at != 0 && (due == 0 || at < due) {
-			due = at
-		}
-		waiting = waiting || memory.Waiting()
-	}
-	return due, waiting
+	return g.program.Timers(g.engine.contents)
 }

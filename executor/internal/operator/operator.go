@@ -51,6 +51,8 @@ func define(n *pipeline.Node) pipeline.Definition {
 		return aggregate.DefinePersistent(n, step)
 	case *topology.PartitionPersist:
 		return aggregate.DefineUpsert(n, step)
+	case *topology.Changes:
+		return aggregate.DefineChanges(n, step)
 	case *topology.Lookup:
 		return lookup.Define(n, step)
 	case *topology.Scan:

@@ -4,18 +4,29 @@ import (
 	"slices"
 
 	"tridentctl/executor/internal/state"
+	"tridentctl/plugins"
 	"tridentctl/plugins/aggregate"
+	"tridentctl/plugins/aggregate/updating"
 	"tridentctl/plugins/tuple"
 	"tridentctl/topology"
 )
 
 // StateLayout returns what a state that a stream writes holds for each key.
 func StateLayout(stored *topology.State) *state.Layout {
-	if step, aggregates := stored.Writer.Step.(*topology.PersistentAggregate); aggregates {
-		return &state.Layout{Key: stored.Key, Values: stored.Values, Aggregates: AggregatesOf(step.Calls), TTL: stored.TTL}
-	}
 	layout := upsertLayout(stored.Key, stored.Values)
-	layout.TTL = stored.TTL
+	layout.TTL, layout.ExpiresInBatches = stored.TTL, stored.ChangesRead
+	step, aggregates := stored.Writer.Step.(*topology.PersistentAggregate)
+	if !aggregates {
+		return layout
+	}
+	layout.Aggregates = AggregatesOf(step.Calls)
+	layout.Counted = stored.Writer.Updating
+	if layout.Counted {
+		for i := range layout.Aggregates {
+			layout.Aggregates[i].New = layout.Aggregates[i].Updating
+		}
+		layout.Aggregates = append(layout.Aggregates, plugins.Aggregate{Result: tuple.Int, New: updating.Count})
+	}
 	return layout
 }
 

@@ -105,6 +105,8 @@ type Definition struct {
 	Queries *topology.State
 	// ReadsState is set if the output depends on a state that a stream writes.
 	ReadsState bool
+	// Expires is a state whose expired keys the node gives out, so that expiry needs a batch.
+	Expires *topology.State
 	// CallsOut is set if Seal calls a user's code or another process, which may take any
 	// time. During Run.Apply, no other method of an operator may do that.
 	CallsOut bool

@@ -1,6 +1,8 @@
 package pipeline
 
 import (
+	"slices"
+
 	"tridentctl/executor/internal/state"
 	"tridentctl/topology"
 )
@@ -26,6 +28,8 @@ type Change struct {
 	State *topology.State
 	Sink  *topology.Sink
 	Delta *state.Delta
+	// Diffed asks for the delta's Diff, which it also gets if a stream reads the state's changes.
+	Diffed bool
 }
 
 // OperatorChange is what a batch did to a node's operator state.
@@ -80,7 +84,17 @@ func (r *Run) Merge(n *Node, change Change) error {
 	for shard := range state.Shards {
 		keys += change.Delta.Len(shard)
 	}
-	return n.Locate(r.EachShard(keys, func(shard int) error { return table.Merge(change.Delta, shard) }))
+	return n.Locate(r.EachShard(keys, func(shard int) error {
+		if change.Diffed || change.State != nil && change.State.ChangesRead {
+			return table.MergeChanges(change.Delta, shard, true)
+		}
+		return table.Merge(change.Delta, shard)
+	}))
+}
+
+// DeltaOf returns the delta that the state's writer has merged in this batch.
+func (r *Run) DeltaOf(s *topology.State) *state.Delta {
+	return r.changes[slices.IndexFunc(r.changes, func(c Change) bool { return c.State == s })].Delta
 }
 
 // Changes returns what Apply did to states and reports.

@@ -10,7 +10,7 @@ import (
 // Delta is what one batch adds for each of its keys.
 type Delta struct {
 	layout *Layout
-	width  int // the number of values, less the mark of removal
+	width  int // the number of aggregates, less the mark of removal
 	timing *timing
 	logged bool
 	shards [Shards]deltaShard
@@ -22,12 +22,13 @@ type deltaShard struct {
 	ids      []uint32 // after Keyed.Merge, each group's id in the state
 	removals []uint32
 	encoded  []byte
+	diff     Diff // after Keyed.MergeChanges
 }
 
 // NewDelta returns an empty delta. If it removes, its partials take one more bool
 // argument, and a key is removed from the state if its last row had true there.
 func NewDelta(layout *Layout, removes bool) *Delta {
-	d := &Delta{layout: layout, width: len(layout.Values)}
+	d := &Delta{layout: layout, width: len(layout.Aggregates)}
 	if removes {
 		d.layout = &Layout{
 			Key:        layout.Key,

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -18,9 +19,15 @@ const Shards = hashtable.Shards
 type Layout struct {
 	Key        tuple.Schema
 	Values     tuple.Schema
-	Aggregates []plugins.Aggregate // one for each value
+	Aggregates []plugins.Aggregate // one for each value, and one more if Counted is set
+	// Counted is set if rows can be withdrawn. The last aggregate then counts each key's
+	// rows, and a key that has none left is removed, unless the key has no fields.
+	Counted bool
 	// TTL, unless it is 0, is how long a state keeps a key after its last write.
 	TTL time.Duration
+	// ExpiresInBatches is set if the ttl takes keys away only in MergeChanges, so that
+	// something can be told of each. Until then they can still be read.
+	ExpiresInBatches bool
 }
 
 // timingAt returns the timing of a change made now, which is nil without a ttl.
@@ -148,3 +155,24 @@ func counting(s []uint32, n int) []uint32 {
 
 // Resized returns a slice of n numbers, reusing s.
 func Resized[T uint32 | int64](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
+
+// errOverdrawn means that an operator has broken the rule that a stream withdraws only what it added.
+var errOverdrawn = errors.New("more rows of a key were withdrawn than had been added")
+
+// appendEmptied appends the places among ids of the groups that a Counted layout must remove.
+func (g *groups) appendEmptied(places []uint32, layout *Layout, ids []uint32) ([]uint32, error) {
+	if !layout.Counted || len(ids) == 0 {
+		return places, nil
+	}
+	counts := tuple.NewVector(tuple.Int)
+	g.values[len(layout.Values)].Result(counts, ids)
+	for place, count := range counts.Ints {
+		if count < 0 {
+			return nil, errOverdrawn
+		}
+		if count == 0 && len(layout.Key) > 0 {
+			places = append(places, uint32(place))
+		}
+	}
+	return places, nil
+}

@@ -1,16 +1,16 @@
 package state
 
 import (
+	"slices"
 	"time"
 
 	"tridentctl/plugins/tuple"
 )
 
 // Keyed holds accumulators by key: the merged deltas of every batch so far.
-// Under a ttl, reading it leaves
-// out the keys that have expired by the clock, whether or not they have been dropped.
+// Under a ttl, reading it leaves out the keys that have expired by the clock, whether or
+// not they have been dropped.
 type Keyed struct {
-	NoTimers
 	layout *Layout
 	shards *[Shards]stateShard
 	now    func() int64
@@ -36,7 +36,7 @@ func (s *Keyed) At(now int64) *Keyed {
 
 // cutoff returns the time of the latest write that has expired.
 func (s *Keyed) cutoff() int64 {
-	if s.layout.TTL == 0 {
+	if s.layout.TTL == 0 || s.layout.ExpiresInBatches {
 		return noCutoff
 	}
 	return s.now() - int64(s.layout.TTL)
@@ -63,11 +63,20 @@ func (s *Keyed) Merge(d *Delta, shard int) error {
 	if from.table.Len() == 0 {
 		return nil
 	}
+	removals, err := s.mergeValues(d, shard)
+	g.remove(s.layout, from.ids, removals)
+	return err
+}
+
+// mergeValues is Merge, except that it only returns the places in the delta of the keys to remove.
+func (s *Keyed) mergeValues(d *Delta, shard int) (removals []uint32, err error) {
+	from, g := &d.shards[shard], &s.shards[shard]
 	s.admit(d, shard)
 	g.values.merge(from.ids, from.values, from.rows())
-	err := g.checkRange(s.layout, from.ids)
-	g.remove(s.layout, from.ids, from.removals)
-	return err
+	if err := g.checkRange(s.layout, from.ids); err != nil {
+		return nil, err
+	}
+	return g.appendEmptied(slices.Clip(from.removals), s.layout, from.ids)
 }
 
 // admit gives the keys of a shard of a delta their ids, and returns the least id that
@@ -85,7 +94,7 @@ func (s *Keyed) admit(d *Delta, shard int) (firstNew uint32) {
 // written before there was a ttl. It returns parts that make Loader.Load do the same.
 func (s *Keyed) Expire(now int64) (parts [][]byte) {
 	t := s.layout.timingAt(now)
-	if t == nil {
+	if t == nil || s.layout.ExpiresInBatches {
 		return nil
 	}
 	for shard := range s.shards {
@@ -107,19 +116,26 @@ func (s *Keyed) AppendMerged(out *tuple.Chunk, d *Delta, shard, start, end int) 
 
 // Scan calls visit with every row, a chunk at a time.
 func (s *Keyed) Scan(visit func(*tuple.Chunk) error) error {
-	rows, cutoff := tuple.NewChunk(s.layout.Schema()), s.cutoff()
+	stopped := s.At(s.now())
+	rows := tuple.NewChunk(s.layout.Schema())
 	for shard := range s.shards {
-		g := &s.shards[shard]
-		for ids := g.liveIDs(cutoff); len(ids) > 0; {
-			n := min(len(ids), tuple.ChunkRows)
-			rows.Reset()
-			if err := g.appendRows(s.layout, rows, ids[:n]); err != nil {
-				return err
-			}
-			if err := visit(rows); err != nil {
-				return err
-			}
-			ids = ids[n:]
+		if err := stopped.ScanShard(shard, rows, visit); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// ScanShard is Scan for one shard. It fills rows, which has the layout's schema, for each call.
+func (s *Keyed) ScanShard(shard int, rows *tuple.Chunk, visit func(*tuple.Chunk) error) error {
+	g := &s.shards[shard]
+	for ids := range slices.Chunk(g.liveIDs(s.cutoff()), tuple.ChunkRows) {
+		rows.Reset()
+		if err := g.appendRows(s.layout, rows, ids); err != nil {
+			return err
+		}
+		if err := visit(rows); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -32,6 +32,7 @@ func (l *Loader) Load(stored []byte) error {
 	g.begin(layout, t)
 	g.admit(layout, &l.keys, l.all[:n], l.ids, t)
 	g.values.merge(l.ids, l.values, l.all[:n])
+	l.removals, err = g.appendEmptied(l.removals, layout, l.ids)
 	g.remove(layout, l.ids, l.removals)
-	return nil
+	return err
 }

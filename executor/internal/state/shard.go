@@ -7,8 +7,8 @@ type stateShard struct {
 	groups
 	ages *ages // nil unless the last change was made under a ttl
 
-	// One key's value can be large, so a shard with ages is copied only when the writes
-	// since the last copy have paid for the bytes that it moved.
+	// One key's value can be large, so a shard with ages or counts is copied only when the
+	// writes and removals since the last copy have paid for the bytes that it moved.
 	writes, copiedBytes int
 }
 
@@ -139,7 +139,7 @@ func (g *stateShard) release(layout *Layout) {
 		return
 	}
 	*g = g.compacted(layout)
-	if g.ages != nil {
+	if g.ages != nil || layout.Counted {
 		for _, value := range g.values {
 			g.copiedBytes += len(value.Encode(nil))
 		}

@@ -91,3 +91,11 @@ func (c *Changelog) Parts() [][]byte { return c.parts }
 
 // Reset empties the changelog.
 func (c *Changelog) Reset() { c.parts, c.copies = nil, c.copies[:0] }
+
+// Earlier returns the earlier of two results of Table.Due.
+func Earlier(a, b int64) int64 {
+	if a == 0 || b == 0 {
+		return a + b
+	}
+	return min(a, b)
+}

@@ -51,9 +51,7 @@ func (tables Tables) Flush(log *Changelog) {
 // Due implements Table.
 func (tables Tables) Due() (earliest int64) {
 	for _, t := range tables {
-		if due := t.Due(); due != 0 && (earliest == 0 || due < earliest) {
-			earliest = due
-		}
+		earliest = Earlier(earliest, t.Due())
 	}
 	return earliest
 }

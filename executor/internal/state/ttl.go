@@ -3,6 +3,9 @@ package state
 import (
 	"cmp"
 	"slices"
+	"time"
+
+	"tridentctl/executor/internal/eventtime"
 )
 
 // ages says when each key of a shard was last written. Keys written together share
@@ -102,3 +105,48 @@ func (a *ages) pick(ids []uint32) *ages {
 	picked.squeeze()
 	return picked
 }
+
+// expiring returns the ids that expire would give up, and perhaps some of removed keys.
+func (a *ages) expiring(cutoff int64) (ids []uint32) {
+	first, end := uint32(a.first), uint32(a.firstAfter(cutoff))
+	for id, tick := range a.tickOf {
+		if first <= tick && tick < end {
+			ids = append(ids, uint32(id))
+		}
+	}
+	return ids
+}
+
+// oldestWrite returns a time no later than the last write of any key, or eventtime.Max if
+// there is no key. Keys written before there was a ttl count as older than any.
+func (g *stateShard) oldestWrite() int64 {
+	switch {
+	case g.live() == 0:
+		return eventtime.Max
+	case g.ages == nil:
+		return eventtime.Min
+	}
+	return g.ages.ticks[g.ages.first].at
+}
+
+// expiryStep spaces the batches that are made only to expire keys.
+const expiryStep = int64(100 * time.Millisecond)
+
+// Due implements Table. A batch is due when a key of a layout that ExpiresInBatches may have expired.
+func (s *Keyed) Due() int64 {
+	if s.layout.TTL == 0 || !s.layout.ExpiresInBatches {
+		return 0
+	}
+	oldest := int64(eventtime.Max)
+	for shard := range s.shards {
+		oldest = min(oldest, s.shards[shard].oldestWrite())
+	}
+	due := eventtime.Add(eventtime.Add(oldest, int64(s.layout.TTL)), expiryStep-1)
+	if due == eventtime.Max {
+		return 0
+	}
+	return max(due/expiryStep*expiryStep, 1)
+}
+
+// Waiting implements Table.
+func (*Keyed) Waiting() bool { return false }

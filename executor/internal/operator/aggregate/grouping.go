@@ -25,6 +25,8 @@ type grouping struct {
 	alwaysPartial *state.Partial
 	// persists is set if the delta is merged into a state.
 	persists bool
+	// weighted is set if the layout is Counted, so each aggregate takes the weights too.
+	weighted bool
 }
 
 // newGrouping returns a grouping for a node's runs to copy.
@@ -60,9 +62,21 @@ func (g *grouping) adder(inst *pipeline.Instance, next pipeline.Consumer) pipeli
 	for i := range arguments {
 		arguments[i], values = values[:len(g.arguments[i])], values[len(g.arguments[i]):]
 	}
+	var weighted [][]*tuple.Vector
+	if g.weighted {
+		arguments = append(arguments, nil) // for the count of rows
+		weighted = make([][]*tuple.Vector, len(arguments))
+	}
 	var key []*tuple.Vector
 	return evaluation.Feed(func(in *tuple.Chunk) error {
 		key = pipeline.Pick(key, in, g.key)
+		if g.weighted {
+			for i := range weighted {
+				weighted[i] = append(append(weighted[i][:0], arguments[i]...), pipeline.WeightsOf(in))
+			}
+			partial.Add(key, in.Len, weighted)
+			return next(in)
+		}
 		partial.Add(key, in.Len, arguments)
 		return next(in)
 	})

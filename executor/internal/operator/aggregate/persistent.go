@@ -19,14 +19,19 @@ type persistentAggregate struct {
 // DefinePersistent returns the operator of persistent_aggregate.
 func DefinePersistent(n *pipeline.Node, step *topology.PersistentAggregate) pipeline.Definition {
 	g := newGrouping(n, state.NewDelta(pipeline.StateLayout(step.State), false), step.Key, step.Calls)
-	g.persists = true
+	g.persists, g.weighted = true, n.Updating
 	// As in Trident, ungrouped combiners give their zero for a batch with no tuples.
 	// Under a ttl that would be a write, and the value would never expire.
 	isReducer := func(call topology.Call) bool { return call.Aggregate.Reducer }
 	if len(step.Key) == 0 && step.State.TTL == 0 && !slices.ContainsFunc(step.Calls, isReducer) {
 		g.always = &tuple.Chunk{Len: 1}
 	}
-	return pipeline.Definition{ReadsState: true, New: func(r *pipeline.Run) pipeline.Operator { return &persistentAggregate{g.in(r), step.State} }}
+	return pipeline.Definition{ReadsState: true, New: func(r *pipeline.Run) pipeline.Operator {
+		if n.Updating {
+			return &updatingAggregate{g.in(r), step.State}
+		}
+		return &persistentAggregate{g.in(r), step.State}
+	}}
 }
 
 func (p *persistentAggregate) Apply() error {
@@ -37,4 +42,19 @@ func (p *persistentAggregate) Emitter(inst *pipeline.Instance) func(int) error {
 	return p.rowEmitter(inst, func(rows *tuple.Chunk, shard, start, end int) error {
 		return p.run.State(p.state).AppendMerged(rows, p.delta, shard, start, end)
 	})
+}
+
+// updatingAggregate is persistent_aggregate on an updating stream. It continues with the
+// changes to the state's rows.
+type updatingAggregate struct {
+	grouping
+	state *topology.State
+}
+
+func (u *updatingAggregate) Apply() error {
+	return u.run.Merge(u.node, pipeline.Change{State: u.state, Delta: u.delta, Diffed: u.node.IsRead()})
+}
+
+func (u *updatingAggregate) Emitter(inst *pipeline.Instance) func(int) error {
+	return changesEmitter(inst, u.node, u.state)
 }

@@ -1,3 +1,3 @@
-// Package historytest holds only tests. They check state ttl, dedupe, over and joins
-// across batches against naive references, through restarts and under a false clock.
+// Package historytest holds only tests. They check the operators whose output depends on
+// earlier batches against naive references, through restarts and under a false clock.
 package historytest

@@ -99,6 +99,7 @@ type rig struct {
 
 	plan           *topology.Plan
 	planned        string // the text of plan
+	program        *pipeline.Program
 	run            *pipeline.Run
 	states         map[string]*state.Keyed
 	operatorStates map[string]state.Table
@@ -133,7 +134,7 @@ func (r *rig) restart() {
 		r.planned = r.text
 	}
 	program := operator.NewProgram(plan.Groups[0], plan.OnError)
-	r.plan, r.run = plan, program.NewRun(pipeline.Options{Workers: pipeline.NewWorkers(r.workers), Stored: true})
+	r.plan, r.program, r.run = plan, program, program.NewRun(pipeline.Options{Workers: pipeline.NewWorkers(r.workers), Stored: true})
 	r.states, r.operatorStates = map[string]*state.Keyed{}, map[string]state.Table{}
 	for _, stored := range plan.States {
 		r.states[stored.Name] = state.NewKeyed(pipeline.StateLayout(stored))

@@ -15,7 +15,7 @@ type emitter struct {
 	instance *pipeline.Instance
 	node     *pipeline.Node
 	keyWidth int
-	labels   tuple.Schema // the fields that tell windows apart: the key's, then any bounds
+	labels   tuple.Schema
 	rows     *tuple.Chunk
 	next     pipeline.Consumer
 
@@ -26,7 +26,7 @@ type emitter struct {
 
 func newEmitter(inst *pipeline.Instance, n *pipeline.Node, spec *windows.Spec) *windows.Output {
 	e := &emitter{
-		instance: inst, node: n, keyWidth: len(spec.Key), labels: n.Schema[:n.Width()-len(spec.Calls)],
+		instance: inst, node: n, keyWidth: len(spec.Key), labels: labelsOf(n, spec),
 		rows: &tuple.Chunk{Columns: n.NewChunk().Columns[:n.Width()]}, out: n.NewFrame(), next: inst.Output(n),
 	}
 	copy(e.rows.Columns, tuple.NewChunk(e.labels).Columns)
@@ -47,12 +47,21 @@ func (e *emitter) emit(overflows []windows.Overflow) error {
 	rejected := make([]bool, e.rows.Len)
 	for _, o := range overflows {
 		rejected[o.Row] = true
-		field := n.Schema[o.Field]
-		cause := fmt.Errorf("%q overflows %s in the window %s", field.Name, state.DescribeRange(field.Type), e.rows.FormatObject(nil, e.labels, o.Row))
-		if err := e.instance.RejectRow(n, e.labels, &tuple.Chunk{Columns: e.rows.Columns[:len(e.labels)]}, o.Row, cause); err != nil {
+		if err := rejectOverflow(e.instance, n, e.labels, e.rows, o); err != nil {
 			return err
 		}
 	}
 	sound := slices.DeleteFunc(slices.Clone(tuple.Sequence(e.rows.Len)), func(row uint32) bool { return rejected[row] })
 	return e.next(e.rest.Of(e.out, sound, nil))
+}
+
+// labelsOf returns the fields that tell windows apart: the key's, then any bounds.
+func labelsOf(n *pipeline.Node, spec *windows.Spec) tuple.Schema {
+	return n.Schema[:n.Width()-len(spec.Calls)]
+}
+
+func rejectOverflow(inst *pipeline.Instance, n *pipeline.Node, labels tuple.Schema, rows *tuple.Chunk, o windows.Overflow) error {
+	field := n.Schema[o.Field]
+	cause := fmt.Errorf("%q overflows %s in the window %s", field.Name, state.DescribeRange(field.Type), rows.FormatObject(nil, labels, o.Row))
+	return inst.RejectRow(n, labels, &tuple.Chunk{Columns: rows.Columns[:len(labels)]}, o.Row, cause)
 }

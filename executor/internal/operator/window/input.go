@@ -37,7 +37,7 @@ func (r *windowRows) arrange(spec *windows.Spec, values []*tuple.Vector, numbers
 
 // instanceInput is one lane's share of a batch.
 type instanceInput struct {
-	panes *windows.Panes // if the window aggregates early
+	panes *windows.Panes // if the window pre-aggregates
 	held  []*windowRows
 	used  int
 }
@@ -59,7 +59,7 @@ func (own *instanceInput) hold(spare *pipeline.Pool[[]*windowRows]) *windowRows 
 
 func (w *window) Open(inst *pipeline.Instance, _ int) pipeline.Consumer {
 	own := new(instanceInput)
-	if w.aggregatesEarly() {
+	if w.preAggregates() {
 		own.panes = windows.NewPanes(w.spec)
 	}
 	w.instances.Add(inst, own)
@@ -101,9 +101,9 @@ func (w *window) Open(inst *pipeline.Instance, _ int) pipeline.Consumer {
 	}
 }
 
-// aggregatesEarly reports whether a tuple's cell is known without the memory, so that
+// preAggregates reports whether a tuple's cell is known without the memory, so that
 // each lane can aggregate its own.
-func (w *window) aggregatesEarly() bool {
+func (w *window) preAggregates() bool {
 	return w.spec.Grid != nil && !slices.Contains(w.spec.Numbered, true)
 }
 

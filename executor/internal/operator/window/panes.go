@@ -51,7 +51,7 @@ func (w *window) addPanes() error {
 			}
 			return c.From >= openFrom
 		})
-		w.state.Add(table, w.ids)
+		w.add(table, w.ids)
 	}
 	return nil
 }

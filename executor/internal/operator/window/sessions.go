@@ -37,7 +37,7 @@ func (w *window) addSessions() error {
 		return w.late.Write(&rows.input, late)
 	})
 	if err == nil {
-		w.state.Add(&c.parts, tuple.Sequence(len(c.parts.List)))
+		w.add(&c.parts, tuple.Sequence(len(c.parts.List)))
 	}
 	return err
 }

@@ -28,6 +28,7 @@ type window struct {
 	counts   *countCutter
 	numbers  *tuple.Vector
 	ids      []uint32
+	update   *windows.Update // of an early window
 
 	state  *windows.Table
 	before eventtime.Frontier  // the memory's, when the batch came
@@ -40,7 +41,11 @@ func Define(n *pipeline.Node, step *topology.Window) pipeline.Definition {
 	return pipeline.Definition{
 		NewState: func() state.Table { return windows.NewTable(spec) },
 		New: func(r *pipeline.Run) pipeline.Operator {
-			return newWindow(r, n, spec, lateness.NewTracker(r, n, 0, step.Time.Timeline, step.Late, warnings), spare)
+			w := newWindow(r, n, spec, lateness.NewTracker(r, n, 0, step.Time.Timeline, step.Late, warnings), spare)
+			if step.Early {
+				return newEarlyWindow(w)
+			}
+			return w
 		},
 	}
 }
@@ -52,7 +57,7 @@ func newWindow(r *pipeline.Run, n *pipeline.Node, spec *windows.Spec, late *late
 		w.counts = &countCutter{parts: w.spec.NewCells()}
 	case spec.Every == 0:
 		w.sessions = &sessionCutter{parts: w.spec.NewCells()}
-	case !w.aggregatesEarly():
+	case !w.preAggregates():
 		w.panes = windows.NewPanes(w.spec)
 	}
 	return w
@@ -69,7 +74,24 @@ func (w *window) Reset() {
 	}
 }
 
-func (w *window) Apply() (err error) {
+func (w *window) Apply() error {
+	if err := w.takeInput(); err != nil || w.node.IsRead() {
+		return err
+	}
+	return w.closeWindows(nil)
+}
+
+// add hands cells that are not late to the table, or for an early window to its update.
+func (w *window) add(cells *windows.Cells, ids []uint32) {
+	if w.update != nil {
+		w.update.Add(cells, ids, w.before.At)
+	} else {
+		w.state.Add(cells, ids)
+	}
+}
+
+// takeInput sorts out the batch's late tuples, and makes cells of the rest.
+func (w *window) takeInput() error {
 	w.state = w.run.OperatorState(w.node).(*windows.Table)
 	w.before = w.state.Frontier
 	switch w.spec.Measure {
@@ -80,16 +102,11 @@ func (w *window) Apply() (err error) {
 	}
 	switch {
 	case w.counts != nil:
-		err = w.cutCounts()
+		return w.cutCounts()
 	case w.sessions != nil:
-		err = w.addSessions()
-	default:
-		err = w.addPanes()
+		return w.addSessions()
 	}
-	if err != nil || w.node.IsRead() {
-		return err
-	}
-	return w.closeWindows(nil)
+	return w.addPanes()
 }
 
 // The output is one part, made as it is read, since a batch can close far more windows
@@ -132,7 +149,7 @@ func (w *window) Finish() {
 			own.held, own.used = nil, 0
 		}
 	}
-	if w.spec.Measure == topology.ByProcessingTime {
+	if w.spec.Measure == topology.ByProcessingTime && !w.spec.Early {
 		w.setAlarm()
 	}
 }

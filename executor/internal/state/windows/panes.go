@@ -79,15 +79,17 @@ func (t *Panes) Aggregate(g *Grid, keys *hashtable.Keys, times []int64, argument
 // openPanes holds tumbling or sliding time windows.
 type openPanes struct {
 	*Panes
-	grid   *Grid
-	list   []pane   // by id
-	inPane []uint32 // by cell: the next of its pane
+	grid *Grid
+	// byWindow is set if each cell is a whole window, even though the windows slide.
+	byWindow bool
+	list     []pane   // by id
+	inPane   []uint32 // by cell: the next of its pane
 	// waiting has the panes that no closed window has held, by start; entered has the rest, in order.
 	waiting state.Timers
 	entered []uint32
 	latest  int64 // the start of the last pane
 
-	queues *sliding.Aggregator // nil if the windows tumble
+	queues *sliding.Aggregator // nil if each cell is a window
 	// active has each key's newest entered cell, among others that were. So keys come out
 	// in an order that batches and restarts do not affect.
 	active []uint32
@@ -100,8 +102,8 @@ type pane struct {
 }
 
 func newOpenPanes(spec *Spec) *openPanes {
-	p := &openPanes{Panes: NewPanes(spec), grid: spec.Grid, latest: eventtime.Min}
-	if spec.Size != spec.Every {
+	p := &openPanes{Panes: NewPanes(spec), grid: spec.Grid, byWindow: spec.Early, latest: eventtime.Min}
+	if spec.Size != spec.Every && !spec.Early {
 		p.queues = sliding.New(spec.aggregates, p.values)
 	}
 	return p
@@ -132,7 +134,11 @@ func (p *openPanes) link(id, paneID uint32) {
 	p.inPane = append(p.inPane, NoCell)
 	if int(paneID) == len(p.list) {
 		start := p.List[id].From
-		p.list = append(p.list, pane{first: p.grid.First(start), last: p.grid.last(start), head: id, tail: id})
+		first, last := p.grid.First(start), p.grid.last(start)
+		if p.byWindow {
+			first = last
+		}
+		p.list = append(p.list, pane{first: first, last: last, head: id, tail: id})
 		p.waiting.Push(state.Timer{At: start, ID: paneID})
 		p.latest = max(p.latest, start)
 		return

@@ -95,20 +95,26 @@ func (s *openSessions) absorbSome(from *Cells, sources []uint32) (steps int) {
 	return steps
 }
 
-// place stretches the first session that a part touches to cover it, or makes a new one.
-func (s *openSessions) place(key uint32, part Cell) (id uint32, steps int) {
-	chain := &s.chains[key]
-	// The part goes after earlier, which it does not touch, and before or into later.
-	earlier, later := NoCell, chain.recent
+// seek walks from one of a key's sessions to the last that a part starting at a time does
+// not touch, and the one after that. Any of the three may be NoCell.
+func (s *openSessions) seek(start uint32, from int64) (earlier, later uint32, steps int) {
+	earlier, later = NoCell, start
 	if later != NoCell {
 		earlier = s.links[later].earlier
 	}
-	for ; later != NoCell && s.List[later].To+s.gap <= part.From; steps++ {
+	for ; later != NoCell && s.List[later].To+s.gap <= from; steps++ {
 		earlier, later = later, s.links[later].later
 	}
-	for ; earlier != NoCell && s.List[earlier].To+s.gap > part.From; steps++ {
+	for ; earlier != NoCell && s.List[earlier].To+s.gap > from; steps++ {
 		earlier, later = s.links[earlier].earlier, earlier
 	}
+	return earlier, later, steps
+}
+
+// place stretches the first session that a part touches to cover it, or makes a new one.
+func (s *openSessions) place(key uint32, part Cell) (id uint32, steps int) {
+	chain := &s.chains[key]
+	earlier, later, steps := s.seek(chain.recent, part.From)
 	isNew := later == NoCell || s.List[later].From >= part.To+s.gap
 	if id = later; isNew {
 		id = s.Add(key, part.From)

@@ -108,7 +108,7 @@ func (table *Table) compact() error {
 
 // Due implements state.Table.
 func (table *Table) Due() int64 {
-	if table.spec.Measure != topology.ByProcessingTime {
+	if table.spec.Measure != topology.ByProcessingTime || table.spec.Early {
 		return 0
 	}
 	if due := min(table.NextEnd(), table.Alarm); due != eventtime.Max {
@@ -117,5 +117,7 @@ func (table *Table) Due() int64 {
 	return 0
 }
 
-// Waiting implements state.Table.
-func (table *Table) Waiting() bool { return table.NextEnd() != eventtime.Max }
+// Waiting implements state.Table. An early window holds nothing back.
+func (table *Table) Waiting() bool {
+	return !table.spec.Early && table.NextEnd() != eventtime.Max
+}
