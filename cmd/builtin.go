@@ -8,6 +8,7 @@ import (
 	"tridentctl/plugins/exec"
 	"tridentctl/plugins/file"
 	"tridentctl/plugins/fixed"
+	"tridentctl/plugins/format"
 	"tridentctl/plugins/http"
 	"tridentctl/plugins/kafka"
 	"tridentctl/plugins/postgres"
@@ -20,6 +21,6 @@ import (
 func builtIn() []plugins.Plugin {
 	return slices.Concat(
 		[]plugins.Plugin{file.Spout, file.Table, file.Sink, fixed.Spout, sequence.Spout, stdio.Spout, stdio.Sink},
-		aggregate.All(), exec.All(), http.All(), kafka.All(), postgres.All(), redis.All(),
+		aggregate.All(), exec.All(), format.All(), http.All(), kafka.All(), postgres.All(), redis.All(),
 	)
 }

@@ -46,7 +46,7 @@ func TestPluginsExample(t *testing.T) {
 	dice := filepath.Join(dir, "dice")
 	output(t, dir, dice, "validate", "--strict", "topology.yaml")
 	output(t, dir, dice, "test", "topology_test.yaml")
-	for _, name := range []string{"dice", "factors", "spread", "folder"} {
+	for _, name := range []string{"dice", "factors", "spread", "folder", "ltsv"} {
 		if listed := output(t, dir, dice, "plugins"); !strings.Contains(listed, name) {
 			t.Errorf("plugins does not list %s:\n%s", name, listed)
 		}
@@ -66,6 +66,21 @@ func TestPluginsExample(t *testing.T) {
 		if said, err := exec.Command(dice, "validate", filepath.Join(dir, "wrong.yaml")).CombinedOutput(); err == nil || !strings.Contains(string(said), want) {
 			t.Errorf("%s gave %v, want %q:\n%s", function, err, want, said)
 		}
+	}
+
+	for name, content := range map[string]string{
+		"log.ltsv": "status:200\tpath:/a:b\n\npath:/c\n",
+		"log.yaml": "{spouts: {log: {type: file, path: log.ltsv, fields: {path: string, status: int}}}, streams: {s: {from: log, operations: [sink: stdout]}}}",
+	} {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(content), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if got, want := output(t, dir, dice, "run", "log.yaml", "--ephemeral"), `{"path":"/a:b","status":200}`+"\n"+`{"path":"/c","status":null}`+"\n"; got != want {
+		t.Errorf("the format read\n%s\nwant\n%s", got, want)
+	}
+	if schema := output(t, dir, dice, "schema"); !strings.Contains(schema, `"ltsv"`) {
+		t.Error("the schema lacks the format")
 	}
 
 	// The second run resumes from stored positions and a stored aggregate.

@@ -30,7 +30,7 @@ completes and checks keys if the topology starts with the line
 func (a *app) pluginsCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "plugins [NAME]",
-		Short: "List the spouts, states, sinks, operations and aggregates, or describe one",
+		Short: "List the spouts, states, sinks, formats, operations and aggregates, or describe one",
 		Example: `  tridentctl plugins
   tridentctl plugins file`,
 		Args: expect,

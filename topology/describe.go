@@ -2,6 +2,7 @@ package topology
 
 import (
 	"slices"
+	"strings"
 
 	"tridentctl/plugins"
 	"tridentctl/plugins/config"
@@ -15,6 +16,7 @@ const (
 	SpoutSection     Section = "spout"
 	StateSection     Section = "state"
 	SinkSection      Section = "sink"
+	FormatSection    Section = "format"
 	SourceSection    Section = "source"
 	OperationSection Section = "operation"
 	FunctionSection  Section = "function"
@@ -35,7 +37,7 @@ type Term struct {
 	Default   bool // the plugin of a definition without `type`
 }
 
-// Language is all that Load checks a file against, for tools that yaml.Describe it.
+// Language is all that Load checks a file against, for tools that describe it.
 type Language struct {
 	// File and Stream hold the keys of those two. What is Raw in them is a Term.
 	File, Stream []config.Field
@@ -66,6 +68,13 @@ func Describe(registry *plugins.Registry) Language {
 			sink.Options = append(slices.Clip(sink.Options), deleteKey)
 		}
 		l.addPlugin(SinkSection, sink)
+	}
+	for _, name := range sortedNames(registry.Formats) {
+		t := registry.Formats[name]
+		if len(t.Extensions) > 0 {
+			t.Doc += " It is the default for " + strings.Join(t.Extensions, ", ") + "."
+		}
+		l.addPlugin(FormatSection, plugins.Declaration{Name: name, Doc: t.Doc, Options: t.Options()})
 	}
 	for _, s := range sources {
 		l.Terms = append(l.Terms, Term{Section: SourceSection, Name: s.name, Doc: s.doc, Shape: s.shape})

@@ -1,4 +1,4 @@
-// Dice is tridentctl with four plugins added. To build it, in this folder:
+// Dice is tridentctl with five plugins added. To build it, in this folder:
 //
 //	go work init . ../.. && go build
 package main
@@ -6,5 +6,5 @@ package main
 import "tridentctl/cmd"
 
 func main() {
-	cmd.Main(diceSpout, factorsFunction, spreadAggregate, folderSink)
+	cmd.Main(diceSpout, factorsFunction, spreadAggregate, folderSink, ltsvFormat)
 }

@@ -10,6 +10,7 @@ import (
 )
 
 func (n *node) checkObject(raw Value, fields []Field) {
+	n.fields = fields
 	names := make([]string, len(fields))
 	for i, f := range fields {
 		names[i] = f.Name
@@ -37,6 +38,34 @@ func (n *node) checkObject(raw Value, fields []Field) {
 			n.entries = append(n.entries, Entry{key, n.omitted(f, misspelt[i])})
 		}
 	}
+}
+
+// Declared returns the declaration of an object's key, or the zero Field.
+func (v Value) Declared(key string) Field {
+	fields := v.node().fields
+	if i := slices.IndexFunc(fields, func(f Field) bool { return f.Name == key }); i >= 0 {
+		return fields[i]
+	}
+	return Field{}
+}
+
+// Narrow returns a checked object with some of its keys checked again, against stricter
+// declarations or ones with other defaults.
+func (v Value) Narrow(fields []Field) Value {
+	n := *v.parts()
+	n.entries = slices.Clone(n.entries)
+	for _, f := range fields {
+		i := slices.IndexFunc(n.entries, func(e Entry) bool { return e.Key.Text() == f.Name })
+		loose := v.Declared(f.Name)
+		switch {
+		case i < 0:
+		case !n.entries[i].Value.IsSet():
+			n.entries[i].Value = n.omitted(f, !n.entries[i].Value.IsValid())
+		case loose.Shape.Kind == RawKind:
+			n.entries[i].Value = checkField(n.entries[i].Value, f)
+		}
+	}
+	return Value{&n}
 }
 
 func checkField(raw Value, f Field) Value {

@@ -10,6 +10,14 @@ type Field struct {
 	Required bool
 	Default  string // as it would be written in YAML, without quotes
 	Secret   bool   // no diagnostic shows the value
+	// Catalogue is set if the key was declared by one.
+	Catalogue Catalogue
+}
+
+// Catalogue is a set of plugins that declare keys within another plugin's definition,
+// as formats do within a spout's.
+type Catalogue interface {
+	Keys() []Field
 }
 
 // Kind tells shapes apart.

@@ -30,6 +30,7 @@ type node struct {
 	float   float64
 	items   []Value
 	entries []Entry
+	fields  []Field // that an object was checked against
 
 	walked   bool // items and entries are filled in
 	broken   bool // it was not understood, and that has been reported
@@ -124,6 +125,9 @@ func (v Value) IsSet() bool { return v.node().yaml != nil }
 // IsValid is false after a mistake was reported on the value, or if it holds an
 // unset variable. Report nothing that follows from such a value.
 func (v Value) IsValid() bool { return !v.node().broken && !v.node().reported }
+
+// IsGiven reports whether the user wrote a value that can be used.
+func (v Value) IsGiven() bool { return v.IsSet() && v.IsValid() }
 
 // IsNull reports whether the value is written as null, ~ or nothing at all.
 func (v Value) IsNull() bool {

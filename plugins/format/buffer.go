@@ -3,14 +3,14 @@ package format
 import (
 	"math/bits"
 	"sync"
+
+	"tridentctl/plugins"
 )
 
 const (
-	// spareBytes of capacity follow all text, so that words can be read past its end.
-	spareBytes = 64
 	// Beyond its nominal size a buffer holds the spare bytes, a byte of look-ahead
 	// and a line end for a last record that has none.
-	bufferMargin = 2 * spareBytes
+	bufferMargin = 2 * plugins.SpareBytes
 
 	smallestBuffer = 8  // as a power of two
 	largestPooled  = 20 // likewise

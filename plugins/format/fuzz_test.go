@@ -4,10 +4,7 @@ import (
 	"bytes"
 	"encoding/csv"
 	"encoding/json"
-	"math"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -42,7 +39,7 @@ func FuzzCSV(f *testing.F) {
 		bad := 0
 		for _, cells := range records {
 			switch {
-			case countFilled(cells) == 0:
+			case strings.Join(cells, "") == "":
 			case len(cells) == 2:
 				want = append(want, "["+quote(cells[0])+","+quote(cells[1])+"]")
 			default:
@@ -66,7 +63,7 @@ func FuzzJSON(f *testing.F) {
 	f.Fuzz(func(t *testing.T, line string) {
 		got := readAll(in, "{}\n"+line)
 		got.rows = got.rows[1:]
-		if strings.ContainsAny(line, "\r\n\ufeff$") || (dialect{}).isBlank([]byte(line)) || strings.Count(line, "[")+strings.Count(line, "{") > mostNesting {
+		if strings.ContainsAny(line, "\r\n\ufeff$") || strings.Trim(line, " \t") == "" || strings.Count(line, "[")+strings.Count(line, "{") > 256 {
 			return
 		}
 		want := referenceJSON(line)
@@ -101,55 +98,4 @@ func referenceJSON(line string) []string {
 		s = quote(s)
 	}
 	return []string{"[" + s + "," + compact(record["j"]) + "," + compact(inner["j"]) + "]"}
-}
-
-// FuzzNumbers holds the word-at-a-time readers and the careful ones to strconv.
-func FuzzNumbers(f *testing.F) {
-	for _, seed := range []string{
-		"0", "-0", "-12.5", ".5", "5.", ".", "-", "1.2.3", "12345678", "1234567.8", "-123456789.125", "9007199254740993",
-		"9223372036854775807", "-9223372036854775809", "1e5", "1.23456789:", "1/", "\xb1", "",
-	} {
-		f.Add(seed)
-	}
-	f.Fuzz(func(t *testing.T, text string) {
-		buffer := append([]byte(text), bytes.Repeat([]byte("7"), spareBytes)...)[:len(text)]
-		cells := []tuple.Span{{End: uint32(len(text))}}
-		wantInt, intErr := strconv.ParseInt(text, 10, 64)
-		if got := make([]int64, 1); readInts(got, cells, buffer) == 1 && (intErr != nil || got[0] != wantInt) {
-			t.Errorf("readInts gives %d", got[0])
-		}
-		if got, err := (numberStyle{}).parseInt(buffer); intErr == nil && (err != nil || got != wantInt) {
-			t.Errorf("parseInt gives %d, %v", got, err)
-		}
-		want, floatErr := strconv.ParseFloat(text, 64)
-		isRight := func(x float64) bool { return floatErr == nil && math.Float64bits(x) == math.Float64bits(want) }
-		if got := make([]float64, 1); readFloats(got, cells, buffer, '.') == 1 && !isRight(got[0]) {
-			t.Errorf("readFloats gives %v", got[0])
-		}
-		isFloat := floatErr == nil && strings.Trim(text, "0123456789+-.eE") == ""
-		if got, err := (numberStyle{}).parseFloat(buffer); !strings.Contains(text, "\u2212") && (isFloat != (err == nil) || isFloat && !isRight(got)) {
-			t.Errorf("parseFloat gives %v, %v", got, err)
-		}
-	})
-}
-
-func FuzzPattern(f *testing.F) {
-	for _, source := range []string{
-		`^(\S+) (.*?)"(.*)"$`, `(a|ab)(c|bcd)?(d*)`, `(?i)(B{1,2}?)(x)??(\w{2})`, `(.*)(.*)(.*)(.*)x`, `(?:(a)x|a)(b)+\b`, `(é|.)$`,
-	} {
-		for _, line := range []string{"", `a b "c" "d"`, "abcd abcd", "abbxé", "x" + strings.Repeat("ab", 50)} {
-			f.Add(source, line)
-		}
-	}
-	f.Fuzz(func(t *testing.T, source, line string) {
-		compiled, err := regexp.Compile(source)
-		if err != nil || strings.Contains(line, "\n") {
-			return
-		}
-		got := newRegexSplitter(&pattern{regexp: compiled, shortcut: newShortcut(source)}).find([]byte(line))
-		want := compiled.FindStringSubmatchIndex(line)
-		if len(got) != len(want) || want != nil && !slices.Equal(got[2:], want[2:]) {
-			t.Fatalf("got %v, want %v", got, want)
-		}
-	})
 }

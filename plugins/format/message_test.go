@@ -115,7 +115,7 @@ func FuzzMessages(f *testing.F) {
 				}
 			}
 			if got := readMessages(in, m); !slices.Equal(got.rows, rows) || !slices.Equal(got.bad, bad) {
-				t.Errorf("%s together: %q %q\nalone: %q %q", in.input.format, got.rows, got.bad, rows, bad)
+				t.Errorf("%s together: %q %q\nalone: %q %q", in.Schema(), got.rows, got.bad, rows, bad)
 			}
 		}
 	})

@@ -1,96 +1,106 @@
 package format
 
 import (
-	"cmp"
-	"fmt"
-	"slices"
-	"strings"
+	"io"
+	"iter"
 
 	"tridentctl/plugins"
 	"tridentctl/plugins/config"
+	"tridentctl/plugins/format/csv"
+	"tridentctl/plugins/format/jsonl"
 	"tridentctl/plugins/tuple"
 )
 
-// OutputOptions are the keys of a sink that writes a format.
-var OutputOptions = []config.Field{
-	{Name: "format", Shape: config.Enum(formatJSONL, formatCSV, formatTSV, formatLines),
-		Doc: "How tuples are written. The default follows the file's extension, or is jsonl."},
-	{Name: "header", Shape: config.Bool, Default: "true", Doc: "csv, tsv: whether the first row names the fields."},
-	{Name: "delimiter", Shape: config.String, Doc: "csv, tsv: the character between cells."},
-	{Name: "decimal", Shape: config.String, Doc: `csv, tsv: the decimal mark, "." (the default) or ",".`},
-	{Name: "escape_formulas", Shape: config.Bool, Default: "true",
-		Doc: "csv, tsv: whether a ' goes before text that a spreadsheet would run as a formula."},
+var writingStreams = use{
+	doc: "How tuples are written. The default follows the file's extension, or is jsonl.", hasPath: true,
+	options: func(t plugins.FormatType) ([]config.Field, bool) {
+		if t.WriteStream.Configure != nil {
+			return t.WriteStream.Options, true
+		}
+		return t.WriteFile.Options, t.WriteFile.Configure != nil
+	},
 }
+
+// OutputOptions are the keys of a sink that writes a format.
+var OutputOptions = writingStreams.keys()
 
 // Output is a checked output format.
 type Output struct {
-	format    string
-	hasHeader bool
-	cells     cellStyle
-	schema    tuple.Schema // the first that was bound
+	stream plugins.StreamEncoder // nil if the format writes only whole files
+	file   plugins.FileEncoder
 }
 
 // NewOutput reads OutputOptions from def, and reports mistakes on it. The
 // extension of path gives the default format.
 func NewOutput(def config.Value, path string) *Output {
-	out := &Output{format: cmp.Or(formatOf(path), formatJSONL)}
-	if format := def.Get("format"); isGiven(format) {
-		out.format = format.Text()
-	} else if format.IsSet() {
-		return &Output{format: formatJSONL}
+	out := NewFileOutput(def, path)
+	if out.stream == nil {
+		def.Get("format").Errorf("format %s writes only whole files, so nothing can be appended; use another format, or a file sink with `key`",
+			OutputName(def, path))
 	}
-	isTable := out.format == formatCSV || out.format == formatTSV
-	refuseUnless(isTable, def, out.format, "csv and tsv", "header", "delimiter", "decimal", "escape_formulas")
-	out.hasHeader = isTable && !isOff(def.Get("header"))
-	out.cells = newCellStyle(
-		cmp.Or(readDelimiter(def.Get("delimiter")), defaultDelimiter(out.format)),
-		cmp.Or(readDecimal(def.Get("decimal")), '.'),
-		!isOff(def.Get("escape_formulas")))
 	return out
 }
 
-func isOff(v config.Value) bool { return isGiven(v) && !v.Bool() }
+// NewFileOutput is NewOutput for a sink that writes with WriteFile.
+func NewFileOutput(def config.Value, path string) *Output {
+	t, def, ok := writingStreams.choose(def, path)
+	if !ok {
+		return NewJSONLOutput() // which takes any fields, so no further mistake follows from this one
+	}
+	return newOutput(t, def)
+}
+
+func newOutput(t plugins.FormatType, def config.Value) *Output {
+	env := plugins.FormatEnv{Name: t.Name}
+	if t.WriteStream.Configure == nil {
+		return &Output{file: t.WriteFile.Configure(def, env)}
+	}
+	return &Output{stream: t.WriteStream.Configure(def, env)}
+}
 
 // NewCSVOutput returns csv with its default options.
 func NewCSVOutput() *Output {
-	return &Output{format: formatCSV, hasHeader: true, cells: newCellStyle(',', '.', true)}
+	return newOutput(csv.Type, config.Value{}.As(config.Object(csv.Type.WriteStream.Options...)))
 }
 
 // NewJSONLOutput returns jsonl.
-func NewJSONLOutput() *Output { return &Output{format: formatJSONL} }
+func NewJSONLOutput() *Output { return newOutput(jsonl.Type, config.Value{}) }
 
-// Bind returns the encoder of tuples with these fields. Only jsonl can be bound
+// OutputName returns the format that OutputOptions and a path choose.
+func OutputName(def config.Value, path string) string {
+	return writingStreams.catalogueOf(def).named(def, path).Name
+}
+
+// Bind returns the encoder of tuples with these fields. Most formats cannot be bound
 // to different lists of fields. Calls must not overlap.
 func (o *Output) Bind(schema tuple.Schema) (plugins.Encoder, error) {
-	switch {
-	case o.format == formatJSONL:
-		return newMemberKeys(schema).encode, nil
-	case o.format == formatLines && len(schema) != 1:
-		return nil, fmt.Errorf("format lines writes exactly one field, and there are %d (%s); use `project`, or another format",
-			len(schema), strings.Join(schema.Names(), ", "))
-	case o.schema != nil && !slices.Equal(o.schema.Names(), schema.Names()):
-		return nil, fmt.Errorf("format %s needs the same fields in the same order from every stream: one writes [%s], this one [%s]",
-			o.format, strings.Join(o.schema.Names(), ", "), strings.Join(schema.Names(), ", "))
+	if o.stream == nil {
+		return o.file.Bind(schema)
 	}
-	o.schema = schema
-	if o.format == formatLines {
-		return linesEncoder(schema[0].Name), nil
-	}
-	return o.cells.encode, nil
+	return o.stream.Bind(schema)
 }
 
 // Header returns what an empty destination must start with, once Bind has been
 // called: the row of headings with its line end, or nothing.
 func (o *Output) Header() []byte {
-	if !o.hasHeader || o.schema == nil {
+	if o.stream == nil {
 		return nil
 	}
-	var row []byte
-	for i, f := range o.schema {
-		if i > 0 {
-			row = append(row, o.cells.delimiter)
-		}
-		row = o.cells.appendString(row, []byte(f.Name))
+	return o.stream.Header()
+}
+
+// WriteFile writes a whole file, of the parts that the encoders gave.
+func (o *Output) WriteFile(w io.Writer, parts iter.Seq[[]byte]) error {
+	if o.stream == nil {
+		return o.file.WriteFile(w, parts)
 	}
-	return append(row, '\n')
+	if _, err := w.Write(o.Header()); err != nil {
+		return err
+	}
+	for part := range parts {
+		if _, err := w.Write(part); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -215,8 +215,8 @@ func TestMistakesInOptions(t *testing.T) {
 
 func TestFormatFollowsExtension(t *testing.T) {
 	def, _ := define(InputOptions, "fields: {a: int}")
-	for path, want := range map[string]string{"a.CSV": formatCSV, "*.tsv.gz": formatTSV, "a.ndjson.zst": formatJSONL, "": formatJSONL} {
-		if got := NewInput(def, path, nil).format; got != want {
+	for path, want := range map[string]string{"a.CSV": "csv", "*.tsv.gz": "tsv", "a.ndjson.zst": "jsonl", "": "jsonl"} {
+		if got := NewInput(def, path, nil).name; got != want {
 			t.Errorf("%q is read as %s, want %s", path, got, want)
 		}
 	}

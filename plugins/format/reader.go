@@ -1,7 +1,6 @@
 package format
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -24,39 +23,39 @@ type Origin struct {
 	// alone. Otherwise a piece holds what has arrived.
 	Stored bool
 	Log    *slog.Logger // for warnings; may be nil
+	// File is the whole stream, if it can also be read at any place. Some formats need that.
+	File *io.SectionReader
 }
 
-// Reader cuts a UTF-8 stream into pieces of whole records. One goroutine uses it.
+// Reader cuts a stream into pieces of whole records. One goroutine uses it.
 type Reader struct {
-	input  *Input
-	source io.Reader
-	origin Origin
-	at     Cursor
-	table  *table // nil until a CSV header has been read
+	framer      plugins.Framer
+	recordBytes int
+	source      io.Reader
+	origin      Origin
+	at          Cursor
+	err         error // the framer's, which ends the stream
 
-	searches []headerSearch
-	broken   error
-
-	buffer *buffer
-	taken  int   // bytes of the buffer that earlier pieces took
-	halt   error // why the source gives no more for now
-
-	lead     int           // pending bytes before the first record: a mark, titles, a header
-	scanner  recordScanner // the search for the end of the first record
-	refusing bool          // the first record is the rest of one that is too long
-}
-
-// cut is the extent of a piece.
-type cut struct {
-	size    int // after the lead
-	records int // -1 if they were not counted
-	kind    pieceKind
+	buffer    *buffer
+	taken     int   // bytes of the buffer that earlier pieces took
+	sourceErr error // why the source gives no more for now
 }
 
 // NewReader returns a reader of r, which gives the stream from the cursor on.
 func (in *Input) NewReader(r io.Reader, at Cursor, origin Origin) *Reader {
-	reader := &Reader{input: in, source: r, origin: origin, at: at}
-	reader.broken = reader.restore(at.Layout)
+	reader := &Reader{recordBytes: in.recordBytes, source: r, origin: origin, at: at}
+	var err error
+	switch {
+	case in.stream != nil:
+		reader.framer, err = in.stream.NewFramer(origin.Name, at.Layout)
+	case origin.File != nil:
+		reader.framer = &fileFramer{decoder: in.file, file: origin.File, name: origin.Name}
+	default:
+		err = fmt.Errorf("format %s needs random access, so it cannot be read from a pipe or a compressed file", in.name)
+	}
+	if err != nil {
+		reader.err = fmt.Errorf("%s: %w", origin.Name, err)
+	}
 	return reader
 }
 
@@ -77,35 +76,29 @@ func (r *Reader) Next(limit plugins.Limit, final bool) (*Piece, error) {
 	if limit.Bytes <= 0 || limit.Bytes > pieceBytes {
 		limit.Bytes = pieceBytes
 	}
-	if errors.Is(r.halt, io.EOF) {
-		r.halt = nil
+	if errors.Is(r.sourceErr, io.EOF) {
+		r.sourceErr = nil
 	}
-	for r.broken == nil {
-		for r.origin.Stored && r.halt == nil && len(r.pending()) <= limit.Bytes {
+	for r.err == nil {
+		for r.origin.Stored && r.sourceErr == nil && len(r.pending()) <= limit.Bytes {
 			r.read()
 		}
-		c := r.cut(limit, final && errors.Is(r.halt, io.EOF))
+		var frame plugins.Frame
+		frame, r.err = r.framer.Next(plugins.Unread{
+			Data: r.pending(), Offset: r.at.Offset, Line: r.at.Line,
+			MoreAtHand: r.origin.Stored && r.sourceErr == nil, Drained: r.sourceErr != nil, Ended: final && errors.Is(r.sourceErr, io.EOF),
+		}, limit)
 		switch {
-		case r.broken != nil:
-		case c.size > 0 || r.halt != nil && r.lead > 0:
-			return r.take(c), nil
-		case r.halt != nil:
-			return nil, r.rest()
+		case r.err != nil:
+		case frame.Size > 0:
+			return r.take(frame), nil
+		case r.sourceErr != nil:
+			return nil, r.pause()
 		default:
 			r.read()
 		}
 	}
-	var located lineError
-	if errors.As(r.broken, &located) {
-		return nil, fmt.Errorf("%s:%d: %w", r.origin.Name, located.line, located.error)
-	}
-	return nil, fmt.Errorf("%s: %w", r.origin.Name, r.broken)
-}
-
-// lineError concerns the whole stream, and was found at a line.
-type lineError struct {
-	line int64
-	error
+	return nil, r.err
 }
 
 func (r *Reader) pending() []byte {
@@ -128,126 +121,26 @@ func (r *Reader) keep(text []byte, size int) {
 func (r *Reader) read() {
 	if r.buffer == nil || len(r.buffer.room()) == 0 {
 		pending := r.pending()
-		r.keep(pending, max(pieceBytes, len(pending)+min(len(pending)-2, r.input.recordBytes/2+pieceBytes)))
+		r.keep(pending, max(pieceBytes, len(pending)+min(len(pending)-2, r.recordBytes/2+pieceBytes)))
 	}
 	b := r.buffer
 	n, err := r.source.Read(b.room())
-	b.bytes, r.halt = b.bytes[:len(b.bytes)+n], err
+	b.bytes, r.sourceErr = b.bytes[:len(b.bytes)+n], err
 }
 
-// rest reports why the source halted, and gives up memory while the reader is idle.
-func (r *Reader) rest() error {
+// pause returns why the source gives no more, and gives up memory while the reader is idle.
+func (r *Reader) pause() error {
 	if pending := r.pending(); len(pending) < pieceBytes/2 {
 		r.keep(pending, len(pending))
 	}
-	err := r.halt
-	r.halt = nil
+	err := r.sourceErr
+	r.sourceErr = nil
 	return err
 }
 
-// cut finds the next piece in the pending text, which is all there is if ended.
-func (r *Reader) cut(limit plugins.Limit, ended bool) cut {
-	if !r.findLead(ended) {
-		return cut{}
-	}
-	text := r.pending()[r.lead:]
-	if r.refusing {
-		return r.cutRefused(text, limit.Bytes, ended)
-	}
-	most := r.input.recordBytes
-	end, next := r.scanner.find(text, most+1, ended)
-	verdict := quotesHold
-	if end > most || next > 0 {
-		verdict = r.table.judgeQuotes(text[:end], end > most)
-	}
-	switch window := limit.Bytes - r.lead; {
-	case verdict == quotesInDoubt:
-		r.broken = lineError{r.at.Line + 1 + int64(countLines(r.pending()[:r.lead])), quotesInDoubtError(text[:end])}
-		return cut{}
-	case verdict == quoteUnclosed:
-		// The line is a piece of its own, so its quote cannot reach the rows below.
-		_, next = new(recordScanner).find(text, end, true)
-		return cut{size: next, records: 1}
-	case end > most:
-		r.refusing = true
-		return cut{size: most + 1, records: 1, kind: tooLong}
-	case next == 0:
-		return cut{}
-	case next >= window:
-		return cut{size: next, records: 1}
-	case limit.Rows > 0 || most < min(window, len(text)):
-		return r.cutByRecord(text, window, limit.Rows, ended)
-	case ended && len(text) <= window:
-		return cut{size: r.table.wholeRecords(text, true), records: -1}
-	default:
-		return cut{size: r.table.wholeRecords(settled(text, window, ended), false), records: -1}
-	}
-}
-
-// findLead reports whether it is known where the first record starts.
-func (r *Reader) findLead(ended bool) bool {
-	text := r.pending()
-	if r.at.Offset == 0 && r.lead == 0 {
-		if bytes.HasPrefix(text, byteOrderMark) {
-			r.lead, r.scanner.at = len(byteOrderMark), 0
-		} else if !ended && bytes.HasPrefix(byteOrderMark, text) {
-			return false
-		}
-	}
-	if r.at.Offset == 0 && r.table == nil {
-		if r.broken = NotText(text); r.broken != nil {
-			return false
-		}
-	}
-	if r.at.Offset == 0 && r.input.format == formatJSONL {
-		var known bool
-		known, r.broken = checkJSONStart(text[r.lead:], ended || len(text) > r.input.recordBytes)
-		return known && r.broken == nil
-	}
-	if r.input.isTable() && r.table == nil {
-		r.broken = r.findHeader(ended)
-		return r.table != nil
-	}
-	return true
-}
-
-func (r *Reader) cutByRecord(text []byte, window, rows int, ended bool) cut {
-	var c cut
-	for c.size < len(text) && (rows == 0 || c.records < rows) {
-		scanner := recordScanner{dialect: r.scanner.dialect}
-		end, next := scanner.find(text[c.size:], window-c.size, ended)
-		if next == 0 || c.size+next > window || end > r.input.recordBytes || r.table.judgeQuotes(text[c.size:c.size+end], false) != quotesHold {
-			break
-		}
-		if r.input.format == formatLines || !scanner.isBlank(text[c.size:c.size+end]) {
-			c.records++
-		}
-		c.size += next
-	}
-	return c
-}
-
-// cutRefused passes over the rest of a record that is too long.
-func (r *Reader) cutRefused(text []byte, window int, ended bool) cut {
-	text = settled(text, max(window, 2), ended)
-	// The text starts in the middle of a record, where no comment can start.
-	scanner := recordScanner{dialect: dialect{delimiter: r.scanner.delimiter, quote: r.scanner.quote}, state: r.scanner.state}
-	_, next := scanner.find(text, len(text), true)
-	r.scanner.state = scanner.state
-	if scanner.at < len(text) {
-		r.refusing = false
-		return cut{size: next, kind: passedOver}
-	}
-	return cut{size: len(text), kind: passedOver}
-}
-
-func (r *Reader) take(c cut) *Piece {
-	pending := r.pending()
-	size := r.lead + c.size
-	piece := &Piece{
-		input: r.input, origin: r.origin, table: r.table, from: r.at,
-		kind: c.kind, lead: r.lead, records: c.records,
-	}
+func (r *Reader) take(frame plugins.Frame) *Piece {
+	pending, size := r.pending(), frame.Size
+	piece := &Piece{frame: frame}
 	// Copy whichever is smaller, the piece or what follows it.
 	if r.taken == 0 && size > cap(r.buffer.bytes)/2 {
 		piece.buffer, r.buffer = r.buffer, nil
@@ -261,20 +154,10 @@ func (r *Reader) take(c cut) *Piece {
 			r.Close()
 		}
 	}
-	piece.terminate()
-
-	lines := countLines(piece.Bytes())
-	if c.records < 0 {
-		piece.records = lines + 1
+	piece.Bytes()[:size+1][size] = '\n'
+	piece.block = plugins.Block{
+		Data: piece.Bytes(), Offset: r.at.Offset, Line: r.at.Line, Name: r.origin.Name, Needed: r.origin.Needed, Log: r.origin.Log,
 	}
-	r.at.Offset += int64(size)
-	r.at.Line += int64(lines)
-	if r.lead > 0 || c.kind != wholeRecords || r.at.Layout == nil {
-		r.at.Layout = encodeLayout(r.refusing, r.scanner.state, r.table)
-	}
-	r.lead, r.scanner.at = 0, 0
-	if !r.refusing {
-		r.scanner.state = cellStart
-	}
+	r.at = Cursor{Offset: r.at.Offset + int64(size), Line: r.at.Line + int64(frame.Lines), Layout: r.framer.State()}
 	return piece
 }

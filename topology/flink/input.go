@@ -95,6 +95,9 @@ func (in *input) convert(i int, s string) {
 
 // readText reads lines or regex. Prefix starts the names of the format's options.
 func (in *input) readText(format, prefix string) {
+	if format != "lines" && format != "regex" {
+		refuse(in.def.Get("format"), "use csv or jsonl", "format %s is not translated to Flink", format)
+	}
 	in.set(prefix+"format", "raw")
 	line := in.column("line", "STRING")
 	pattern, err := regexp.Compile(in.def.Get("pattern").Text())

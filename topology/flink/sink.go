@@ -101,9 +101,11 @@ func (o *operation) encode(t *table, def config.Value, format, prefix string) []
 		t.set(prefix+"format", "json")
 	case "lines":
 		t.set(prefix+"format", "raw")
-	default:
+	case "csv", "tsv":
 		t.set(prefix+"format", "csv")
 		t.set(prefix+"csv.field-delimiter", delimiterOf(def, format))
+	default:
+		refuse(def.Get("format"), "use csv or jsonl", "format %s is not translated to Flink", format)
 	}
 	if v := def.Get("decimal"); v.Text() == "," {
 		refuse(v, "remove it", "Flink writes only plain numbers")

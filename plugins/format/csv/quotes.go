@@ -1,0 +1,172 @@
+package csv
+
+import (
+	"bytes"
+	"fmt"
+
+	"tridentctl/plugins/format/text"
+	"tridentctl/plugins/tuple"
+)
+
+// A quote at the start of a cell may be plain text, or have lost its closing quote.
+// It then swallows the rows up to the next quote. Those are told from the lines of
+// a real cell by reading each line as a row.
+
+type quoteVerdict uint8
+
+const (
+	quotesHold    quoteVerdict = iota // the record is what its quotes say
+	quoteUnclosed                     // its first line is a bad record, and rows follow
+	quotesInDoubt                     // it reads both as one row and as several
+)
+
+func quotesInDoubtError(record []byte) error {
+	return fmt.Errorf(`a quoted cell runs over %d lines that also read as rows; `+
+		`set quote: none if quotes are plain text, or quote: '"' if this is one cell`, text.CountLines(record)+1)
+}
+
+// judgeQuotes examines a record, or the start of one that is too long.
+func (t *table) judgeQuotes(record []byte, isTooLong bool) quoteVerdict {
+	if t.quote == 0 {
+		return quotesHold
+	}
+	record = bytes.TrimRight(record, "\r\n")
+	first, rest := text.CutLine(record)
+	if bytes.Count(rest, []byte{t.delimiter}) < t.width-1 || len(rest) == 0 {
+		return quotesHold
+	}
+	isSound := !isTooLong && t.isSound(record)
+	if isSound && (t.options.isQuoteSet || t.width == 1 || t.looksQuoted(record)) {
+		return quotesHold
+	}
+	cells, _ := t.splitLine(first)
+	startsAsRow := t.isRow(cells)
+	if isSound && !startsAsRow {
+		return quotesHold
+	}
+	rows, others := 0, 0
+	for len(rest) > 0 && rows+others < mostTitleRows {
+		var line []byte
+		line, rest = text.CutLine(rest)
+		if t.isBlank(line) {
+			continue
+		}
+		// A line with a lone quote may be the end of a real cell.
+		if cells, hasLoneQuote := t.splitLine(line); t.isRow(cells) && (startsAsRow || !hasLoneQuote) {
+			rows++
+		} else {
+			others++
+		}
+	}
+	switch {
+	case rows == 0 || rows < others:
+		return quotesHold
+	case isSound:
+		return quotesInDoubt
+	default:
+		return quoteUnclosed
+	}
+}
+
+// isSound reports whether a record's quotes close at the ends of cells, and it has the table's width.
+func (t *table) isSound(record []byte) bool {
+	state, cells := cellStart, 1
+	for i, c := range record {
+		if state == afterQuote && c != '"' && !endsCell(record, i, t.delimiter) {
+			return false
+		}
+		if state = state.after(c, t.delimiter); c == t.delimiter && state == cellStart {
+			cells++
+		}
+	}
+	return state != inQuotedCell && cells == t.width
+}
+
+// looksQuoted reports whether a sound record shows that its writer meant the quotes.
+func (t *table) looksQuoted(record []byte) bool {
+	if bytes.Contains(record, []byte(`""`)) {
+		return true
+	}
+	// Tabs are not punctuation, and many writers of TSV never quote.
+	return t.delimiter != '\t' && (bytes.Count(record, []byte{'"'}) > 2 || t.holdsProse(record))
+}
+
+// holdsProse reports whether the delimiters inside quotes are punctuation: each ends
+// a line or has a space after it, as those between cells do not.
+func (t *table) holdsProse(record []byte) bool {
+	var isSpacedInside, isSpacedOutside bool
+	state := cellStart
+	for i, c := range record[:len(record)-1] {
+		state = state.after(c, t.delimiter)
+		switch next := record[i+1]; {
+		case c != t.delimiter, text.IsLineEnd(next):
+		case state != inQuotedCell:
+			isSpacedOutside = isSpacedOutside || next == ' '
+		case next != ' ':
+			return false
+		default:
+			isSpacedInside = true
+		}
+	}
+	return !isSpacedInside || !isSpacedOutside
+}
+
+// splitLine returns the cells of a line, in which a quote that does not close is plain text.
+func (t *table) splitLine(line []byte) (cells []string, hasLoneQuote bool) {
+	state, start := cellStart, 0
+	for i, c := range line {
+		if state = state.after(c, t.delimiter); state == cellStart {
+			start = i + 1
+		}
+	}
+	cells = t.splitCells(line)
+	if state == inQuotedCell {
+		cells = append(cells[:len(cells)-1], dialect{delimiter: t.delimiter}.splitCells(line[start:])...)
+	}
+	return cells, bytes.Count(line, []byte{'"'})%2 == 1
+}
+
+// isRow reports whether cells have the table's width and the fields' types.
+func (t *table) isRow(cells []string) bool {
+	if len(cells) != t.width {
+		return false
+	}
+	for i, f := range t.options.fields {
+		if !f.InRecord() || f.Type == tuple.String {
+			continue
+		}
+		value := tuple.NewVector(f.Type)
+		value.Resize(1)
+		if f.Set(value, 0, []byte(cells[t.columns[i]])) != nil {
+			return false
+		}
+	}
+	return true
+}
+
+// wholeRecords returns the size of the records that text starts with, up to the first
+// whose quotes do not hold. If ended, the end of text ends a record.
+func (t *table) wholeRecords(data []byte, ended bool) int {
+	if t.quote == 0 || bytes.IndexByte(data, '"') < 0 {
+		return text.Lines{}.WholeRecords(data, ended)
+	}
+	m := spareMarks.Get().(*marks)
+	defer spareMarks.Put(m)
+	m.findCells(data, t.dialect)
+	size := len(data)
+	if !ended {
+		size = m.endBefore(size)
+	}
+	end := 0
+	for _, at := range m.quotedEnds {
+		if int(at) < end || int(at) >= size {
+			continue
+		}
+		start := m.endBefore(int(at))
+		end = min(m.endFrom(int(at)), size)
+		if t.judgeQuotes(data[start:end], false) != quotesHold {
+			return start
+		}
+	}
+	return size
+}

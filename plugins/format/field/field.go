@@ -1,0 +1,173 @@
+// Package field reads the `fields` section of a definition, and parses text as the
+// values of those fields. Every format shares it, so a type is spelt the same in all.
+package field
+
+import (
+	"strings"
+
+	"tridentctl/plugins"
+	"tridentctl/plugins/config"
+	"tridentctl/plugins/format/internal/number"
+	"tridentctl/plugins/timefmt"
+	"tridentctl/plugins/tuple"
+)
+
+var (
+	typesByName = map[string]tuple.Type{
+		"string": tuple.String, "int": tuple.Int, "float": tuple.Float, "bool": tuple.Bool,
+		"time": tuple.Time, "list": tuple.List, "json": tuple.JSON,
+	}
+	typeShape = config.Enum("string", "int", "float", "bool", "time", "list", "json")
+
+	fieldsShape = config.MapOf(config.OneOf(typeShape, config.Object(
+		config.Field{Name: "type", Shape: typeShape, Doc: "The field's type."},
+		config.Field{Name: "from", Shape: config.String,
+			Doc: "The JSON path, CSV heading or regex group, if it is not the field's name."},
+		config.Field{Name: "format", Shape: config.String,
+			Doc: "time: unix, unix_ms, unix_us, unix_ns, or a strftime format. The default is ISO 8601."},
+		config.Field{Name: "zone", Shape: config.String, Doc: "time: the zone of times that name none. The default is UTC."},
+		config.Field{Name: "meta", Shape: config.String, Doc: "A fact about the record, such as path, in place of a value in it."},
+	)))
+
+	nanosByUnit = map[string]int64{"unix": 1e9, "unix_ms": 1e6, "unix_us": 1e3, "unix_ns": 1}
+)
+
+// Option declares the key `fields`.
+var Option = config.Field{Name: "fields", Shape: fieldsShape, Doc: "The name and type of each field."}
+
+// Field says where one field's values are and how they are written.
+type Field struct {
+	tuple.Field
+	From    string // the path, heading or group; empty if Meta is set
+	Meta    string
+	Numbers number.Style
+	Def     config.Value // its entry in `fields`, to report mistakes on
+
+	time *timefmt.Format
+	unit int64 // nanoseconds in one unit of a unix time, else 0
+}
+
+// List is a checked `fields` section.
+type List []*Field
+
+// Schema returns the fields' names and types.
+func (l List) Schema() tuple.Schema {
+	schema := make(tuple.Schema, len(l))
+	for i, f := range l {
+		schema[i] = f.Field
+	}
+	return schema
+}
+
+// Strings returns string fields with these names.
+func Strings(names ...string) (fields List) {
+	for _, name := range names {
+		fields = append(fields, &Field{Field: tuple.Field{Name: name, Type: tuple.String}, From: name})
+	}
+	return fields
+}
+
+// Require is Read for a format that cannot do without the `fields` of def.
+func Require(def config.Value, env plugins.FormatEnv) List {
+	if !def.Get("fields").IsSet() {
+		def.Errorf("format %s needs `fields`, such as fields: {name: string, count: int}", env.Name)
+		return nil
+	}
+	return Read(def.Get("fields"), env.Meta)
+}
+
+// Read checks a `fields` section, whose `meta` keys may name the given fields. It
+// reports mistakes on the section, and returns nil if the fields are not known.
+func Read(section config.Value, meta tuple.Schema) List {
+	entries := section.Entries()
+	if len(entries) == 0 {
+		if section.IsValid() {
+			section.Errorf("`fields` needs at least one field, such as {name: string}")
+		}
+		return nil
+	}
+	var fields List
+	for _, entry := range entries {
+		if f := readField(entry.Key.Text(), entry.Value, meta); f != nil {
+			fields = append(fields, f)
+		}
+	}
+	if len(fields) < len(entries) {
+		return nil
+	}
+	return fields
+}
+
+func readField(name string, def config.Value, meta tuple.Schema) *Field {
+	f := &Field{Field: tuple.Field{Name: name}, From: name, Def: def}
+	typeName := def
+	if def.IsMap() {
+		typeName = def.Get("type")
+	}
+	f.Type = typesByName[typeName.Text()]
+	switch {
+	case def.Get("meta").IsSet():
+		return f.readMeta(meta)
+	case f.Type == tuple.Nil:
+		if def.IsValid() && (def.IsNull() || !typeName.IsSet()) {
+			def.Errorf("field %q needs a type: string, int, float, bool, time, list or json", name)
+		}
+		return nil
+	case def.Get("from").IsGiven():
+		f.From = def.Get("from").Text()
+	}
+	f.readTime()
+	return f
+}
+
+func (f *Field) readTime() {
+	format, zone := f.Def.Get("format"), f.Def.Get("zone")
+	if f.Type != tuple.Time {
+		for _, name := range []string{"format", "zone"} {
+			if option := f.Def.Get(name); option.IsGiven() {
+				option.Errorf("`%s` is for fields of type time, and %q has type %s", name, f.Name, f.Type)
+			}
+		}
+		return
+	}
+	f.unit = nanosByUnit[format.Text()]
+	var err error
+	if _, err = timefmt.LoadZone(zone.Text()); err != nil {
+		zone.Errorf("%v", err)
+		return
+	}
+	if f.time, err = timefmt.New(format.Text(), zone.Text()); err == nil {
+		err = f.time.Unreadable()
+	}
+	if err != nil {
+		format.Errorf("%v", err)
+	}
+}
+
+func (f *Field) readMeta(offered tuple.Schema) *Field {
+	meta := f.Def.Get("meta")
+	at := offered.Index(meta.Text())
+	switch {
+	case !meta.IsValid():
+		return nil
+	case len(offered) == 0:
+		meta.Errorf("there are no `meta` fields here")
+		return nil
+	case at < 0:
+		meta.Errorf("unknown meta field %q; there are %s%s",
+			meta.Text(), strings.Join(offered.Names(), ", "), config.Suggest(meta.Text(), offered.Names()))
+		return nil
+	case f.Type != tuple.Nil && f.Type != offered[at].Type:
+		f.Def.Get("type").Errorf("meta field %q has type %s", meta.Text(), offered[at].Type)
+	}
+	for _, name := range []string{"from", "format", "zone"} {
+		if option := f.Def.Get(name); option.IsGiven() {
+			option.Errorf("`%s` cannot go with `meta`", name)
+		}
+	}
+	f.Type, f.Meta, f.From = offered[at].Type, meta.Text(), ""
+	return f
+}
+
+// InRecord reports whether the field's value is in the record's text.
+func (f *Field) InRecord() bool { return f.Meta == "" }

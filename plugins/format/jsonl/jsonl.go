@@ -1,0 +1,63 @@
+// Package jsonl is the format of JSON lines.
+package jsonl
+
+import (
+	"sync/atomic"
+
+	"tridentctl/plugins"
+	"tridentctl/plugins/config"
+	"tridentctl/plugins/format/field"
+	"tridentctl/plugins/format/internal/jsontext"
+	"tridentctl/plugins/format/text"
+	"tridentctl/plugins/tuple"
+)
+
+// Type is the format `jsonl`.
+var Type = plugins.FormatType{
+	Name:            "jsonl",
+	Doc:             "Each line is a JSON object.",
+	Extensions:      []string{".jsonl", ".ndjson", ".json"},
+	ImpliedBy:       "fields",
+	WritesByDefault: true,
+	ReadStream:      text.StreamCodec(configure),
+	ReadMessage:     text.MessageCodec(configure),
+	WriteStream: plugins.Codec[plugins.StreamEncoder]{
+		Configure: func(config.Value, plugins.FormatEnv) plugins.StreamEncoder { return encoder{} },
+	},
+	WriteMessage: plugins.Codec[plugins.MessageEncoder]{
+		Configure: func(config.Value, plugins.FormatEnv) plugins.MessageEncoder { return encoder{} },
+	},
+}
+
+func configure(def config.Value, env plugins.FormatEnv) *text.Format {
+	fields := field.Require(def, env)
+	if fields == nil {
+		return nil
+	}
+	paths, isChecked := jsontext.NewPaths(), new(atomic.Bool)
+	for i, f := range fields {
+		if f.InRecord() {
+			paths.Add(f.From, i)
+		}
+	}
+	return &text.Format{
+		Fields: fields,
+		NewSplitter: func() text.Splitter {
+			return &splitter{Walker: jsontext.Walker{Found: make([]tuple.Span, len(fields))}, paths: paths, isSpellingChecked: isChecked}
+		},
+		NewSyntax: func([]byte) (text.Syntax, error) { return syntax{recordBytes: env.MaxRecordBytes}, nil },
+		Confine:   joinLines,
+		Unfold:    unfold,
+	}
+}
+
+// joinLines puts a message on one line. In JSON a tab, like a line end, is white space
+// between values and an error inside one.
+func joinLines(message []byte) error {
+	for i, c := range message {
+		if text.IsLineEnd(c) {
+			message[i] = '\t'
+		}
+	}
+	return nil
+}

@@ -1,0 +1,55 @@
+package jsonl
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"tridentctl/plugins/format/text"
+	"tridentctl/plugins/tuple"
+)
+
+// warnOfMisspelling looks once, in the first JSON records of a run, for a field that
+// is absent beside a member spelt nearly like it. Nothing else would tell why it is nil.
+func (s *splitter) warnOfMisspelling(d *text.Decoder) {
+	if d.Block.Log == nil || len(d.Records) == 0 {
+		return
+	}
+	if wasChecked := s.isSpellingChecked.Swap(true); wasChecked {
+		return
+	}
+	for _, c := range d.Columns {
+		if !c.InRecord() || slices.ContainsFunc(c.Cells[:len(d.Records)], func(cell tuple.Span) bool { return cell.End > 0 }) {
+			continue
+		}
+		if like := memberLike(d.Raw(d.Records[0]), "", c.From); like != "" && like != c.From {
+			d.Block.Log.Warn(fmt.Sprintf("%s: field %q is nil, as no member is named %q; to read %q, write %s: {type: %s, from: %s}",
+				d.Block.Name, c.Name, c.From, like, c.Name, c.Type, like))
+		}
+	}
+}
+
+var wordBreaks = strings.NewReplacer("_", "", "-", "", ".", "", " ", "")
+
+// memberLike returns the path in object that is wanted, but for case and the marks between words.
+func memberLike(object []byte, prefix, wanted string) string {
+	var members map[string]json.RawMessage
+	if json.Unmarshal(object, &members) != nil {
+		return ""
+	}
+	fold := func(path string) string { return wordBreaks.Replace(strings.ToLower(path)) }
+	for _, name := range slices.Sorted(maps.Keys(members)) {
+		path := prefix + name
+		if fold(path) == fold(wanted) {
+			return path
+		}
+		if strings.HasPrefix(fold(wanted), fold(path)) {
+			if like := memberLike(members[name], path+".", wanted); like != "" {
+				return like
+			}
+		}
+	}
+	return ""
+}

@@ -1,0 +1,107 @@
+package jsonl
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"unicode/utf8"
+
+	"tridentctl/plugins/format/field"
+	"tridentctl/plugins/format/internal/jsontext"
+	"tridentctl/plugins/format/text"
+	"tridentctl/plugins/tuple"
+)
+
+const oneObjectALine = "format jsonl needs one whole object on each line"
+
+var (
+	errArray  = errors.New("this is a JSON array, but " + oneObjectALine + "; `jq -c '.[]'` converts it")
+	errPretty = errors.New("this is JSON spread over several lines, but " + oneObjectALine + "; `jq -c .` converts it")
+)
+
+type splitter struct {
+	jsontext.Walker
+	paths             *jsontext.Member
+	isSpellingChecked *atomic.Bool // shared by all splitters
+}
+
+func (s *splitter) Start(d *text.Decoder) {
+	d.FindLines()
+	s.Reset(d.Text)
+}
+
+func (s *splitter) Split(d *text.Decoder, ends []uint32) {
+	for _, end := range ends {
+		record := d.NextRecord(end)
+		if (d.IsUTF8 || d.CheckUTF8(record)) && s.walk(d, record) {
+			for i, value := range s.Found {
+				d.Columns[i].Cells[len(d.Records)] = value
+			}
+			d.Records = append(d.Records, record)
+		}
+	}
+	s.warnOfMisspelling(d)
+	for i := range d.Columns {
+		if c := &d.Columns[i]; c.InRecord() {
+			s.unquote(d, c)
+		}
+	}
+}
+
+// walk reports whether a record is an object.
+func (s *splitter) walk(d *text.Decoder, record tuple.Span) bool {
+	start := record.Start
+	if d.Text[start] != '{' {
+		if bytes.HasPrefix(d.Text[start:], text.ByteOrderMark) {
+			start += uint32(len(text.ByteOrderMark)) // where files were joined
+		}
+		if start = jsontext.SkipPadding(d.Text, start); text.IsLineEnd(d.Text[start]) {
+			return false
+		}
+	}
+	if end := s.Object(start, s.paths); end != 0 {
+		if end = jsontext.SkipPadding(d.Text, end); text.IsLineEnd(d.Text[end]) {
+			return true
+		}
+		s.ProblemAt, s.Problem = end, "text follows the object, and "+oneObjectALine
+	}
+	d.Refuse(record, s.explain(d.Raw(record), int(s.ProblemAt-record.Start)))
+	return false
+}
+
+func (s *splitter) explain(line []byte, at int) error {
+	switch trimmed := bytes.TrimSpace(bytes.TrimPrefix(line, text.ByteOrderMark)); {
+	case bytes.HasPrefix(trimmed, []byte("[")):
+		return errArray
+	case string(trimmed) == "{":
+		return errPretty
+	case at == len(line):
+		return fmt.Errorf("invalid JSON: the line ends too soon (%s); %s", s.Problem, oneObjectALine)
+	default:
+		return fmt.Errorf("invalid JSON at column %d, %s: %s", utf8.RuneCount(line[:at])+1, field.Excerpt(line[at:]), s.Problem)
+	}
+}
+
+// unquote turns a column's JSON values into the text that they stand for.
+func (s *splitter) unquote(d *text.Decoder, c *text.Column) {
+	if c.Type == tuple.JSON || c.Type == tuple.List {
+		return
+	}
+	isUsed, mayEscape := c.IsUsed(), len(d.Records) > 0 && s.Escaped > d.Records[0].Start
+	cells := c.Cells[:len(d.Records)]
+	for row, cell := range cells {
+		switch first := d.Text[cell.Start]; {
+		case cell.End == 0 || first == 'n':
+			cells[row] = tuple.Span{}
+			c.Vector.SetNil(row)
+		case first == '"':
+			cells[row] = tuple.Span{Start: cell.Start + 1, End: cell.End - 1}
+			if inside := d.Text[cell.Start+1 : cell.End-1]; mayEscape && isUsed && bytes.IndexByte(inside, '\\') >= 0 {
+				cells[row] = d.Rewrite(jsontext.AppendUnescaped, inside)
+			}
+		case first == '{' || first == '[':
+			d.Refuse(d.Records[row], c.BadValue(d.Text[cell.Start:cell.End], field.ErrComposite))
+		}
+	}
+}

@@ -1,0 +1,155 @@
+// Package regex is the format that takes lines apart with a regular expression.
+package regex
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"tridentctl/plugins"
+	"tridentctl/plugins/config"
+	"tridentctl/plugins/format/field"
+	"tridentctl/plugins/format/text"
+	"tridentctl/plugins/tuple"
+)
+
+// Type is the format `regex`.
+var Type = plugins.FormatType{
+	Name:        "regex",
+	Doc:         "Each line matches a regular expression, whose named groups are the fields.",
+	ImpliedBy:   "pattern",
+	ReadStream:  text.StreamCodec(configure, patternOption),
+	ReadMessage: text.MessageCodec(configure, patternOption),
+}
+
+var patternOption = config.Field{Name: "pattern", Shape: config.String, Doc: "A regular expression with named groups."}
+
+// pattern is a regular expression whose groups are fields.
+type pattern struct {
+	regexp  *regexp.Regexp
+	program program // nil if the pattern has none
+	groups  [][]int // for each field, the groups that have its name
+}
+
+// configure makes each named group a string field, unless there are `fields`.
+func configure(def config.Value, env plugins.FormatEnv) *text.Format {
+	var fields field.List
+	if section := def.Get("fields"); section.IsSet() {
+		if fields = field.Read(section, env.Meta); fields == nil {
+			return nil
+		}
+	}
+	p := readPattern(def)
+	switch {
+	case p == nil && fields == nil:
+		return nil
+	case p == nil:
+		return &text.Format{Fields: fields} // so that the streams can still be checked
+	case fields == nil:
+		fields = field.Strings(p.names()...)
+	}
+	names := p.names()
+	for _, f := range fields {
+		if f.InRecord() && !slices.Contains(names, f.From) {
+			f.Def.Errorf("the pattern has no group named %q; it has %s%s", f.From, strings.Join(names, ", "), config.Suggest(f.From, names))
+		}
+		p.groups = append(p.groups, p.groupsNamed(f.From))
+	}
+	return &text.Format{Fields: fields, NewSplitter: func() text.Splitter { return newSplitter(p) }}
+}
+
+// readPattern returns nil after a mistake.
+func readPattern(def config.Value) *pattern {
+	source := def.Get("pattern")
+	if !source.IsSet() {
+		def.Errorf("format regex needs a `pattern` with named groups, such as '(?P<level>\\w+): (?P<message>.*)'")
+	}
+	if !source.IsGiven() {
+		return nil
+	}
+	compiled, err := regexp.Compile(source.Text())
+	if err != nil {
+		source.Errorf("%v", err)
+		return nil
+	}
+	p := &pattern{regexp: compiled, program: compile(source.Text())}
+	if len(p.names()) == 0 {
+		source.Errorf("the pattern has no named group, such as (?P<level>\\w+)")
+		return nil
+	}
+	return p
+}
+
+func (p *pattern) names() []string {
+	var names []string
+	for _, name := range p.regexp.SubexpNames() {
+		if name != "" && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func (p *pattern) groupsNamed(name string) []int {
+	var groups []int
+	for group, other := range p.regexp.SubexpNames() {
+		if other == name && name != "" {
+			groups = append(groups, group)
+		}
+	}
+	return groups
+}
+
+type splitter struct {
+	*pattern
+	matcher matcher
+}
+
+func newSplitter(p *pattern) *splitter {
+	return &splitter{pattern: p, matcher: matcher{steps: p.program, slots: make([]int, 2+2*p.regexp.NumSubexp())}}
+}
+
+// find returns the bounds of each group, or nil.
+func (s *splitter) find(line []byte) []int {
+	if s.program != nil && isASCII(line) && s.matcher.match(line) {
+		return s.matcher.slots
+	}
+	return s.regexp.FindSubmatchIndex(line)
+}
+
+func (s *splitter) Start(d *text.Decoder) { d.FindLines() }
+
+func (s *splitter) Split(d *text.Decoder, ends []uint32) {
+	for _, end := range ends {
+		record := d.NextRecord(end)
+		line := d.Raw(record)
+		if text.IsBlank(line) || !d.IsUTF8 && !d.CheckUTF8(record) {
+			continue
+		}
+		if match := s.find(line); match != nil {
+			s.addRow(d, record, match)
+		} else {
+			d.Refuse(record, fmt.Errorf("the line %s does not match `pattern`", field.Excerpt(line)))
+		}
+	}
+}
+
+func (s *splitter) addRow(d *text.Decoder, record tuple.Span, match []int) {
+	row := len(d.Records)
+	d.Records = append(d.Records, record)
+	for i, groups := range s.groups {
+		c := &d.Columns[i]
+		if !c.IsUsed() {
+			continue
+		}
+		at := slices.IndexFunc(groups, func(group int) bool { return match[2*group] >= 0 })
+		if at < 0 {
+			c.Cells[row] = tuple.Span{}
+			c.Vector.SetNil(row)
+			continue
+		}
+		bounds := match[2*groups[at]:]
+		c.Cells[row] = tuple.Span{Start: record.Start + uint32(bounds[0]), End: record.Start + uint32(bounds[1])}
+	}
+}

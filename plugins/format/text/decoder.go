@@ -1,0 +1,261 @@
+package text
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"tridentctl/plugins"
+	"tridentctl/plugins/scan"
+	"tridentctl/plugins/tuple"
+)
+
+// mostPooledBytes bounds the text after which a decoder is used again. Scratch space
+// that grew for a huge record is not worth keeping.
+const mostPooledBytes = 1 << 20
+
+// Splitter is a format's own part of decoding: it finds records, and the text of each
+// field in them.
+type Splitter interface {
+	// Start takes a new Text, and sets the decoder's Ends.
+	Start(d *Decoder)
+	// Split takes the records that end at the given places, each through NextRecord. For
+	// each it appends a row to Records, refuses it, or skips it. It fills the Cells of
+	// each column that is used.
+	Split(d *Decoder, ends []uint32)
+}
+
+// Decoder is the scratch space in which a block, or a run of messages, is parsed.
+type Decoder struct {
+	Syntax Syntax        // of the stream
+	Block  plugins.Block // zero for messages
+	Text   []byte        // whole records, each with a line end, and then spare bytes
+	IsUTF8 bool          // all of Text is valid
+	Ends   []uint32      // where the last byte of each record is
+	Next   uint32        // where the next record starts
+
+	Records []tuple.Span // one for each row of the chunk, with the line end
+	Columns []Column
+	// Values is what cells refer to. It is Text until a value has to be rewritten, and
+	// from then on a copy of Text, followed by the chunk's rewritten values.
+	Values []byte
+	copied []byte
+
+	splitter Splitter
+	lineEnds LineEnds
+	faults   []fault
+	chunk    tuple.Chunk
+	kept     []uint32
+
+	line    int64 // the number of the line that starts at counted
+	counted uint32
+}
+
+// fault is a bad record.
+type fault struct {
+	record tuple.Span
+	cause  error // nil for a row that is dropped without complaint
+}
+
+func newDecoder(in *input) *Decoder {
+	d := &Decoder{splitter: in.NewSplitter()}
+	for _, f := range in.Fields {
+		d.Columns = append(d.Columns, Column{Field: f, Vector: tuple.NewVector(f.Type), view: tuple.NewVector(f.Type)})
+	}
+	d.chunk.Columns = make([]*tuple.Vector, len(d.Columns))
+	return d
+}
+
+func (d *Decoder) decode(b plugins.Block, out plugins.Collector) error {
+	d.Block, d.counted, d.line = b, 0, b.Line+1
+	text := b.Data
+	if !IsLineEnd(text[len(text)-1]) {
+		text = text[:len(text)+1] // the first spare byte is a line end
+	}
+	d.start(text, b.Needed)
+	for ends := range slices.Chunk(d.Ends, tuple.ChunkRows) {
+		d.startChunk(len(ends))
+		d.splitter.Split(d, ends)
+		for i := range d.Columns {
+			d.convert(&d.Columns[i])
+		}
+		if err := d.deliver(out); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// start takes a text of whole records, which spare bytes follow.
+func (d *Decoder) start(text []byte, needed []bool) {
+	d.Text, d.Next = text, 0
+	d.Values, d.copied, d.IsUTF8 = text, d.copied[:0], utf8.Valid(text)
+	for i := range d.Columns {
+		d.Columns[i].needed = needed == nil || needed[i]
+	}
+	d.splitter.Start(d)
+}
+
+// FindLines takes each line for a record.
+func (d *Decoder) FindLines() {
+	d.lineEnds.Find(d.Text)
+	d.Ends = scan.Positions(d.Ends[:0], d.lineEnds.Bits)
+}
+
+func (d *Decoder) startChunk(rows int) {
+	d.Records, d.faults = d.Records[:0], d.faults[:0]
+	if len(d.copied) > 0 {
+		d.copied = d.copied[:len(d.Text)]
+	}
+	for i := range d.Columns {
+		d.Columns[i].reset(rows)
+	}
+}
+
+// NextRecord returns the record that ends at the given place.
+func (d *Decoder) NextRecord(end uint32) tuple.Span {
+	record := tuple.Span{Start: d.Next, End: end + 1}
+	d.Next = record.End
+	return record
+}
+
+// Content returns a record without its line end.
+func (d *Decoder) Content(record tuple.Span) tuple.Span {
+	record.End--
+	if record.End > record.Start && d.Text[record.End-1] == '\r' {
+		record.End--
+	}
+	return record
+}
+
+// Raw returns the text of a record without its line end.
+func (d *Decoder) Raw(record tuple.Span) []byte {
+	record = d.Content(record)
+	return d.Text[record.Start:record.End]
+}
+
+// CheckUTF8 refuses a record that is not UTF-8, and reports whether it is.
+func (d *Decoder) CheckUTF8(record tuple.Span) bool {
+	if utf8.Valid(d.Raw(record)) {
+		return true
+	}
+	d.Refuse(record, cmp.Or(CheckNotBinary(d.Raw(record)), ErrNotUTF8))
+	return false
+}
+
+// Refuse makes a record bad, whether or not it has a row. With a nil cause it is dropped silently.
+func (d *Decoder) Refuse(record tuple.Span, cause error) {
+	d.faults = append(d.faults, fault{record, cause})
+}
+
+// Rewrite returns the cell that holds what form appends for text.
+func (d *Decoder) Rewrite(form func(dst, text []byte) []byte, text []byte) tuple.Span {
+	if len(d.copied) == 0 {
+		d.copied = append(d.copied, d.Text...)
+	}
+	start := len(d.copied)
+	d.copied = slices.Grow(form(d.copied, text), plugins.SpareBytes)
+	d.Values = d.copied
+	return tuple.Span{Start: uint32(start), End: uint32(len(d.copied))}
+}
+
+func (d *Decoder) deliver(out plugins.Collector) error {
+	if err := d.sortFaults(); err != nil {
+		return err
+	}
+	if len(d.faults) == 0 {
+		d.fillChunk()
+		return d.emit(out, nil)
+	}
+	// The first fault keeps its place among the rows, so a run stops at the earliest bad record.
+	d.keepGoodRows()
+	first := max(0, slices.IndexFunc(d.faults, func(f fault) bool { return f.cause != nil }))
+	before, _ := slices.BinarySearchFunc(d.kept, d.faults[first].record.Start, func(row, start uint32) int {
+		return cmp.Compare(d.Records[row].Start, start)
+	})
+	d.viewRows(d.kept[:before])
+	if err := d.emit(out, d.faults[:first+1]); err != nil {
+		return err
+	}
+	d.viewRows(d.kept[before:])
+	return d.emit(out, d.faults[first+1:])
+}
+
+// emit hands over the chunk, and then some bad records.
+func (d *Decoder) emit(out plugins.Collector, faults []fault) error {
+	if d.chunk.Len > 0 {
+		if err := out.Emit(&d.chunk); err != nil {
+			return err
+		}
+	}
+	for _, f := range faults {
+		if f.cause == nil {
+			continue
+		}
+		bad := &plugins.BadRecord{Where: d.where(f.record), Cause: f.cause, Record: validText(d.Raw(f.record))}
+		if err := out.Reject(bad); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// sortFaults keeps the first fault of each record, and lets the syntax review it.
+func (d *Decoder) sortFaults() error {
+	slices.SortStableFunc(d.faults, func(a, b fault) int { return cmp.Compare(a.record.Start, b.record.Start) })
+	d.faults = slices.CompactFunc(d.faults, func(a, b fault) bool { return a.record == b.record })
+	for i, f := range d.faults {
+		cause, stop := d.Syntax.Review(d.Raw(f.record), f.cause)
+		if stop != nil {
+			return fmt.Errorf("%s: %w", d.where(f.record), stop)
+		}
+		d.faults[i].cause = cause
+	}
+	return nil
+}
+
+// fillChunk makes the chunk the needed columns, whole.
+func (d *Decoder) fillChunk() {
+	d.chunk.Len = len(d.Records)
+	for i := range d.Columns {
+		if d.chunk.Columns[i] = nil; d.Columns[i].needed {
+			d.chunk.Columns[i] = d.Columns[i].Vector
+		}
+	}
+}
+
+// viewRows makes the chunk the needed columns of some rows.
+func (d *Decoder) viewRows(rows []uint32) {
+	d.chunk.Len = len(rows)
+	for i := range d.Columns {
+		c := &d.Columns[i]
+		if d.chunk.Columns[i] = nil; c.needed {
+			c.view.View(c.Vector, rows)
+			d.chunk.Columns[i] = c.view
+		}
+	}
+}
+
+func (d *Decoder) keepGoodRows() {
+	d.kept = d.kept[:0]
+	faults := d.faults
+	for row, record := range d.Records {
+		for len(faults) > 0 && faults[0].record.Start < record.Start {
+			faults = faults[1:]
+		}
+		if len(faults) == 0 || faults[0].record != record {
+			d.kept = append(d.kept, uint32(row))
+		}
+	}
+}
+
+// where names a record's place. It must be asked for records in their order.
+func (d *Decoder) where(record tuple.Span) string {
+	d.line += int64(CountLines(d.Text[d.counted:record.Start]))
+	d.counted = record.Start
+	return fmt.Sprintf("%s:%d", d.Block.Name, d.line)
+}
+
+func validText(text []byte) string { return strings.ToValidUTF8(string(text), "\ufffd") }
