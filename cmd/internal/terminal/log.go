@@ -2,6 +2,7 @@ package terminal
 
 import (
 	"context"
+	"encoding/json"
 	"log/slog"
 	"strings"
 )
@@ -47,7 +48,11 @@ func (h logHandler) WithAttrs(attrs []slog.Attr) slog.Handler {
 }
 
 func (h logHandler) format(attr slog.Attr) string {
-	return Escape(" " + h.group + attr.Key + "=" + attr.Value.Resolve().String())
+	value := attr.Value.Resolve()
+	if text, isJSON := value.Any().(json.RawMessage); isJSON { // slog would list its bytes as numbers
+		value = slog.StringValue(string(text))
+	}
+	return Escape(" " + h.group + attr.Key + "=" + value.String())
 }
 
 func (h logHandler) Handle(_ context.Context, record slog.Record) error {
