@@ -89,3 +89,22 @@ func FuzzDecode(f *testing.F) {
 		}
 	})
 }
+
+func TestABuiltSetCanBeChanged(t *testing.T) {
+	var b Builder
+	for _, size := range []int{0, 1, 30, 3000, 20000, 2} {
+		model := map[string]int64{}
+		for n := range size {
+			member := fmt.Sprintf("%06d", 2*n)
+			model[member] = int64(1 + n%3)
+			b.Add([]byte(member), model[member])
+		}
+		s := b.Set()
+		for n := -1; n < 2*size; n += 501 {
+			member := fmt.Sprintf("%06d", n)
+			model[member]++
+			s.Add([]byte(member), 1)
+		}
+		check(t, &s, model)
+	}
+}

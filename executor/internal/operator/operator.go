@@ -59,6 +59,10 @@ func define(n *pipeline.Node) pipeline.Definition {
 		return lookup.DefineScan(n, step)
 	case *topology.FirstN:
 		return rank.DefineFirstN(n, step)
+	case *topology.Top:
+		return rank.DefineTop(n, step)
+	case *topology.JoinForever:
+		return join.DefineForever(n, step)
 	case *topology.Join:
 		return join.Define(n, step)
 	case *topology.JoinWithin:

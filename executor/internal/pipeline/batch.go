@@ -20,7 +20,13 @@ type Batch struct {
 	Sources map[*topology.Spout]Source
 	// Turn, if set, is closed once the batch before has been applied or given up.
 	Turn <-chan struct{}
+	// Recomputed has the nodes that give out all their current rows in this batch, as
+	// additions, in place of their changes.
+	Recomputed map[*topology.Node]bool
 }
+
+// Recomputes reports whether a node must give out all its current rows in this batch.
+func (r *Run) Recomputes(n *Node) bool { return r.Batch.Recomputed[n.Node] }
 
 // Source is how far a spout has been read.
 type Source struct {

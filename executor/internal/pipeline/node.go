@@ -53,7 +53,7 @@ func (e edge) readsTask() bool {
 		return step.PerTask && e.reader.Tasks > 1
 	case *topology.Function:
 		return step.HasTasks() && e.reader.Tasks > 1 || e.reader.TracksTask()
-	case *topology.PersistentAggregate, *topology.Join, *topology.Window:
+	case *topology.PersistentAggregate, *topology.Join, *topology.JoinForever, *topology.Top, *topology.Window:
 		return false // the key gives the task
 	}
 	return e.reader.TracksTask()

@@ -4,6 +4,7 @@
 // Table interface.
 //
 //	Keyed           accumulators by key, in shards, with an optional ttl
+//	rows.Table      an ordered multiset of rows for each key, from which any can be withdrawn
 //	sorted.Buffer   rows in order of time, which can be found by key
 //	sorted.History  each key's recent rows, with aggregates over them
 //	windows.Table   accumulators by key and range of time, with Timers to close them

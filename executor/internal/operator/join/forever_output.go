@@ -1,0 +1,120 @@
+package join
+
+import (
+	"bytes"
+	"cmp"
+
+	"tridentctl/executor/internal/pipeline"
+	"tridentctl/plugins/hashtable"
+	"tridentctl/plugins/multiset"
+	"tridentctl/plugins/tuple"
+)
+
+// foreverOutput turns pairs of stored rows into chunks, in one instance. After an error it
+// takes no more.
+type foreverOutput struct {
+	node *pipeline.Node
+	next pipeline.Consumer
+	err  error
+
+	keyValues *tuple.Chunk // of a shard's keys
+	key       uint32       // the one being matched
+	keyRows   []uint32     // for each tuple of the next chunk
+	sides     [2]decodedSide
+	weights   tuple.Vector
+
+	decoder multiset.Decoder
+	view    pipeline.View
+	tasks   pipeline.TaskColumn
+}
+
+// decodedSide holds one side's fields for the next chunk. One row that is paired with many is decoded once.
+type decodedSide struct {
+	order  multiset.Order
+	values *tuple.Chunk
+	last   sideRow
+	rows   []uint32 // for each tuple, its row in values
+}
+
+func newForeverOutput(j *foreverJoin, inst *pipeline.Instance) *foreverOutput {
+	n := j.node
+	keyFields := len(j.step.Sides[0].Key)
+	o := &foreverOutput{node: n, next: inst.Output(n), keyValues: tuple.NewChunk(n.Schema[:keyFields]), weights: tuple.Vector{Type: tuple.Int}}
+	for side, fields := range j.step.Sides {
+		o.sides[side].values = tuple.NewChunk(n.Inputs[side].Schema.Pick(fields.Others))
+		for column := range fields.Others {
+			o.sides[side].order = append(o.sides[side].order, multiset.SortColumn{Column: column})
+		}
+	}
+	return o
+}
+
+func (o *foreverOutput) start(keys *hashtable.Keys) error {
+	o.err = nil
+	o.reset()
+	o.keyValues.Reset()
+	return keys.Values(o.keyValues.Columns, tuple.Sequence(keys.Len()))
+}
+
+func (o *foreverOutput) reset() {
+	o.keyRows, o.weights.Ints = o.keyRows[:0], o.weights.Ints[:0]
+	for side := range o.sides {
+		o.sides[side].values.Reset()
+		o.sides[side].rows = o.sides[side].rows[:0]
+	}
+}
+
+// add adds so many copies of a pair, or withdraws them if the change is negative.
+func (o *foreverOutput) add(pair [2]sideRow, change int64) {
+	for weight := int64(cmp.Compare(change, 0)); change != 0 && o.err == nil; change -= weight {
+		for side, row := range pair {
+			o.err = cmp.Or(o.err, o.sides[side].add(&o.decoder, row))
+		}
+		o.keyRows, o.weights.Ints = append(o.keyRows, o.key), append(o.weights.Ints, weight)
+		if len(o.keyRows) == tuple.ChunkRows {
+			o.err = o.flush()
+		}
+	}
+}
+
+func (s *decodedSide) add(decoder *multiset.Decoder, row sideRow) (err error) {
+	switch {
+	case s.values.Len > 0 && row.padding == s.last.padding && bytes.Equal(row.row, s.last.row):
+	case row.padding:
+		s.values.AppendNilRow()
+	default:
+		s.values.Len++
+		err = decoder.Row(s.order, s.values.Columns, row.row)
+	}
+	s.last, s.rows = row, append(s.rows, uint32(s.values.Len-1))
+	return err
+}
+
+func (o *foreverOutput) flush() error {
+	if o.err != nil || len(o.keyRows) == 0 {
+		return o.err
+	}
+	defer o.reset()
+	n, field := o.node, 0
+	o.view.Start(n.Columns(), len(o.keyRows))
+	show := func(columns []*tuple.Vector, rows []uint32) {
+		for _, column := range columns {
+			if n.Live[field] || field < len(o.keyValues.Columns) {
+				o.view.Show(field, column, rows)
+			}
+			field++
+		}
+	}
+	show(o.keyValues.Columns, o.keyRows)
+	for side := range o.sides {
+		show(o.sides[side].values.Columns, o.sides[side].rows)
+	}
+	out := &o.view.Chunk
+	if n.Updating {
+		out.Columns[n.WeightColumn()] = &o.weights
+	}
+	if n.TracksTask() {
+		out.Columns[n.TaskColumn()] = o.tasks.ByKey(out.Columns[:len(o.keyValues.Columns)], out.Len, n.Tasks)
+	}
+	return o.next(out)
+}

@@ -1,0 +1,157 @@
+package rank
+
+import (
+	"slices"
+
+	"tridentctl/executor/internal/operator/consolidate"
+	"tridentctl/executor/internal/pipeline"
+	"tridentctl/executor/internal/state"
+	"tridentctl/executor/internal/state/rows"
+	"tridentctl/plugins/hashtable"
+	"tridentctl/plugins/multiset"
+	"tridentctl/topology"
+)
+
+// top gives out the changes to the first rows of each group. Of an updating input it stores
+// every row, since any may come to the top. Of an append-only one it stores only the first.
+type top struct {
+	pipeline.Base
+	run    *pipeline.Run
+	node   *pipeline.Node
+	step   *topology.Top
+	input  consolidate.Input
+	shards [state.Shards]topShard
+}
+
+type topShard struct {
+	// entered has the rows that came into the first N of a group, or left them.
+	entered rows.Changes
+	// moves has the same by rank, and the rows whose rank changed. It is what is given out.
+	moves []move
+	rows  []byte // of the moves
+
+	sets []*multiset.Set
+	all  hashtable.Table // the keys, when every row is given out
+}
+
+// move adds or withdraws the copies of a row that have the ranks from first to before end.
+type move struct {
+	key              uint32
+	rowStart, rowEnd int
+	first, end       int64
+	weight           int64
+}
+
+// DefineTop returns the operator of top.
+func DefineTop(n *pipeline.Node, step *topology.Top) pipeline.Definition {
+	order := rowOrder(step, n.Inputs[0].Width())
+	return pipeline.Definition{
+		NewState: func() state.Table { return rows.NewTable(0) },
+		New: func(r *pipeline.Run) pipeline.Operator {
+			return &top{run: r, node: n, step: step, input: consolidate.Input{Key: step.Key, Order: order}}
+		},
+	}
+}
+
+// rowOrder sorts as the step says, and breaks ties by the other fields. The key is left out.
+func rowOrder(step *topology.Top, fields int) (order multiset.Order) {
+	add := func(field int, descending bool) {
+		isField := func(c multiset.SortColumn) bool { return c.Column == field }
+		if !slices.Contains(step.Key, field) && !slices.ContainsFunc(order, isField) {
+			order = append(order, multiset.SortColumn{Column: field, Descending: descending})
+		}
+	}
+	for _, by := range step.SortBy {
+		add(by.Field, by.Descending)
+	}
+	for field := range fields {
+		add(field, false)
+	}
+	return order
+}
+
+func (t *top) Reset()                                                { t.input.Reset() }
+func (t *top) Open(inst *pipeline.Instance, _ int) pipeline.Consumer { return t.input.Open(inst) }
+func (t *top) Seal() error                                           { return t.input.Seal(t.run) }
+
+func (t *top) Apply() error {
+	table, recomputes := t.run.OperatorState(t.node).(*rows.Table), t.run.Recomputes(t.node)
+	return t.node.Locate(t.run.EachShard(t.input.Len(), func(shard int) error {
+		s, changes := &t.shards[shard], t.input.Shard(shard)
+		s.sets = table.Find(s.sets, shard, changes.Keys)
+		s.start(changes.Keys)
+		for key, set := range s.sets {
+			if changed := changes.Of(key); len(changed) > 0 {
+				s.compare(t.step, uint32(key), set, changed, false)
+			}
+			s.entered.EndKey()
+		}
+		if !t.node.Inputs[0].Updating {
+			changes = &s.entered
+		}
+		err := table.Merge(t.run.StateBatch(), shard, changes)
+		if recomputes {
+			s.addAll(t.step, table, shard)
+		}
+		return err
+	}))
+}
+
+func (s *topShard) start(keys *hashtable.Keys) {
+	s.entered.Reset(keys)
+	s.moves, s.rows = s.moves[:0], s.rows[:0]
+}
+
+// addAll replaces the moves with an addition of the first rows of every group.
+func (s *topShard) addAll(step *topology.Top, table *rows.Table, shard int) {
+	keys, places := table.Keys(shard)
+	s.all.Reset()
+	s.all.Intern(keys, places, make([]uint32, len(places)))
+	s.sets = table.Find(s.sets, shard, s.all.Keys())
+	s.start(s.all.Keys())
+	for key, set := range s.sets {
+		s.compare(step, uint32(key), set, nil, true)
+	}
+}
+
+// compare works out how changes that are not yet merged alter the first rows of a group.
+// If allNew is set, none of its rows has been given out before.
+func (s *topShard) compare(step *topology.Top, key uint32, set *multiset.Set, changes []rows.Change, allNew bool) {
+	n := int64(step.N)
+	var before, after int64 // the rows passed so far, without the changes and with them
+	left := len(changes)
+	rows.Compare(set, changes, func(row []byte, count, change int64) bool {
+		if allNew {
+			count, change = 0, count
+		} else if change != 0 {
+			left--
+		}
+		had, has := min(count, n-before), min(count+change, n-after)
+		if has != had {
+			s.entered.Add(row, has-had)
+		}
+		if step.Rank {
+			s.move(key, row, before, before+had, after, after+has)
+		} else {
+			s.move(key, row, 0, had, 0, has)
+		}
+		before, after = before+had, after+has
+		// Once the changes are past and have made up for each other, no later row moves.
+		return min(before, after) < n && (allNew || left > 0 || before != after)
+	})
+}
+
+// move withdraws a row from its old ranks, and adds it to its new ones. Those that are in both stay.
+func (s *topShard) move(key uint32, row []byte, oldFirst, oldEnd, first, end int64) {
+	m := move{key: key, rowStart: len(s.rows), rowEnd: len(s.rows) + len(row)}
+	add := func(first, end, weight int64) {
+		if first < end {
+			m.first, m.end, m.weight = first, end, weight
+			s.moves, s.rows = append(s.moves, m), append(s.rows[:m.rowStart], row...)
+		}
+	}
+	add(oldFirst, min(oldEnd, first), pipeline.Withdrawn)
+	add(max(oldFirst, end), oldEnd, pipeline.Withdrawn)
+	add(first, min(end, oldFirst), pipeline.Added)
+	add(max(first, oldEnd), end, pipeline.Added)
+}
