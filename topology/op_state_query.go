@@ -131,6 +131,9 @@ var conversions = map[tuple.Type]string{tuple.Int: "int", tuple.Float: "float", 
 
 func keyHint(state config.Value, given *expr.Program, want tuple.Type) string {
 	hint := fmt.Sprintf("say what to look up, with {state: %s, key: [EXPRESSION]}", state.Text())
+	if _, isField := given.Field(); isField && want.IsDecimal() {
+		return fmt.Sprintf("%s; decimal(%s, %d) gives %s", hint, given, want.Scale(), yaml.Article(want))
+	}
 	convert, exists := conversions[want]
 	if _, isField := given.Field(); !exists || !isField || want == tuple.Time && given.Type() != tuple.String {
 		return hint

@@ -112,23 +112,51 @@ func (a *quantiles) Merge(groups []uint32, later plugins.Accumulator, sources []
 
 func (a *quantiles) Result(out *tuple.Vector, groups []uint32) {
 	var buffer [exactValues]uint32
-	sorted := make([]float64, 0, exactValues)
+	var values [exactValues]float64
 	for _, g := range groups {
 		if number, found := a.sketchOf(g); found {
 			out.AppendFloat(a.sketches[number].quantile())
 			continue
 		}
-		sorted = sorted[:0]
-		for _, entry := range a.entries(buffer[:], g) {
-			sorted = append(sorted, a.values[entry])
-		}
-		if len(sorted) == 0 {
+		entries := a.entries(buffer[:], g)
+		if len(entries) == 0 {
 			out.AppendNil()
 			continue
 		}
-		slices.Sort(sorted)
-		out.AppendFloat(sorted[rankOf(a.q, int64(len(sorted)))])
+		for i, entry := range entries {
+			values[i] = a.values[entry]
+		}
+		out.AppendFloat(quickselect(values[:len(entries)], int(rankOf(a.q, int64(len(entries))))))
 	}
+}
+
+// quickselect returns the value that sorting would put at a place, and reorders the values.
+func quickselect(values []float64, place int) float64 {
+	for {
+		pivot := values[len(values)/2]
+		less := moveToFront(values, pivot)
+		if place < less {
+			values = values[:less]
+			continue
+		}
+		notMore := less + moveToFront(values[less:], math.Nextafter(pivot, math.Inf(1)))
+		if place < notMore {
+			return pivot
+		}
+		values, place = values[notMore:], place-notMore
+	}
+}
+
+// moveToFront moves the values below a bound to the front, and returns their number. It
+// swaps every value, which spares a branch that the processor could not predict.
+func moveToFront(values []float64, bound float64) (n int) {
+	for i, x := range values {
+		values[i], values[n] = values[n], x
+		if x < bound {
+			n++
+		}
+	}
+	return n
 }
 
 func (a *quantiles) Encode(dst []byte) []byte {

@@ -59,10 +59,17 @@ func (e *expression) write(t *expr.Term) string {
 	return sql
 }
 
+const (
+	noDecimals      = "a decimal has no translation, as Flink rounds and overflows by other rules"
+	decimalsInstead = "use an int that counts the smallest unit, such as cents"
+)
+
 const seeScaling = "docs/guides/scaling.md lists what translates"
 
 func (e *expression) translate(t *expr.Term) string {
 	switch {
+	case t.Type.Scalar().IsDecimal():
+		return e.refuse(decimalsInstead, noDecimals)
 	case sqlTypes[t.Type] == "":
 		return e.refuse("read each value as a field of its own, with from", "Flink SQL has no values like this %s", t.Type)
 	case t.Value != nil:

@@ -78,6 +78,10 @@ func (in *input) inOrder(yield func(field int, source string) bool) {
 // convert gives a field the value of a string.
 func (in *input) convert(i int, s string) {
 	f, def := in.schema[i], in.field(i)
+	if f.Type.IsDecimal() {
+		refuse(def, decimalsInstead, noDecimals)
+		return
+	}
 	switch f.Type {
 	case tuple.String:
 		in.values[i] = s

@@ -1,6 +1,12 @@
 package pipeline
 
-import "tridentctl/plugins/tuple"
+import (
+	"encoding/binary"
+
+	"github.com/zeebo/xxh3"
+
+	"tridentctl/plugins/tuple"
+)
 
 // A tuple's origin settles its order among tuples of equal event time in a way that
 // does not depend on how batches were cut. Those of one origin come in the same order
@@ -24,9 +30,21 @@ func (inst *Instance) FillOrigins(origins *tuple.Vector, in *tuple.Chunk) {
 		if origin == UnknownOrigin {
 			start = len(origins.Bytes)
 			for _, column := range FieldsOf(in) {
-				origins.Bytes = column.EncodeValue(origins.Bytes, row)
+				origins.Bytes = appendOriginValue(origins.Bytes, column, row)
 			}
 		}
 		origins.Spans[row] = tuple.Span{Start: uint32(start), End: uint32(len(origins.Bytes))}
 	}
+}
+
+// appendOriginValue appends a value's stored form, with a hash in place of the end of a long
+// one: every row of a chunk may share one huge value.
+func appendOriginValue(dst []byte, column *tuple.Vector, row int) []byte {
+	const longest = 1 << 10
+	end := len(dst) + longest
+	dst = column.EncodeValue(dst, row)
+	if len(dst) <= end {
+		return dst
+	}
+	return binary.BigEndian.AppendUint64(dst[:end], xxh3.Hash(dst[end:]))
 }

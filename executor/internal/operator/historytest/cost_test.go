@@ -76,3 +76,19 @@ func TestBridgingSessionsCopiesTheSmaller(t *testing.T) {
 		slices.Reverse(between)
 	}
 }
+
+func TestHeldTuplesShareALargeValue(t *testing.T) {
+	const n = 2000
+	share := `{each: {big: '[repeat("a", 50000), repeat("b", 50000)][v % 2]'}}, `
+	for _, operations := range []string{
+		"{dedupe: {key: [id]}}",
+		"{first_n: {n: 5000}}",
+		"{over: {aggregate: {c: count()}}}",
+		"{over: {time: at, aggregate: {c: count()}}}",
+	} {
+		got, bytes := allocatedFor(t, share+operations+`, {aggregate: {m: 'sum(big startsWith "b" ? v : 0)'}}`, steady(n))
+		if got != `{"m":1000000}` || bytes > n*bytesPerTuple {
+			t.Errorf("%s: got %s; it took %d bytes a tuple", operations, got, bytes/n)
+		}
+	}
+}

@@ -54,14 +54,18 @@ func (l *Layout) Sort(chunks []*tuple.Chunk) Run {
 func reserve(column *tuple.Vector, chunks []*tuple.Chunk, field int) {
 	rows, bytes := 0, 0
 	for _, chunk := range chunks {
-		if rows += chunk.Len; column.Type.IsText() {
-			var previous tuple.Span
-			for _, span := range chunk.Columns[field].Spans {
-				if span != previous { // a repeat shares its copy
-					bytes, previous = bytes+span.Len(), span
-				}
+		rows += chunk.Len
+		if !column.Type.IsText() {
+			continue
+		}
+		size := 0
+		var previous tuple.Span
+		for _, span := range chunk.Columns[field].Spans {
+			if span != previous {
+				size, previous = size+span.Len(), span
 			}
 		}
+		bytes += min(size, len(chunk.Columns[field].Bytes)) // rows that share text share its copy
 	}
 	column.Resize(rows)
 	column.Reset()
