@@ -28,7 +28,7 @@ type Watermark struct {
 }
 
 // Frontier is the watermark up to which a node has released what it held. The node
-// keeps it in its memory, and judges a batch's tuples by it before moving it on.
+// stores it, and judges a batch's tuples by it before moving it on.
 type Frontier struct {
 	At int64
 	// EndedAt is where the end of finite input last left it.
@@ -53,7 +53,7 @@ func (f *Frontier) Encode(dst []byte) []byte {
 	return binary.AppendVarint(binary.AppendVarint(dst, f.At), f.EndedAt)
 }
 
-// Add returns a time moved by a duration, stopping at dawn and never, which do not move.
+// Add returns a time moved by a duration, stopping at Min and Max, which do not move.
 func Add(at, by int64) int64 {
 	switch sum := at + by; {
 	case at == Min || at == Max:
@@ -67,7 +67,7 @@ func Add(at, by int64) int64 {
 	}
 }
 
-// Distance returns later less earlier, or never if that is out of range.
+// Distance returns later less earlier, or Max if that is out of range.
 func Distance(earlier, later int64) int64 {
 	if later <= earlier {
 		return 0

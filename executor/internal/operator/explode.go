@@ -31,7 +31,7 @@ func (e explode) open(inst *pipeline.Instance, _ int) pipeline.Consumer {
 	})
 }
 
-// exploder is explode in one lane.
+// exploder is explode in one instance.
 type exploder struct {
 	explode
 	next  pipeline.Consumer

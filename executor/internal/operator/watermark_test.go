@@ -26,7 +26,7 @@ func (r *windowRig) wantWatermark(seconds int64) {
 	}
 }
 
-// wantDue moves the clock to the next batch that a memory asks for.
+// wantDue moves the clock to the next batch that a table asks for.
 func (r *windowRig) wantDue(secondsAhead int64) {
 	r.t.Helper()
 	if got := r.due(); got != r.now+secondsAhead*sec {

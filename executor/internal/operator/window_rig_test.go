@@ -106,7 +106,7 @@ func (r *windowRig) compact() (size int) {
 	return size
 }
 
-// due returns the earliest clock time at which a memory wants a batch, or 0.
+// due returns the earliest clock time at which a table wants a batch, or 0.
 func (r *windowRig) due() (earliest int64) {
 	for _, held := range r.states {
 		if due := held.Due(); due != 0 && (earliest == 0 || due < earliest) {
@@ -116,7 +116,7 @@ func (r *windowRig) due() (earliest int64) {
 	return earliest
 }
 
-// heavyPiece is worth a lane of its own.
+// heavyPiece is worth an instance of its own.
 type heavyPiece struct {
 	plugins.Piece
 	chunk *tuple.Chunk

@@ -16,6 +16,9 @@ type Batch struct {
 	Now     int64 // in Unix nanoseconds; it never moves back within a run
 	Input   map[*topology.Spout][]Piece
 	Tables  map[*topology.State]*state.Static
+	// Stale is nil unless the batch works out updating streams again after an edit. It has
+	// the nodes whose stored rows are replaced.
+	Stale map[*topology.Node]bool
 	// Sources has each spout of the group as this batch leaves it.
 	Sources map[*topology.Spout]Source
 	// Turn, if set, is closed once the batch before has been applied or given up.

@@ -7,7 +7,7 @@ import (
 	"tridentctl/topology/expr"
 )
 
-// Evaluation computes some expressions over chunks in one lane, and rejects the
+// Evaluation computes some expressions over chunks in one instance, and rejects the
 // tuples for which one fails.
 type Evaluation struct {
 	instance   *Instance

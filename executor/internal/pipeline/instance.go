@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	// InstanceWeight is the least input, in bytes, that is worth a lane of its own.
+	// InstanceWeight is the least input, in bytes, that is worth an instance of its own.
 	InstanceWeight = 128 << 10
 	// KeyWeight is about the cost of handling one key, in bytes of input.
 	KeyWeight = 32
@@ -20,7 +20,7 @@ const (
 type Instance struct {
 	Run     *Run
 	source  Operator // the breaker that starts the stage; nil for a side output
-	order   int      // among all lanes of the run
+	order   int      // among all instances of the run
 	emit    func(part int) error
 	outputs map[*Node]Consumer
 	Counts  *Counts
@@ -46,7 +46,7 @@ func (r *Run) RunStage(n *Node, s Operator) error {
 				return err
 			}
 			if len(instances) > 1 {
-				runtime.Gosched() // reading, committing and queries should not wait for a whole lane
+				runtime.Gosched() // reading, committing and queries should not wait for a whole instance
 			}
 		}
 		return nil
@@ -71,7 +71,7 @@ func shareOut(s Operator, workers int) []int {
 	return append(cuts, parts)
 }
 
-// instances returns the first count lanes of a stage, building those that are new.
+// instances returns the first count instances of a stage, building those that are new.
 func (r *Run) instances(n *Node, s Operator, count int) []*Instance {
 	for i := len(r.stages[n.index]); i < count; i++ {
 		inst := &Instance{Run: r, source: s, order: n.index*r.options.Workers.count() + i, outputs: map[*Node]Consumer{}}
@@ -82,7 +82,7 @@ func (r *Run) instances(n *Node, s Operator, count int) []*Instance {
 	return r.stages[n.index][:count]
 }
 
-// Output returns what hands a node's chunks to all its readers in this lane.
+// Output returns what hands a node's chunks to all its readers in this instance.
 func (inst *Instance) Output(n *Node) Consumer {
 	if out, opened := inst.outputs[n]; opened {
 		return out
@@ -119,7 +119,7 @@ func (r *Run) NewSideOutput() *Instance {
 	return inst
 }
 
-// PerInstance holds one value for each lane that reaches a node, in input order.
+// PerInstance holds one value for each instance that reaches a node, in input order.
 type PerInstance[T any] struct {
 	orders []int
 	Values []T

@@ -16,10 +16,10 @@ import (
 // join's. Their own values stand in for it.
 const UnknownOrigin = ""
 
-// Origin returns the origin of the tuples that the lane is passing on.
+// Origin returns the origin of the tuples that the instance is passing on.
 func (inst *Instance) Origin() string { return inst.source.Origin(inst.Part) }
 
-// FillOrigins makes a string column the origins of a chunk that the lane is passing on.
+// FillOrigins makes a string column the origins of a chunk that the instance is passing on.
 func (inst *Instance) FillOrigins(origins *tuple.Vector, in *tuple.Chunk) {
 	origin := inst.Origin()
 	origins.Reset()

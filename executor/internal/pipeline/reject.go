@@ -9,7 +9,7 @@ import (
 	"tridentctl/topology"
 )
 
-// rejects applies on_error, and counts each lane's rows.
+// rejects applies on_error, and counts each instance's rows.
 type rejects struct {
 	skip   bool
 	sink   *topology.Write
@@ -17,7 +17,7 @@ type rejects struct {
 	sample atomic.Pointer[string] // why one of the batch's rows was rejected
 }
 
-// deadLetters encodes one lane's dead letters.
+// deadLetters encodes one instance's dead letters.
 type deadLetters struct {
 	letter  *tuple.Chunk
 	encoded *Buffer

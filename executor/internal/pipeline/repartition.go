@@ -44,7 +44,7 @@ func taskChooser(inst *Instance, step *topology.Repartition, count int) func(in 
 			return tasks.ByKey(key, in.Len, count)
 		}
 	case topology.Shuffle, topology.LocalOrShuffle:
-		// The turn starts again with each part, or it would depend on the lanes.
+		// The turn starts again with each part, or it would depend on the instances.
 		var turn, partStarts int
 		return func(in *tuple.Chunk, _ int) *tuple.Vector {
 			if partStarts != inst.partStarts {

@@ -86,7 +86,7 @@ func (r *Run) Merge(n *Node, change Change) error {
 	}
 	return n.Locate(r.EachShard(keys, func(shard int) error {
 		if change.Diffed || change.State != nil && change.State.ChangesRead {
-			return table.MergeChanges(change.Delta, shard, true)
+			return table.MergeChanges(change.Delta, shard, !r.Frozen(n))
 		}
 		return table.Merge(change.Delta, shard)
 	}))
@@ -110,3 +110,7 @@ func (r *Run) OperatorChanges() []OperatorChange {
 	}
 	return changes
 }
+
+// Frozen reports whether a node's stored rows must stay as they are in this batch, because
+// the batch replaces those of other nodes, and a change would not reach all its readers.
+func (r *Run) Frozen(n *Node) bool { return r.Batch.Stale != nil && !r.Batch.Stale[n.Node] }

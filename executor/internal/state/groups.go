@@ -11,7 +11,7 @@ import (
 	"tridentctl/plugins/tuple"
 )
 
-// Shards is the number of parts of a Delta or a State. Different shards may be
+// Shards is the number of parts of a Delta or a Keyed. Different shards may be
 // worked on at the same time.
 const Shards = hashtable.Shards
 

@@ -6,13 +6,13 @@ import (
 	"tridentctl/plugins/tuple"
 )
 
-// Partition is a run of a batch's tuples, for a Trace. The zero value is empty.
+// Partition is a run of a batch's tuples, for a Running. The zero value is empty.
 type Partition struct {
 	// Arguments holds the arguments of every aggregate in turn, for all the tuples.
 	Arguments []*tuple.Vector
-	// Times holds each tuple's event time, for Trace.Slide.
+	// Times holds each tuple's event time, for Running.Slide.
 	Times []int64
-	// Places holds, after Trace.Results, the row of each tuple's results.
+	// Places holds, after Running.Results, the row of each tuple's results.
 	Places []uint32
 
 	keys    hashtable.Keys
@@ -22,7 +22,7 @@ type Partition struct {
 // Len returns the number of tuples.
 func (s *Partition) Len() int { return s.keys.Len() }
 
-// Reset empties the strand and keeps its memory.
+// Reset empties the partition and keeps its memory.
 func (s *Partition) Reset() {
 	s.keys.Reset()
 	for shard, rows := range s.inShard {

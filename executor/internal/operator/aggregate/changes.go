@@ -3,6 +3,7 @@ package aggregate
 import (
 	"tridentctl/executor/internal/pipeline"
 	"tridentctl/executor/internal/state"
+	"tridentctl/plugins/tuple"
 	"tridentctl/topology"
 )
 
@@ -35,8 +36,15 @@ func (c *changes) Emitter(inst *pipeline.Instance) func(int) error {
 	return changesEmitter(inst, c.node, c.state)
 }
 
-// changesEmitter returns what gives out the batch's change to a shard of a state.
+// changesEmitter returns what gives out the batch's change to a shard of a state, or all the
+// shard's rows if the node is recomputed.
 func changesEmitter(inst *pipeline.Instance, n *pipeline.Node, stored *topology.State) func(shard int) error {
-	out := pipeline.NewRowEmitter(inst, n, len(stored.Key))
-	return func(shard int) error { return out.EmitDiff(inst.Run.DeltaOf(stored).Diff(shard)) }
+	out, rows := pipeline.NewRowEmitter(inst, n, len(stored.Key)), tuple.NewChunk(n.Schema)
+	add := func(rows *tuple.Chunk) error { return out.Emit(rows, tuple.Sequence(rows.Len), pipeline.Added) }
+	return func(shard int) error {
+		if inst.Run.Recomputes(n) {
+			return inst.Run.State(stored).ScanShard(shard, rows, add)
+		}
+		return out.EmitDiff(inst.Run.DeltaOf(stored).Diff(shard))
+	}
 }

@@ -8,7 +8,7 @@ import (
 	"tridentctl/topology/expr"
 )
 
-// grouping aggregates a batch by key: each lane on its own, then shard by shard.
+// grouping aggregates a batch by key: each instance on its own, then shard by shard.
 // Every node that aggregates or persists is built on it.
 type grouping struct {
 	pipeline.Base
@@ -49,7 +49,7 @@ func (g *grouping) Open(inst *pipeline.Instance, _ int) pipeline.Consumer {
 	return g.adder(inst, pipeline.Discard)
 }
 
-// adder returns what aggregates chunks in one lane, and passes the tuples that it took on to next.
+// adder returns what aggregates chunks in one instance, and passes the tuples that it took on to next.
 func (g *grouping) adder(inst *pipeline.Instance, next pipeline.Consumer) pipeline.Consumer {
 	partial := g.pattern.NewPartial()
 	g.partials.Add(inst, partial)
@@ -93,7 +93,7 @@ func (g *grouping) Seal() error {
 		g.run.AwaitTurn() // the change cannot be merged sooner, and can then reuse that batch's delta
 	}
 	partials, groups := g.partials.Values, 0
-	if g.always != nil {
+	if g.always != nil && !g.run.Frozen(g.node) {
 		if g.alwaysPartial == nil {
 			g.alwaysPartial = g.pattern.NewPartial()
 			g.alwaysPartial.AddEmpty(g.always.Columns, g.always.Len)

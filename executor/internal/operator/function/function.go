@@ -18,7 +18,7 @@ func Define(n *pipeline.Node, step *topology.Function) pipeline.Definition {
 	return pipeline.Definition{CallsOut: true, Resource: tasks, New: func(r *pipeline.Run) pipeline.Operator { return newTaskFunction(r, n, step, tasks) }}
 }
 
-// resultJoiner adds results to their tuples in one lane.
+// resultJoiner adds results to their tuples in one instance.
 type resultJoiner struct {
 	instance *pipeline.Instance
 	node     *pipeline.Node

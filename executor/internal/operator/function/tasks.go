@@ -78,7 +78,7 @@ func (f *functionTasks) apply(ctx context.Context, task int, in *tuple.Chunk, ou
 }
 
 // taskFunction gathers a batch, so that each task is given its tuples at once and in
-// input order, however many lanes they came by.
+// input order, however many instances they came by.
 type taskFunction struct {
 	pipeline.InputBuffer
 	run     *pipeline.Run
@@ -140,7 +140,7 @@ func (f *taskFunction) Seal() error {
 	return rejectUnread(f.run, f.node, f)
 }
 
-// deal copies the function's input from a chunk to the shares of its tasks.
+// deal copies the function's input from a chunk to the inputs of its tasks.
 func (f *taskFunction) deal(chunk *tuple.Chunk, first uint32) {
 	tasks := pipeline.TasksOf(chunk)
 	for row := range chunk.Len {

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"tridentctl/executor/internal/state/windows"
 	"tridentctl/topology"
 )
 
@@ -73,5 +74,24 @@ func TestEarlyWindowHasNoRowWhileItOverflows(t *testing.T) {
 	wantLines(t, "back in range", r.rowsOf("seen"), once([]string{`{"k":"x","total":1}`, `{"k":"y","total":1}`}))
 	if letters := r.take("late"); len(letters) != 1 || !strings.Contains(letters[0], "overflows") {
 		t.Errorf("dead letters: %q", letters)
+	}
+}
+
+func TestEarlyWindowCanBeRecomputedUntilOneCloses(t *testing.T) {
+	for _, kind := range []string{"tumbling: 10s", "session: 10s"} {
+		r := newRig(t, earlyByKey(kind+", time: at"), 1)
+		hasClosed := func() bool { return r.operatorStates[`stream "x", window`].(*windows.Table).HasClosed() }
+		r.feed(event{k: "x", v: 1, at: 1}, event{k: "y", v: 2, at: 9})
+		recompute[*topology.Window](r)
+		wantLines(t, kind, r.rowsOf("seen"), once([]string{`{"k":"x","total":1}`, `{"k":"y","total":2}`}))
+		before := hasClosed()
+		r.feed(event{k: "x", v: 1, at: 11})
+		r.restart()
+		afterRestart := hasClosed()
+		r.compact()
+		r.restart()
+		if before || !afterRestart || !hasClosed() {
+			t.Errorf("%s: HasClosed gave %t, %t and %t", kind, before, afterRestart, hasClosed())
+		}
 	}
 }

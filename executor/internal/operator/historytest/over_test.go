@@ -228,7 +228,7 @@ func TestOverRejectsBadTuples(t *testing.T) {
 	}
 }
 
-// endAfterRestart ends the input, which the engine makes a batch for only if a memory waits.
+// endAfterRestart ends the input, which the engine makes a batch for only if a table waits.
 func endAfterRestart(r *rig, held string) {
 	r.t.Helper()
 	r.restart()

@@ -85,7 +85,7 @@ func chunkOf(schema tuple.Schema, list []event) *tuple.Chunk {
 
 const noTime = -1 << 30
 
-// heavyPiece is worth a lane of its own.
+// heavyPiece is worth an instance of its own.
 type heavyPiece struct{ plugins.Piece }
 
 func (heavyPiece) Size() int { return 1 << 20 }
@@ -96,6 +96,7 @@ type rig struct {
 	text    string
 	workers int
 	now     int64
+	edit    func(*pipeline.Batch) // if set, it may change each batch
 
 	plan           *topology.Plan
 	planned        string // the text of plan
@@ -216,6 +217,9 @@ func (r *rig) batch(a, b input) error {
 		for piece := range slices.Chunk(in.events, max(5, len(in.events)/5)) {
 			batch.Input[spout] = append(batch.Input[spout], pipeline.Piece{Piece: heavyPiece{plugins.Tuples(chunkOf(spout.Node.Schema, piece))}})
 		}
+	}
+	if r.edit != nil {
+		r.edit(&batch)
 	}
 	if err := r.run.Prepare(batch); err != nil {
 		return err

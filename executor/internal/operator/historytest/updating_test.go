@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"tridentctl/executor/internal/pipeline"
 	"tridentctl/plugins/tuple"
 	"tridentctl/topology"
 )
@@ -183,4 +184,37 @@ func summarise(rows []event) (groups, all []string) {
 	}
 	_, top := fold(rows)
 	return sorted(groups), []string{object("n", len(rows), "top", top)}
+}
+
+// recompute empties the state "seen", and runs a batch in which nodes with a step of this
+// type give out all their rows.
+func recompute[Step topology.Step](r *rig) {
+	delete(r.stored, "seen")
+	r.restart()
+	r.edit = func(b *pipeline.Batch) {
+		b.Stale, b.Recomputed = map[*topology.Node]bool{}, map[*topology.Node]bool{}
+		for _, n := range r.plan.Groups[0].Nodes {
+			_, hasStep := n.Step.(Step)
+			b.Stale[n] = n.Stored != nil && n.Stored.ID.Name == "seen"
+			b.Recomputed[n] = hasStep && !b.Stale[n]
+		}
+	}
+	r.feed()
+	r.edit = nil
+}
+
+func TestRecomputingGivesAllCurrentRowsAndChangesNone(t *testing.T) {
+	both := once([]string{`{"k":"x"}`, `{"k":"y"}`})
+	for operations, run := range map[string]func(*rig){
+		"": recompute[*topology.Changes],
+		"{group_by: [k]}, {persistent_aggregate: {state: groups, aggregate: {n: count()}}}, ": recompute[*topology.PersistentAggregate],
+	} {
+		r := newRig(t, source(0, "states: {s: {ttl: 10s}, groups: {}, seen: {}}\nstreams:\n  "+upsertEvents+"\n  x: {changes: s, operations: ["+operations+current("k")+"]}"), 2)
+		r.feed(event{id: 1, k: "x"}, event{id: 2, k: "y"})
+		r.now += 20 * second
+		run(r)
+		wantLines(t, "recomputed", r.rowsOf("seen"), both)
+		r.feed()
+		wantLines(t, "expired", r.rowsOf("seen"), nil)
+	}
 }

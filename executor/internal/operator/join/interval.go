@@ -16,8 +16,8 @@ import (
 // whichever tuple comes second, and a tuple with no match once the other side's
 // watermark rules one out.
 //
-// Apply only works out which stretches of tuples meet which. Those never change, so all
-// lanes then do the matching at once, as they give out the results.
+// Apply only works out which sorted runs must be matched with which. Those never change, so all
+// instances then do the matching at once, as they give out the results.
 type intervalJoin struct {
 	pipeline.Base
 	run    *pipeline.Run
@@ -137,7 +137,7 @@ func (j *intervalJoin) announce(m *intervalState, ended bool) {
 	j.run.SetWatermark(j.step.Outputs[2], eventtime.Watermark{At: least, Ended: ended})
 }
 
-// Finish lets go of tuples that the memory may drop or copy before this run is next used.
+// Finish lets go of tuples that the buffers may drop or copy before this run is next used.
 func (j *intervalJoin) Finish() {
 	j.probeTasks = nil
 	for _, input := range j.inputs {
@@ -166,7 +166,7 @@ func (j *intervalJoin) Emitter(inst *pipeline.Instance) func(int) error {
 	}
 }
 
-// joinPairs makes one lane's joined tuples.
+// joinPairs makes one instance's joined tuples.
 type joinPairs struct {
 	node   *pipeline.Node
 	sides  []topology.JoinSide
@@ -210,7 +210,7 @@ func (p *joinPairs) emitUnmatched(m *probeTask) error {
 	return p.pairs.Finish()
 }
 
-// forget drops what refers to the tuples of a meeting, as that would keep their whole segments.
+// forget drops what refers to the tuples of a probe task, as that would keep their whole segments.
 func (p *joinPairs) forget() {
 	p.pairs.Emit = nil
 	p.out.Release()

@@ -118,7 +118,7 @@ func (j *join) Emitter(inst *pipeline.Instance) func(int) error {
 	}
 }
 
-// joinProduct makes one lane's joined tuples.
+// joinProduct makes one instance's joined tuples.
 type joinProduct struct {
 	*join
 	next    pipeline.Consumer

@@ -6,7 +6,7 @@ import (
 	"tridentctl/topology"
 )
 
-// dedupe passes on the first tuple of each key that its memory lacks.
+// dedupe passes on the first tuple of each key that it has not seen.
 type dedupe struct{ runningInput }
 
 // DefineDedupe returns the operator of dedupe.

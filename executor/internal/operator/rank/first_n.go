@@ -12,7 +12,7 @@ import (
 	"tridentctl/topology"
 )
 
-// firstN keeps the first tuples of a batch or of each group. Each lane prunes its
+// firstN keeps the first tuples of a batch or of each group. Each instance prunes its
 // own candidates as it goes, so memory follows the result, not the batch.
 type firstN struct {
 	pipeline.Base

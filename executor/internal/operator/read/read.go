@@ -46,7 +46,7 @@ func (r *read) decoder(inst *pipeline.Instance, next pipeline.Consumer) func(int
 	}
 }
 
-// collector is the plugins.Collector of one lane.
+// collector is the plugins.Collector of one instance.
 type collector struct {
 	*read
 	instance *pipeline.Instance

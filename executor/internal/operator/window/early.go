@@ -71,27 +71,48 @@ func (e *earlyWindow) Apply() error {
 	if err := e.takeInput(); err != nil {
 		return err
 	}
-	if err := e.before.read(e.state, e.state.Affected(e.update), e.diff.Before); err != nil {
-		return err
-	}
-	e.state.Apply(e.update)
-	if err := e.after.read(e.state, e.state.Affected(e.update), e.diff.After); err != nil {
-		return err
-	}
-	if err := e.compare(); err != nil {
+	if err := e.applyUpdate(); err != nil {
 		return err
 	}
 	// The end of input closes nothing: every result is out, and a later run may add to it.
 	return e.state.Close(eventtime.Watermark{At: e.input.At}, nil)
 }
 
+// applyUpdate reads the windows that the batch touches, before and after it is added.
+func (e *earlyWindow) applyUpdate() error {
+	var cells []uint32
+	if !e.run.Recomputes(e.node) {
+		cells = e.state.Affected(e.update)
+	}
+	if err := e.before.read(e.state, cells, e.diff.Before); err != nil {
+		return err
+	}
+	e.state.Apply(e.update)
+	if e.run.Recomputes(e.node) {
+		cells = e.state.Open()
+	} else {
+		cells = e.state.Affected(e.update)
+	}
+	if err := e.after.read(e.state, cells, e.diff.After); err != nil {
+		return err
+	}
+	e.compare()
+	if e.run.Frozen(e.node) {
+		return nil // its faults have been reported
+	}
+	return e.rejectFaults()
+}
+
 // compare fills the diff. A window has no row while a result is out of range.
-func (e *earlyWindow) compare() error {
+func (e *earlyWindow) compare() {
 	cells := slices.Concat(e.before.cells, e.after.cells)
 	slices.Sort(cells)
 	for _, cell := range slices.Compact(cells) {
 		e.diff.Replace(e.before.rowOf(cell), e.after.rowOf(cell), len(e.spec.Key))
 	}
+}
+
+func (e *earlyWindow) rejectFaults() error {
 	for _, row := range slices.Sorted(maps.Keys(e.after.faults)) {
 		overflow := windows.Overflow{Row: row, Field: e.after.faults[row]}
 		if err := rejectOverflow(e.rejects, e.node, labelsOf(e.node, e.spec), e.after.rows, overflow); err != nil {

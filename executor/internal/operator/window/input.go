@@ -35,7 +35,7 @@ func (r *windowRows) arrange(spec *windows.Spec, values []*tuple.Vector, numbers
 	}
 }
 
-// instanceInput is one lane's share of a batch.
+// instanceInput is one instance's part of a batch.
 type instanceInput struct {
 	panes *windows.Panes // if the window pre-aggregates
 	held  []*windowRows
@@ -101,8 +101,8 @@ func (w *window) Open(inst *pipeline.Instance, _ int) pipeline.Consumer {
 	}
 }
 
-// preAggregates reports whether a tuple's cell is known without the memory, so that
-// each lane can aggregate its own.
+// preAggregates reports whether a tuple's cell is known without the state, so that
+// each instance can aggregate its own.
 func (w *window) preAggregates() bool {
 	return w.spec.Grid != nil && !slices.Contains(w.spec.Numbered, true)
 }
@@ -150,7 +150,7 @@ func (w *window) eachHeld(visit func(*windowRows) error) error {
 	return nil
 }
 
-// complete readies held rows to be aggregated, with what only the memory knows.
+// complete readies held rows to be aggregated, numbering them for the aggregates that depend on order.
 func (w *window) complete(rows *windowRows) {
 	n := rows.keys.Len()
 	if slices.Contains(w.spec.Numbered, true) {

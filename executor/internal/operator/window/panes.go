@@ -5,7 +5,7 @@ import (
 	"tridentctl/topology"
 )
 
-// addPanes gives the memory the batch's panes that some open window holds.
+// addPanes adds the batch's panes that some open window holds.
 func (w *window) addPanes() error {
 	g := w.spec.Grid
 	var added []*windows.Cells

@@ -11,8 +11,8 @@ import (
 	"tridentctl/topology"
 )
 
-// window aggregates across batches. Each batch becomes cells, which the memory absorbs
-// and the store logs; then the watermark moves on and closes windows.
+// window aggregates across batches. Each batch becomes cells, which are merged into
+// the table; then the watermark moves on and closes windows.
 type window struct {
 	pipeline.Base
 	run       *pipeline.Run
@@ -31,7 +31,7 @@ type window struct {
 	update   *windows.Update // of an early window
 
 	state  *windows.Table
-	before eventtime.Frontier  // the memory's, when the batch came
+	before eventtime.Frontier  // the table's, when the batch came
 	input  eventtime.Watermark // after the batch
 }
 

@@ -71,7 +71,7 @@ func NewEncoder(inst *pipeline.Instance, n *pipeline.Node, step *topology.Write,
 	})
 }
 
-// alternate returns an encoder, for one lane, that hands each run of tuples to
+// alternate returns an encoder, for one instance, that hands each run of tuples to
 // the encoder of rows or of deletions.
 func alternate(step *topology.Write, isDeleted func(row int) bool) plugins.Encoder {
 	var run pipeline.View

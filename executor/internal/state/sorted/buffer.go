@@ -7,7 +7,7 @@ import (
 	"tridentctl/executor/internal/eventtime"
 )
 
-// Stretches stop growing at these sizes, which bounds the pause to merge them and keeps
+// Runs stop growing at these sizes, which bounds the pause to merge them and keeps
 // a column's text far below its limit of 4 GiB.
 const (
 	maxMergedRows  = 1 << 20
@@ -45,7 +45,7 @@ func (*Buffer) Due() int64 { return 0 }
 // Waiting implements state.Table.
 func (b *Buffer) Waiting() bool { return len(b.runs) > 0 }
 
-// Runs returns the stretches, none of which is empty.
+// Runs returns the runs, none of which is empty.
 func (b *Buffer) Runs() []Run { return slices.Clone(b.runs) }
 
 // Add adds rows that arrived after all the others. In a batch, it must come before DropBefore.
@@ -72,7 +72,7 @@ func (b *Buffer) DropBefore(at int64) {
 	}
 }
 
-// mergeFrom returns the first of the latest stretches that should become one.
+// mergeFrom returns the first of the latest runs that should become one.
 func (b *Buffer) mergeFrom() int {
 	from, rows, bytes := len(b.runs), 0, int64(0)
 	for ; from > 0; from-- {

@@ -16,7 +16,7 @@ type Matcher struct {
 }
 
 // Match calls visit for each tuple of probes that has matches in among, with its place
-// in probes and theirs in among.Segment(). Neither stretch may be empty.
+// in probes and theirs in among.Segment(). Neither run may be empty.
 func (m *Matcher) Match(probes, among Run, visit func(probe uint32, matches []uint32)) {
 	times := probes.Times()
 	if shifted(times[0], m.Low) > among.times[among.end-1] || shifted(times[len(times)-1], m.High) < among.times[among.start] {
@@ -34,7 +34,7 @@ func (m *Matcher) Match(probes, among Run, visit func(probe uint32, matches []ui
 	}
 }
 
-// Segment returns the rows that the stretch is part of, for reading only.
+// Segment returns the rows that the run is part of, for reading only.
 func (r Run) Segment() *tuple.Chunk { return r.rows }
 
 func (g *segment) hasNilKey(row int) bool {

@@ -1,5 +1,5 @@
-// Package bytime holds tuples in order of event time, to be taken from the old end
-// or looked up by key and time.
+// Package sorted has the state tables that hold rows in order of event time, to be taken
+// from the old end or looked up by key and time.
 package sorted
 
 import (
@@ -38,7 +38,7 @@ type Run struct {
 	start, end int
 }
 
-// Sort copies the chunks' tuples into a stretch. Those that tie keep their order.
+// Sort copies the chunks' tuples into a run. Those that tie keep their order.
 func (l *Layout) Sort(chunks []*tuple.Chunk) Run {
 	rows := tuple.NewChunk(l.Fields)
 	for field, column := range rows.Columns {
@@ -72,7 +72,7 @@ func reserve(column *tuple.Vector, chunks []*tuple.Chunk, field int) {
 	column.Bytes = make([]byte, 0, bytes)
 }
 
-// Merge copies the stretches' tuples into one. Those that tie keep their order.
+// Merge copies the runs' tuples into one. Those that tie keep their order.
 func (l *Layout) Merge(runs []Run) Run {
 	chunks := make([]*tuple.Chunk, len(runs))
 	for i, run := range runs {
@@ -81,7 +81,7 @@ func (l *Layout) Merge(runs []Run) Run {
 	return l.Sort(chunks)
 }
 
-// own makes a stretch of rows that nothing else will use.
+// own makes a run of rows that nothing else will use.
 func (l *Layout) own(rows *tuple.Chunk) Run {
 	if order := l.orderOf(rows); order != nil {
 		for i, column := range rows.Columns {
@@ -135,7 +135,7 @@ func (r Run) Times() []int64 {
 // Chunk returns the tuples, for reading only.
 func (r Run) Chunk() *tuple.Chunk { return r.rows.Window(r.start, r.end) }
 
-// Slice returns tuples start to end of the stretch.
+// Slice returns tuples start to end of the run.
 func (r Run) Slice(start, end int) Run {
 	return Run{r.segment, r.start + start, r.start + end}
 }

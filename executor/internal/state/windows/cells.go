@@ -22,7 +22,7 @@ type Cell struct {
 	Tuples   int64
 }
 
-// Cells holds the cells of a batch or of a window's memory. An accumulator cannot
+// Cells holds the cells of a batch or of a Table. An accumulator cannot
 // forget one group, so dead cells stay until the live ones move to a new table.
 type Cells struct {
 	Keys   hashtable.Table

@@ -152,3 +152,7 @@ func (table *Table) Read(ids []uint32, out *Output) error {
 	}
 	return out.finish()
 }
+
+// HasClosed reports whether an early window has closed, so that the table no longer has
+// all the current rows of the output.
+func (table *Table) HasClosed() bool { return table.hasClosed }

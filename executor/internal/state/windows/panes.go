@@ -156,7 +156,7 @@ func (p *openPanes) enterCell(id uint32) {
 	p.active = append(p.active, id)
 }
 
-// nextWindow returns the first window, from a given one, that holds tuples, or never.
+// nextWindow returns the first window, from a given one, that holds tuples, or eventtime.Max.
 func (p *openPanes) nextWindow(from int64) int64 {
 	switch {
 	case len(p.entered) > 0:

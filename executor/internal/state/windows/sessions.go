@@ -45,7 +45,7 @@ func newOpenSessions(spec *Spec) *openSessions {
 
 func (s *openSessions) table() *Cells { return &s.Cells }
 
-// deadline returns the watermark from which a tuple is late, or never if it is not late
+// deadline returns the watermark from which a tuple is late, or eventtime.Max if it is not late
 // at this one. The key may be hashtable.Missing.
 func (s *openSessions) deadline(key uint32, at, watermark int64) int64 {
 	if key != hashtable.Missing {

@@ -16,7 +16,7 @@ import (
 // cells in, then drops the windows that its watermark closes.
 //
 //	version    uvarint, 1
-//	flags      uvarint; 1: first drop all that is held
+//	flags      uvarint; 1: first drop all that is held; 2: an early window has closed
 //	watermark  varint, Unix nanoseconds, like all times here
 //	ended at   varint, where the end of finite input last left the watermark
 //	numbers    uvarint, how many tuples have been numbered
@@ -37,9 +37,13 @@ import (
 const (
 	windowVersion = 1
 	emptiedFlag   = 1
+	closedFlag    = 2
 )
 
 func (table *Table) encodeHead(dst []byte, flags uint64) []byte {
+	if table.hasClosed {
+		flags |= closedFlag
+	}
 	dst = binary.AppendUvarint(binary.AppendUvarint(dst, windowVersion), flags)
 	return binary.AppendUvarint(table.Encode(dst), uint64(table.numbers))
 }
@@ -76,12 +80,13 @@ func (table *Table) Load(stored []byte) error {
 	}
 	flags, before := in.Uvarint(), table.At
 	table.At, table.EndedAt, table.numbers = in.Varint(), in.Varint(), int64(in.Uvarint())
-	if !in.Require(flags <= emptiedFlag && table.At >= before) {
+	if !in.Require((flags <= emptiedFlag || flags == closedFlag && table.spec.Early) && table.At >= before) {
 		return in.Err
 	}
 	if table.spec.Measure == topology.ByProcessingTime && (table.spec.Starts.Used || table.spec.Ends.Used) {
 		table.Alarm = 1 // only a batch can tell what a later node waits for
 	}
+	table.hasClosed = flags == closedFlag
 	if flags == emptiedFlag {
 		table.open = table.spec.newOpen()
 	}

@@ -14,9 +14,9 @@ type openWindows interface {
 	absorb(from *Cells, sources []uint32)
 	// close gives out and ends the windows that end after one watermark and by another.
 	close(before, after int64, out *Output) error
-	// nextEnd returns the end of the first open window, or never.
+	// nextEnd returns the end of the first open window, or eventtime.Max.
 	nextEnd(watermark int64) int64
-	// lastEnd returns the end of the last open window, or dawn.
+	// lastEnd returns the end of the last open window, or eventtime.Min.
 	lastEnd() int64
 	// leastBounds returns the least start and end of any window that may yet close.
 	leastBounds(watermark int64) (start, end int64)
@@ -34,9 +34,10 @@ type Table struct {
 	// none of its windows ends. It is not stored.
 	Alarm int64
 
-	spec    *Spec
-	numbers int64 // how many tuples were numbered
-	open    openWindows
+	spec      *Spec
+	numbers   int64 // how many tuples were numbered
+	open      openWindows
+	hasClosed bool // only kept for an early window
 
 	// The changes since the last Flush.
 	added   []*Cells
@@ -68,6 +69,9 @@ func (table *Table) Add(from *Cells, ids []uint32) {
 func (table *Table) Close(w eventtime.Watermark, out *Output) error {
 	before := table.At
 	table.Advance(w, table.open.lastEnd())
+	if table.spec.Early && table.open.nextEnd(before) <= table.At {
+		table.hasClosed = true
+	}
 	return table.settle(table.open.close(before, table.At, out), out)
 }
 
