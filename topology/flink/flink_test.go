@@ -88,7 +88,7 @@ func headersIn(archive *txtar.Archive) Headers {
 
 func TestPasswordsReachOnlyTheCluster(t *testing.T) {
 	job, diagnostics := translate(`
-spouts: {in: {type: kafka, brokers: "k:9092", topics: t, sasl: {username: ann, password: 'open"sesame'}}}
+spouts: {in: {type: kafka, brokers: "k:9092", topics: t, on_gap: skip, sasl: {username: ann, password: 'open"sesame'}}}
 sinks: {out: {type: postgres, url: "postgres://ann:s%40same@db/shop", table: t, key: [line]}}
 streams: {copy: {from: in, operations: [sink: out]}}`, nil)
 	if len(diagnostics) > 0 {
