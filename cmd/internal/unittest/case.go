@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"tridentctl/plugins"
 	"tridentctl/plugins/config"
 	"tridentctl/plugins/tuple"
 	"tridentctl/topology"
@@ -27,8 +28,8 @@ type Case struct {
 
 // batch is what the spouts of one group give one batch.
 type batch struct {
-	group *topology.BatchGroup
-	rows  map[*topology.Spout]*tuple.Chunk
+	group  *topology.BatchGroup
+	pieces map[*topology.Spout]plugins.Piece // nil where there are no rows
 }
 
 // expectation is all the rows that a state, a sink or a reply should have.
@@ -47,11 +48,12 @@ type call struct {
 // Cases checks the file against a plan that was loaded with StandIns. It returns nil after a mistake.
 func (f *File) Cases(plan *topology.Plan) []*Case {
 	var cases []*Case
+	keys := f.tableKeys(plan)
 	for i, def := range f.root.Get("cases").Items() {
 		c := &Case{Name: cmp.Or(def.Get("name").Text(), fmt.Sprintf("case %d", i+1)), At: def.Pos(), plan: plan}
 		c.readTables(def.Get("states"))
 		for _, item := range def.Get("batches").Items() {
-			c.readBatch(item)
+			c.readBatch(item, keys)
 		}
 		c.readExpectations(def.Get("expect"))
 		cases = append(cases, c)
@@ -107,7 +109,7 @@ func (c *Case) readTables(section config.Value) {
 }
 
 // readBatch makes a batch for each group that the item names, in the order that it names them.
-func (c *Case) readBatch(item config.Value) {
+func (c *Case) readBatch(item config.Value, keys map[*topology.Spout][]int) {
 	if len(item.Entries()) == 0 {
 		item.Errorf("a batch names at least one spout, as in: - SPOUT: [ROW, ROW]")
 	}
@@ -119,11 +121,23 @@ func (c *Case) readBatch(item config.Value) {
 		}
 		i := slices.IndexFunc(c.batches[first:], func(b batch) bool { return b.group == spout.Group })
 		if i < 0 {
-			i, c.batches = len(c.batches)-first, append(c.batches, batch{spout.Group, map[*topology.Spout]*tuple.Chunk{}})
+			i, c.batches = len(c.batches)-first, append(c.batches, batch{spout.Group, map[*topology.Spout]plugins.Piece{}})
 		}
-		stand := spout.Plugin.(*spoutStandIn)
-		c.batches[first+i].rows[spout] = readInput(e.Value, stand.schema, stand.fields)
+		c.batches[first+i].pieces[spout] = readPiece(e, spout.Plugin.(*spoutStandIn), keys[spout])
 	}
+}
+
+// readPiece returns what a batch gives a spout, or nil if that is nothing.
+func readPiece(entry config.Entry, spout *spoutStandIn, key []int) plugins.Piece {
+	switch {
+	case spout.emitsChanges:
+		return readChanges(entry, spout, key)
+	case entry.Value.IsMap():
+		entry.Value.Errorf("spout %q does not read a table's changes, so it takes a list of rows", entry.Key.Text())
+	case len(entry.Value.Items()) > 0:
+		return plugins.Tuples(readInput(entry.Value, spout.schema, spout.fields))
+	}
+	return nil
 }
 
 func (c *Case) readExpectations(expect config.Value) {

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"tridentctl/plugins/tuple"
 )
 
 // parseRows reads rows such as "a=1 b=2; a=3".
@@ -13,7 +15,7 @@ func parseRows(text string) (rows []row) {
 		var r row
 		for entry := range strings.FieldsSeq(part) {
 			name, value, _ := strings.Cut(entry, "=")
-			r = append(r, newCell(name, []byte(value)))
+			r = append(r, newCell(tuple.Field{Name: name}, []byte(value)))
 		}
 		rows = append(rows, r)
 	}
@@ -47,7 +49,7 @@ func TestRowsMatchWhicheverFieldsAreLeftOut(t *testing.T) {
 		for range random.IntN(12) {
 			var r row
 			for _, name := range []string{"a", "b", "c"} {
-				r = append(r, newCell(name, []byte{byte('0' + random.IntN(2))}))
+				r = append(r, newCell(tuple.Field{Name: name}, []byte{byte('0' + random.IntN(2))}))
 			}
 			actual = append(actual, r)
 			expected = append(expected, slices.DeleteFunc(slices.Clone(r), func(cell) bool { return random.IntN(2) == 0 }))

@@ -22,10 +22,11 @@ var (
 	fileShape = config.Object(
 		config.Field{Name: "topology", Shape: config.Path, Default: "topology.yaml", Doc: "The topology to test."},
 		config.Field{Name: "set", Shape: config.MapOf(config.String), Doc: "Values for the topology's variables."},
+		config.Field{Name: "keys", Shape: config.MapOf(config.ListOf(config.String)), Doc: "The primary key of the table that each postgres spout reads."},
 		config.Field{Name: "cases", Required: true, Doc: "Each case has a name, batches and expect.", Shape: config.ListOf(config.Object(
 			config.Field{Name: "name", Shape: config.String, Doc: "What the case shows."},
 			config.Field{Name: "states", Shape: rowsByName, Doc: "Rows that stand in for read-only states."},
-			config.Field{Name: "batches", Shape: config.ListOf(rowsByName), Doc: "Each batch maps a spout to its rows."},
+			config.Field{Name: "batches", Shape: config.ListOf(config.MapOf(config.OneOf(rowsShape, changesShape))), Doc: "Each batch maps a spout to its rows, or to the changes to its table."},
 			config.Field{Name: "expect", Shape: expectShape, Required: true, Doc: "It holds states, sinks, drpc or error."},
 		))},
 	)

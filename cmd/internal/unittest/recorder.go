@@ -4,8 +4,10 @@ import (
 	"context"
 	"encoding/binary"
 	"iter"
+	"slices"
 
 	"tridentctl/plugins"
+	"tridentctl/plugins/config"
 	"tridentctl/plugins/tuple"
 	"tridentctl/topology"
 )
@@ -16,6 +18,8 @@ type recorder struct {
 	original plugins.Sink // nil if an unset variable leaves it unknown
 	schemas  []tuple.Schema
 	encoded  []byte
+	// key is set if the last of the schemas is that of deletions, and only each key's last row counts.
+	key row
 }
 
 func recordersOf(plan *topology.Plan) map[string]*recorder {
@@ -58,7 +62,13 @@ func (r *recorder) rows() (rows []row, err error) {
 			}
 		}
 		one.Len = 1
-		rows = append(rows, rowsOf(r.schemas[number], one)...)
+		latest := rowsOf(r.schemas[number], one)[0]
+		if r.key != nil {
+			rows = slices.DeleteFunc(rows, func(earlier row) bool { return earlier.project(r.key) == latest.project(r.key) })
+		}
+		if r.key == nil || int(number) < len(r.schemas)-1 {
+			rows = append(rows, latest)
+		}
 	}
 	return rows, nil
 }
@@ -76,6 +86,20 @@ func (s streamStandIn) Deliver(_ context.Context, delivery plugins.Delivery) ([]
 		s.encoded = append(s.encoded, part...)
 	}
 	return nil, nil
+}
+
+// messagesStandIn is for a sink whose key only places a message. It keeps every row, unless
+// an updating stream writes it, and so deletes by that key.
+type messagesStandIn struct {
+	streamStandIn
+	keyNames config.Value
+}
+
+func (s messagesStandIn) BindDeletions(schema tuple.Schema) (plugins.Encoder, error) {
+	for _, name := range s.keyNames.Items() {
+		s.key = append(s.key, cell{name: name.Text()})
+	}
+	return s.Bind(schema)
 }
 
 // reportStandIn keeps the last row of each key.

@@ -22,9 +22,9 @@ type cell struct {
 	value string // the same for two values that count as equal
 }
 
-func newCell(name string, text []byte) cell {
-	c := cell{name: name, shown: string(text), value: string(text)}
-	if text[0] == '"' {
+func newCell(field tuple.Field, text []byte) cell {
+	c := cell{name: field.Name, shown: string(text), value: string(text)}
+	if text[0] == '"' || field.Type.Scalar().IsDecimal() {
 		return c
 	}
 	decoder := json.NewDecoder(bytes.NewReader(text))
@@ -63,7 +63,7 @@ func rowsOf(schema tuple.Schema, chunk *tuple.Chunk) []row {
 	rows := make([]row, chunk.Len)
 	for i := range rows {
 		for j, f := range schema {
-			rows[i] = append(rows[i], newCell(f.Name, chunk.Columns[j].FormatJSON(nil, i)))
+			rows[i] = append(rows[i], newCell(f, chunk.Columns[j].FormatJSON(nil, i)))
 		}
 	}
 	return rows

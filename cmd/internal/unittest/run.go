@@ -117,7 +117,7 @@ func (c call) ask(ctx context.Context, view *executor.View) ([]row, error) {
 	rows := make([]row, len(tuples))
 	for i, values := range tuples {
 		for j, value := range values {
-			rows[i] = append(rows[i], newCell(c.schema[j].Name, value))
+			rows[i] = append(rows[i], newCell(c.schema[j], value))
 		}
 	}
 	return rows, nil

@@ -67,8 +67,8 @@ func (s *source) Emit(_ context.Context, txid uint64, from plugins.Position, _ p
 	if turn >= behind && turn < len(batches) && isOurs(batches[turn]) {
 		behind = turn + 1
 		s.ends[txid], emission.To = behind, binary.AppendUvarint(nil, uint64(behind))
-		if rows := batches[turn].rows[s.spout]; rows != nil && rows.Len > 0 {
-			emission.Pieces = []plugins.Piece{plugins.Tuples(rows)}
+		if piece := batches[turn].pieces[s.spout]; piece != nil {
+			emission.Pieces = []plugins.Piece{piece}
 		}
 	}
 	if !slices.ContainsFunc(batches[behind:], isOurs) {

@@ -16,17 +16,21 @@ func StandIns(registry *plugins.Registry) *plugins.Registry {
 	replaced.Spouts, replaced.Sinks = maps.Clone(registry.Spouts), maps.Clone(registry.Sinks)
 	for name, t := range registry.Spouts {
 		replaced.Spouts[name] = plugins.SpoutType{Declaration: t.Declaration, Configure: func(def config.Value) plugins.Spout {
-			if spout := t.Configure(def); spout != nil {
-				return &spoutStandIn{schema: spout.Schema(), fields: def.Get("fields")}
+			spout := t.Configure(def)
+			if spout == nil {
+				return nil
 			}
-			return nil
+			changes, canChange := spout.(plugins.ChangeSpout)
+			return &spoutStandIn{schema: spout.Schema(), fields: def.Get("fields"), key: def.Get("key"), emitsChanges: canChange && changes.EmitsChanges()}
 		}}
 	}
 	for name, t := range registry.Sinks {
 		replaced.Sinks[name] = plugins.SinkType{Declaration: t.Declaration, Configure: func(def config.Value) plugins.Sink {
 			r := &recorder{original: t.Configure(def)}
-			// Kafka's key only places a message, unless messages are also deleted by it.
-			if def.Get("key").IsSet() && (name != "kafka" || def.Get("delete").IsSet()) {
+			switch key := def.Get("key"); {
+			case key.IsSet() && name == "kafka" && !def.Get("delete").IsSet():
+				return messagesStandIn{streamStandIn{r}, key}
+			case key.IsSet():
 				return reportStandIn{r}
 			}
 			return streamStandIn{r}
@@ -40,7 +44,12 @@ type spoutStandIn struct {
 	schema tuple.Schema
 	fields config.Value
 	source *source
+
+	emitsChanges bool
+	key          config.Value // of the table, if the topology says it
 }
+
+func (s *spoutStandIn) EmitsChanges() bool { return s.emitsChanges }
 
 func (s *spoutStandIn) Schema() tuple.Schema { return s.schema }
 

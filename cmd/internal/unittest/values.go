@@ -33,7 +33,7 @@ func readExpectation(name string, list config.Value, schemas ...tuple.Schema) ex
 			if value.IsSet() {
 				column := tuple.NewVector(schema[i].Type)
 				appendValue(column, value, config.Value{})
-				r = append(r, newCell(schema[i].Name, column.FormatJSON(nil, 0)))
+				r = append(r, newCell(schema[i], column.FormatJSON(nil, 0)))
 			}
 		}
 		e.rows = append(e.rows, r)
