@@ -102,7 +102,7 @@ func (s *cellStyle) appendCell(dst []byte, column *tuple.Vector, row int) []byte
 	}
 	start := len(dst)
 	dst = column.FormatPlain(dst, row)
-	if column.Type == tuple.Float && s.decimal != '.' {
+	if s.decimal != '.' && column.Type.IsNumber() {
 		if point := bytes.IndexByte(dst[start:], '.'); point >= 0 {
 			dst[start+point] = s.decimal
 		}

@@ -7,6 +7,7 @@ import (
 
 	"tridentctl/plugins"
 	"tridentctl/plugins/config"
+	"tridentctl/plugins/decimal"
 	"tridentctl/plugins/format/internal/number"
 	"tridentctl/plugins/timefmt"
 	"tridentctl/plugins/tuple"
@@ -14,15 +15,16 @@ import (
 
 var (
 	typesByName = map[string]tuple.Type{
-		"string": tuple.String, "int": tuple.Int, "float": tuple.Float, "bool": tuple.Bool,
+		"string": tuple.String, "int": tuple.Int, "float": tuple.Float, "decimal": tuple.DecimalOf(0), "bool": tuple.Bool,
 		"time": tuple.Time, "list": tuple.List, "json": tuple.JSON,
 	}
-	typeShape = config.Enum("string", "int", "float", "bool", "time", "list", "json")
+	typeShape = config.Enum("string", "int", "float", "decimal", "bool", "time", "list", "json")
 
 	fieldsShape = config.MapOf(config.OneOf(typeShape, config.Object(
 		config.Field{Name: "type", Shape: typeShape, Doc: "The field's type."},
 		config.Field{Name: "from", Shape: config.String,
 			Doc: "The JSON path, CSV heading or regex group, if it is not the field's name."},
+		config.Field{Name: "scale", Shape: config.Int, Doc: "decimal: the number of digits after the point, from 0 to 38."},
 		config.Field{Name: "format", Shape: config.String,
 			Doc: "time: unix, unix_ms, unix_us, unix_ns, or a strftime format. The default is ISO 8601."},
 		config.Field{Name: "zone", Shape: config.String, Doc: "time: the zone of times that name none. The default is UTC."},
@@ -110,14 +112,37 @@ func readField(name string, def config.Value, meta tuple.Schema) *Field {
 		return f.readMeta(meta)
 	case f.Type == tuple.Nil:
 		if def.IsValid() && (def.IsNull() || !typeName.IsSet()) {
-			def.Errorf("field %q needs a type: string, int, float, bool, time, list or json", name)
+			def.Errorf("field %q needs a type: string, int, float, decimal, bool, time, list or json", name)
 		}
 		return nil
 	case def.Get("from").IsGiven():
 		f.From = def.Get("from").Text()
 	}
+	if !f.readScale() {
+		return nil
+	}
 	f.readTime()
 	return f
+}
+
+// readScale completes a decimal's type, and reports whether the field's type is known.
+func (f *Field) readScale() bool {
+	switch scale := f.Def.Get("scale"); {
+	case !f.Type.IsDecimal():
+		if scale.IsGiven() {
+			scale.Errorf("`scale` is for fields of type decimal, and %q has type %s", f.Name, f.Type)
+		}
+		return true
+	case !scale.IsSet():
+		f.Def.Errorf("field %q needs `scale`, its number of digits after the point, as in {type: decimal, scale: 2}", f.Name)
+	case !scale.IsValid():
+	case scale.Int() < 0 || scale.Int() > decimal.MaxDigits:
+		scale.Errorf("`scale` must be from 0 to %d", decimal.MaxDigits)
+	default:
+		f.Type = tuple.DecimalOf(int(scale.Int()))
+		return true
+	}
+	return false
 }
 
 func (f *Field) readTime() {
@@ -160,7 +185,7 @@ func (f *Field) readMeta(offered tuple.Schema) *Field {
 	case f.Type != tuple.Nil && f.Type != offered[at].Type:
 		f.Def.Get("type").Errorf("meta field %q has type %s", meta.Text(), offered[at].Type)
 	}
-	for _, name := range []string{"from", "format", "zone"} {
+	for _, name := range []string{"from", "scale", "format", "zone"} {
 		if option := f.Def.Get(name); option.IsGiven() {
 			option.Errorf("`%s` cannot go with `meta`", name)
 		}

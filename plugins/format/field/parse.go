@@ -37,6 +37,8 @@ func (f *Field) setPlain(out *tuple.Vector, row int, cells []tuple.Span, text []
 		return number.ReadInts(out.Ints[row:], cells, text)
 	case f.Type == tuple.Float:
 		return number.ReadFloats(out.Floats[row:], cells, text, f.Numbers.Point())
+	case f.Type.IsDecimal():
+		return number.ReadDecimals(out.Decimals[row:], cells, text, f.Numbers.Point(), f.Type.Scale())
 	case f.unit != 0:
 		times := out.Ints[row:]
 		return scaleTimes(times[:number.ReadInts(times, cells, text)], f.unit)
@@ -72,6 +74,8 @@ func (f *Field) Set(out *tuple.Vector, row int, text []byte) (err error) {
 		out.Ints[row], err = f.Numbers.ParseInt(text)
 	case tuple.Float:
 		out.Floats[row], err = f.Numbers.ParseFloat(text)
+	case tuple.DecimalOf(f.Type.Scale()):
+		out.Decimals[row], err = f.Numbers.ParseDecimal(text, f.Type.Scale())
 	case tuple.Bool:
 		out.Ints[row], err = parseBool(text)
 	case tuple.Time:

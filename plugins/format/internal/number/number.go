@@ -139,18 +139,22 @@ func cutDigits(text []byte) (digits, rest []byte) {
 	return text[:n], text[n:]
 }
 
+// appendSize appends the number without its sign, in the plain spelling.
+func (n parts) appendSize(dst []byte) []byte {
+	dst = append(append(append(dst, n.whole...), '.'), n.fraction...)
+	if n.exponent != nil {
+		dst = append(append(dst, 'e'), n.exponent...)
+	}
+	return dst
+}
+
 // ParseFloat reads a float, correctly rounded.
 func (s Style) ParseFloat(text []byte) (float64, error) {
 	n, err := s.split(text)
 	if err != nil {
 		return 0, err
 	}
-	plain := make([]byte, 0, 32)
-	plain = append(append(append(plain, n.whole...), '.'), n.fraction...)
-	if n.exponent != nil {
-		plain = append(append(plain, 'e'), n.exponent...)
-	}
-	x, err := strconv.ParseFloat(string(plain), 64)
+	x, err := strconv.ParseFloat(string(n.appendSize(make([]byte, 0, 32))), 64)
 	if err != nil {
 		return 0, errTooLarge
 	}
@@ -177,9 +181,11 @@ func (n parts) looksGrouped() bool {
 	return len(n.fraction) == 3 && n.exponent == nil && len(n.whole) > 0 && len(n.whole) <= 3 && n.whole[0] != '0'
 }
 
+// mostUnrounded is the most digits of a whole number that spreadsheets write in full.
+const mostUnrounded = 11
+
 func (n parts) toInt() (int64, error) {
-	// Spreadsheets write whole numbers of up to 11 digits in full.
-	const mostUnrounded, mostDigits = 11, 19
+	const mostDigits = 19
 	digits := bytes.TrimLeft(append(append(make([]byte, 0, 32), n.whole...), n.fraction...), "0")
 	exponent := int64(0)
 	if n.exponent != nil {

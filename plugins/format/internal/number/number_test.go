@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"tridentctl/plugins"
+	"tridentctl/plugins/decimal"
 	"tridentctl/plugins/tuple"
 )
 
@@ -28,6 +29,13 @@ func FuzzNumbers(f *testing.F) {
 		}
 		if got, err := (Style{}).ParseInt(buffer); intErr == nil && (err != nil || got != wantInt) {
 			t.Errorf("ParseInt gives %d, %v", got, err)
+		}
+		wantDecimal, decimalErr := decimal.Parse(buffer, 2)
+		if got := make([]decimal.Unscaled, 1); ReadDecimals(got, cells, buffer, '.', 2) == 1 && (decimalErr != nil || got[0] != wantDecimal) {
+			t.Errorf("ReadDecimals gives %s", got[0].Format(nil, 2))
+		}
+		if got, err := (Style{}).ParseDecimal(buffer, 2); decimalErr == nil && (err != nil || got != wantDecimal) {
+			t.Errorf("ParseDecimal gives %s, %v", got.Format(nil, 2), err)
 		}
 		want, floatErr := strconv.ParseFloat(text, 64)
 		isRight := func(x float64) bool { return floatErr == nil && math.Float64bits(x) == math.Float64bits(want) }
