@@ -71,14 +71,17 @@ func (r *Run) AwaitTurn() {
 	}
 }
 
+// Target returns the state or the report's rows that a change is to, during Apply.
+func (r *Run) Target(change Change) *state.Keyed {
+	if change.State != nil {
+		return r.states.State(change.State)
+	}
+	return r.states.Report(change.Sink)
+}
+
 // Merge applies a node's change, during Apply.
 func (r *Run) Merge(n *Node, change Change) error {
-	var table *state.Keyed
-	if change.State != nil {
-		table = r.states.State(change.State)
-	} else {
-		table = r.states.Report(change.Sink)
-	}
+	table := r.Target(change)
 	r.changes = append(r.changes, change)
 	keys := 0
 	for shard := range state.Shards {

@@ -18,6 +18,10 @@ type upsert struct {
 
 // DefineUpsert returns the operator of partition_persist.
 func DefineUpsert(n *pipeline.Node, step *topology.PartitionPersist) pipeline.Definition {
+	if n.Updating {
+		target := &upsertTarget{node: n, key: step.Key, values: step.Values, change: pipeline.Change{State: step.State}}
+		return target.define(pipeline.StateLayout(step.State))
+	}
 	g := newUpsertGrouping(n, pipeline.StateLayout(step.State), step.Key, step.Values, step.Delete)
 	return pipeline.Definition{New: func(r *pipeline.Run) pipeline.Operator { return &upsert{grouping: g.in(r), state: step.State} }}
 }
@@ -26,6 +30,10 @@ func DefineUpsert(n *pipeline.Node, step *topology.PartitionPersist) pipeline.De
 // from them after the commit. Tuples pass through the consumer that check makes first.
 func DefineReport(n *pipeline.Node, step *topology.Write, check func(inst *pipeline.Instance, next pipeline.Consumer) pipeline.Consumer) pipeline.Definition {
 	layout, values := pipeline.ReportLayout(n.Schema, step.Key)
+	if n.Updating {
+		target := &upsertTarget{node: n, key: step.Key, values: values, change: pipeline.Change{Sink: step.Sink}, check: check}
+		return target.define(layout)
+	}
 	g := newUpsertGrouping(n, layout, step.Key, values, step.Delete)
 	return pipeline.Definition{New: func(r *pipeline.Run) pipeline.Operator {
 		return &upsert{grouping: g.in(r), sink: step.Sink, check: check}

@@ -115,7 +115,7 @@ func newRig(t testing.TB, text string, workers int) *rig {
 	return r
 }
 
-var registry = plugins.NewRegistry(append(aggregate.All(), file.Spout, file.Sink, stdio.Sink)...)
+var registry = plugins.NewRegistry(append(aggregate.All(), file.Spout, file.Sink, stdio.Sink, picky)...)
 
 func (r *rig) must(err error) {
 	r.t.Helper()

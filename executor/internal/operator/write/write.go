@@ -15,6 +15,9 @@ import (
 // Define returns the operator that encodes tuples for a sink, and passes on those that it takes.
 func Define(n *pipeline.Node, step *topology.Write) pipeline.Definition {
 	if _, isReport := step.Sink.Plugin.(plugins.ReportSink); !isReport {
+		if n.Updating {
+			return defineUpdating(n, step)
+		}
 		return pipeline.Stateless(func(inst *pipeline.Instance, _ int) pipeline.Consumer {
 			return NewEncoder(inst, n, step, inst.OutputBuffer(n, step.Sink), inst.Output(n))
 		})
