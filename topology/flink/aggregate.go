@@ -49,7 +49,8 @@ func (o *operation) calls(calls []topology.Call, inOrder bool) []call {
 
 // onText makes a call on a time one on its text, which has the same order.
 func (c call) onText() call {
-	if c.argument = (column{sql: cast(c.argument.sql, "STRING"), typ: tuple.String}); c.result == tuple.Time {
+	c.argument = column{sql: cast(c.argument.sql, "STRING"), typ: tuple.String}
+	if c.result == tuple.Time {
 		c.result = tuple.String
 	}
 	return c

@@ -51,7 +51,8 @@ func (e *expression) refuse(instead, format string, args ...any) string {
 func (e *expression) write(t *expr.Term) string {
 	sql, done := e.written[t]
 	if !done {
-		if sql = e.translate(t); len(sql) > maxExpressionBytes {
+		sql = e.translate(t)
+		if len(sql) > maxExpressionBytes {
 			sql = e.refuse("give its parts fields of their own, with each", "this expression's SQL would pass the limit of 64 KiB")
 		}
 		e.written[t] = sql

@@ -164,7 +164,8 @@ func (in *input) readJSON(prefix string) {
 		value := record.add([]string{source})
 		if len(path) > 1 && !slices.Contains(path, "") {
 			nested := record.add(path)
-			if value = "COALESCE(" + nested + ", " + value + ")"; nested == "" {
+			value = "COALESCE(" + nested + ", " + value + ")"
+			if nested == "" {
 				value = ""
 			}
 		}
@@ -205,7 +206,8 @@ func (in *input) readCells(prefix, delimiter string, headings []string, places m
 		in.convert(i, cells[places[i]])
 		isHeader = append(isHeader, cells[places[i]]+" = "+text(headings[places[i]]))
 	}
-	if in.skipped = []string{strings.Join(cells, " = '' AND ") + " = ''"}; places != nil {
+	in.skipped = []string{strings.Join(cells, " = '' AND ") + " = ''"}
+	if places != nil {
 		in.skipped = append(in.skipped, strings.Join(isHeader, " AND "))
 	}
 }

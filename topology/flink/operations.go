@@ -58,10 +58,12 @@ func (o *operation) merge(step *topology.Merge) relation {
 	var sides []relation
 	for i, input := range o.node.Inputs {
 		side := o.relations[input]
-		if side.columns = pick(side.columns, step.Fields[i]); side.view == "" {
+		side.columns = pick(side.columns, step.Fields[i])
+		if side.view == "" {
 			return refused(o.node.Schema)
 		}
-		if sides = append(sides, side); side.clock != o.in.clock {
+		sides = append(sides, side)
+		if side.clock != o.in.clock {
 			o.in.clock = ""
 		}
 		o.in.shuffled = o.in.shuffled || side.shuffled

@@ -39,7 +39,8 @@ func (o *operation) over(step *topology.Over) relation {
 	if !inOrder {
 		return o.refuse("add time: FIELD", "this over needs the input's order, which Flink does not keep through a window, a join or a table")
 	}
-	if p.order = "ORDER BY " + time; len(step.Key) > 0 {
+	p.order = "ORDER BY " + time
+	if len(step.Key) > 0 {
 		p.order = "PARTITION BY " + strings.Join(o.in.values(step.Key), ", ") + " " + p.order
 	}
 	columns, reach := o.in.columns, ""
