@@ -20,7 +20,8 @@ func (f filter) open(inst *pipeline.Instance, _ int) pipeline.Consumer {
 	var out pipeline.View
 	var rows []uint32
 	return condition.Feed(func(in *tuple.Chunk) error {
-		if rows = trueRows(rows, condition.Values[0]); len(rows) == in.Len {
+		rows = trueRows(rows, condition.Values[0])
+		if len(rows) == in.Len {
 			return next(in)
 		}
 		return next(out.Of(in, rows, f.node.Live))

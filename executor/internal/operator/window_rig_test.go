@@ -122,7 +122,7 @@ type heavyPiece struct {
 	chunk *tuple.Chunk
 }
 
-func (heavyPiece) Size() int { return pipeline.InstanceWeight }
+func (heavyPiece) Size() int { return pipeline.InstanceCost }
 
 func eventPieces(events []timedEvent, rowsInPiece int) (pieces []pipeline.Piece) {
 	var chunk *tuple.Chunk

@@ -53,8 +53,8 @@ func (h *InputBuffer) Reset() {
 // Parts implements Operator.
 func (h *InputBuffer) Parts() int { return len(h.Chunks) }
 
-// Weight implements Operator.
-func (h *InputBuffer) Weight(part int) int { return KeyWeight * h.Chunks[part].Len }
+// Cost implements Operator.
+func (h *InputBuffer) Cost(part int) int { return KeyCost * h.Chunks[part].Len }
 
 // Origin implements Operator.
 func (h *InputBuffer) Origin(part int) string { return h.origins[part] }

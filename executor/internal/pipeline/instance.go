@@ -10,10 +10,10 @@ import (
 )
 
 const (
-	// InstanceWeight is the least input, in bytes, that is worth an instance of its own.
-	InstanceWeight = 128 << 10
-	// KeyWeight is about the cost of handling one key, in bytes of input.
-	KeyWeight = 32
+	// InstanceCost is the least input, in bytes, that is worth an instance of its own.
+	InstanceCost = 128 << 10
+	// KeyCost is about the cost of handling one key, in bytes of input.
+	KeyCost = 32
 )
 
 // Instance is one worker's copy of a stage's pipeline.
@@ -53,20 +53,20 @@ func (r *Run) RunStage(n *Node, s Operator) error {
 	})
 }
 
-// shareOut cuts a breaker's parts into runs of about equal weight, and returns their bounds.
+// shareOut cuts a breaker's parts into runs of about equal cost, and returns their bounds.
 func shareOut(s Operator, workers int) []int {
 	parts, total := s.Parts(), 0
 	for part := range parts {
-		total += s.Weight(part)
+		total += s.Cost(part)
 	}
-	instances := min(workers, 1+total/InstanceWeight)
+	instances := min(workers, 1+total/InstanceCost)
 	cuts, sum := []int{0}, 0
 	for part := range parts {
-		weight := s.Weight(part)
-		if part > 0 && len(cuts) < instances && (sum+weight/2)*instances >= total*len(cuts) {
+		cost := s.Cost(part)
+		if part > 0 && len(cuts) < instances && (sum+cost/2)*instances >= total*len(cuts) {
 			cuts = append(cuts, part)
 		}
-		sum += weight
+		sum += cost
 	}
 	return append(cuts, parts)
 }

@@ -44,8 +44,8 @@ type Operator interface {
 	// operator that starts a stage. It must not depend on the number of workers. It is 0
 	// for an operator that passes chunks on as they come.
 	Parts() int
-	// Weight returns about the cost of a part, in bytes of input.
-	Weight(part int) int
+	// Cost returns about the cost of a part, in bytes of input.
+	Cost(part int) int
 	// Origin returns the origin of a part's tuples, or UnknownOrigin.
 	Origin(part int) string
 	// Emitter returns the function that gives out a part in one instance. Like Open, it is
@@ -76,8 +76,8 @@ func (Base) Apply() error { return nil }
 // Parts implements Operator.
 func (Base) Parts() int { return 0 }
 
-// Weight implements Operator.
-func (Base) Weight(int) int { return KeyWeight * tuple.ChunkRows }
+// Cost implements Operator.
+func (Base) Cost(int) int { return KeyCost * tuple.ChunkRows }
 
 // Origin implements Operator.
 func (Base) Origin(int) string { return UnknownOrigin }

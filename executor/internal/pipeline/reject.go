@@ -63,7 +63,8 @@ func (inst *Instance) Reject(bad *plugins.BadRecord, where string) error {
 		cause := fmt.Errorf("%w\nto go on without it, set on_error to skip, or to a sink for dead letters", bad.Cause)
 		return &plugins.BadRecord{Where: bad.Where, Cause: cause, Record: bad.Record}
 	}
-	if inst.Counts.Rejected++; inst.Counts.Rejected == 1 {
+	inst.Counts.Rejected++
+	if inst.Counts.Rejected == 1 {
 		r.sample.CompareAndSwap(nil, new(bad.Error()))
 	}
 	if r.sink == nil {

@@ -50,7 +50,8 @@ func (s *Keyed) Len() int {
 	n, cutoff := 0, s.cutoff()
 	for shard := range s.shards {
 		g := &s.shards[shard]
-		if n += g.live(); g.ages != nil {
+		n += g.live()
+		if g.ages != nil {
 			n -= g.ages.due(cutoff)
 		}
 	}

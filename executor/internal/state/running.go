@@ -26,7 +26,8 @@ func (s *Partition) Len() int { return s.keys.Len() }
 func (s *Partition) Reset() {
 	s.keys.Reset()
 	for shard, rows := range s.inShard {
-		if s.inShard[shard] = rows[:0]; isOversized(cap(rows), len(rows)) {
+		s.inShard[shard] = rows[:0]
+		if isOversized(cap(rows), len(rows)) {
 			s.inShard[shard] = nil
 		}
 	}

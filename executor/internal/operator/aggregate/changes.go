@@ -28,8 +28,8 @@ func DefineChanges(n *pipeline.Node, step *topology.Changes) pipeline.Definition
 
 func (c *changes) Parts() int { return state.Shards }
 
-func (c *changes) Weight(shard int) int {
-	return pipeline.KeyWeight * c.run.DeltaOf(c.state).Diff(shard).Len()
+func (c *changes) Cost(shard int) int {
+	return pipeline.KeyCost * c.run.DeltaOf(c.state).Diff(shard).Len()
 }
 
 func (c *changes) Emitter(inst *pipeline.Instance) func(int) error {

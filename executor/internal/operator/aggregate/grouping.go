@@ -120,8 +120,8 @@ func (g *grouping) Release() {
 	g.delta = nil
 }
 
-func (g *grouping) Parts() int           { return state.Shards }
-func (g *grouping) Weight(shard int) int { return pipeline.KeyWeight * g.delta.Len(shard) }
+func (g *grouping) Parts() int         { return state.Shards }
+func (g *grouping) Cost(shard int) int { return pipeline.KeyCost * g.delta.Len(shard) }
 
 // rowEmitter returns what gives out a shard's rows, which fill adds to a chunk that
 // starts with the key's columns.

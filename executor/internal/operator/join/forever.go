@@ -87,11 +87,11 @@ func (j *foreverJoin) Apply() error {
 
 func (j *foreverJoin) Parts() int { return state.Shards }
 
-func (j *foreverJoin) Weight(shard int) int {
+func (j *foreverJoin) Cost(shard int) int {
 	if j.run.Recomputes(j.node) {
-		return pipeline.KeyWeight * (j.tables[0].Len(shard) + j.tables[1].Len(shard))
+		return pipeline.KeyCost * (j.tables[0].Len(shard) + j.tables[1].Len(shard))
 	}
-	return 2 * pipeline.KeyWeight * (j.inputs[0].Shard(shard).Len() + j.inputs[1].Shard(shard).Len())
+	return 2 * pipeline.KeyCost * (j.inputs[0].Shard(shard).Len() + j.inputs[1].Shard(shard).Len())
 }
 
 func (j *foreverJoin) Emitter(inst *pipeline.Instance) func(int) error {

@@ -146,8 +146,8 @@ func (j *intervalJoin) Finish() {
 }
 
 func (j *intervalJoin) Parts() int { return len(j.probeTasks) }
-func (j *intervalJoin) Weight(part int) int {
-	return pipeline.KeyWeight * j.probeTasks[part].probes.Len()
+func (j *intervalJoin) Cost(part int) int {
+	return pipeline.KeyCost * j.probeTasks[part].probes.Len()
 }
 
 func (j *intervalJoin) Emitter(inst *pipeline.Instance) func(int) error {
@@ -159,7 +159,8 @@ func (j *intervalJoin) Emitter(inst *pipeline.Instance) func(int) error {
 	return func(part int) error {
 		m := &j.probeTasks[part]
 		defer p.forget()
-		if p.matcher.Low, p.matcher.High = m.low, m.high; m.unmatched {
+		p.matcher.Low, p.matcher.High = m.low, m.high
+		if m.unmatched {
 			return p.emitUnmatched(m)
 		}
 		return p.emitMatches(m)

@@ -99,7 +99,8 @@ func (t *Tracker) Warn() {
 }
 
 func (t *Tracker) tell(log *lateLog, batch shortfall, kind, fate string) {
-	if log.untold.add(batch); log.untold.tuples == 0 {
+	log.untold.add(batch)
+	if log.untold.tuples == 0 {
 		return
 	}
 	now, s := t.run.Batch.Now, log.untold

@@ -52,7 +52,8 @@ func withResults(out *pipeline.View, n *pipeline.Node, step *topology.Over, in, 
 	copy(out.Chunk.Columns, in.Columns[:n.Inputs[0].Width()])
 	out.Chunk.Columns[n.TaskColumn()] = pipeline.TasksOf(in)
 	for i, target := range step.Targets {
-		if out.Chunk.Columns[target] = nil; n.Live[target] {
+		out.Chunk.Columns[target] = nil
+		if n.Live[target] {
 			out.Show(target, results.Columns[i], places)
 		}
 	}

@@ -139,8 +139,8 @@ func (t *runningInput) compute(work func(shard int) error) error {
 }
 
 func (t *runningInput) Parts() int { return len(t.chunks) }
-func (t *runningInput) Weight(part int) int {
-	return pipeline.KeyWeight * (t.chunks[part].end - t.chunks[part].start)
+func (t *runningInput) Cost(part int) int {
+	return pipeline.KeyCost * (t.chunks[part].end - t.chunks[part].start)
 }
 
 // part returns a chunk of the input, and the row of each tuple's results.

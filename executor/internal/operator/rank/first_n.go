@@ -56,8 +56,8 @@ func (f *firstN) Seal() error {
 	return nil
 }
 
-func (f *firstN) Parts() int     { return min(f.result.rows.Len, 1) }
-func (f *firstN) Weight(int) int { return 1 }
+func (f *firstN) Parts() int   { return min(f.result.rows.Len, 1) }
+func (f *firstN) Cost(int) int { return 1 }
 
 func (f *firstN) Emitter(inst *pipeline.Instance) func(int) error {
 	next, rows := inst.Output(f.node), &f.result.rows

@@ -10,8 +10,8 @@ import (
 
 func (t *top) Parts() int { return state.Shards }
 
-func (t *top) Weight(shard int) int {
-	return pipeline.KeyWeight*len(t.shards[shard].moves) + len(t.shards[shard].rows)
+func (t *top) Cost(shard int) int {
+	return pipeline.KeyCost*len(t.shards[shard].moves) + len(t.shards[shard].rows)
 }
 
 func (t *top) Emitter(inst *pipeline.Instance) func(int) error {
@@ -46,7 +46,8 @@ func (o *topOutput) emit(s *topShard) error {
 				o.chunk.Columns[o.node.Width()-1].AppendInt(rank + 1)
 			}
 			pipeline.WeightsOf(o.chunk).AppendInt(m.weight)
-			if o.keyIDs = append(o.keyIDs, m.key); len(o.keyIDs) < tuple.ChunkRows {
+			o.keyIDs = append(o.keyIDs, m.key)
+			if len(o.keyIDs) < tuple.ChunkRows {
 				continue
 			}
 			if err := o.flush(s.entered.Keys); err != nil {

@@ -100,7 +100,8 @@ func (g *generator) advance() {
 	least, allIdleAt := g.Greatest, int64(eventtime.Min)
 	for _, p := range g.Partitions {
 		idleAt := g.idleAt(p)
-		if allIdleAt = max(allIdleAt, idleAt); idleAt > g.now {
+		allIdleAt = max(allIdleAt, idleAt)
+		if idleAt > g.now {
 			least = min(least, p.Greatest)
 		}
 	}

@@ -30,8 +30,8 @@ func Define(n *pipeline.Node, spout *topology.Spout) pipeline.Definition {
 	}
 }
 
-func (r *read) Parts() int          { return len(r.run.Batch.Input[r.spout]) }
-func (r *read) Weight(part int) int { return r.run.Batch.Input[r.spout][part].Size() }
+func (r *read) Parts() int        { return len(r.run.Batch.Input[r.spout]) }
+func (r *read) Cost(part int) int { return r.run.Batch.Input[r.spout][part].Size() }
 
 func (r *read) Emitter(inst *pipeline.Instance) func(int) error {
 	return r.decoder(inst, inst.Output(r.node))

@@ -17,7 +17,7 @@ type countCutter struct {
 
 type countCursor struct {
 	seen, room int64
-	filling    uint32 // the part that is not yet full, or noCell
+	filling    uint32 // the part that is not yet full, or windows.NoCell
 }
 
 func (c *countCutter) reset() {
@@ -38,7 +38,8 @@ func (c *countCutter) add(spec *windows.Spec, open *windows.Table, rows *windowR
 		}
 		c.ids[row] = cursor.filling
 		cursor.seen++
-		if cursor.room--; cursor.room == 0 {
+		cursor.room--
+		if cursor.room == 0 {
 			c.order = append(c.order, cursor.filling)
 			cursor.seen, cursor.filling = spec.Wrapped(cursor.seen), windows.NoCell
 		}

@@ -111,8 +111,8 @@ func (w *window) takeInput() error {
 
 // The output is one part, made as it is read, since a batch can close far more windows
 // than would fit in memory.
-func (w *window) Parts() int     { return 1 }
-func (w *window) Weight(int) int { return 0 }
+func (w *window) Parts() int   { return 1 }
+func (w *window) Cost(int) int { return 0 }
 
 func (w *window) Emitter(inst *pipeline.Instance) func(int) error {
 	out := newEmitter(inst, w.node, w.spec)

@@ -93,7 +93,8 @@ func (t *Table) Load(part []byte) error {
 		length := r.Length()
 		change := Change{Row: r.Rest[:length]}
 		r.Rest = r.Rest[length:]
-		if change.Count = r.Varint(); change.Count == 0 {
+		change.Count = r.Varint()
+		if change.Count == 0 {
 			c.EndKey()
 		} else {
 			c.changes = append(c.changes, change)

@@ -100,7 +100,8 @@ func (g *segment) indexBy(fields []int) {
 	var key []*tuple.Vector
 	for _, field := range fields {
 		column := g.rows.Columns[field]
-		if key = append(key, column); len(column.Nils) > 0 {
+		key = append(key, column)
+		if len(column.Nils) > 0 {
 			g.nullable = append(g.nullable, column)
 		}
 	}

@@ -48,11 +48,13 @@ func (c *openCounts) fill(from *Cells, sources []uint32, out *Output) error {
 		}
 		id[0] = counter.filling
 		c.take(id[:], from, sources[i:i+1])
-		if counter.seen = part.From + part.Tuples; part.Tuples < c.spec.Room(part.From) {
+		counter.seen = part.From + part.Tuples
+		if part.Tuples < c.spec.Room(part.From) {
 			continue
 		}
 		c.queues.Push(key, id[0])
-		if counter.filling = NoCell; counter.seen%c.spec.Every != 0 {
+		counter.filling = NoCell
+		if counter.seen%c.spec.Every != 0 {
 			continue
 		}
 		if err := out.addQueues(c.queues, c.keyIDs[i:i+1], 0, 0); err != nil {

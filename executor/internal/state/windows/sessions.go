@@ -68,7 +68,8 @@ func (s *openSessions) absorb(from *Cells, sources []uint32) {
 	for budget := 8 * len(sources); len(sources) > 0; {
 		n := min(len(sources), tuple.ChunkRows)
 		budget -= s.absorbSome(from, sources[:n])
-		if sources = sources[n:]; budget < 0 {
+		sources = sources[n:]
+		if budget < 0 {
 			sources, budget = slices.Clone(sources), math.MaxInt
 			slices.SortStableFunc(sources, func(a, b uint32) int { return cmp.Compare(from.List[a].From, from.List[b].From) })
 		}
@@ -116,7 +117,8 @@ func (s *openSessions) place(key uint32, part Cell) (id uint32, steps int) {
 	chain := &s.chains[key]
 	earlier, later, steps := s.seek(chain.recent, part.From)
 	isNew := later == NoCell || s.List[later].From >= part.To+s.gap
-	if id = later; isNew {
+	id = later
+	if isNew {
 		id = s.Add(key, part.From)
 		s.links = append(s.links, sessionLink{})
 		s.connect(chain, earlier, id)
@@ -176,7 +178,8 @@ func (s *openSessions) nextEnd(int64) int64 {
 		if !session.dead && entry.At == session.To+s.gap {
 			return entry.At
 		}
-		if s.ends.Pop(); !session.dead {
+		s.ends.Pop()
+		if !session.dead {
 			s.ends.Push(state.Timer{At: session.To + s.gap, ID: entry.ID})
 		}
 	}
@@ -227,10 +230,12 @@ func (s *openSessions) close(_, after int64, out *Output) error {
 func (s *openSessions) end(id uint32) bool {
 	chain := &s.chains[s.List[id].key]
 	s.connect(chain, NoCell, s.links[id].later)
-	if chain.closed = id; chain.recent == id {
+	chain.closed = id
+	if chain.recent == id {
 		chain.recent = chain.first
 	}
-	if s.kill(id); s.List[id].Tuples == 0 {
+	s.kill(id)
+	if s.List[id].Tuples == 0 {
 		s.carried++
 	}
 	return s.List[id].Tuples > 0

@@ -50,7 +50,8 @@ func (table *Table) encodeHead(dst []byte, flags uint64) []byte {
 
 // encodePart appends a part with the given cells of a table.
 func (table *Table) encodePart(dst []byte, t *Cells, ids []uint32) []byte {
-	if dst = table.encodeHead(dst, 0); len(ids) == 0 {
+	dst = table.encodeHead(dst, 0)
+	if len(ids) == 0 {
 		return dst
 	}
 	if len(ids) < len(t.List) || t.dead > 0 {
