@@ -104,20 +104,25 @@ func wantedChanges(before, after map[int64]string) (lines []string, letters int)
 func TestSinksAndStatesFollowAnUpdatingStream(t *testing.T) {
 	// The projections make a row both withdrawn and added, and then make rows equal.
 	text := func(name string) string {
-		return withSinks(", copy: {}", fmt.Sprintf(`{map: {id: id, %s: v, s: s}}, {sink: keyed},
+		return withSinks(", copy: {}", fmt.Sprintf(`{filter: '%q == "v" || id %% 3 > 0'}, {map: {id: id, %[1]s: v, s: s}}, {sink: keyed},
     {partition_persist: {state: copy, key: [id]}}, {project: [s]}, {sink: plain}`, name))
 	}
-	eachSeed(t, 6, func(t *testing.T, random *rand.Rand) {
-		r, ids, name := newRig(t, text("v"), 1+random.IntN(3)), pickOne[int64](random, 3, 60, 9000), "v"
+	sizes := []int64{3, 60, 20 * tuple.ChunkRows}
+	eachSeed(t, 3, func(t *testing.T, random *rand.Rand) {
+		r, ids, name := newRig(t, text("v"), 1+random.IntN(3)), sizes[0], "v"
+		sizes = append(sizes[1:], ids)
 		stored := map[int64]event{}
 		var keyed, plain map[int64]string
 		for round := range 30 {
 			var batch []event
 			if r.edit = nil; round%10 == 9 {
-				name = pickOne(random, "v", "w")
-				r.recomputeAs(text(name))
+				name = map[int]string{9: "w", 19: "w", 29: "v"}[round]
+				r.recomputeAs(text(name), "copy")
 			} else {
-				batch = events(random, pickOne(random, 0, 1, 8, int(ids)), 4, 1, 0)
+				batch = events(random, pickOne(random, 0, 1, 8, 300), 4, 1, 0)
+			}
+			if round == 0 {
+				batch = events(random, int(ids), 4, 1, 0)
 			}
 			for i := range batch {
 				batch[i].id, batch[i].v = random.Int64N(ids), batch[i].v%2
@@ -128,6 +133,9 @@ func TestSinksAndStatesFollowAnUpdatingStream(t *testing.T) {
 			r.feed(batch...)
 			newKeyed, newPlain := map[int64]string{}, map[int64]string{}
 			for id, e := range stored {
+				if name == "w" && id%3 == 0 {
+					continue
+				}
 				newKeyed[id], newPlain[id] = object("id", id, name, orNil(e.v), "s", orNil(e.s)), object("s", orNil(e.s))
 			}
 			wantKeyed, keyedLetters := wantedByKey(keyed, newKeyed)
@@ -151,8 +159,9 @@ func TestSinksAndStatesFollowAnUpdatingStream(t *testing.T) {
 func isAddition(line string) bool   { return strings.HasSuffix(line, `"change":1}`) }
 func isWithdrawal(line string) bool { return !isAddition(line) }
 
-// recomputeAs edits the topology, and has the next batch give every updating node all the current rows.
-func (r *rig) recomputeAs(text string) {
+// recomputeAs edits the topology, empties a stale state, and has the next batch give every updating node all the current rows.
+func (r *rig) recomputeAs(text, stale string) {
+	delete(r.stored, stale)
 	r.text = text
 	r.restart()
 	r.edit = func(b *pipeline.Batch) {
