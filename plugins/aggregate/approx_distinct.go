@@ -133,7 +133,8 @@ func (a *distinctEstimator) readGroup(r *reader, g uint32) {
 		}
 		return
 	}
-	for r.require(tag <= exactHashes); tag > 0 && !r.failed; tag-- {
+	r.require(tag <= exactHashes)
+	for ; tag > 0 && !r.failed; tag-- {
 		a.add(g, r.word())
 	}
 }

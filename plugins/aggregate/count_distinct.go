@@ -99,7 +99,8 @@ func (a *distinctCounter) Decode(src []byte, n int) ([]byte, error) {
 	owners := make([]uint32, 0, min(len(src), tuple.ChunkRows))
 	for g, end := r.addGroups(a.Grow, len(a.groups), n); g < end; g++ {
 		for left := r.length(); left > 0 && r.value(args[0]); left-- {
-			if owners = append(owners, uint32(g)); len(owners) == tuple.ChunkRows {
+			owners = append(owners, uint32(g))
+			if len(owners) == tuple.ChunkRows {
 				a.Update(owners, args)
 				owners = owners[:0]
 				args[0].Reset()

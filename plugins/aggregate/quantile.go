@@ -183,7 +183,8 @@ func (a *quantiles) Decode(src []byte, n int) ([]byte, error) {
 			a.sketch(uint32(g)).read(&r)
 			continue
 		}
-		for r.require(tag <= exactValues); tag > 0 && !r.failed; tag-- {
+		r.require(tag <= exactValues)
+		for ; tag > 0 && !r.failed; tag-- {
 			a.add(uint32(g), r.finiteFloat())
 		}
 	}

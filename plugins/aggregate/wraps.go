@@ -63,7 +63,8 @@ func (w wraps) appendTotal(dst []byte, g uint32, sum int64) []byte {
 }
 
 func (w *wraps) readTotal(r *reader, g uint32) (sum int64) {
-	if sum = r.int(); sum == wideTotal {
+	sum = r.int()
+	if sum == wideTotal {
 		sum = r.int()
 		w.add(g, r.int())
 	}

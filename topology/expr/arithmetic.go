@@ -63,7 +63,8 @@ func shiftInts(c *call, by int64) {
 	least, most := math.MinInt64-min(by, 0), math.MaxInt64-max(by, 0)
 	a, _, out := c.ints()
 	for i, x := range a {
-		if out[i] = x + by; x < least || x > most {
+		out[i] = x + by
+		if x < least || x > most {
 			c.fail(i, errOverflow)
 		}
 	}
@@ -76,7 +77,8 @@ func addInts(c *call) {
 	}
 	a, b, out := c.ints()
 	for i, x := range a {
-		if out[i] = x + b[i]; (x^out[i])&(b[i]^out[i]) < 0 {
+		out[i] = x + b[i]
+		if (x^out[i])&(b[i]^out[i]) < 0 {
 			c.fail(i, errOverflow)
 		}
 	}
@@ -89,7 +91,8 @@ func subtractInts(c *call) {
 	}
 	a, b, out := c.ints()
 	for i, x := range a {
-		if out[i] = x - b[i]; (x^b[i])&(x^out[i]) < 0 {
+		out[i] = x - b[i]
+		if (x^b[i])&(x^out[i]) < 0 {
 			c.fail(i, errOverflow)
 		}
 	}
@@ -101,7 +104,8 @@ func multiplyInts(c *call) {
 		by := right.value.Ints[0]
 		least, most := math.MinInt64/by, math.MaxInt64/by
 		for i, x := range a {
-			if out[i] = x * by; x < least || x > most {
+			out[i] = x * by
+			if x < least || x > most {
 				c.fail(i, errOverflow)
 			}
 		}
@@ -110,7 +114,8 @@ func multiplyInts(c *call) {
 	for i, x := range a {
 		y := b[i]
 		high, low := bits.Mul64(uint64(x), uint64(y))
-		if out[i] = int64(low); int64(high)-(x>>63)&y-(y>>63)&x != out[i]>>63 {
+		out[i] = int64(low)
+		if int64(high)-(x>>63)&y-(y>>63)&x != out[i]>>63 {
 			c.fail(i, errOverflow)
 		}
 	}
@@ -129,7 +134,8 @@ func remainder(c *call) {
 
 func negateInts(c *call) {
 	for i, x := range c.args[0].Ints {
-		if c.out.Ints[i] = -x; x == math.MinInt64 {
+		c.out.Ints[i] = -x
+		if x == math.MinInt64 {
 			c.fail(i, errOverflow)
 		}
 	}
@@ -137,7 +143,8 @@ func negateInts(c *call) {
 
 func absInts(c *call) {
 	for i, x := range c.args[0].Ints {
-		if c.out.Ints[i] = max(x, -x); x == math.MinInt64 {
+		c.out.Ints[i] = max(x, -x)
+		if x == math.MinInt64 {
 			c.fail(i, errOverflow)
 		}
 	}
@@ -145,7 +152,8 @@ func absInts(c *call) {
 
 // setFloat refuses infinities and NaN, and turns -0 into 0 so that equal values group together.
 func (c *call) setFloat(i int, x float64) {
-	if c.out.Floats[i] = x + 0; x-x != 0 {
+	c.out.Floats[i] = x + 0
+	if x-x != 0 {
 		c.fail(i, errNotFinite)
 	}
 }

@@ -75,7 +75,8 @@ func (c *checker) folded(n *node) *node {
 	}
 	err := n.fold()
 	if n.value != nil {
-		if c.constantBytes += ownedBytes(n.value); c.constantBytes > maxConstantBytes {
+		c.constantBytes += ownedBytes(n.value)
+		if c.constantBytes > maxConstantBytes {
 			err, c.nodes = errConstantsTooLarge, maxNodes
 		}
 	}

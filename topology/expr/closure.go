@@ -26,11 +26,11 @@ func bodyType(_, body tuple.Type) tuple.Type    { return body }
 func listOfBody(_, body tuple.Type) tuple.Type  { return tuple.ListOf(body) }
 
 var closures = map[string]closureKind{
-	"all":           {true, always(tuple.Bool), tally(func(hits, of int) int64 { return bit(hits == of) })},
-	"any":           {true, always(tuple.Bool), tally(func(hits, _ int) int64 { return bit(hits > 0) })},
-	"none":          {true, always(tuple.Bool), tally(func(hits, _ int) int64 { return bit(hits == 0) })},
-	"one":           {true, always(tuple.Bool), tally(func(hits, _ int) int64 { return bit(hits == 1) })},
-	"count":         {true, always(tuple.Int), tally(func(hits, _ int) int64 { return int64(hits) })},
+	"all":           {true, always(tuple.Bool), fromHits(func(hits, of int) int64 { return bit(hits == of) })},
+	"any":           {true, always(tuple.Bool), fromHits(func(hits, _ int) int64 { return bit(hits > 0) })},
+	"none":          {true, always(tuple.Bool), fromHits(func(hits, _ int) int64 { return bit(hits == 0) })},
+	"one":           {true, always(tuple.Bool), fromHits(func(hits, _ int) int64 { return bit(hits == 1) })},
+	"count":         {true, always(tuple.Int), fromHits(func(hits, _ int) int64 { return int64(hits) })},
 	"filter":        {true, sameList, filterElements},
 	"find":          {true, listElement, findElement(false)},
 	"findLast":      {true, listElement, findElement(true)},
@@ -53,7 +53,8 @@ func (c *checker) closure(n *node, trees []ast.Node) *node {
 	if list == nil {
 		return nil
 	}
-	if list = c.expect(list, listType(list.typ), "the first argument of "+n.name); list == nil {
+	list = c.expect(list, listType(list.typ), "the first argument of "+n.name)
+	if list == nil {
 		return nil
 	}
 	var tree ast.Node = &ast.PointerNode{}

@@ -114,7 +114,8 @@ func convertValue(dst *tuple.Vector, i int, src *tuple.Vector, j int) (err error
 
 func addRow(v *tuple.Vector) int {
 	i := v.Len()
-	if v.Resize(i + 1); len(v.Spans) > 0 {
+	v.Resize(i + 1)
+	if len(v.Spans) > 0 {
 		v.Spans[i] = tuple.Span{}
 	}
 	return i
@@ -155,7 +156,8 @@ func setFromText(dst *tuple.Vector, i int, text []byte) (err error) {
 			err = errInexact
 		}
 	case tuple.Bool:
-		if dst.Ints[i] = bit(string(text) == "true"); dst.Ints[i] == 0 && string(text) != "false" {
+		dst.Ints[i] = bit(string(text) == "true")
+		if dst.Ints[i] == 0 && string(text) != "false" {
 			err = errNotBool
 		}
 	case tuple.Time:
@@ -202,7 +204,8 @@ func conversionOverloads() []overload {
 
 func floatToInt(c *call) {
 	for i, x := range c.args[0].Floats {
-		if c.out.Ints[i] = int64(x); x >= 1<<63 || x < -1<<63 {
+		c.out.Ints[i] = int64(x)
+		if x >= 1<<63 || x < -1<<63 {
 			c.fail(i, errOverflow)
 		}
 	}

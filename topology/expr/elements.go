@@ -12,7 +12,8 @@ import (
 
 var errTooManyElements = errors.New("the closure would run on more than 4 million elements for this tuple")
 
-func tally(result func(hits, of int) int64) func(*call, *elements) {
+// fromHits gives each list a result from how many of its elements passed the condition.
+func fromHits(result func(hits, of int) int64) func(*call, *elements) {
 	return func(c *call, each *elements) {
 		for i, rows := range each.ranges {
 			hits := 0
@@ -48,7 +49,8 @@ func mapElements(c *call, each *elements) {
 			continue
 		}
 		size := valueBytes(c.out, i)
-		if total += size; size > maxValueBytes {
+		total += size
+		if size > maxValueBytes {
 			c.fail(i, errValueTooLarge)
 		}
 	}
@@ -77,7 +79,8 @@ func findElement(last bool) func(*call, *elements) {
 func findIndex(last bool) func(*call, *elements) {
 	return func(c *call, each *elements) {
 		for i, rows := range each.ranges {
-			if c.out.Ints[i] = each.hit(i, last); c.out.Ints[i] == int64(rows.Len()) {
+			c.out.Ints[i] = each.hit(i, last)
+			if c.out.Ints[i] == int64(rows.Len()) {
 				c.out.SetNil(i)
 			}
 		}
@@ -98,7 +101,8 @@ func sumElements(c *call, each *elements) {
 			c.setFloat(i, c.out.Floats[i]+each.results.Floats[k])
 		default:
 			x, y := c.out.Ints[i], each.results.Ints[k]
-			if c.out.Ints[i] = x + y; (x+y > x) != (y > 0) {
+			c.out.Ints[i] = x + y
+			if (x+y > x) != (y > 0) {
 				c.fail(i, errOverflow)
 			}
 		}

@@ -17,7 +17,8 @@ func (c *checker) membership(n *node) *node {
 	x, within := n.args[0], n.args[1]
 	n.typ = tuple.Bool
 	if !within.typ.IsList() && convertible(within.typ, tuple.JSON) && x.typ != duration {
-		if n.apply = inJSON; !c.convertAll(n.args, tuple.JSON) {
+		n.apply = inJSON
+		if !c.convertAll(n.args, tuple.JSON) {
 			return nil
 		}
 		return n
@@ -32,11 +33,13 @@ func (c *checker) membership(n *node) *node {
 		c.mismatch(n, nil)
 		return nil
 	}
-	if n.args[0], n.args[1] = c.convert(x, typ), c.convert(within, tuple.ListOf(typ)); n.args[0] == nil || n.args[1] == nil {
+	n.args[0], n.args[1] = c.convert(x, typ), c.convert(within, tuple.ListOf(typ))
+	if n.args[0] == nil || n.args[1] == nil {
 		return nil
 	}
 	n.apply = inList
-	if within = n.args[1]; within.constant() && (typ == tuple.String || typ == tuple.Int) {
+	within = n.args[1]
+	if within.constant() && (typ == tuple.String || typ == tuple.Int) {
 		n.apply = inSet(within.value)
 	}
 	return n

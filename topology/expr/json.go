@@ -37,7 +37,8 @@ func fromJSON(c *call) {
 	for i := range c.rows {
 		compact := bytes.NewBuffer(c.scratch[:0])
 		err := json.Compact(compact, c.args[0].Text(i))
-		if c.scratch = compact.Bytes(); err == nil && jsontext.Depth(c.scratch) > maxNesting {
+		c.scratch = compact.Bytes()
+		if err == nil && jsontext.Depth(c.scratch) > maxNesting {
 			err = errDeepJSON
 		}
 		switch {

@@ -110,7 +110,8 @@ func join(c *call) {
 		out := c.out.Bytes
 		for k := int(lists.Spans[i].Start); k < int(lists.Spans[i].End) && len(out)-len(c.out.Bytes) <= maxValueBytes; k++ {
 			if !lists.Elems.IsNil(k) {
-				if out = appendPlain(append(out, separator...), lists.Elems, k); len(c.args) > 1 {
+				out = appendPlain(append(out, separator...), lists.Elems, k)
+				if len(c.args) > 1 {
 					separator = c.args[1].Text(i)
 				}
 			}

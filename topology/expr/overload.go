@@ -107,13 +107,15 @@ func (c *checker) resolve(n *node, candidates []overload) *node {
 		if best.params[i] == anyDecimal {
 			continue
 		}
-		if n.args[i] = c.convert(arg, best.params[i]); n.args[i] == nil {
+		n.args[i] = c.convert(arg, best.params[i])
+		if n.args[i] == nil {
 			return nil
 		}
 	}
 	n.typ, n.apply = best.result, best.apply
 	if best.prepare != nil {
-		if n.apply = best.prepare(c, n); n.apply == nil {
+		n.apply = best.prepare(c, n)
+		if n.apply == nil {
 			return nil
 		}
 	}
@@ -198,7 +200,8 @@ func (c *checker) function(name string, at file.Location, trees []ast.Node) *nod
 	}
 	known := c.knownFunction(name, at)
 	var ok bool
-	if n.args, ok = c.checkAll(trees...); !ok || !known {
+	n.args, ok = c.checkAll(trees...)
+	if !ok || !known {
 		return nil
 	}
 	return c.resolve(n, slices.Concat(overloads[name], genericOverloads(name, n.args)))

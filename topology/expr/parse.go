@@ -59,7 +59,8 @@ func (c *checker) checkBrackets(text string) bool {
 			c.errorf(last.Location, "this %s is never closed", last.Value)
 			return false
 		case token.Is(lexer.Bracket, "(", "[", "{"):
-			if open = append(open, token); len(open) > maxNesting {
+			open = append(open, token)
+			if len(open) > maxNesting {
 				c.errorf(token.Location, "%s", tooDeep)
 				return false
 			}

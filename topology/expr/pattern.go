@@ -20,7 +20,8 @@ func withPattern(ch *checker, n *node, use func(c *call, i int, pattern *regexp.
 	var constant *regexp.Regexp
 	if source := n.args[1]; source.constant() {
 		n.patternBytes = compiledBytes(source.text())
-		if ch.constantBytes += n.patternBytes; ch.constantBytes > maxConstantBytes {
+		ch.constantBytes += n.patternBytes
+		if ch.constantBytes > maxConstantBytes {
 			ch.errorf(source.at, "%v", errConstantsTooLarge)
 			ch.nodes = maxNodes
 			return nil

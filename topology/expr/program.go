@@ -88,7 +88,8 @@ func (p *Program) Size() int {
 	const nodeBytes = 256
 	size := 0
 	p.root.walk(func(n *node) {
-		if size += nodeBytes + n.patternBytes; n.value != nil {
+		size += nodeBytes + n.patternBytes
+		if n.value != nil {
 			size += ownedBytes(n.value)
 		}
 	})

@@ -50,7 +50,8 @@ func vmListOverloads(name string, args []*node) []overload {
 	case "min", "max":
 		o = prepared(name, prepareVM, list.Elem(), list)
 	case "mean", "median":
-		if o = prepared(name, prepareVM, tuple.Float, numbers); len(args) > 1 {
+		o = prepared(name, prepareVM, tuple.Float, numbers)
+		if len(args) > 1 {
 			o.params = slices.Repeat(types{tuple.Float}, len(args))
 		}
 	case "flatten":
@@ -62,7 +63,8 @@ func vmListOverloads(name string, args []*node) []overload {
 	case "concat":
 		for _, arg := range args {
 			var ok bool
-			if list, ok = commonType(list, listType(arg.typ)); !ok {
+			list, ok = commonType(list, listType(arg.typ))
+			if !ok {
 				list = tuple.List
 			}
 		}
