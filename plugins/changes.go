@@ -47,9 +47,22 @@ type Changes struct {
 	// Moves lists, in order of row, the changes that gave a row another key.
 	Moves []KeyMove
 	// Unchanged lists, in order of row, the values that the source left out because
-	// they had not changed. They are taken from the stored row; if there is none, the
-	// change is a bad record.
+	// they had not changed. They are taken from the stored row. If there is none, or it
+	// has nil there, the change is a bad record and counts as a Hide.
 	Unchanged []UnchangedValue
+	// Links is for a source that gives a change of key as a Delete and then an Upsert. If
+	// that Upsert has the ID of the last Delete with one, its unchanged values come from
+	// the deleted row. They are in order of row.
+	Links []KeyLink
+	// Where, if set, names the place of a change that has unchanged values. It is called
+	// during EmitChanges, in order of row.
+	Where func(row int) string
+}
+
+// KeyLink ties together the two halves of a change of key.
+type KeyLink struct {
+	Row int
+	ID  []byte // not empty
 }
 
 // KeyMove says that a change also removes the row's old key.

@@ -36,7 +36,7 @@ func (r *Run) RunStage(n *Node, s Operator) error {
 	if s.Parts() == 0 {
 		return nil
 	}
-	cuts := shareOut(s, r.options.Workers.count())
+	cuts := r.ShareOut(s)
 	instances := r.instances(n, s, len(cuts)-1)
 	return r.Each(len(instances), func(i int) error {
 		inst := instances[i]
@@ -53,13 +53,13 @@ func (r *Run) RunStage(n *Node, s Operator) error {
 	})
 }
 
-// shareOut cuts a breaker's parts into runs of about equal cost, and returns their bounds.
-func shareOut(s Operator, workers int) []int {
+// ShareOut cuts a breaker's parts into runs of about equal cost, and returns their bounds.
+func (r *Run) ShareOut(s Operator) []int {
 	parts, total := s.Parts(), 0
 	for part := range parts {
 		total += s.Cost(part)
 	}
-	instances := min(workers, 1+total/InstanceCost)
+	instances := min(r.options.Workers.count(), 1+total/InstanceCost)
 	cuts, sum := []int{0}, 0
 	for part := range parts {
 		cost := s.Cost(part)
@@ -111,7 +111,7 @@ func (inst *Instance) Output(n *Node) Consumer {
 }
 
 // NewSideOutput returns an instance that belongs to no stage, through which an operator
-// can count, reject and write tuples in its Apply. It is for the operator's constructor.
+// can count, reject and write tuples in its Seal or Apply. Calls must not overlap with a stage.
 func (r *Run) NewSideOutput() *Instance {
 	inst := &Instance{Run: r, order: (len(r.program.nodes) + r.sideOutputs) * r.options.Workers.count()}
 	r.sideOutputs++

@@ -33,7 +33,7 @@ func Compile(group *topology.BatchGroup, policy topology.ErrorPolicy, define fun
 				Name: n.Stored.ID.String(), Signature: n.Stored.Signature.String(), New: n.definition.NewState, Node: planned,
 			}
 		}
-		n.inApply = n.inputInApply || n.Descriptor != nil && len(n.Inputs) > 0 || n.definition.ReadsState
+		n.inApply = n.inputInApply || n.Descriptor != nil && (len(n.Inputs) > 0 || n.Updating) || n.definition.ReadsState
 		n.findSpouts()
 		byPlan[planned] = n
 		p.nodes = append(p.nodes, n)

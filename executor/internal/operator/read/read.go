@@ -21,8 +21,12 @@ type read struct {
 
 // Define returns the operator of a spout's node.
 func Define(n *pipeline.Node, spout *topology.Spout) pipeline.Definition {
+	newRead := func(r *pipeline.Run) *read { return &read{run: r, node: n, spout: spout} }
+	if n.Updating {
+		return defineChanges(newRead, n)
+	}
 	if spout.Watermark == nil {
-		return pipeline.Definition{New: func(r *pipeline.Run) pipeline.Operator { return &read{run: r, node: n, spout: spout} }}
+		return pipeline.Definition{New: func(r *pipeline.Run) pipeline.Operator { return newRead(r) }}
 	}
 	return pipeline.Definition{
 		NewState: func() state.Table { return newGenerator(spout) },
