@@ -3,8 +3,14 @@
 package kafka
 
 import (
+	"errors"
 	"fmt"
+	"io"
+	"net/http"
 	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -29,6 +35,7 @@ func TestApacheKafka(t *testing.T) {
 	t.Run("security", func(t *testing.T) { testSecurity(t, server) })
 	t.Run("permissions", func(t *testing.T) { testPermissions(t, server) })
 	t.Run("state", func(t *testing.T) { testResetAndBackup(t, server) })
+	t.Run("lag", func(t *testing.T) { testLagBehindABlockedSink(t, server) })
 	t.Run("example", func(t *testing.T) { testExample(t, server) })
 	t.Run("kills", func(t *testing.T) {
 		testKills(t, newTopic(t, server.Address).create(killedPartitions), newTopic(t, server.Address).create(2), 40,
@@ -200,6 +207,34 @@ func testPermissions(t *testing.T, server *testserver.Kafka) {
 	grant(kadm.NewACLs().ResourcePatternType(kadm.ACLPatternPrefixed).TransactionalIDs("tridentctl/"), kadm.OpWrite)
 	await(t, "a run to succeed", func() bool { return job.Start(drain...).Wait() == nil })
 	expect(t, to.contents(), "a")
+}
+
+func testLagBehindABlockedSink(t *testing.T, server *testserver.Kafka) {
+	from, to := newTopic(t, server.Address).create(1), newTopic(t, server.Address).create(1)
+	address := fmt.Sprintf("127.0.0.1:%d", testserver.FreePort(t))
+	run := testserver.NewJob(t, copying(from, to, fmt.Sprintf("brokers: %q", server.Address), "batch_size: 1")).
+		Start("run", "topology.yaml", "--listen", address)
+	from.produce(0, "a")
+	run.Await("the first row", func() bool { return len(to.contents()) > 0 })
+	to.remove()
+	from.produce(0, "blocked")
+	run.AwaitOutput("retrying")
+
+	// More than the spout reads ahead, so that no fetch tells of what follows.
+	large := slices.Repeat([]string{strings.Repeat("x", 900_000)}, 2*readAheadBytes/900_000)
+	from.send(from.client(kgo.ProducerBatchCompression(kgo.NoCompression())), 0, large...)
+	lagRecords := regexp.MustCompile(`lag_records\{.*\} (\d+)`)
+	for _, least := range []int{1000, 2000} {
+		from.produce(0, numbered("m", 1000)...)
+		run.Await(fmt.Sprint("a lag of ", least), func() bool {
+			response, err := http.Get("http://" + address + "/metrics")
+			must(t, err)
+			metrics, err := io.ReadAll(response.Body)
+			must(t, errors.Join(err, response.Body.Close()))
+			lag, _ := strconv.Atoi(string(lagRecords.FindSubmatch(metrics)[1]))
+			return lag >= least
+		})
+	}
 }
 
 func testResetAndBackup(t *testing.T, server *testserver.Kafka) {

@@ -25,7 +25,7 @@ func (s *sink) ensureMarkerTopic(ctx context.Context, client *kgo.Client, topicR
 			return address{}, fmt.Errorf("topic %q, for markers, is missing (create it with one partition and cleanup.policy=compact) and creating it failed: %w",
 				s.markerTopic, err)
 		}
-		for try := 1; try <= settlingTries; try++ {
+		for try := 1; try <= newTopicTries; try++ {
 			found, err = locate(ctx, client, s.markerTopic, false)
 			if err == nil || !pause(ctx, backoff(try), nil) {
 				break

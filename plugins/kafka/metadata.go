@@ -13,8 +13,8 @@ import (
 
 const (
 	noLeader = -1
-	// settlingTries, with backoff, give a new topic a second or two to reach every broker.
-	settlingTries = 5
+	// newTopicTries, with backoff, give a new topic a second or two to reach every broker.
+	newTopicTries = 5
 )
 
 // topicID tells a topic from an earlier one of its name. Brokers before 2.8 give zero.
@@ -71,9 +71,9 @@ func locateAtStart(ctx context.Context, c *cluster, client *kgo.Client, topic st
 		switch isMissing := isAny(err, kerr.UnknownTopicOrPartition); {
 		case !isMissing && (c.login != nil || !seemsToWantLogin(err)):
 			return found, err
-		case try == settlingTries && isMissing:
+		case try == newTopicTries && isMissing:
 			return nil, stopf("%s has no topic %q; check the name, or create the topic", c, topic)
-		case try == settlingTries:
+		case try == newTopicTries:
 			return nil, stopf("%s hangs up on every request, as it does on a client that has not logged in; add `sasl`", c)
 		case !pause(ctx, backoff(try), nil):
 			return nil, ctx.Err()

@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	// answerLifetime is how long an answer vouches for a partition's end. A broker that has
+	// answerLifetime is how long a fetch that reached the end counts as being caught up. A broker that has
 	// gone silent takes longer than this to time out.
 	answerLifetime = 6 * longPoll
 	// emptyFetchLimit is how many empty fetches in a row, below the log's end, call for an explanation.

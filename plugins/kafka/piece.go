@@ -91,7 +91,7 @@ func (m messages) decode(out plugins.Collector) error {
 	return m.input.Decode(m, m.needed, out)
 }
 
-// rejectBinaryKeys keeps out keys that would become equal if they were mended into text.
+// rejectBinaryKeys keeps out keys that would become equal if their invalid bytes were replaced.
 func (m messages) rejectBinaryKeys(out plugins.Collector) error {
 	kept := 0
 	for i, key := range m.keys {

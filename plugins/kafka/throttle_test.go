@@ -52,7 +52,7 @@ func testQuotas(t *testing.T, server *testserver.Kafka) {
 		must(t, err)
 		must(t, altered[0].Err)
 	}
-	setQuotas(kadm.AlterClientQuotaOp{Key: "producer_byte_rate", Value: 500_000}, kadm.AlterClientQuotaOp{Key: "consumer_byte_rate", Value: 700_000})
+	setQuotas(kadm.AlterClientQuotaOp{Key: "producer_byte_rate", Value: 500_000}, kadm.AlterClientQuotaOp{Key: "consumer_byte_rate", Value: 1_500_000})
 	defer setQuotas(kadm.AlterClientQuotaOp{Key: "producer_byte_rate", Remove: true}, kadm.AlterClientQuotaOp{Key: "consumer_byte_rate", Remove: true})
 
 	c, messages := tp.sinkDriver(), randomMessages(5000)
