@@ -81,7 +81,7 @@ type crashRun struct {
 func openCrashRun(source string, fs *simfs.FS, world *crashWorld, step int) (*crashRun, error) {
 	r := &crashRun{world: world}
 	// Without this wait, so short a run could end before any compaction does.
-	spout := &crashSource{step: step, beforeCut: func() { _ = r.log.records.AwaitCompaction() }}
+	spout := &crashSource{step: step, beforeEmit: func() { _ = r.log.Records.AwaitCompaction() }}
 	plan, diagnostics := topology.Load("crash.yaml", []byte(source), topology.Options{Registry: world.registry(spout), ToRun: true})
 	if plan == nil {
 		return nil, fmt.Errorf("%v", diagnostics)
@@ -164,7 +164,7 @@ func (r *crashRun) stateDiffers(name string, want []string) error {
 
 // rowsRead returns how far a spout has been committed, which must be the same in each partition.
 func (r *crashRun) rowsRead(spout string) (int, error) {
-	positions := r.log.spout(spout).positions
+	positions := r.log.Spout(spout).Positions
 	rows := crashRowsRead(positions["0"])
 	for p := range crashPartitions {
 		if crashRowsRead(positions[strconv.Itoa(p)]) != rows {
@@ -179,16 +179,16 @@ func (r *crashRun) rowsRead(spout string) (int, error) {
 func (r *crashRun) checkRecovered(afterFirstRun bool) error {
 	read := map[string]int{}
 	for _, g := range r.groups {
-		spout := g.plan.Spouts[0].Name
+		spout := g.Plan.Spouts[0].Name
 		rows, err := r.rowsRead(spout)
 		if err != nil {
 			return err
 		}
-		txid, acknowledged := r.log.spout(spout).txid, r.world.acknowledged[g.plan.ID]
+		txid, acknowledged := r.log.Txid(spout), r.world.acknowledged[g.Plan.ID]
 		if txid < acknowledged || afterFirstRun && rows != min(crashRows, int(txid)*crashFirstStep) {
 			return fmt.Errorf("spout %s is at batch %d and row %d, and %d batches were acknowledged", spout, txid, rows, acknowledged)
 		}
-		read[spout], r.world.acknowledged[g.plan.ID] = rows, txid
+		read[spout], r.world.acknowledged[g.Plan.ID] = rows, txid
 	}
 	if ids := r.world.ids("ledger"); len(ids) > 0 && slices.Max(ids) >= read["main"]*crashPartitions {
 		return fmt.Errorf("the sink has %v, but only %d rows of each partition were committed", ids, read["main"])
@@ -211,7 +211,7 @@ func (w *crashWorld) ids(sink string) (ids []int) {
 	return ids
 }
 
-// crashRemembered is what the memories give when all input is one batch, so nothing is ever loaded.
+// crashRemembered is what the stateful operators give when all input is one batch, so nothing is ever loaded.
 var crashRemembered = sync.OnceValues(func() ([]string, error) {
 	world := newCrashWorld()
 	err := runCrashTopology(simfs.New(), world, crashRows)
@@ -237,7 +237,7 @@ func (r *crashRun) checkFinished() error {
 		crashDiffers("the report", r.world.destinations["report"].rows, crashTotals(crashRows)),
 		crashDiffers("the sink", r.world.ids("ledger"), crashIDs(crashRows, false, crashUnreadable, crashDivides, crashRefused)),
 		crashDiffers("the sink of dead letters", r.world.ids("rejects"), letters),
-		crashDiffers("the memories' sink", slices.Sorted(slices.Values(r.world.destinations["remembered"].rows)), remembered),
+		crashDiffers("the operators' sink", slices.Sorted(slices.Values(r.world.destinations["remembered"].rows)), remembered),
 	)
 }
 

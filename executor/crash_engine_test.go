@@ -81,7 +81,7 @@ func TestCrashAtEveryOperationOfARun(t *testing.T) {
 	}
 }
 
-// The second run has cuts to replay and output that is owed.
+// The second run has batches to replay and deliveries pending.
 func TestCrashAtEveryOperationOfTheRunAfterACrash(t *testing.T) {
 	t.Parallel()
 	first := firstRunCrashMoments(t, crashNowhere)

@@ -29,16 +29,16 @@ func TestCompactionNeverStoresContentsThatFailedToReload(t *testing.T) {
 		t.Fatal(err)
 	}
 	world.refusal = func() error {
-		for r.failed() == nil && r.read(func() error { return nil }) == nil {
+		for r.supervisor.Err() == nil && r.isReadable("totals") {
 			time.Sleep(time.Millisecond)
 		}
-		_ = r.log.records.AwaitCompaction()
+		_ = r.log.Records.AwaitCompaction()
 		return errors.New(strings.Repeat("long enough to make a compaction due. ", 1000))
 	}
 	if err := r.Run(context.Background()); !strings.Contains(fmt.Sprint(err), "overflows") {
 		t.Fatalf("got %v, want an overflow", err)
 	}
-	if err := errors.Join(r.log.records.AwaitCompaction(), r.Close()); err != nil {
+	if err := errors.Join(r.log.Records.AwaitCompaction(), r.Close()); err != nil {
 		t.Fatal(err)
 	}
 	if r, err = openCrashRun(source, disk, world, crashFirstStep); err == nil {
@@ -47,4 +47,9 @@ func TestCompactionNeverStoresContentsThatFailedToReload(t *testing.T) {
 	if err != nil {
 		t.Error(err)
 	}
+}
+
+func (r *crashRun) isReadable(state string) bool {
+	_, _, err := r.Rows(state)
+	return err == nil
 }

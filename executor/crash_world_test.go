@@ -84,8 +84,8 @@ func (w *crashWorld) registry(source *crashSource) *plugins.Registry {
 
 // crashSource is a partitioned spout whose position is one byte: the rows read.
 type crashSource struct {
-	step      int // rows that each partition gives a batch
-	beforeCut func()
+	step       int // rows that each partition gives a batch
+	beforeEmit func()
 }
 
 func crashRowsRead(at plugins.Position) int {
@@ -110,7 +110,7 @@ func crashProgress(at plugins.Position) plugins.Progress {
 }
 
 func (s *crashSource) Partitions(_ context.Context, positions map[string]plugins.Position) (listing plugins.Listing, _ error) {
-	s.beforeCut()
+	s.beforeEmit()
 	for p := range crashPartitions {
 		id := strconv.Itoa(p)
 		listing.Partitions = append(listing.Partitions, plugins.Partition{ID: id, Progress: crashProgress(positions[id])})

@@ -12,8 +12,10 @@ import (
 	"sync"
 	"time"
 
+	"tridentctl/executor/internal/catalog"
 	"tridentctl/executor/internal/operator"
 	"tridentctl/executor/internal/pipeline"
+	"tridentctl/executor/internal/supervise"
 	"tridentctl/plugins"
 	"tridentctl/plugins/tuple"
 	"tridentctl/topology"
@@ -26,12 +28,14 @@ var ErrUnknownFunction = errors.New("unknown DRPC function")
 type function struct {
 	spout   *topology.Spout
 	program *pipeline.Program
+	querier *catalog.Querier
 	log     *slog.Logger
 	runs    sync.Pool
 }
 
-func newFunction(group *topology.BatchGroup, policy topology.ErrorPolicy, workers int, log *slog.Logger) *function {
-	f := &function{spout: group.Spouts[0], program: operator.NewProgram(group, policy), log: log}
+func (v *View) newFunction(group *topology.BatchGroup, workers int, log *slog.Logger) *function {
+	f := &function{spout: group.Spouts[0], program: operator.NewProgram(group, v.plan.OnError), log: log}
+	f.querier = v.catalog.NewQuerier(f.program)
 	// Each run has its own workers, so that a query never queues behind a batch or another query.
 	f.runs.New = func() any { return f.program.NewRun(pipeline.Options{Workers: pipeline.NewWorkers(workers), Log: log}) }
 	return f
@@ -39,7 +43,7 @@ func newFunction(group *topology.BatchGroup, policy topology.ErrorPolicy, worker
 
 func (v *View) openFunctions(ctx context.Context) error {
 	for _, f := range v.functions {
-		if err := guard(func() error { return f.program.Open(ctx, f.log) }); err != nil {
+		if err := supervise.Guard(func() error { return f.program.Open(ctx, f.log) }); err != nil {
 			return err
 		}
 	}
@@ -50,7 +54,7 @@ func (v *View) openFunctions(ctx context.Context) error {
 func (v *View) Close() error {
 	var err error
 	for _, f := range v.functions {
-		err = errors.Join(err, guard(f.program.Close))
+		err = errors.Join(err, supervise.Guard(f.program.Close))
 	}
 	return err
 }
@@ -62,21 +66,14 @@ func (v *View) Query(ctx context.Context, name, args string) ([]byte, error) {
 		known := cmp.Or(strings.Join(slices.Sorted(maps.Keys(v.functions)), ", "), "none")
 		return nil, fmt.Errorf("%w %q; the topology has: %s", ErrUnknownFunction, name, known)
 	}
-	tables, err := v.tablesFor(ctx, f.program)
-	if err != nil {
-		return nil, err
-	}
 	request := tuple.NewChunk(f.spout.Node.Schema)
 	request.Len = 1
 	request.Columns[0].AppendText([]byte(args))
 	run := f.runs.Get().(*pipeline.Run)
-	err = run.Prepare(pipeline.Batch{
-		Context: ctx, Now: time.Now().UnixNano(), Tables: tables,
+	err := f.querier.Run(run, pipeline.Batch{
+		Context: ctx, Now: time.Now().UnixNano(),
 		Input: map[*topology.Spout][]pipeline.Piece{f.spout: {{Piece: plugins.Tuples(request)}}},
 	})
-	if err == nil {
-		err = v.read(func() error { return run.Apply(v.contents) })
-	}
 	if err != nil {
 		return nil, err
 	}

@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"tridentctl/executor/internal/supervise"
 	"tridentctl/plugins"
 	"tridentctl/plugins/aggregate"
 	"tridentctl/plugins/config"
@@ -35,11 +36,9 @@ type shelf struct {
 	partitions map[string][]int64
 	endless    bool
 	wake       func()
-	listings   int
 	// most, if set, bounds each emission further. decoding, if set, may fail a piece.
 	most     func() int
 	decoding func(numbers []int64) error
-	changed  bool // replays give ErrInputChanged
 }
 
 func newShelf(partitions map[string][]int64) *shelf { return &shelf{partitions: partitions} }
@@ -78,7 +77,6 @@ func (s *shelf) progressAt(id string, offset int) plugins.Progress {
 func (s *shelf) Partitions(_ context.Context, positions map[string]plugins.Position) (plugins.Listing, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.listings++
 	listing := plugins.Listing{Endless: s.endless}
 	for _, id := range slices.Sorted(maps.Keys(s.partitions)) {
 		listing.Partitions = append(listing.Partitions, plugins.Partition{ID: id, Progress: s.progressAt(id, offsetOf(positions[id]))})
@@ -110,9 +108,6 @@ func (s *shelf) Emit(_ context.Context, id string, from plugins.Position, limit 
 func (s *shelf) Replay(_ context.Context, id string, from, to plugins.Position) ([]plugins.Piece, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.changed {
-		return nil, plugins.ErrInputChanged
-	}
 	return []plugins.Piece{numbersPiece{s.partitions[id][offsetOf(from):offsetOf(to)], s.decoding}}, nil
 }
 
@@ -240,7 +235,7 @@ func newRig(t *testing.T) *rig {
 	r := &rig{t: t, dir: t.TempDir(), plugins: append(aggregate.All(), fixed.Spout, sequence.Spout, file.Spout, file.Table, file.Sink)}
 	r.options = Options{
 		StateDir: r.dir + "/state", Workers: 2, Log: slog.New(slog.NewTextHandler(&r.logged, nil)),
-		backoff: backoff{time.Microsecond, time.Millisecond},
+		backoff: supervise.Backoff{First: time.Microsecond, Longest: time.Millisecond},
 	}
 	return r
 }

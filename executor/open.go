@@ -3,12 +3,18 @@ package executor
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
+	"net/http"
 	"slices"
 
+	"tridentctl/executor/internal/batch"
+	"tridentctl/executor/internal/checkpoint"
+	"tridentctl/executor/internal/edit"
+	"tridentctl/executor/internal/operator"
 	"tridentctl/executor/internal/pipeline"
+	"tridentctl/executor/internal/sink"
 	"tridentctl/executor/internal/store"
+	"tridentctl/executor/internal/supervise"
 	"tridentctl/plugins"
 	"tridentctl/topology"
 )
@@ -20,118 +26,119 @@ func Open(ctx context.Context, plan *topology.Plan, options Options) (*Engine, e
 	}
 	options = options.withDefaults()
 	e := &Engine{
-		View: newView(plan, options.Workers, options.Log), options: options, workers: pipeline.NewWorkers(options.Workers),
-		couriers: map[*topology.Sink]*courier{}, reporters: map[*topology.Sink]*reporter{}, tally: newTally(plan),
+		View: newView(plan, options.Workers, options.Log), options: options,
+		metrics: newMetrics(plan, options), ingests: map[string]http.Handler{},
 	}
-	e.grace, e.endGrace = context.WithCancel(context.WithoutCancel(ctx))
-	if err := guard(func() error { return e.open(ctx) }); err != nil {
+	e.supervisor = supervise.New(ctx, options.Log, options.backoff, e.metrics.retried)
+	if err := supervise.Guard(func() error { return e.open(ctx) }); err != nil {
 		return nil, errors.Join(err, e.Close())
 	}
 	return e, nil
 }
 
-func (e *Engine) open(ctx context.Context) error {
-	e.addGroups()
-	for _, w := range reportWriters(e.plan) {
-		h := e.contents.add(reportHolder(w))
-		e.contents.reports[w.step.Sink] = h
-		e.reporters[w.step.Sink] = &reporter{engine: e, reportWriter: w, holder: h, changed: newSignal()}
+func (e *Engine) open(ctx context.Context) (err error) {
+	groups, err := e.openPrograms()
+	if err != nil {
+		return err
 	}
-	for _, open := range []func(context.Context) error{e.openPrograms, e.recoverLog, e.checkSinks, e.checkEdits, e.openInputs} {
-		if err := open(ctx); err != nil {
+	if err := e.recoverLog(ctx); err != nil {
+		return err
+	}
+	e.addSinks()
+	if err := edit.Check(e.plan, groups, e.catalog, e.log, e.options.Log); err != nil {
+		return err
+	}
+	for _, s := range e.plan.States {
+		if err := e.catalog.LoadStatic(ctx, s); err != nil {
 			return err
 		}
 	}
-	return e.resumeCompaction()
+	if err := e.addGroups(groups); err != nil {
+		return err
+	}
+	e.awaitsCompaction, err = e.catalog.ResumeCompaction()
+	return err
 }
 
-func (e *Engine) addGroups() {
-	writers := map[*topology.Node]*group{}
+// openPrograms compiles and opens every batch group, and adds its tables to the catalog.
+func (e *Engine) openPrograms() (groups []*edit.Group, err error) {
 	for _, plan := range e.plan.Groups {
 		if plan.Kind != topology.BatchKind {
 			continue
 		}
-		g := newGroup(e, plan)
-		e.groups = append(e.groups, g)
-		for _, node := range plan.Nodes {
-			writers[node] = g
+		program := operator.NewProgram(plan, e.plan.OnError)
+		e.programs = append(e.programs, program)
+		if err := program.Open(e.supervisor.Grace, e.options.Log); err != nil {
+			return nil, err
 		}
-		for _, holding := range g.program.Descriptors() {
-			e.contents.memories[holding] = e.contents.add(memoryHolder(holding))
-		}
+		groups = append(groups, &edit.Group{Plan: plan, Program: program, Tables: e.catalog.AddGroup(program)})
 	}
-	for _, g := range e.groups {
-		for _, state := range g.program.Queried() {
-			if writer := writers[state.Writer]; writer != nil && writer != g {
-				g.awaited = append(g.awaited, writer)
-			}
-		}
-	}
-}
-
-func (e *Engine) openPrograms(context.Context) error {
-	for _, g := range e.groups {
-		if err := g.program.Open(e.grace, e.options.Log); err != nil {
-			return err
-		}
-	}
-	return e.openFunctions(e.grace)
+	return groups, e.openFunctions(e.supervisor.Grace)
 }
 
 func (e *Engine) recoverLog(ctx context.Context) error {
+	logged := true
 	if e.options.StateDir == "" {
-		e.stored = slices.ContainsFunc(e.groups, func(g *group) bool { return g.program.MayFailLate() })
-		e.log = &journal{records: newVolatileLog(e.stored), ledger: newLedger()}
-		return nil
-	}
-	r := newRecovery(e.contents, e.options.Workers, true)
-	records, err := store.Open(e.options.fs, e.options.StateDir, func(record store.Record) error { return r.replay(ctx, record) })
-	if err == nil {
-		e.stored, e.log = true, &journal{records: records, ledger: r.ledger}
-	}
-	return withoutPlace(err)
-}
-
-// checkSinks refuses to go on without a sink that is owed output, and readies the others.
-func (e *Engine) checkSinks(context.Context) error {
-	served := map[string]bool{}
-	for _, sink := range e.plan.Sinks {
-		if _, streams := sink.Plugin.(plugins.StreamSink); streams {
-			e.couriers[sink], served[sink.Name] = newCourier(e, sink), true
-		} else if r := e.reporters[sink]; r != nil && e.hasRunWith(r.holder) {
-			r.changed.raise() // a crash may have come before the last rewrite
+		logged = slices.ContainsFunc(e.programs, (*pipeline.Program).MayFailLate)
+		e.log = checkpoint.NewLog(checkpoint.NewMemoryRecords(logged), checkpoint.NewMetadata())
+	} else {
+		recovery := e.catalog.Recover()
+		records, err := store.Open(e.options.fs, e.options.StateDir, func(record store.Record) error { return recovery.Replay(ctx, record) })
+		if err != nil {
+			return edit.Explain(err)
 		}
+		e.log = checkpoint.NewLog(records, recovery.Metadata)
 	}
-	for _, name := range slices.Sorted(maps.Keys(e.log.ledger.sinks)) {
-		if len(e.log.sink(name).owed) > 0 && !served[name] {
-			return fmt.Errorf("sink %q is owed committed output, but the topology no longer delivers to it\n"+
-				"put it back under that name for one run; or drop that output and %s", name, resetAdvice)
-		}
-	}
+	e.catalog.Attach(e.log, logged, e.options.compactionFloor)
 	return nil
 }
 
-// hasRunWith reports whether an earlier run had a holder and committed, even if that left it empty.
-func (e *Engine) hasRunWith(h *holder) bool {
-	_, signed := e.log.ledger.signatures[h.name]
-	return h.rows.Len() > 0 || signed && slices.ContainsFunc(e.groups, func(g *group) bool { return g.storedTxid() > 0 })
+// addSinks comes before this run's signatures are stored, since it asks what earlier runs had.
+func (e *Engine) addSinks() {
+	config := sink.Config{
+		Plan: e.plan, Log: e.log, Supervisor: e.supervisor, Stdout: e.options.Stdout, Ephemeral: e.options.StateDir == "",
+		Rejected: e.metrics.rejectedBySink, Compact: e.catalog.CompactIfDue,
+	}
+	e.outbox = sink.NewOutbox(config)
+	signatures := e.log.Signatures()
+	for _, s := range e.plan.Sinks {
+		table := e.catalog.Report(s)
+		if table == nil {
+			continue
+		}
+		e.reports = append(e.reports, sink.NewReport(config, table))
+		if table.Len() > 0 || signatures[table.Name].InUse && e.hasCommitted() {
+			table.Changed.Raise() // a crash may have come before the last rewrite
+		}
+	}
 }
 
-func (e *Engine) openInputs(ctx context.Context) error {
-	for _, state := range e.plan.States {
-		if t := e.tables[state]; t != nil {
-			if _, err := t.current(ctx); err != nil {
-				return err
-			}
+func (e *Engine) hasCommitted() bool {
+	return slices.ContainsFunc(e.plan.Spouts, func(s *topology.Spout) bool { return s.Plugin != nil && e.log.Txid(s.Name) > 0 })
+}
+
+func (e *Engine) addGroups(groups []*edit.Group) error {
+	workers, byNode := pipeline.NewWorkers(e.options.Workers), map[*topology.Node]*batch.Group{}
+	env := plugins.SpoutEnv{SkipsBadRecords: e.plan.OnError.Skip, Drain: e.options.Drain, Stdin: e.options.Stdin, Log: e.options.Log}
+	for _, checked := range groups {
+		g, err := batch.NewGroup(batch.Config{
+			Settings: e.plan.Batch, Plan: checked.Plan, Program: checked.Program, SpoutEnv: env, Signatures: checked.Signatures,
+			Catalog: e.catalog, Tables: checked.Tables, Log: e.log, Outbox: e.outbox,
+			Workers: workers, Supervisor: e.supervisor, Metrics: groupMetrics{e.metrics, checked.Plan},
+		})
+		e.groups = append(e.groups, g)
+		if err != nil {
+			return err
+		}
+		maps.Copy(e.ingests, g.Handlers())
+		for _, node := range g.Plan.Nodes {
+			byNode[node] = g
 		}
 	}
 	for _, g := range e.groups {
-		if err := g.attach(e.grace); err != nil {
-			return err
-		}
-		for i, spout := range g.plan.Spouts {
-			if rich, isRich := g.spouts[i].(*richExecutor); isRich {
-				e.addIngest(spout.Name, rich.source)
+		for _, s := range g.Program.Queried() {
+			if writer := byNode[s.Writer]; writer != nil && writer != g {
+				g.StartAfter(writer)
 			}
 		}
 	}

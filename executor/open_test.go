@@ -60,7 +60,7 @@ func TestAStateLeftOutKeepsItsRowsAndDrawsAWarning(t *testing.T) {
 	}
 	for count := 5; count < 40; count++ {
 		e := r.open(summing(count, "other", "0", "count: count()"))
-		r.must(errors.Join(e.Run(t.Context()), e.log.records.AwaitCompaction(), e.Close()))
+		r.must(errors.Join(e.Run(t.Context()), e.log.Records.AwaitCompaction(), e.Close()))
 	}
 	if logged := r.logged.take(); strings.Count(logged, "is new, and starts behind") != 1 {
 		t.Errorf("the log is:\n%s", logged)
@@ -106,30 +106,6 @@ func TestTheStoreLevelsOffUnderShortRuns(t *testing.T) {
 			t.Fatalf("after run %d the store has %d bytes for %d of rows", run, size(), live)
 		}
 	}
-}
-
-func FuzzLedger(f *testing.F) {
-	moves := []move{{partition: "a", from: []byte("1"), to: []byte("2"), task: 1}, {partition: "b", forget: true}}
-	for _, s := range []store.Section{
-		positionsSection("in", 3, moves), cutSection("in", cut{4, moves}), receiptSection("out", 2, []byte("r")),
-		refusalSection("out", refusal{1, 2}), signatureSection("s", signature{"text", true}),
-	} {
-		f.Add(s.Kind, s.Data)
-	}
-	f.Fuzz(func(t *testing.T, kind byte, data []byte) {
-		first, second := newLedger(), newLedger()
-		if first.enter(store.Section{Kind: kind, Name: "x", Data: data}) != nil {
-			return
-		}
-		for _, s := range first.snapshot() {
-			if err := second.enter(s); err != nil {
-				t.Fatal(err)
-			}
-		}
-		if a, b := fmt.Sprint(first.snapshot()), fmt.Sprint(second.snapshot()); a != b {
-			t.Fatalf("the snapshot %s comes back as %s", a, b)
-		}
-	})
 }
 
 func TestARenamedSpoutDrawsOneWarning(t *testing.T) {

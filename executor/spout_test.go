@@ -220,15 +220,3 @@ func TestAFailedRichSourceFirstCommitsWhatItGave(t *testing.T) {
 	r.wantError(e.Run(t.Context()), `spout "in": cable cut`)
 	r.wantState(e.View, "total", "[1,5]")
 }
-
-func TestTheInboxIsBounded(t *testing.T) {
-	b := newInbox(3*messageOverhead, func() {})
-	for want := range 5 {
-		if got := b.Offer(plugins.Message{}); got != (want < 3) {
-			t.Errorf("offer %d: %v", want, got)
-		}
-	}
-	if taken, more := b.take(plugins.Limit{Bytes: 2 * messageOverhead}); len(taken) != 2 || !more || !b.Offer(plugins.Message{}) {
-		t.Errorf("took %d, more %v, or there is no room now", len(taken), more)
-	}
-}

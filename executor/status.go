@@ -3,6 +3,7 @@ package executor
 import (
 	"time"
 
+	"tridentctl/executor/internal/state"
 	"tridentctl/plugins"
 	"tridentctl/topology"
 )
@@ -71,68 +72,56 @@ type RecentError struct {
 	What, Message string
 }
 
-const (
-	// backlogPatience is how long Status waits for a busy group before using its last figures.
-	backlogPatience = 50 * time.Millisecond
-	sizeInterval    = 5 * time.Second
-)
+// sizeInterval is how often the bytes of states are measured, which costs a pass over them.
+const sizeInterval = 5 * time.Second
 
 // Summary returns the counts so far.
 func (e *Engine) Summary() Summary {
-	e.tally.mu.Lock()
-	defer e.tally.mu.Unlock()
-	return e.tally.summary
+	e.metrics.mu.Lock()
+	defer e.metrics.mu.Unlock()
+	return e.metrics.summary
 }
 
 // Status may be called from any goroutine, a few times a second.
 func (e *Engine) Status() Status {
 	for _, g := range e.groups {
-		g.refreshBacklogs()
+		g.MeasureLag()
 	}
-	status := e.tally.status()
+	status := e.metrics.status()
 	status.States = e.stateSizes()
 	for _, sink := range e.plan.Sinks {
-		if c := e.couriers[sink]; c != nil {
-			status.Sinks = append(status.Sinks, c.status())
+		if deliveries, bytes, streams := e.outbox.Pending(sink); streams {
+			status.Sinks = append(status.Sinks, SinkStatus{sink.Name, deliveries, bytes})
 		}
 	}
 	return status
 }
 
-func (g *group) refreshBacklogs() {
-	if !g.running.Load() {
-		return
+// stateSizes does not wait for a state that a batch is changing, but gives its last size.
+func (e *Engine) stateSizes() (sizes []StateStatus) {
+	m := e.metrics
+	m.sizesMu.Lock()
+	defer m.sizesMu.Unlock()
+	for _, s := range e.plan.States {
+		table := e.catalog.State(s)
+		if table == nil {
+			continue
+		}
+		size := m.sizes[s]
+		size.Name = s.Name
+		table.TryRead(func(rows *state.Keyed) {
+			keys := rows.Len()
+			if time.Since(size.measuredAt) >= sizeInterval || size.Keys == 0 && keys > 0 {
+				size.Bytes, size.measuredAt = rows.EstimateBytes(), time.Now()
+			}
+			size.Keys = keys
+		})
+		m.sizes[s], sizes = size, append(sizes, size.StateStatus)
 	}
-	answered, patience := make(chan struct{}), time.After(backlogPatience)
-	select {
-	case g.asks <- answered:
-	case <-patience:
-		return
-	}
-	select {
-	case <-answered:
-	case <-patience:
-	}
+	return sizes
 }
 
-// stateSizes gives the last figures while a batch has the contents, since it may be stuck.
-func (e *Engine) stateSizes() []StateStatus {
-	t := e.tally
-	t.sizesMu.Lock()
-	defer t.sizesMu.Unlock()
-	if e.mu.TryRLock() {
-		defer e.mu.RUnlock()
-		weigh := time.Since(t.weighed) >= sizeInterval
-		for i := range t.sizes {
-			if e.broken != nil {
-				break
-			}
-			rows := e.contents.State(t.written[i])
-			if keys := rows.Len(); weigh || t.sizes[i].Keys == 0 && keys > 0 {
-				t.sizes[i].Bytes, t.weighed = rows.EstimateBytes(), time.Now()
-			}
-			t.sizes[i].Keys = rows.Len()
-		}
-	}
-	return append([]StateStatus(nil), t.sizes...)
+type stateSize struct {
+	StateStatus
+	measuredAt time.Time // of Bytes
 }

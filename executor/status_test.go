@@ -70,3 +70,46 @@ func TestASinkThatCannotBeOpenedCountsAsStuck(t *testing.T) {
 	}
 	r.must(stop())
 }
+
+// measuredShelf is a shelf that knows its lag.
+type measuredShelf struct {
+	*shelf
+	read int
+}
+
+func (s *measuredShelf) OpenPartitions(ctx context.Context, env plugins.SpoutEnv) (plugins.PartitionedSource, error) {
+	_, err := s.shelf.OpenPartitions(ctx, env)
+	return s, err
+}
+
+func (s *measuredShelf) Emit(ctx context.Context, id string, from plugins.Position, limit plugins.Limit) (plugins.Emission, error) {
+	emission, err := s.shelf.Emit(ctx, id, from, limit)
+	s.read = offsetOf(emission.To)
+	return emission, err
+}
+
+func (s *measuredShelf) Backlog() plugins.Backlog {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return plugins.Backlog{Records: int64(len(s.partitions["a"]) - s.read)}
+}
+
+func TestLagRisesWhileASinkIsBlocked(t *testing.T) {
+	blocked := &tray{before: func(*tray, []string) error { return errOutage }}
+	for sink, taken := range map[plugins.Sink]int64{blocked: 2, unreachableTray{new(tray)}: 0} {
+		r, source := newRig(t), &measuredShelf{shelf: endlessShelf(map[string][]int64{"a": upTo(1, 5)})}
+		r.spout("shelf", source)
+		r.plugins = append(r.plugins, plugins.SinkType{
+			Declaration: plugins.Declaration{Name: "tray"}, Configure: func(config.Value) plugins.Sink { return sink },
+		})
+		e, stop := r.start("batch: {pending: 2}" + totalling("{type: shelf, batch_size: 1}"))
+		for _, written := range []int64{5, 10, 15} {
+			r.eventually("the lag", func() bool {
+				status := e.Status().Spouts[0]
+				return status.Endless && status.Backlog != nil && status.Backlog.Records == written-taken
+			})
+			source.add("a", upTo(1, 5)...)
+		}
+		r.must(stop())
+	}
+}

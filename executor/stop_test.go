@@ -202,15 +202,6 @@ func TestADrainThatNeverCatchesUpStopsExactly(t *testing.T) {
 }
 
 func TestAFailureIsNotHiddenByWhatFollowsFromIt(t *testing.T) {
-	g, full := new(group), errors.New("disk full")
-	first, second := &batch{txid: 1, cancel: func() {}}, &batch{txid: 2, cancel: func() {}}
-	g.engine, g.coordinator, g.flights = &Engine{grace: t.Context()}, new(coordinator), []*batch{first, second}
-	g.land(first, full)
-	g.land(second, context.Canceled)
-	if !errors.Is(g.failure, full) {
-		t.Errorf("the failure is %v", g.failure)
-	}
-
 	r := newRig(t)
 	r.options.StateDir = ""
 	r.tray("tray").before = func(*tray, []string) error { return errOutage }

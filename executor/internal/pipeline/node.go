@@ -72,3 +72,6 @@ func (n *Node) Locate(err error) error {
 
 // InputInApply reports whether some input depends on state, and so arrives only in Run.Apply.
 func (n *Node) InputInApply() bool { return n.inputInApply }
+
+// CallsOutInApply reports whether the node calls a user's code or another process during Run.Apply.
+func (n *Node) CallsOutInApply() bool { return n.definition.CallsOut && n.inputInApply }

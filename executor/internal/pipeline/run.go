@@ -93,6 +93,9 @@ func (r *Run) Log() *slog.Logger {
 func (r *Run) advance(inApply bool) error {
 	for i, n := range r.program.nodes {
 		op := r.Operators[i]
+		if inApply && n.CallsOutInApply() && r.Batch.BeforeCall != nil {
+			r.Batch.BeforeCall()
+		}
 		if n.inputInApply == inApply {
 			if err := op.Seal(); err != nil {
 				return err

@@ -1,0 +1,188 @@
+package catalog
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"tridentctl/executor/internal/pipeline"
+	"tridentctl/executor/internal/state"
+	"tridentctl/executor/internal/supervise"
+	"tridentctl/plugins"
+	"tridentctl/plugins/tuple"
+	"tridentctl/topology"
+)
+
+// reloadPatience is how long others wait for a static table that is being checked or
+// loaded, before they go on with its earlier rows.
+const reloadPatience = time.Second
+
+// staticTable holds a read-only state's rows, and loads them again when they change.
+type staticTable struct {
+	state  *topology.State
+	source plugins.Table
+	skips  bool
+	log    *slog.Logger
+
+	rows      atomic.Pointer[state.Static]
+	turn      chan struct{} // full while one goroutine calls the source
+	turnBegan atomic.Int64  // in Unix nanoseconds, or 0 between turns
+	version   string        // of rows; it belongs to the goroutine whose turn it is
+}
+
+func newStaticTable(s *topology.State, source plugins.Table, skips bool, log *slog.Logger) *staticTable {
+	return &staticTable{state: s, source: source, skips: skips, log: log, turn: make(chan struct{}, 1)}
+}
+
+// StaticReader gives the batches of one program the read-only states that it queries.
+type StaticReader struct{ tables []*staticTable }
+
+// NewStaticReader returns a reader for a program.
+func (c *Catalog) NewStaticReader(program *pipeline.Program) *StaticReader {
+	r := new(StaticReader)
+	for _, s := range program.Queried() {
+		if t := c.static[s]; t != nil {
+			r.tables = append(r.tables, t)
+		}
+	}
+	return r
+}
+
+// Current returns the latest rows of each state, which a batch keeps to its end.
+func (r *StaticReader) Current(ctx context.Context) (map[*topology.State]*state.Static, error) {
+	tables := map[*topology.State]*state.Static{}
+	for _, t := range r.tables {
+		rows, err := t.current(ctx)
+		if err != nil {
+			return nil, err
+		}
+		tables[t.state] = rows
+	}
+	return tables, nil
+}
+
+// LoadStatic loads a state if it is a read-only table, so that a fault in it shows at the start.
+func (c *Catalog) LoadStatic(ctx context.Context, s *topology.State) (err error) {
+	if t := c.static[s]; t != nil {
+		_, err = t.current(ctx)
+	}
+	return err
+}
+
+// SortedRows returns a copy of a state's rows, in order of key.
+func (c *Catalog) SortedRows(s *topology.State) (*tuple.Chunk, error) {
+	if t := c.states[s]; t != nil {
+		return t.SortedRows()
+	}
+	if c.static[s] == nil {
+		return nil, fmt.Errorf("state %q is kept elsewhere, and cannot be listed", s.Name)
+	}
+	loaded, err := c.static[s].current(context.Background())
+	if err != nil {
+		return nil, err
+	}
+	schema := slices.Concat(s.Key, s.Values)
+	rows := tuple.NewChunk(schema)
+	err = loaded.Scan(appendTo(rows))
+	return sortByKey(rows, schema, len(s.Key)), err
+}
+
+func (t *staticTable) current(ctx context.Context) (*state.Static, error) {
+	var overdue <-chan time.Time
+	if t.rows.Load() != nil {
+		began := cmp.Or(t.turnBegan.Load(), time.Now().UnixNano())
+		overdue = time.After(time.Until(time.Unix(0, began).Add(reloadPatience)))
+	}
+	select {
+	case t.turn <- struct{}{}:
+	case <-overdue:
+		return t.rows.Load(), nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	t.turnBegan.Store(time.Now().UnixNano())
+	defer func() {
+		t.turnBegan.Store(0)
+		<-t.turn
+	}()
+	return t.reload(ctx)
+}
+
+// reload returns the latest rows that could be loaded. A file that is being
+// replaced may be absent or half written for a moment, which must not stop a run.
+func (t *staticTable) reload(ctx context.Context) (*state.Static, error) {
+	earlier := t.rows.Load()
+	version, err := t.source.Version()
+	if err != nil {
+		version = "unreadable: " + err.Error()
+	}
+	if earlier != nil && version == t.version {
+		return earlier, nil
+	}
+	var rows *state.Static
+	if err == nil {
+		rows, err = t.load(ctx)
+	}
+	switch {
+	case err == nil:
+		t.rows.Store(rows)
+	case earlier == nil, ctx.Err() != nil:
+		return nil, fmt.Errorf("state %q: %w", t.state.Name, err)
+	default:
+		cause := strings.ReplaceAll(err.Error(), "\n", "; ")
+		t.log.Warn(fmt.Sprintf("state %q keeps its earlier rows, since the new ones cannot be loaded: %s", t.state.Name, cause))
+	}
+	t.version = version
+	return t.rows.Load(), nil
+}
+
+func (t *staticTable) load(ctx context.Context) (*state.Static, error) {
+	schema, key := t.source.Schema(), t.source.Key()
+	c := &tableCollector{skips: t.skips, order: slices.Clone(key)}
+	for i := range schema {
+		if !slices.Contains(key, i) {
+			c.order = append(c.order, i)
+		}
+	}
+	c.rows = tuple.NewChunk(schema.Pick(c.order))
+	if err := supervise.Guard(func() error { return t.source.Load(ctx, c) }); err != nil {
+		return nil, err
+	}
+	if c.skipped > 0 {
+		t.log.Warn(fmt.Sprintf("state %q has bad records, which were skipped", t.state.Name), "count", c.skipped, "first", c.firstSkipped)
+	}
+	return state.NewStatic(c.rows, len(key)), nil
+}
+
+// tableCollector gathers a table's rows with their key first.
+type tableCollector struct {
+	order        []int
+	rows         *tuple.Chunk
+	skips        bool
+	skipped      int
+	firstSkipped string
+}
+
+func (c *tableCollector) Emit(chunk *tuple.Chunk) error {
+	for i, field := range c.order {
+		c.rows.Columns[i].AppendRows(chunk.Columns[field], tuple.Sequence(chunk.Len))
+	}
+	c.rows.Len += chunk.Len
+	return nil
+}
+
+func (c *tableCollector) Reject(bad *plugins.BadRecord) error {
+	if !c.skips {
+		return fmt.Errorf("%w\nto go on without it, set on_error to skip", bad)
+	}
+	c.skipped++
+	if c.skipped == 1 {
+		c.firstSkipped = bad.Error()
+	}
+	return nil
+}

@@ -1,0 +1,166 @@
+package catalog
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"tridentctl/executor/internal/state"
+	"tridentctl/executor/internal/store"
+	"tridentctl/executor/internal/supervise"
+	"tridentctl/plugins/tuple"
+	"tridentctl/topology"
+)
+
+// Table is something that is stored under a name: the rows of a state or of a report, or
+// the state of an operator.
+type Table struct {
+	Node      *topology.Node // that writes it; of a report, the first
+	Name      string         // its key in the store, made of the user's names
+	Signature string
+	// Recovered is set if the store had parts of it when the run began.
+	Recovered bool
+	// Changed is raised when a batch has changed a report.
+	Changed supervise.Signal
+
+	order      int               // of locking
+	layout     *state.Layout     // if it has rows
+	descriptor *state.Descriptor // if it is an operator's
+
+	mu         sync.RWMutex
+	waiting    atomic.Int32 // writers that want mu
+	rows       *state.Keyed
+	operator   state.Table
+	version    uint64        // counts the commits
+	lastCommit *store.Commit // of the last of those
+	broken     error         // set if it holds a part of a failed batch
+
+	frozenMu sync.Mutex
+	frozen   func() (*state.Keyed, error) // a copy of this version, if a query has needed one
+
+	size   int64    // under the compactor's lock, as last measured
+	staged *staging // under the catalog's commitMu
+}
+
+func (t *Table) init(order int) {
+	t.order, t.Changed = order, supervise.NewSignal()
+	t.Name, t.Signature = t.Node.Stored.ID.String(), t.Node.Stored.Signature.String()
+	t.empty()
+}
+
+func (t *Table) empty() {
+	if t.descriptor != nil {
+		t.operator = t.descriptor.New()
+	} else {
+		t.rows = state.NewKeyed(t.layout)
+	}
+}
+
+func (t *Table) lock() {
+	t.waiting.Add(1)
+	t.mu.Lock()
+	t.waiting.Add(-1)
+}
+
+func inLockOrder(tables []*Table) []*Table {
+	return slices.Compact(slices.SortedFunc(slices.Values(tables), func(a, b *Table) int { return cmp.Compare(a.order, b.order) }))
+}
+
+func (t *Table) estimateBytes() int64 {
+	if t.operator != nil {
+		return t.operator.EstimateBytes()
+	}
+	return t.rows.EstimateBytes()
+}
+
+func (t *Table) snapshot(workers int) ([][]byte, error) {
+	if t.operator != nil {
+		return t.operator.Snapshot(), nil
+	}
+	parts := make([][]byte, state.Shards)
+	err := supervise.InParallel(workers, func(worker int) error {
+		for shard := worker; shard < state.Shards; shard += workers {
+			parts[shard] = t.rows.Encode(shard)
+		}
+		return nil
+	})
+	return slices.DeleteFunc(parts, func(part []byte) bool { return len(part) == 0 }), err
+}
+
+// copier needs the read lock. It returns a function that makes a copy of the rows as they
+// are now, and needs no lock.
+func (t *Table) copier(workers int) func() (*state.Keyed, error) {
+	if broken := t.broken; broken != nil {
+		return func() (*state.Keyed, error) { return nil, broken }
+	}
+	parts, err := t.snapshot(workers)
+	return func() (*state.Keyed, error) {
+		rows, loader := state.NewKeyed(t.layout), newShardLoader(workers)
+		for _, part := range parts {
+			err = cmp.Or(err, loader.add(t, rows, part))
+		}
+		return rows, cmp.Or(err, loader.flush())
+	}
+}
+
+// Len returns the number of rows.
+func (t *Table) Len() int {
+	t.mu.RLock()
+	defer t.mu.RUnlock()
+	return t.rows.Len()
+}
+
+// TryRead calls look with the rows, unless a batch is changing them.
+func (t *Table) TryRead(look func(*state.Keyed)) { t.ifFree(func() { look(t.rows) }) }
+
+// ifFree calls look under the read lock, unless the table is broken or a batch has it.
+func (t *Table) ifFree(look func()) {
+	if !t.mu.TryRLock() {
+		return
+	}
+	defer t.mu.RUnlock()
+	if t.broken == nil {
+		look()
+	}
+}
+
+// SortedRows returns a copy of the rows in order of key, once they are durable.
+func (t *Table) SortedRows() (*tuple.Chunk, error) {
+	rows := tuple.NewChunk(t.layout.Schema())
+	t.mu.RLock()
+	seen, err := t.lastCommit, t.broken
+	if err == nil {
+		err = supervise.Guard(func() error { return t.rows.Scan(appendTo(rows)) })
+	}
+	t.mu.RUnlock()
+	if err == nil {
+		err = seen.Wait()
+	}
+	if err != nil {
+		return nil, err
+	}
+	return sortByKey(rows, t.layout.Schema(), len(t.layout.Key)), nil
+}
+
+func appendTo(rows *tuple.Chunk) func(*tuple.Chunk) error {
+	return func(chunk *tuple.Chunk) error {
+		rows.AppendRows(chunk, tuple.Sequence(chunk.Len))
+		return nil
+	}
+}
+
+func sortByKey(rows *tuple.Chunk, schema tuple.Schema, keyWidth int) *tuple.Chunk {
+	order := slices.Clone(tuple.Sequence(rows.Len))
+	slices.SortFunc(order, func(i, j uint32) int {
+		for _, column := range rows.Columns[:keyWidth] {
+			if c := tuple.Compare(column, int(i), column, int(j)); c != 0 {
+				return c
+			}
+		}
+		return int(i) - int(j)
+	})
+	sorted := tuple.NewChunk(schema)
+	sorted.AppendRows(rows, order)
+	return sorted
+}

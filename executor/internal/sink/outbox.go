@@ -1,0 +1,146 @@
+// Package sink takes committed output to its destinations. A stream sink's output is
+// logged with its batch, waits in an outbox, and is delivered in order once it is durable.
+// A report is written whole from its table.
+package sink
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+
+	"tridentctl/executor/internal/checkpoint"
+	"tridentctl/executor/internal/pipeline"
+	"tridentctl/executor/internal/store"
+	"tridentctl/executor/internal/supervise"
+	"tridentctl/plugins"
+	"tridentctl/topology"
+)
+
+// Config is what sinks need of the run.
+type Config struct {
+	Plan       *topology.Plan
+	Log        *checkpoint.Log
+	Supervisor *supervise.Supervisor
+	Stdout     io.Writer
+	Ephemeral  bool // no later run will deliver what this one leaves
+	// Rejected is told of each row that a destination refused and on_error dealt with.
+	Rejected func(sample string)
+	// Compact is called after a dead letter is logged, since that makes the log grow.
+	Compact func() error
+}
+
+// Outbox holds the pending deliveries of every stream sink.
+type Outbox struct {
+	Config
+	writers map[*topology.Sink]*writer
+	// appendMu keeps the log and each sink's deliveries in one order.
+	appendMu sync.Mutex
+}
+
+// Future is a record on its way to the log, and the deliveries in it.
+type Future struct {
+	Commit     *store.Commit
+	deliveries []*pendingDelivery
+}
+
+// AwaitDelivery waits for the deliveries, and reports whether all arrived. Those that did
+// not are left for the next run.
+func (f Future) AwaitDelivery() bool {
+	arrived := true
+	for _, d := range f.deliveries {
+		<-d.done
+		arrived = arrived && d.arrived
+	}
+	return arrived
+}
+
+// NewOutbox returns an outbox with the deliveries that earlier runs left pending.
+func NewOutbox(c Config) *Outbox {
+	o := &Outbox{Config: c, writers: map[*topology.Sink]*writer{}}
+	for _, sink := range c.Plan.Sinks {
+		if _, streams := sink.Plugin.(plugins.StreamSink); streams {
+			o.writers[sink] = newWriter(o, sink)
+		}
+	}
+	return o
+}
+
+func label(sink *topology.Sink) string { return fmt.Sprintf("sink %q", sink.Name) }
+
+// Start opens every sink, and then starts delivering. It comes before any input is read,
+// since a sink may refuse the run.
+func (o *Outbox) Start(ctx context.Context) error {
+	opened := map[*writer]plugins.SinkWriter{}
+	for _, sink := range o.Plan.Sinks {
+		w := o.writers[sink]
+		if w == nil {
+			continue
+		}
+		destination, err := w.open(ctx)
+		if err != nil {
+			for _, other := range opened {
+				err = errors.Join(err, supervise.Guard(other.Close))
+			}
+			return err
+		}
+		opened[w] = destination
+	}
+	for w, destination := range opened {
+		o.Supervisor.Go(&w.running, func() error { return w.run(ctx, destination) })
+	}
+	return nil
+}
+
+// Append adds a delivery for each output to a record, and queues both.
+func (o *Outbox) Append(record store.Record, outputs []pipeline.Output) Future {
+	o.appendMu.Lock()
+	defer o.appendMu.Unlock()
+	deliveries := make([]*pendingDelivery, len(outputs))
+	for i, output := range outputs {
+		deliveries[i] = o.writers[output.Sink].number(output.Parts)
+		record = checkpoint.AppendDelivery(record, output.Sink.Name, deliveries[i].Delivery)
+	}
+	commit := o.Log.Append(record)
+	for i, output := range outputs {
+		o.writers[output.Sink].enqueue(deliveries[i], commit)
+	}
+	return Future{commit, deliveries}
+}
+
+// Pending returns the size of a sink's queue. It is not ok for a report, which has none.
+func (o *Outbox) Pending(sink *topology.Sink) (deliveries int, bytes int64, ok bool) {
+	w := o.writers[sink]
+	if w == nil {
+		return 0, 0, false
+	}
+	deliveries, bytes = w.pending()
+	return deliveries, bytes, true
+}
+
+// Close waits until each sink has taken its deliveries or given up. The sink of dead
+// letters is closed last, since the others may still add to it.
+func (o *Outbox) Close() {
+	var last *writer
+	if letters := o.Plan.OnError.DeadLetters; letters != nil {
+		last = o.writers[letters.Sink]
+	}
+	for _, w := range o.writers {
+		if w != last {
+			w.close()
+		}
+	}
+	if last != nil {
+		last.close()
+	}
+}
+
+// leavePending deals with output that a sink had not taken when the run stopped.
+func (c Config) leavePending(sink *topology.Sink) error {
+	if c.Ephemeral {
+		return fmt.Errorf("output that it had not taken when the run stopped %w, since this run keeps nothing", supervise.ErrLost)
+	}
+	c.Supervisor.Log.Warn(label(sink) + " did not take all its output; the next run delivers the rest")
+	return nil
+}

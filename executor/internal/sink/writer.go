@@ -1,0 +1,171 @@
+package sink
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"tridentctl/executor/internal/checkpoint"
+	"tridentctl/executor/internal/store"
+	"tridentctl/executor/internal/supervise"
+	"tridentctl/plugins"
+	"tridentctl/topology"
+)
+
+// writer hands one sink its deliveries in order, each once it is durable. Its queue is
+// bounded, since a batch stays in flight until its deliveries have arrived.
+type writer struct {
+	outbox     *Outbox
+	sink       *topology.Sink
+	lastNumber uint64 // under the outbox's appendMu
+	current    uint64 // the delivery under way
+	enqueued   supervise.Signal
+	running    sync.WaitGroup
+
+	mu      sync.Mutex
+	queue   []*pendingDelivery
+	closed  bool // no more will be enqueued
+	stopped bool // no more will be delivered
+}
+
+type pendingDelivery struct {
+	plugins.Delivery
+	commit  *store.Commit
+	done    chan struct{} // closed when it has arrived, or is left for the next run
+	arrived bool
+}
+
+func newWriter(o *Outbox, sink *topology.Sink) *writer {
+	stored := o.Log.Sink(sink.Name)
+	w := &writer{outbox: o, sink: sink, lastNumber: stored.Delivered, enqueued: supervise.NewSignal()}
+	for _, d := range stored.Pending {
+		w.enqueue(w.number(d.Payload), nil)
+	}
+	return w
+}
+
+// number makes a payload the sink's next delivery.
+func (w *writer) number(payload [][]byte) *pendingDelivery {
+	w.lastNumber++
+	return &pendingDelivery{Delivery: plugins.Delivery{Number: w.lastNumber, Payload: payload}, done: make(chan struct{})}
+}
+
+func (w *writer) enqueue(d *pendingDelivery, commit *store.Commit) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	d.commit, w.queue = commit, append(w.queue, d)
+	if w.stopped {
+		close(d.done)
+	}
+	w.enqueued.Raise()
+}
+
+// close waits for run, which returns once the queue is empty.
+func (w *writer) close() {
+	w.mu.Lock()
+	w.closed = true
+	w.mu.Unlock()
+	w.enqueued.Raise()
+	w.running.Wait()
+}
+
+func (w *writer) open(ctx context.Context) (destination plugins.SinkWriter, err error) {
+	o, stored := w.outbox, w.outbox.Log.Sink(w.sink.Name)
+	env := plugins.SinkEnv{
+		Name: w.sink.Name, StoreID: o.Log.Records.ID(), Delivered: stored.Delivered, Receipt: stored.Receipt,
+		Owed: stored.Pending, Reject: w.reject, Stdout: o.Stdout, Log: o.Supervisor.Log,
+	}
+	err = o.Supervisor.Retry(ctx, label(w.sink), func() (err error) {
+		destination, err = w.sink.Plugin.(plugins.StreamSink).Open(ctx, env)
+		return err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", label(w.sink), err)
+	}
+	return destination, nil
+}
+
+// run delivers until the writer is closed or fails. Once the context has ended it
+// gives up at the first failure, and leaves the rest pending.
+func (w *writer) run(ctx context.Context, destination plugins.SinkWriter) (err error) {
+	defer w.stop()
+	// The run must fail before stop completes the waiting batches, or more would start.
+	defer func() { w.outbox.Supervisor.Fail(err) }()
+	for d := w.next(); d != nil; d = w.next() {
+		if err := d.commit.Wait(); err != nil {
+			return errors.Join(err, supervise.Guard(destination.Close))
+		}
+		err = w.deliver(ctx, destination, d)
+		if err != nil {
+			break
+		}
+	}
+	if ctx.Err() != nil && errors.Is(err, context.Canceled) {
+		err = w.outbox.leavePending(w.sink)
+	}
+	if err := errors.Join(err, supervise.Guard(destination.Close)); err != nil {
+		return fmt.Errorf("%s: %w", label(w.sink), err)
+	}
+	return nil
+}
+
+// next waits for a delivery, and returns nil if none will come.
+func (w *writer) next() *pendingDelivery {
+	for {
+		w.mu.Lock()
+		queue, closed := w.queue, w.closed
+		w.mu.Unlock()
+		if len(queue) > 0 {
+			return queue[0]
+		} else if closed {
+			return nil
+		}
+		<-w.enqueued
+	}
+}
+
+func (w *writer) deliver(ctx context.Context, destination plugins.SinkWriter, d *pendingDelivery) error {
+	var receipt []byte
+	supervisor := w.outbox.Supervisor
+	w.current = d.Number
+	err := supervisor.Retry(ctx, label(w.sink), func() (err error) {
+		receipt, err = destination.Deliver(supervisor.Grace, d.Delivery)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	// Waiting for the write means that a kill repeats one delivery at most.
+	if err := w.outbox.Log.AppendUnsynced(checkpoint.ReceiptSection(w.sink.Name, d.Number, receipt)).Wait(); err != nil {
+		supervisor.Fail(err) // it is the store's fault, so it is reported without the sink's name
+		return err
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.queue[0], w.queue = nil, w.queue[1:]
+	d.arrived = true
+	close(d.done)
+	return nil
+}
+
+// stop releases whoever waits for a delivery that this run will not make.
+func (w *writer) stop() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.stopped = true
+	for _, d := range w.queue {
+		close(d.done)
+	}
+}
+
+func (w *writer) pending() (deliveries int, bytes int64) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for _, d := range w.queue {
+		for _, part := range d.Payload {
+			bytes += int64(len(part))
+		}
+	}
+	return len(w.queue), bytes
+}
