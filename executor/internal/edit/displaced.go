@@ -71,6 +71,9 @@ func withoutOrdinal(name string) string { return strings.TrimRight(name, " 01234
 // what its stream reads, and the operations since the last one of its own kind.
 func placeOf(group *topology.BatchGroup, node *topology.Node) string {
 	if read, isSpout := node.Step.(*topology.Read); isSpout {
+		if read.Spout.Updating() {
+			return "" // its table has no watermark, and only its name identifies it
+		}
 		return digest(node.Schema[read.Spout.Watermark.Field].Name)
 	}
 	var inputs, steps string

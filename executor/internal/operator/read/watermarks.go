@@ -17,7 +17,7 @@ type Watermark struct {
 func Watermarks(p *pipeline.Program, states pipeline.States) map[*topology.Spout]Watermark {
 	watermarks := map[*topology.Spout]Watermark{}
 	for _, n := range p.Nodes() {
-		if step, reads := n.Step.(*topology.Read); reads && n.Descriptor != nil {
+		if step, reads := n.Step.(*topology.Read); reads && step.Spout.Watermark != nil {
 			g := states.OperatorState(n.Descriptor).(*generator)
 			w := Watermark{g.At, make(map[string]int64, len(g.Partitions))}
 			for id, partition := range g.Partitions {
