@@ -149,16 +149,16 @@ func (a *app) stateResetCommand() *cobra.Command {
 	return a.onStored(&cobra.Command{
 		Use:     "reset FILE",
 		Short:   "Forget all state and positions, so the next run starts over",
-		Long:    "Forget all state and positions, so the next run starts over. What sinks have written is left alone.\n\n" +
+		Long:    "Forget all state and positions, so the next run starts over. What sinks have written is left alone. A replication slot that a run created is dropped.\n\n" +
 			"Results whose input can no longer be read are lost for good, as with deleted files, expired Kafka records, " +
 			"stdin and HTTP requests. So is output that a sink has not yet taken. Use `state backup` first if in doubt.",
 		Example: "  tridentctl state reset topology.yaml",
-	}, func(_ context.Context, s stored) error {
+	}, func(ctx context.Context, s stored) error {
 		if _, err := os.Stat(s.dir); errors.Is(err, fs.ErrNotExist) {
 			a.stderr.Say("Nothing is stored in %s, so there is nothing to reset.", terminal.Escape(s.dir))
 			return nil
 		}
-		if err := executor.Reset(s.dir); err != nil {
+		if err := executor.ResetWithSpouts(ctx, s.plan, s.dir, a.log); err != nil {
 			return err
 		}
 		a.stderr.Say("Reset %s; the next run reads its input from the start, as far as that input still exists.", terminal.Escape(s.dir))

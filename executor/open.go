@@ -13,6 +13,7 @@ import (
 	"tridentctl/executor/internal/operator"
 	"tridentctl/executor/internal/pipeline"
 	"tridentctl/executor/internal/sink"
+	"tridentctl/executor/internal/spout"
 	"tridentctl/executor/internal/store"
 	"tridentctl/executor/internal/supervise"
 	"tridentctl/plugins"
@@ -123,6 +124,7 @@ func (e *Engine) addGroups(groups []*edit.Group) error {
 	for _, checked := range groups {
 		g, err := batch.NewGroup(batch.Config{
 			Settings: e.plan.Batch, Plan: checked.Plan, Program: checked.Program, SpoutEnv: env, Signatures: checked.Signatures,
+			Sharing: spout.Sharing{All: e.plan.Spouts, Ephemeral: e.options.StateDir == ""},
 			Catalog: e.catalog, Tables: checked.Tables, Log: e.log, Outbox: e.outbox,
 			Workers: workers, Supervisor: e.supervisor, Metrics: groupMetrics{e.metrics, checked.Plan},
 		})

@@ -9,8 +9,8 @@ import (
 )
 
 // Spout is a configured spout that has opened nothing yet. It is also exactly one
-// of BatchSpout, RichSpout, PartitionedSpout, OpaqueSpout and TridentSpout, which
-// picks its executor.
+// of BatchSpout, SharedSpout, RichSpout, PartitionedSpout, OpaqueSpout and
+// TridentSpout, which picks its executor.
 //
 // The engine calls a source's methods from one goroutine at a time. They return
 // what is at hand and do not wait for input: a source calls SpoutEnv.Wake instead.

@@ -93,7 +93,7 @@ func (l *loader) readWatermark(spout *Spout, def config.Value) *Watermark {
 
 func kindOf(plugin plugins.Spout) SpoutKind {
 	switch plugin.(type) {
-	case plugins.BatchSpout:
+	case plugins.BatchSpout, plugins.SharedSpout:
 		return BatchSpout
 	case plugins.RichSpout:
 		return RichSpout

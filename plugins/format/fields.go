@@ -24,17 +24,26 @@ func NewFields(def config.Value) *Fields { return NewFieldsAt(def.Get("fields"))
 
 // NewFieldsAt is NewFields for a section with another name than `fields`.
 func NewFieldsAt(section config.Value) *Fields {
+	fields := NewColumnFields(section)
+	if fields == nil {
+		return nil
+	}
+	for _, f := range fields.list {
+		if from := f.Def.Get("from"); from.IsGiven() {
+			from.Errorf("`from` has no meaning here, since no format is read")
+		}
+	}
+	return fields
+}
+
+// NewColumnFields is NewFieldsAt for a plugin that reads `from` itself, as the name of a column.
+func NewColumnFields(section config.Value) *Fields {
 	if !section.IsSet() {
 		return nil
 	}
 	list := field.Read(section, nil)
 	if list == nil {
 		return nil
-	}
-	for _, f := range list {
-		if from := f.Def.Get("from"); from.IsGiven() {
-			from.Errorf("`from` has no meaning here, since no format is read")
-		}
 	}
 	return &Fields{list: list, schema: list.Schema()}
 }
@@ -53,6 +62,11 @@ func (fs *Fields) Parse(i int, text []byte, out *tuple.Vector) error {
 	}
 	out.AppendFrom(value, 0)
 	return nil
+}
+
+// Set is Parse for a row that out has already. After an error the row's value has no meaning.
+func (fs *Fields) Set(i int, out *tuple.Vector, row int, text []byte) error {
+	return fs.list[i].Set(out, row, text)
 }
 
 // ParseJSON reads one valid JSON value for each field, as format jsonl would, and

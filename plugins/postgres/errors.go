@@ -18,29 +18,32 @@ import (
 
 // The classes and codes of errors, from appendix A of PostgreSQL's manual.
 const (
-	connectionException   = "08"
-	protocolViolation     = "08P01"
-	cardinalityViolation  = "21"
-	dataException         = "22"
-	sequenceExhausted     = "2200H"
-	constraintViolation   = "23"
-	notNullViolation      = "23502"
-	readOnlyTransaction   = "25006"
-	idleTransactionEnded  = "25P03"
-	transactionRollback   = "40"
-	syntaxOrAccessError   = "42"
-	insufficientPrivilege = "42501"
-	syntaxError           = "42601"
-	undefinedColumn       = "42703"
-	undefinedTable        = "42P01"
-	noMatchingConstraint  = "42P10"
-	checkOptionViolation  = "44"
-	insufficientResources = "53"
-	programLimitExceeded  = "54000"
-	lockNotAvailable      = "55P03"
-	operatorIntervention  = "57"
-	systemError           = "58"
-	raisedByTrigger       = "P0"
+	connectionException        = "08"
+	protocolViolation          = "08P01"
+	cardinalityViolation       = "21"
+	dataException              = "22"
+	sequenceExhausted          = "2200H"
+	constraintViolation        = "23"
+	notNullViolation           = "23502"
+	readOnlyTransaction        = "25006"
+	idleTransactionEnded       = "25P03"
+	transactionRollback        = "40"
+	syntaxOrAccessError        = "42"
+	insufficientPrivilege      = "42501"
+	syntaxError                = "42601"
+	undefinedColumn            = "42703"
+	undefinedObject            = "42704"
+	undefinedTable             = "42P01"
+	noMatchingConstraint       = "42P10"
+	checkOptionViolation       = "44"
+	insufficientResources      = "53"
+	configurationLimitExceeded = "53400"
+	programLimitExceeded       = "54000"
+	objectInUse                = "55006"
+	lockNotAvailable           = "55P03"
+	operatorIntervention       = "57"
+	systemError                = "58"
+	raisedByTrigger            = "P0"
 )
 
 // hasCode reports whether the server gave an error whose SQLSTATE starts with one of these.
@@ -119,7 +122,7 @@ func isOutage(err error) bool {
 			errors.Is(err, pgconn.ErrConnClosed) || errors.Is(err, pgconn.ErrReadOnlyConnection) || errors.Is(err, pgconn.ErrStandbyConnection))
 	case server.Code != protocolViolation:
 		return hasCode(err, connectionException, readOnlyTransaction, idleTransactionEnded, transactionRollback,
-			insufficientResources, lockNotAvailable, operatorIntervention, systemError)
+			insufficientResources, objectInUse, lockNotAvailable, operatorIntervention, systemError)
 	case lastingInPooler.MatchString(server.Message):
 		return false
 	}

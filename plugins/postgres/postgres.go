@@ -1,4 +1,4 @@
-// Package postgres writes to PostgreSQL and looks rows up in it.
+// Package postgres follows PostgreSQL's tables, writes to them and looks rows up in them.
 package postgres
 
 import (
@@ -14,7 +14,7 @@ import (
 )
 
 // All returns the package's plugins.
-func All() []plugins.Plugin { return []plugins.Plugin{sinkType, stateType} }
+func All() []plugins.Plugin { return []plugins.Plugin{spoutType, sinkType, stateType} }
 
 var urlOption = config.Field{Name: "url", Shape: config.String, Required: true, Secret: true,
 	Doc: "The database, as postgres://USER:PASSWORD@HOST:PORT/DATABASE."}

@@ -3,6 +3,7 @@
 package testserver
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -45,6 +46,11 @@ func StartPostgres(t testing.TB) *Postgres {
 	if err := initialise.Wait(); err != nil {
 		t.Fatalf("initdb: %v\n%s", err, initialise.Output())
 	}
+	// In the file that ALTER SYSTEM writes, so that a test can change it.
+	settings, err := os.OpenFile(filepath.Join(folder, "data", "postgresql.auto.conf"), os.O_WRONLY|os.O_APPEND, 0)
+	Must(t, err)
+	_, err = settings.WriteString("wal_level = logical\n")
+	Must(t, errors.Join(err, settings.Close()))
 	p.Start()
 	return p
 }
@@ -89,13 +95,19 @@ func (p *Postgres) Log() string { return p.process.Output() }
 func (p *Postgres) Start() {
 	p.t.Helper()
 	// Only processes crash here, not the machine, so nothing needs syncing.
-	p.process = p.run("postgres", "-D", "data", "-p", strconv.Itoa(p.Port), "-h", "127.0.0.1", "-k", "", "-F", "-c", "wal_level=logical")
+	p.process = p.run("postgres", "-D", "data", "-p", strconv.Itoa(p.Port), "-h", "127.0.0.1", "-k", "", "-F")
 	p.t.Cleanup(p.Crash) // unlike a kill, this frees the shared memory
 	p.process.AwaitOutput("ready to accept connections")
 }
 
 // Stop shuts the server down, and tells its clients.
 func (p *Postgres) Stop() { Must(p.t, p.process.Stop(syscall.SIGINT)) }
+
+// Restart is Stop and then Start.
+func (p *Postgres) Restart() {
+	p.Stop()
+	p.Start()
+}
 
 // Crash ends the server at once, so that it has to recover.
 func (p *Postgres) Crash() { _ = p.process.Stop(syscall.SIGQUIT) }

@@ -33,6 +33,7 @@ type Config struct {
 	Program  *pipeline.Program
 	// SpoutEnv has what is the same for every spout of the run.
 	SpoutEnv plugins.SpoutEnv
+	Sharing  spout.Sharing
 	// Signatures is stored with the first batch.
 	Signatures store.Record
 
@@ -94,7 +95,7 @@ func NewGroup(c Config) (*Group, error) {
 		env := c.SpoutEnv
 		env.Name, env.Needed, env.Wake = s.Name, c.Program.Needed(s), g.wake.Raise
 		env.OmitFinished, env.OmitCaughtUp = true, s.Watermark == nil
-		executor, err := spout.New(s, spout.Config{Env: env, Log: c.Log, Supervisor: c.Supervisor, MaxBytes: c.Settings.MaxBytes})
+		executor, err := spout.New(s, spout.Config{Env: env, Log: c.Log, Supervisor: c.Supervisor, Sharing: &g.Sharing, MaxBytes: c.Settings.MaxBytes})
 		if err != nil {
 			return g, err
 		}

@@ -44,6 +44,9 @@ func NewMetadata() *Metadata {
 // Signature returns a table's signature, which is zero if it has none.
 func (m *Metadata) Signature(table string) Signature { return m.signatures[table] }
 
+// Spout returns how far a spout has been committed.
+func (m *Metadata) Spout(name string) Spout { return *m.spout(name) }
+
 func (m *Metadata) spout(name string) *Spout {
 	if m.spouts[name] == nil {
 		m.spouts[name] = &Spout{Positions: map[string]plugins.Position{}}

@@ -34,12 +34,19 @@ func (b *batchExecutor) Emit(ctx context.Context, txid uint64, limit plugins.Lim
 	if err != nil {
 		return Emitted{}, err
 	}
+	e := emittedAfter(b.at, emission)
+	b.at = emission.To
+	return e, nil
+}
+
+// emittedAfter converts what a spout with one position gave from there.
+func emittedAfter(from plugins.Position, emission plugins.Emission) Emitted {
 	e := Emitted{Source: undivided(emission.Progress)}
 	e.add(emission.Pieces, 0, "")
-	if !bytes.Equal(emission.To, b.at) {
-		e.Updates, b.at = []checkpoint.OffsetUpdate{{Partition: batchPartition, To: emission.To}}, emission.To
+	if !bytes.Equal(emission.To, from) {
+		e.Updates = []checkpoint.OffsetUpdate{{Partition: batchPartition, To: emission.To}}
 	}
-	return e, nil
+	return e
 }
 
 func (b *batchExecutor) Succeed(txid uint64) { b.batches.Ack(txid) }

@@ -56,7 +56,8 @@ type Config struct {
 	Env        plugins.SpoutEnv
 	Log        *checkpoint.Log
 	Supervisor *supervise.Supervisor
-	MaxBytes   int // of a batch
+	Sharing    *Sharing // the same for all spouts of a batch group
+	MaxBytes   int      // of a batch
 }
 
 // New returns the executor for a spout's kind. It opens the source of a rich spout at
@@ -69,6 +70,8 @@ func New(spout *topology.Spout, c Config) (Executor, error) {
 		}
 	case plugins.BatchSpout:
 		return &batchExecutor{spout: plugin, env: c.Env}, nil
+	case plugins.SharedSpout:
+		return c.Sharing.add(spout, plugin.Source(), c), nil
 	case plugins.TridentSpout:
 		return &tridentExecutor{spout: plugin, env: c.Env, tasks: spout.Parallelism}, nil
 	case plugins.RichSpout:
