@@ -18,6 +18,7 @@ import (
 	"tridentctl/executor/internal/batch"
 	"tridentctl/executor/internal/catalog"
 	"tridentctl/executor/internal/checkpoint"
+	"tridentctl/executor/internal/memory"
 	"tridentctl/executor/internal/pipeline"
 	"tridentctl/executor/internal/sink"
 	"tridentctl/executor/internal/store/vfs"
@@ -28,6 +29,9 @@ import (
 type Options struct {
 	StateDir string // empty to start from nothing and keep nothing
 	Workers  int    // 0 for all cores
+	// Memory is the budget in bytes, or 0 for DefaultMemory. Batches shrink to fit it, and
+	// state beyond it stays on disk. A run under less than LeastMemory works, but exceeds it.
+	Memory int64
 	// Drain ends the run once every spout has caught up, leaving windows open.
 	Drain  bool
 	Stdin  io.Reader
@@ -44,6 +48,7 @@ type Options struct {
 
 func (o Options) withDefaults() Options {
 	o.Workers = cmp.Or(o.Workers, runtime.GOMAXPROCS(0))
+	o.Memory = cmp.Or(o.Memory, DefaultMemory())
 	o.Log = cmp.Or(o.Log, slog.New(slog.DiscardHandler))
 	o.compactionFloor = cmp.Or(o.compactionFloor, catalog.DefaultCompactionFloor)
 	o.backoff = cmp.Or(o.backoff, supervise.DefaultBackoff)
@@ -57,6 +62,7 @@ func (o Options) withDefaults() Options {
 type Engine struct {
 	*View
 	options    Options
+	budget     *memory.Budget
 	supervisor *supervise.Supervisor
 	metrics    *metrics
 

@@ -10,6 +10,7 @@ import (
 	"tridentctl/executor/internal/batch"
 	"tridentctl/executor/internal/checkpoint"
 	"tridentctl/executor/internal/edit"
+	"tridentctl/executor/internal/memory"
 	"tridentctl/executor/internal/operator"
 	"tridentctl/executor/internal/pipeline"
 	"tridentctl/executor/internal/sink"
@@ -27,7 +28,7 @@ func Open(ctx context.Context, plan *topology.Plan, options Options) (*Engine, e
 	}
 	options = options.withDefaults()
 	e := &Engine{
-		View: newView(plan, options.Workers, options.Log), options: options,
+		View: newView(plan, options.Workers, options.Log), options: options, budget: memory.NewBudget(options.Memory),
 		metrics: newMetrics(plan, options), ingests: map[string]http.Handler{},
 	}
 	e.supervisor = supervise.New(ctx, options.Log, options.backoff, e.metrics.retried)
@@ -121,12 +122,17 @@ func (e *Engine) hasCommitted() bool {
 func (e *Engine) addGroups(groups []*edit.Group) error {
 	workers, byNode := pipeline.NewWorkers(e.options.Workers), map[*topology.Node]*batch.Group{}
 	env := plugins.SpoutEnv{SkipsBadRecords: e.plan.OnError.Skip, Drain: e.options.Drain, Stdin: e.options.Stdin, Log: e.options.Log}
+	env.BufferBytes = e.budget.BufferBytes()
+	settings := e.budget.FitBatches(e.plan)
+	if settings != e.plan.Batch {
+		e.options.Log.Debug("batches are smaller to fit the memory budget", "max_bytes", settings.MaxBytes, "pending", settings.Pending)
+	}
 	for _, checked := range groups {
 		g, err := batch.NewGroup(batch.Config{
-			Settings: e.plan.Batch, Plan: checked.Plan, Program: checked.Program, SpoutEnv: env, Signatures: checked.Signatures,
+			Settings: settings, Plan: checked.Plan, Program: checked.Program, SpoutEnv: env, Signatures: checked.Signatures,
 			Sharing: spout.Sharing{All: e.plan.Spouts, Ephemeral: e.options.StateDir == ""},
 			Catalog: e.catalog, Tables: checked.Tables, Log: e.log, Outbox: e.outbox,
-			Workers: workers, Supervisor: e.supervisor, Metrics: groupMetrics{e.metrics, checked.Plan},
+			Workers: workers, Memory: e.budget, Supervisor: e.supervisor, Metrics: groupMetrics{e.metrics, checked.Plan},
 		})
 		e.groups = append(e.groups, g)
 		if err != nil {

@@ -31,6 +31,8 @@ type SpoutEnv struct {
 	// OmitFinished and OmitCaughtUp are set if a Listing may leave out the partitions
 	// in that state, so that a batch costs no more for their being many.
 	OmitFinished, OmitCaughtUp bool
+	// BufferBytes, unless it is 0, is the most that the spout should read ahead of its batches.
+	BufferBytes int
 	// Wake tells the engine that there may be new input. It never blocks and may
 	// be called from any goroutine.
 	Wake  func()

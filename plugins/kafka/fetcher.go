@@ -1,6 +1,7 @@
 package kafka
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -92,7 +93,8 @@ func (f *fetcher) plan() request {
 		queued += p.queued
 	}
 	r, all := request{wait: longPoll}, f.partitions
-	if queued >= readAheadBytes || f.failure != nil {
+	room := min(readAheadBytes, cmp.Or(f.env.BufferBytes, readAheadBytes))
+	if queued >= room || f.failure != nil {
 		return r
 	}
 	// A broker fills its answer in the order asked, so each partition gets to be first.
@@ -101,7 +103,7 @@ func (f *fetcher) plan() request {
 	for i := range all {
 		switch p := all[(i+f.turn)%len(all)]; {
 		case p.leader != f.broker || !p.isPositioned || p.failure != nil || f.env.Drain && p.hasDrained():
-		case p.queued >= max(minPartitionBytes, readAheadBytes/len(all)):
+		case p.queued >= max(minPartitionBytes, room/len(all)):
 			r.wait = 0 // a long poll of the others would keep this one waiting
 		default:
 			r.add(p, want{p.address, p.fetched})

@@ -64,7 +64,7 @@ func (c *Case) prepare() (restore func()) {
 }
 
 func (c *Case) execute(ctx context.Context, log *slog.Logger) ([]Failure, error) {
-	engine, err := executor.Open(ctx, c.plan, executor.Options{Workers: runtime.GOMAXPROCS(0), Stdout: io.Discard, Log: log})
+	engine, err := executor.Open(ctx, c.plan, executor.Options{Workers: runtime.GOMAXPROCS(0), Memory: executor.UnboundedMemory, Stdout: io.Discard, Log: log})
 	if err != nil {
 		return nil, err
 	}

@@ -14,6 +14,7 @@ import (
 
 	"tridentctl/executor/internal/catalog"
 	"tridentctl/executor/internal/checkpoint"
+	"tridentctl/executor/internal/memory"
 	"tridentctl/executor/internal/pipeline"
 	"tridentctl/executor/internal/sink"
 	"tridentctl/executor/internal/spout"
@@ -42,6 +43,7 @@ type Config struct {
 	Log        *checkpoint.Log
 	Outbox     *sink.Outbox
 	Workers    *pipeline.Workers
+	Memory     *memory.Budget
 	Supervisor *supervise.Supervisor
 	Metrics    Metrics
 }

@@ -4,6 +4,7 @@ import (
 	"log/slog"
 	"sync/atomic"
 
+	"tridentctl/executor/internal/memory"
 	"tridentctl/executor/internal/state"
 	"tridentctl/topology"
 )
@@ -11,6 +12,7 @@ import (
 // Options configures a Run.
 type Options struct {
 	Workers *Workers
+	Memory  *memory.Budget // or nil
 	// Stored is set if changes will be logged, and so need their stored form.
 	Stored bool
 	Log    *slog.Logger
@@ -80,6 +82,9 @@ func (r *Run) Apply(states States) (err error) {
 	}
 	return nil
 }
+
+// Memory returns the budget of the whole run.
+func (r *Run) Memory() *memory.Budget { return r.options.Memory }
 
 // Log returns the logger for warnings.
 func (r *Run) Log() *slog.Logger {

@@ -47,7 +47,8 @@ func (r *remote) Open(context.Context, *slog.Logger) (err error) {
 func (*remote) StartAt(uint64) {}
 
 // ask answers for distinct keys, from the cache where it can. A key that holds a nil has no rows.
-func (r *remote) ask(ctx context.Context, keys *tuple.Chunk, now int64) (plugins.Answer, error) {
+// The cache grows to no more than cacheBytes.
+func (r *remote) ask(ctx context.Context, keys *tuple.Chunk, now int64, cacheBytes int) (plugins.Answer, error) {
 	answer := plugins.Answer{Values: tuple.NewChunk(r.values), Bad: map[uint32]error{}}
 	unknown, err := r.recall(keys, now, &answer)
 	if err != nil || len(unknown) == 0 {
@@ -68,7 +69,7 @@ func (r *remote) ask(ctx context.Context, keys *tuple.Chunk, now int64) (plugins
 		answer.Bad[unknown[key]] = cause
 	}
 	if r.ttl > 0 {
-		r.remember(question, now, fresh)
+		r.remember(question, now, fresh, min(generationBytes, cacheBytes/2))
 	}
 	return answer, nil
 }
@@ -104,7 +105,7 @@ func (r *remote) recall(keys *tuple.Chunk, now int64, answer *plugins.Answer) (u
 	return unknown, nil
 }
 
-func (r *remote) remember(keys *tuple.Chunk, now int64, answer plugins.Answer) {
+func (r *remote) remember(keys *tuple.Chunk, now int64, answer plugins.Answer, generationLimit int) {
 	var index state.Index
 	index.Build(answer.Keys, keys.Len)
 	r.lock.Lock()
@@ -121,7 +122,7 @@ func (r *remote) remember(keys *tuple.Chunk, now int64, answer plugins.Answer) {
 				entry.values = answer.Values.Columns[column].EncodeValue(entry.values, int(row))
 			}
 		}
-		if r.newer == nil || r.bytes >= generationBytes || now-r.begun >= r.ttl {
+		if r.newer == nil || r.bytes >= generationLimit || now-r.begun >= r.ttl {
 			r.older, r.newer, r.begun, r.bytes = r.newer, map[string]cached{}, now, 0
 		}
 		name = cacheName(name[:0], keys, int(key))

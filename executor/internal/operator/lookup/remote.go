@@ -51,7 +51,7 @@ func (r *remoteLookup) Seal() error {
 		return err
 	}
 	r.numberKeys()
-	answer, err := r.remote.ask(r.run.Batch.Context, r.distinct, r.run.Batch.Now)
+	answer, err := r.remote.ask(r.run.Batch.Context, r.distinct, r.run.Batch.Now, r.run.Memory().BufferBytes())
 	if err != nil {
 		return r.node.Locate(fmt.Errorf("state %q: %w", r.step.State.Name, err))
 	}

@@ -1,0 +1,68 @@
+package memory
+
+import "tridentctl/topology"
+
+const (
+	// leastBatchBytes is the size below which a batch's fixed costs outweigh its rows.
+	leastBatchBytes = 64 << 10
+	// leastPending still lets one batch be read while another is synced.
+	leastPending = 2
+	// fewerPendingBelow is the size of batch at which it is better to have fewer than smaller.
+	fewerPendingBelow = 1 << 20
+
+	// inputCopies is the batches whose input is held at once.
+	inputCopies = 2
+	// holderGrowth is about the memory that a node which holds a batch takes for each byte
+	// of input, if rows are short and their keys all differ.
+	holderGrowth = 10
+
+	// runtimeBytes is what the program needs before it has any data.
+	runtimeBytes = 32 << 20
+	mebibyte     = 1 << 20
+)
+
+// FitBatches returns the plan's batch settings, shrunk until the batches in flight fit their
+// share of the budget, and charges the budget for them. A run calls it once.
+func (b *Budget) FitBatches(plan *topology.Plan) topology.BatchSettings {
+	s, share := plan.Batch, b.Total()/batchShare
+	for s.Pending > leastPending && growth(plan, s.Pending)*int64(min(s.MaxBytes, fewerPendingBelow)) > share {
+		s.Pending--
+	}
+	factor := max(1, growth(plan, s.Pending))
+	s.MaxBytes = int(min(int64(s.MaxBytes), max(share/factor, leastBatchBytes)))
+	b.NewAccount().Set(min(share, factor*int64(s.MaxBytes)))
+	return s
+}
+
+// Least returns the smallest budget in which a plan can run, in whole mebibytes.
+func Least(plan *topology.Plan) int64 {
+	batches := growth(plan, min(plan.Batch.Pending, leastPending)) * int64(min(plan.Batch.MaxBytes, leastBatchBytes))
+	return (max(runtimeBytes, batchShare*batches) + mebibyte - 1) / mebibyte * mebibyte
+}
+
+// growth estimates the memory of all batches in flight, as a multiple of one batch's input.
+// Each pending batch keeps its record and its output, which are about as large as its input.
+func growth(plan *topology.Plan, pending int) (factor int64) {
+	for _, group := range plan.Groups {
+		if group.Kind != topology.BatchKind {
+			continue
+		}
+		factor += int64(inputCopies + pending)
+		for _, node := range group.Nodes {
+			if holdsBatch(node) {
+				factor += holderGrowth
+			}
+		}
+	}
+	return factor
+}
+
+func holdsBatch(node *topology.Node) bool {
+	switch step := node.Step.(type) {
+	case *topology.Aggregate, *topology.Join:
+		return true
+	case *topology.Lookup:
+		return step.State.Writer != nil
+	}
+	return node.Stored != nil
+}
