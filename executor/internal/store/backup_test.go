@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"tridentctl/executor/internal/store/corrupt"
 	"tridentctl/executor/internal/store/vfs/simfs"
 )
 
@@ -15,7 +16,7 @@ const copyDir = "backups/monday"
 // wholeOrRefused checks that a copy never passes for a store unless it has everything.
 func wholeOrRefused(disk *simfs.FS, p promise) error {
 	got, err := readHistory(disk, copyDir)
-	var corrupt *CorruptError
+	var corrupt *corrupt.Error
 	if errors.Is(err, ErrNoStore) || errors.As(err, &corrupt) && strings.Contains(corrupt.Cause, "unfinished backup") {
 		err = nil
 	} else if err == nil {

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"tridentctl/executor/internal/store/corrupt"
 	"tridentctl/executor/internal/store/vfs"
 	"tridentctl/executor/internal/store/vfs/simfs"
 )
@@ -45,13 +46,13 @@ func isCorrupt(disk *simfs.FS, name string, offset int64) error {
 		return nil
 	})
 	place := fmt.Sprintf("%s at offset %d:", pathOf(name), offset)
-	if offset == wholeFile {
+	if offset == corrupt.WholeFile {
 		place = pathOf(name) + ":"
 	}
 	_, verify := Verify(fs, dir, nil)
 	_, open := Open(fs, dir, new(history).replay)
 	for _, err := range []error{verify, open, Backup(fs, dir, copyDir)} {
-		if corrupt := new(CorruptError); !errors.As(err, &corrupt) || !strings.Contains(err.Error(), place) {
+		if corrupt := new(corrupt.Error); !errors.As(err, &corrupt) || !strings.Contains(err.Error(), place) {
 			return errors.Join(fmt.Errorf("want corruption of %s", place), err)
 		}
 	}
@@ -115,9 +116,9 @@ func TestMissingForeignAndStaleFilesAreCorruption(t *testing.T) {
 	for _, name := range names {
 		without := disk.Kill()
 		must(t, without.Remove(pathOf(name)))
-		must(t, isCorrupt(without, name, wholeFile))
+		must(t, isCorrupt(without, name, corrupt.WholeFile))
 	}
-	must(t, isCorrupt(withFile(t, disk, manifestName, manifest{files: files[:2]}.encode()), manifestName, wholeFile))
+	must(t, isCorrupt(withFile(t, disk, manifestName, manifest{files: files[:2]}.encode()), manifestName, corrupt.WholeFile))
 	must(t, isCorrupt(withFile(t, disk, manifestName, manifest{files: []entry{files[0], files[2]}}.encode()), manifestName, manifestHeaderSize))
 }
 
@@ -233,7 +234,7 @@ func TestRunThatReloadsKnowsItsLastCommitIsNoTornTail(t *testing.T) {
 	file, err := disk.OpenWrite(pathOf(firstLog))
 	must(t, err)
 	must(t, errors.Join(file.Truncate(fileHeaderSize+1), file.Close()))
-	if _, corrupt := errors.AsType[*CorruptError](c.store.Replay(nil)); !corrupt {
+	if _, corrupt := errors.AsType[*corrupt.Error](c.store.Replay(nil)); !corrupt {
 		t.Error("the damage went unreported")
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"tridentctl/executor/internal/store/corrupt"
 	"tridentctl/executor/internal/store/vfs"
 )
 
@@ -123,7 +124,7 @@ func (d folder) explainNoManifest() error {
 		return err
 	}
 	if slices.ContainsFunc(names, dataName.MatchString) && !slices.Contains(names, resetName) {
-		return &CorruptError{d.path(manifestName), wholeFile, "the file is missing, as in an unfinished backup or copy"}
+		return corrupt.At(d.path(manifestName), corrupt.WholeFile, "the file is missing, as in an unfinished backup or copy")
 	}
 	return d.noStore()
 }
@@ -148,7 +149,7 @@ func (d folder) checkNoLaterLog(m manifest) error {
 		}
 		_ = file.Close() // only read
 		if size > fileHeaderSize {
-			return &CorruptError{d.path(manifestName), wholeFile, "the manifest is older than " + name}
+			return corrupt.At(d.path(manifestName), corrupt.WholeFile, "the manifest is older than "+name)
 		}
 	}
 	return nil

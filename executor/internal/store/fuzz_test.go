@@ -8,6 +8,7 @@ import (
 	"slices"
 	"testing"
 
+	"tridentctl/executor/internal/store/corrupt"
 	"tridentctl/executor/internal/store/vfs/simfs"
 )
 
@@ -61,11 +62,11 @@ func FuzzScan(f *testing.F) {
 
 		var got []Record
 		_, err := Verify(withFile(t, empty, firstLog, log), dir, collect(&got))
-		corrupt := &CorruptError{Offset: -1}
-		if err != nil && !errors.As(err, &corrupt) {
+		found := &corrupt.Error{Offset: -1}
+		if err != nil && !errors.As(err, &found) {
 			t.Fatal(err)
 		}
-		if want, corruptAt := plainScan(log); corrupt.Offset != corruptAt || !reflect.DeepEqual(got, want) {
+		if want, corruptAt := plainScan(log); found.Offset != corruptAt || !reflect.DeepEqual(got, want) {
 			t.Fatalf("got %v and %v, want %v and corruption at %d", got, err, want, corruptAt)
 		}
 	})

@@ -9,6 +9,8 @@ import (
 	"hash/crc32"
 	"io"
 	"slices"
+
+	"tridentctl/executor/internal/store/corrupt"
 )
 
 const (
@@ -94,7 +96,7 @@ func decodeManifest(path string, data []byte) (manifest, error) {
 	end := len(data) - crc32.Size
 	if end < len(manifestMagic)+4 || !bytes.HasPrefix(data, []byte(manifestMagic)) ||
 		le.Uint32(data[end:]) != crc32.Checksum(data[:end], castagnoli) {
-		return manifest{}, &CorruptError{path, 0, "the manifest fails its checksum"}
+		return manifest{}, corrupt.At(path, 0, "the manifest fails its checksum")
 	}
 	version := le.Uint32(data[len(manifestMagic):])
 	if version > formatVersion {
@@ -102,14 +104,14 @@ func decodeManifest(path string, data []byte) (manifest, error) {
 			path, ErrNewerFormat, version, formatVersion)
 	}
 	if version == 0 || end < manifestHeaderSize || (end-manifestHeaderSize)%entrySize != 0 {
-		return manifest{}, &CorruptError{path, 0, "the manifest is malformed"}
+		return manifest{}, corrupt.At(path, 0, "the manifest is malformed")
 	}
 	m := manifest{id: [16]byte(data[12:])}
 	for row := range slices.Chunk(data[manifestHeaderSize:end], entrySize) {
 		m.files = append(m.files, entry{fileKind(row[0]), le.Uint64(row[1:]), salt(row[9:]), int64(le.Uint64(row[17:]))})
 	}
 	if !m.isSequence() {
-		return manifest{}, &CorruptError{path, manifestHeaderSize, "the manifest lists an impossible set of files"}
+		return manifest{}, corrupt.At(path, manifestHeaderSize, "the manifest lists an impossible set of files")
 	}
 	return m, nil
 }

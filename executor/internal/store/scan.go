@@ -7,6 +7,7 @@ import (
 	"hash/crc32"
 	"io"
 
+	"tridentctl/executor/internal/store/corrupt"
 	"tridentctl/executor/internal/store/vfs"
 )
 
@@ -53,7 +54,7 @@ func (s *source) replay(buffers *[2][]byte, visit func(Record) error) error {
 			return err
 		}
 		err = s.judgeEnd(stopped)
-		if _, corrupt := errors.AsType[*CorruptError](err); !corrupt || s.end == suspect {
+		if _, isCorrupt := errors.AsType[*corrupt.Error](err); !isCorrupt || s.end == suspect {
 			return err
 		}
 	}
@@ -91,7 +92,7 @@ func (s *source) checkFileHeader() error {
 	header := make([]byte, fileHeaderSize)
 	n, err := s.readAt(header, 0)
 	if err == nil && !bytes.Equal(header[:n], s.fileHeader()) {
-		return &CorruptError{s.path, 0, "the file header is damaged, or the file is from another store"}
+		return corrupt.At(s.path, 0, "the file header is damaged, or the file is from another store")
 	}
 	return err
 }
@@ -178,7 +179,7 @@ func (s *source) visitBlock(data block, record *Record, visit func(Record) error
 		size := recordHeaderSize + header.length
 		var err error
 		if *record, err = appendSections((*record)[:0], data[recordHeaderSize:size]); err != nil {
-			return &CorruptError{s.path, s.end, err.Error()}
+			return corrupt.At(s.path, s.end, err.Error())
 		}
 		if visit != nil {
 			if err := visit(*record); err != nil {
@@ -195,19 +196,19 @@ func (s *source) visitBlock(data block, record *Record, visit func(Record) error
 func (s *source) judgeEnd(cause damage) error {
 	switch {
 	case cause == noDamage && s.end < s.length:
-		return &CorruptError{s.path, s.end, fmt.Sprintf("the file ends here, but %d bytes were committed", s.length)}
+		return corrupt.At(s.path, s.end, fmt.Sprintf("the file ends here, but %d bytes were committed", s.length))
 	case !s.growing && s.end >= s.length && s.size > s.length:
-		return &CorruptError{s.path, s.length, "the file goes on past its recorded end"}
+		return corrupt.At(s.path, s.length, "the file goes on past its recorded end")
 	case cause == noDamage:
 		return nil
 	case s.end < s.length:
-		return &CorruptError{s.path, s.end, string(cause)}
+		return corrupt.At(s.path, s.end, string(cause))
 	}
 	synced, err := s.syncedPast(s.end)
 	if err != nil || !synced {
 		return err
 	}
-	return &CorruptError{s.path, s.end, string(cause)}
+	return corrupt.At(s.path, s.end, string(cause))
 }
 
 // syncedPast searches the rest of the file for a record header that was written after

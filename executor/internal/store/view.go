@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"errors"
 	"io/fs"
+
+	"tridentctl/executor/internal/store/corrupt"
 )
 
 // view is every file of one manifest, held open so that compaction cannot take it away.
@@ -18,7 +20,7 @@ func (d folder) openView(m manifest) (*view, error) {
 		path := d.path(e.name())
 		file, size, err := d.openSized(e.name())
 		if errors.Is(err, fs.ErrNotExist) {
-			err = &CorruptError{path, wholeFile, "the file is missing"}
+			err = corrupt.At(path, corrupt.WholeFile, "the file is missing")
 		}
 		if err == nil {
 			v.sources = append(v.sources, &source{entry: e, file: file, path: path, size: size, growing: i == len(m.files)-1})
