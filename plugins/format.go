@@ -22,6 +22,9 @@ type FormatType struct {
 	ImpliedBy                       string   // an option for reading
 	ReadsByDefault, WritesByDefault bool
 
+	// Envelopes lists the values of `envelope` that the decoders understand.
+	Envelopes []string
+
 	// ReadStream reads files, pipes and request bodies from front to back.
 	ReadStream Codec[StreamDecoder]
 	// ReadFile is for a format that cannot, as when its index is at the end.
@@ -53,6 +56,9 @@ type FormatEnv struct {
 	// Meta lists the facts about a record that fields may read, such as its path.
 	Meta           tuple.Schema
 	MaxRecordBytes int // of a record that is read
+	// Envelope is one of the format's Envelopes, or empty. With one, records are changes to
+	// a table that has the definition's `key`, and are decoded as a ChangeSpout's are.
+	Envelope string
 }
 
 // FormatCatalogue is the config.Catalogue of a connector's `format`, to which a registry adds its formats.

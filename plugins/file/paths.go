@@ -86,7 +86,7 @@ func checkSinkPath(def config.Value) {
 		path.Errorf("a file sink does not compress; leave %s out of the name", filepath.Ext(text))
 	case otherArchives[extension] != "":
 		reportPath(path, false, "", "a file sink does not compress; leave %s out of the name", filepath.Ext(text))
-	case other != "" && (!hasFormat || binaryFormats[extension] != ""):
+	case other != "" && !format.IsExtension(def, extension) && (!hasFormat || binaryFormats[extension] != ""):
 		reportPath(path, hasFormat, "end the name in .jsonl, .csv or .tsv; to write text under this name all the same, set `format`",
 			"a file sink does not write %s", other)
 	case strings.Contains(filepath.Base(text), "*"):
@@ -106,7 +106,7 @@ func checkInputPath(def, path config.Value) {
 	extension := extensionOf(p.Text)
 	switch {
 	case checkExpansion(path, func(int) bool { return firstMatch(p) != "" }):
-	case binaryFormats[extension] != "":
+	case binaryFormats[extension] != "" && !format.IsExtension(def, extension):
 		reportPath(path, mayBeText(def, p), "export it as CSV or JSON lines", "%s files are not read", binaryFormats[extension])
 	case otherArchives[extension] != "":
 		reportPath(path, mayBeText(def, p), "unpack it; only names that end in .gz, .zst, .bz2 or .xz are decompressed",

@@ -97,7 +97,7 @@ func (t *table) Load(ctx context.Context, out plugins.Collector) error {
 		return err
 	}
 	defer text.Free()
-	reader := t.input.NewReader(text, format.Cursor{}, format.Origin{Name: t.path, Stored: true})
+	reader := t.input.NewReader(text, format.Cursor{}, format.Origin{Name: t.path, Stored: true, File: text.File()})
 	defer reader.Close()
 	for {
 		piece, err := reader.Next(plugins.Limit{}, true)

@@ -2,6 +2,7 @@ package format
 
 import (
 	"io"
+	"slices"
 
 	"tridentctl/plugins"
 	"tridentctl/plugins/config"
@@ -33,9 +34,10 @@ var InputOptions = readingStreams.keys()
 
 // Input is a checked input format. It may be used from many goroutines.
 type Input struct {
-	name        string
-	schema      tuple.Schema
-	recordBytes int
+	name         string
+	schema       tuple.Schema
+	recordBytes  int
+	emitsChanges bool
 
 	stream plugins.StreamDecoder // nil if the format needs random access
 	text   plugins.TextDecoder   // nil unless stream is one
@@ -50,8 +52,11 @@ func NewInput(def config.Value, path string, meta tuple.Schema) *Input {
 	if !ok {
 		return nil
 	}
-	env := readingEnv(t, def, meta)
-	in := &Input{name: t.Name, recordBytes: env.MaxRecordBytes}
+	env, ok := readingEnv(t, def, meta)
+	if !ok {
+		return nil
+	}
+	in := &Input{name: t.Name, recordBytes: env.MaxRecordBytes, emitsChanges: env.Envelope != ""}
 	if t.ReadStream.Configure == nil {
 		if in.file = t.ReadFile.Configure(def, env); in.file == nil {
 			return nil
@@ -67,8 +72,8 @@ func NewInput(def config.Value, path string, meta tuple.Schema) *Input {
 	return in
 }
 
-func readingEnv(t plugins.FormatType, def config.Value, meta tuple.Schema) plugins.FormatEnv {
-	env := plugins.FormatEnv{Name: t.Name, Meta: meta, MaxRecordBytes: defaultRecordBytes}
+func readingEnv(t plugins.FormatType, def config.Value, meta tuple.Schema) (env plugins.FormatEnv, ok bool) {
+	env = plugins.FormatEnv{Name: t.Name, Meta: meta, MaxRecordBytes: defaultRecordBytes}
 	switch v := def.Get("max_record_bytes"); {
 	case !v.IsGiven():
 	case v.Size() < 1 || v.Size() > mostRecordBytes:
@@ -76,7 +81,8 @@ func readingEnv(t plugins.FormatType, def config.Value, meta tuple.Schema) plugi
 	default:
 		env.MaxRecordBytes = v.Size()
 	}
-	return env
+	env.Envelope, ok = readEnvelope(t, def)
+	return env, ok
 }
 
 // InputName returns the format that InputOptions and a path choose, such as "csv".
@@ -84,8 +90,22 @@ func InputName(def config.Value, path string) string {
 	return readingStreams.catalogueOf(def).named(def, path).Name
 }
 
+// InputOptionsOf returns InputOptions as def was checked against them, which is with the
+// formats of a registry.
+func InputOptionsOf(def config.Value) []config.Field { return readingStreams.catalogueOf(def).Keys() }
+
+// IsExtension reports whether a format that def could name is the default for an extension, such as ".csv".
+func IsExtension(def config.Value, extension string) bool {
+	return slices.ContainsFunc(readingStreams.catalogueOf(def).formats, func(t plugins.FormatType) bool {
+		return slices.Contains(t.Extensions, extension)
+	})
+}
+
 // Schema returns the fields of the tuples that are read.
 func (in *Input) Schema() tuple.Schema { return in.schema }
+
+// EmitsChanges reports whether the records are changes to a table, under EnvelopeOptions.
+func (in *Input) EmitsChanges() bool { return in.emitsChanges }
 
 // IsText reports whether the format is one of lines of text.
 func (in *Input) IsText() bool { return in.text != nil }

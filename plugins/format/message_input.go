@@ -23,8 +23,9 @@ type Messages interface{ plugins.Messages }
 
 // MessageInput is a checked format for messages. It may be used from many goroutines.
 type MessageInput struct {
-	decoder plugins.MessageDecoder
-	meta    []string // the meta fields that are read
+	decoder      plugins.MessageDecoder
+	meta         []string // the meta fields that are read
+	emitsChanges bool
 }
 
 // NewMessageInput is NewInput for MessageInputOptions.
@@ -33,7 +34,11 @@ func NewMessageInput(def config.Value, meta tuple.Schema) *MessageInput {
 	if !ok {
 		return nil
 	}
-	m := &MessageInput{decoder: t.ReadMessage.Configure(def, readingEnv(t, def, meta))}
+	env, ok := readingEnv(t, def, meta)
+	if !ok {
+		return nil
+	}
+	m := &MessageInput{decoder: t.ReadMessage.Configure(def, env), emitsChanges: env.Envelope != ""}
 	if m.decoder == nil {
 		return nil
 	}
@@ -45,6 +50,9 @@ func NewMessageInput(def config.Value, meta tuple.Schema) *MessageInput {
 
 // Schema returns the fields of the tuples that are read.
 func (m *MessageInput) Schema() tuple.Schema { return m.decoder.Schema() }
+
+// EmitsChanges is as Input.EmitsChanges.
+func (m *MessageInput) EmitsChanges() bool { return m.emitsChanges }
 
 // HasMeta reports whether a field takes the named meta field.
 func (m *MessageInput) HasMeta(name string) bool { return slices.Contains(m.meta, name) }

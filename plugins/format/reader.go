@@ -13,6 +13,8 @@ import (
 // its text and positions to stay in a core's cache.
 const pieceBytes = 256 << 10
 
+var errCutShort = errors.New("the input ends in the middle of a record")
+
 // Origin describes a stream.
 type Origin struct {
 	Name string // for errors and `meta: path`
@@ -83,15 +85,18 @@ func (r *Reader) Next(limit plugins.Limit, final bool) (*Piece, error) {
 		for r.origin.Stored && r.sourceErr == nil && len(r.pending()) <= limit.Bytes {
 			r.read()
 		}
+		ended := final && errors.Is(r.sourceErr, io.EOF)
 		var frame plugins.Frame
 		frame, r.err = r.framer.Next(plugins.Unread{
 			Data: r.pending(), Offset: r.at.Offset, Line: r.at.Line,
-			MoreAtHand: r.origin.Stored && r.sourceErr == nil, Drained: r.sourceErr != nil, Ended: final && errors.Is(r.sourceErr, io.EOF),
+			MoreAtHand: r.origin.Stored && r.sourceErr == nil, Drained: r.sourceErr != nil, Ended: ended,
 		}, limit)
 		switch {
 		case r.err != nil:
 		case frame.Size > 0:
 			return r.take(frame), nil
+		case ended && len(r.pending()) > 0:
+			r.err = fmt.Errorf("%s: %w", r.origin.Name, errCutShort)
 		case r.sourceErr != nil:
 			return nil, r.pause()
 		default:

@@ -3,6 +3,7 @@ package http
 
 import (
 	"context"
+	"slices"
 	"sync/atomic"
 
 	"golang.org/x/sync/semaphore"
@@ -17,7 +18,7 @@ var Spout = plugins.SpoutType{
 	Declaration: plugins.Declaration{
 		Name:    "http",
 		Doc:     "Takes records at POST /ingest/SPOUT, and answers 204 once they are durable. max_record_bytes bounds a whole body.",
-		Options: format.InputOptions,
+		Options: slices.Concat(format.InputOptions, format.EnvelopeOptions),
 	},
 	Configure: func(def config.Value) plugins.Spout {
 		input := format.NewInput(def, "", nil)

@@ -23,7 +23,7 @@ var Spout = plugins.SpoutType{
 				Doc: "The executor. With partitioned, a retried batch holds exactly the same records."},
 			{Name: "on_gap", Shape: config.Enum("fail", "skip"), Default: "fail",
 				Doc: "What to do when the next offset is gone, as through retention: stop, or warn and go on with what is left."},
-		}, format.MessageInputOptions),
+		}, format.MessageInputOptions, format.EnvelopeOptions),
 	},
 	Configure: configureSpout,
 }
@@ -58,6 +58,8 @@ func configureSpout(def config.Value) plugins.Spout {
 }
 
 func (s *spout) Schema() tuple.Schema { return s.input.Schema() }
+
+func (s *spout) EmitsChanges() bool { return s.input.EmitsChanges() }
 
 type opaqueSpout struct{ *spout }
 

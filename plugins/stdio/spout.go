@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 
 	"tridentctl/plugins"
 	"tridentctl/plugins/config"
@@ -17,7 +18,7 @@ var Spout = plugins.SpoutType{
 		Name:           "stdin",
 		Doc:            "Reads records from standard input until it ends. A crash loses those that were not yet committed.",
 		ExclusiveInput: "standard input",
-		Options:        format.InputOptions,
+		Options:        slices.Concat(format.InputOptions, format.EnvelopeOptions),
 	},
 	Configure: func(def config.Value) plugins.Spout {
 		input := format.NewInput(def, "", nil)

@@ -36,6 +36,8 @@ var values = map[string][]string{
 	"pattern":          {unset, `'^(?P<k>\w+)[,;](?P<v>\d+)$'`, `'(?P<k>[a-z]+)\d*.(?P<v>\d)|$${x}'`},
 	"encoding":         {unset, "utf-8", "windows-1252", "windows-1251", "utf-16le", "shift_jis"},
 	"max_record_bytes": {unset, "40B", "1KiB"},
+	"envelope":         {unset, "debezium"},
+	"key":              {unset, "[k]"},
 
 	"parallelism":     {unset, "3"},
 	"max_parallelism": {unset, "2"},

@@ -6,6 +6,7 @@ import (
 
 	"tridentctl/plugins"
 	"tridentctl/plugins/config"
+	"tridentctl/plugins/format/debezium"
 	"tridentctl/plugins/format/field"
 	"tridentctl/plugins/format/internal/jsontext"
 	"tridentctl/plugins/format/text"
@@ -19,6 +20,7 @@ var Type = plugins.FormatType{
 	Extensions:      []string{".jsonl", ".ndjson", ".json"},
 	ImpliedBy:       "fields",
 	WritesByDefault: true,
+	Envelopes:       []string{debezium.Envelope},
 	ReadStream:      text.StreamCodec(configure),
 	ReadMessage:     text.MessageCodec(configure),
 	WriteStream: plugins.Codec[plugins.StreamEncoder]{
@@ -34,20 +36,29 @@ func configure(def config.Value, env plugins.FormatEnv) *text.Format {
 	if fields == nil {
 		return nil
 	}
-	paths, isChecked := jsontext.NewPaths(), new(atomic.Bool)
+	return &text.Format{
+		Fields:      fields,
+		NewSplitter: splitterMaker(def, env, fields),
+		NewSyntax:   func([]byte) (text.Syntax, error) { return syntax{recordBytes: env.MaxRecordBytes}, nil },
+		Confine:     joinLines,
+		Unfold:      unfold,
+	}
+}
+
+func splitterMaker(def config.Value, env plugins.FormatEnv, fields field.List) func() text.Splitter {
+	isSpellingChecked := new(atomic.Bool)
+	if env.Envelope != "" {
+		layout := newEventLayout(fields, debezium.ReadKey(def, fields))
+		return func() text.Splitter { return newChangeSplitter(layout, isSpellingChecked) }
+	}
+	root := jsontext.NewPaths()
 	for i, f := range fields {
 		if f.InRecord() {
-			paths.Add(f.From, i)
+			root.Add(f.From, i)
 		}
 	}
-	return &text.Format{
-		Fields: fields,
-		NewSplitter: func() text.Splitter {
-			return &splitter{Walker: jsontext.Walker{Found: make([]tuple.Span, len(fields))}, paths: paths, isSpellingChecked: isChecked}
-		},
-		NewSyntax: func([]byte) (text.Syntax, error) { return syntax{recordBytes: env.MaxRecordBytes}, nil },
-		Confine:   joinLines,
-		Unfold:    unfold,
+	return func() text.Splitter {
+		return &splitter{Walker: jsontext.Walker{Found: make([]tuple.Span, len(fields))}, root: root, isSpellingChecked: isSpellingChecked}
 	}
 }
 

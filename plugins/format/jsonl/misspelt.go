@@ -8,23 +8,22 @@ import (
 	"strings"
 
 	"tridentctl/plugins/format/text"
-	"tridentctl/plugins/tuple"
 )
 
 // warnOfMisspelling looks once, in the first JSON records of a run, for a field that
 // is absent beside a member spelt nearly like it. Nothing else would tell why it is nil.
-func (s *splitter) warnOfMisspelling(d *text.Decoder) {
-	if d.Block.Log == nil || len(d.Records) == 0 {
+func (s *splitter) warnOfMisspelling(d *text.Decoder, object []byte, isAbsent func(field int) bool) {
+	if d.Block.Log == nil || s.isSpellingChecked.Load() {
 		return
 	}
 	if wasChecked := s.isSpellingChecked.Swap(true); wasChecked {
 		return
 	}
-	for _, c := range d.Columns {
-		if !c.InRecord() || slices.ContainsFunc(c.Cells[:len(d.Records)], func(cell tuple.Span) bool { return cell.End > 0 }) {
+	for i, c := range d.Columns {
+		if !c.InRecord() || !isAbsent(i) {
 			continue
 		}
-		if like := memberLike(d.Raw(d.Records[0]), "", c.From); like != "" && like != c.From {
+		if like := memberLike(object, "", c.From); like != "" && like != c.From {
 			d.Block.Log.Warn(fmt.Sprintf("%s: field %q is nil, as no member is named %q; to read %q, write %s: {type: %s, from: %s}",
 				d.Block.Name, c.Name, c.From, like, c.Name, c.Type, like))
 		}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"slices"
 	"sync/atomic"
 	"unicode/utf8"
 
@@ -22,7 +23,7 @@ var (
 
 type splitter struct {
 	jsontext.Walker
-	paths             *jsontext.Member
+	root              *jsontext.Member
 	isSpellingChecked *atomic.Bool // shared by all splitters
 }
 
@@ -41,7 +42,11 @@ func (s *splitter) Split(d *text.Decoder, ends []uint32) {
 			d.Records = append(d.Records, record)
 		}
 	}
-	s.warnOfMisspelling(d)
+	if len(d.Records) > 0 {
+		s.warnOfMisspelling(d, d.Raw(d.Records[0]), func(i int) bool {
+			return !slices.ContainsFunc(d.Columns[i].Cells[:len(d.Records)], func(cell tuple.Span) bool { return cell.End > 0 })
+		})
+	}
 	for i := range d.Columns {
 		if c := &d.Columns[i]; c.InRecord() {
 			s.unquote(d, c)
@@ -60,7 +65,7 @@ func (s *splitter) walk(d *text.Decoder, record tuple.Span) bool {
 			return false
 		}
 	}
-	if end := s.Object(start, s.paths); end != 0 {
+	if end := s.Object(start, s.root); end != 0 {
 		if end = jsontext.SkipPadding(d.Text, end); text.IsLineEnd(d.Text[end]) {
 			return true
 		}

@@ -40,6 +40,7 @@ func (d *Decoder) convert(c *Column) {
 	switch {
 	case !c.InRecord():
 		d.fillMeta(c)
+	case d.changes != nil: // the splitter has set the values
 	case c.Type == tuple.String:
 		c.Vector.Borrow(d.Values)
 	default:

@@ -44,6 +44,7 @@ type Decoder struct {
 	copied []byte
 
 	splitter Splitter
+	changes  ChangeSplitter // the splitter, if it is one
 	lineEnds LineEnds
 	faults   []fault
 	chunk    tuple.Chunk
@@ -61,6 +62,7 @@ type fault struct {
 
 func newDecoder(in *input) *Decoder {
 	d := &Decoder{splitter: in.NewSplitter()}
+	d.changes, _ = d.splitter.(ChangeSplitter)
 	for _, f := range in.Fields {
 		d.Columns = append(d.Columns, Column{Field: f, Vector: tuple.NewVector(f.Type), view: tuple.NewVector(f.Type)})
 	}
@@ -167,7 +169,7 @@ func (d *Decoder) deliver(out plugins.Collector) error {
 	}
 	if len(d.faults) == 0 {
 		d.fillChunk()
-		return d.emit(out, nil)
+		return d.emit(out, tuple.Sequence(d.chunk.Len), nil)
 	}
 	// The first fault keeps its place among the rows, so a run stops at the earliest bad record.
 	d.keepGoodRows()
@@ -176,26 +178,24 @@ func (d *Decoder) deliver(out plugins.Collector) error {
 		return cmp.Compare(d.Records[row].Start, start)
 	})
 	d.viewRows(d.kept[:before])
-	if err := d.emit(out, d.faults[:first+1]); err != nil {
+	if err := d.emit(out, d.kept[:before], d.faults[:first+1]); err != nil {
 		return err
 	}
 	d.viewRows(d.kept[before:])
-	return d.emit(out, d.faults[first+1:])
+	return d.emit(out, d.kept[before:], d.faults[first+1:])
 }
 
-// emit hands over the chunk, and then some bad records.
-func (d *Decoder) emit(out plugins.Collector, faults []fault) error {
-	if d.chunk.Len > 0 {
-		if err := out.Emit(&d.chunk); err != nil {
-			return err
-		}
+// emit hands over the chunk, which holds the given rows, and then some bad records.
+func (d *Decoder) emit(out plugins.Collector, rows []uint32, faults []fault) error {
+	describe := func(i int) *plugins.BadRecord { return d.badRecord(d.Records[rows[i]], nil) }
+	if err := d.emitChunk(rows, describe, out); err != nil {
+		return err
 	}
 	for _, f := range faults {
 		if f.cause == nil {
 			continue
 		}
-		bad := &plugins.BadRecord{Where: d.where(f.record), Cause: f.cause, Record: validText(d.Raw(f.record))}
-		if err := out.Reject(bad); err != nil {
+		if err := out.Reject(d.badRecord(f.record, f.cause)); err != nil {
 			return err
 		}
 	}
@@ -251,9 +251,17 @@ func (d *Decoder) keepGoodRows() {
 	}
 }
 
-// where names a record's place. It must be asked for records in their order.
+func (d *Decoder) badRecord(record tuple.Span, cause error) *plugins.BadRecord {
+	return &plugins.BadRecord{Where: d.where(record), Cause: cause, Record: validText(d.Raw(record))}
+}
+
+// where names a record's place. It counts lines from the last record that it was asked for.
 func (d *Decoder) where(record tuple.Span) string {
-	d.line += int64(CountLines(d.Text[d.counted:record.Start]))
+	if record.Start >= d.counted {
+		d.line += int64(CountLines(d.Text[d.counted:record.Start]))
+	} else {
+		d.line -= int64(CountLines(d.Text[record.Start:d.counted]))
+	}
 	d.counted = record.Start
 	return fmt.Sprintf("%s:%d", d.Block.Name, d.line)
 }

@@ -134,10 +134,10 @@ func (d *messageDecoder) deliver(messages plugins.Messages, first int, out plugi
 		return err
 	}
 	d.chooseRows(first)
-	if d.fillChunk(messages); d.chunk.Len > 0 {
-		if err := out.Emit(&d.chunk); err != nil {
-			return err
-		}
+	d.fillChunk(messages)
+	describe := func(i int) *plugins.BadRecord { return d.badRecord(messages, int(d.chosen[i]), nil) }
+	if err := d.emitChunk(d.kept, describe, out); err != nil {
+		return err
 	}
 	for i := 0; d.chunk.Len < len(d.placed) && i < len(d.placed); i++ {
 		if cause := d.placed[i].cause; cause != nil {
@@ -158,7 +158,7 @@ func (d *messageDecoder) badRecord(messages plugins.Messages, message int, cause
 }
 
 // chooseRows finds the row of each message that gives a tuple, and the cause of each
-// bad one. Nil messages share a row after the last.
+// bad one. Nil messages share a row after the last, but among changes they are tombstones.
 func (d *messageDecoder) chooseRows(first int) {
 	d.kept, d.chosen = d.kept[:0], d.chosen[:0]
 	row, faults := 0, d.faults
@@ -169,7 +169,7 @@ func (d *messageDecoder) chooseRows(first int) {
 		}
 		if len(faults) > 0 && faults[0].record == p.record {
 			p.cause, faults = faults[0].cause, faults[1:]
-		} else if p.cause == nil && (at < len(d.Records) || p.record.End == 0) {
+		} else if p.cause == nil && (at < len(d.Records) || p.record.End == 0 && d.changes == nil) {
 			d.kept, d.chosen = append(d.kept, uint32(at)), append(d.chosen, uint32(first+i))
 		}
 	}

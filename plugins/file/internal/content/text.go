@@ -61,6 +61,14 @@ func Open(d *disk.File, path string, size int64, kind compression.Kind, input *f
 	return t, nil
 }
 
+// File returns the text for reading at any place, or nil if it has to be decoded from its start.
+func (t *Text) File() *io.SectionReader {
+	if t.Decoded != nil {
+		return nil
+	}
+	return t.Raw
+}
+
 // describe turns an error of reading into one that names the file.
 func (t *Text) describe(err error) error {
 	switch {

@@ -12,7 +12,7 @@ import (
 
 func TestOffsetsAreTranscoded(t *testing.T) {
 	input := func(encoding string) *format.Input {
-		s, err := settings.Decode("\n{\"encoding\":\"" + encoding + "\"}")
+		s, err := settings.Decode("\n{\"encoding\":\""+encoding+"\"}", format.InputOptions)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -63,6 +63,10 @@ func (r relocator) Reject(bad *plugins.BadRecord) error {
 	return r.Collector.Reject(bad)
 }
 
+func (r relocator) EmitChanges(changes *plugins.Changes) error {
+	return r.Collector.(plugins.ChangeCollector).EmitChanges(changes)
+}
+
 // Release gives the memory of pieces back.
 func Release(pieces []*Piece) {
 	for _, p := range pieces {

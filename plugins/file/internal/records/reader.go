@@ -33,6 +33,7 @@ type Reader struct {
 	sum     xxh3.Hasher // of the text taken since it was last reset
 	// unterminated is set while the last record taken has no line feed.
 	unterminated bool
+	isText       bool
 	OnClose      func() // must be set
 }
 
@@ -44,9 +45,9 @@ func NewReader(t *content.Text, input *format.Input, env plugins.SpoutEnv, at di
 		t.Free()
 		return nil, cmp.Or(err, ErrMismatch)
 	}
-	origin := format.Origin{Name: at.Name, Needed: env.Needed, Stored: true, Log: env.Log}
+	origin := format.Origin{Name: at.Name, Needed: env.Needed, Stored: true, Log: env.Log, File: t.File()}
 	return &Reader{
-		Location: at, Stamp: now, Text: t, Windows: windows, unterminated: from.Is(position.Unterminated),
+		Location: at, Stamp: now, Text: t, Windows: windows, unterminated: from.Is(position.Unterminated), isText: input.IsText(),
 		reader: input.NewReader(io.LimitReader(t, stop-from.Cursor.Offset), from.Cursor, origin),
 	}, nil
 }
@@ -83,13 +84,13 @@ func (r *Reader) next(limit plugins.Limit, final bool) (*Piece, error) {
 	}
 	_, _ = r.sum.Write(records.Bytes())
 	r.Windows.Add(records.Bytes())
-	r.unterminated = final && r.atEnd() && !bytes.HasSuffix(r.Windows.Tail, []byte("\n")) && string(r.Windows.Head) != "\ufeff"
+	r.unterminated = r.isText && final && r.atEnd() && !bytes.HasSuffix(r.Windows.Tail, []byte("\n")) && string(r.Windows.Head) != "\ufeff"
 	return p, nil
 }
 
 // describe makes an error of the format name the file as the user would.
 func (r *Reader) describe(err error) error {
-	if cause := errors.Unwrap(err); cause != nil && !errors.As(err, new(*fs.PathError)) {
+	if cause := errors.Unwrap(err); cause != nil && r.Name != r.Path && !errors.As(err, new(*fs.PathError)) {
 		return fmt.Errorf("%s: %w", r.Path, cause)
 	}
 	return err

@@ -20,14 +20,11 @@ var metaFields = tuple.Schema{{Name: "path", Type: tuple.String}, {Name: "offset
 var StartOption = config.Field{Name: "start", Shape: config.Enum("earliest", "latest"), Default: "earliest",
 	Doc: "With latest, the first run passes over what the files already hold."}
 
-// settingOptions are the keys that decide which tuples a file's bytes give.
-func settingOptions() []config.Field {
-	return append([]config.Field{StartOption}, format.InputOptions...)
-}
-
-// Settings is the values of settingOptions. Each position stores those that it was
+// Settings is the values of the keys that decide which tuples a file's bytes give.
+// Each position stores those that it was
 // reached under, so that a later run can tell what a change does to the text before it.
 type Settings struct {
+	Keys []config.Field
 	// Stored is the extension, a line feed, and the options as a JSON object.
 	Stored    string
 	extension string            // of `path`, if that picks the format
@@ -49,6 +46,7 @@ func Read(def config.Value, path string) *Settings {
 	}
 	s := &Settings{
 		options: map[string]string{}, fields: map[string]string{}, Input: input,
+		Keys:       slices.Concat([]config.Field{StartOption}, format.InputOptionsOf(def), format.EnvelopeOptions),
 		Encoding:   def.Get("encoding").Text(),
 		Latest:     def.Get("start").Text() == "latest",
 		positional: def.Get("header").IsSet() && !def.Get("header").Bool(),
@@ -56,7 +54,7 @@ func Read(def config.Value, path string) *Settings {
 	if !def.Get("format").IsSet() {
 		s.extension = strings.ReplaceAll(filepath.Ext(path), "\n", "")
 	}
-	for _, option := range settingOptions() {
+	for _, option := range s.Keys {
 		if value := def.Get(option.Name); value.IsSet() {
 			s.options[option.Name] = string(value.JSON())
 		}
@@ -76,12 +74,12 @@ func encodeSettings(extension string, options map[string]string) string {
 	return extension + "\n{" + strings.Join(members, ",") + "}"
 }
 
-// Decode returns the settings that have a stored form.
-func Decode(stored string) (*Settings, error) {
+// Decode returns the settings that have a stored form, checked against the Keys of the current ones.
+func Decode(stored string, keys []config.Field) (*Settings, error) {
 	extension, object, _ := strings.Cut(stored, "\n")
 	// The variables were filled before the values were stored.
 	doc := config.Parse("", []byte(strings.ReplaceAll(object, "${", "$${")), config.Options{})
-	s := Read(doc.Root().As(config.Object(settingOptions()...)), extension)
+	s := Read(doc.Root().As(config.Object(keys...)), extension)
 	if s == nil || doc.HasErrors() {
 		return nil, fmt.Errorf("it was read with options that this tridentctl does not accept: %s", object)
 	}
@@ -97,7 +95,7 @@ func (s *Settings) WithEncoding(name string) string {
 
 // ChangedSince returns the names of the options that differ, `path` for its extension.
 func (s *Settings) ChangedSince(old *Settings) (names []string) {
-	for _, option := range settingOptions() {
+	for _, option := range s.Keys {
 		if s.options[option.Name] != old.options[option.Name] {
 			names = append(names, option.Name)
 		}

@@ -26,10 +26,11 @@ func Configure(def config.Value) plugins.Sink {
 	path := def.Get("path")
 	at := disk.Locate(path.Dir(), filepath.Clean(path.Text()))
 	d := destination{name: at.Name, path: at.Path, folder: path.Dir()}
-	d.output = format.NewOutput(def, d.name)
 	if def.Get("key").IsSet() {
+		d.output = format.NewFileOutput(def, d.name)
 		return &reportSink{d}
 	}
+	d.output = format.NewOutput(def, d.name)
 	return &appendSink{d}
 }
 

@@ -2,6 +2,7 @@ package sink
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"iter"
@@ -50,14 +51,15 @@ func (s *reportSink) writeTemporary(ctx context.Context, path string, parts iter
 		}
 	}
 	out := bufio.NewWriterSize(temporary, 64<<10)
-	_, _ = out.Write(s.output.Header()) // A bufio.Writer keeps its first error for Flush.
-	for part := range parts {
-		if err := ctx.Err(); err != nil {
-			return err
+	untilStopped := func(yield func([]byte) bool) {
+		for part := range parts {
+			if ctx.Err() != nil || !yield(part) {
+				return
+			}
 		}
-		if _, err := out.Write(part); err != nil {
-			return err
-		}
+	}
+	if err := cmp.Or(s.output.WriteFile(out, untilStopped), ctx.Err()); err != nil {
+		return err
 	}
 	if err := out.Flush(); err != nil {
 		return err

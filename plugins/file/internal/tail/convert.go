@@ -22,7 +22,7 @@ func (s *source) settingsOf(at position.Position) (*settings.Settings, error) {
 		return s.Settings, nil
 	}
 	if s.earlier[at.Settings] == nil {
-		old, err := settings.Decode(at.Settings)
+		old, err := settings.Decode(at.Settings, s.Keys)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w; run the tridentctl that read it", s.locate(at.Name).Path, err)
 		}

@@ -48,6 +48,16 @@ func (r *rereading) Emit(chunk *tuple.Chunk) error {
 	return err
 }
 
+// EmitChanges is Emit for the changes to a table.
+func (r *rereading) EmitChanges(changes *plugins.Changes) error {
+	r.scratch = r.scratch[:0]
+	for row, kind := range changes.Kinds {
+		r.scratch = changes.Keys.EncodeValue(append(r.scratch, byte(kind)), row)
+	}
+	_, _ = r.values.Write(r.scratch) // A hash cannot fail.
+	return r.Emit(changes.Rows)
+}
+
 // Reject ignores a bad record, which is no part of any result.
 func (*rereading) Reject(*plugins.BadRecord) error { return nil }
 
@@ -73,7 +83,7 @@ func (s *source) reread(ctx context.Context, f *file, encoding, parser *settings
 	r := &rereading{columns: s.comparedColumns(parser, other)}
 	err := s.inspectAs(f, encoding, func(t *content.Text) (err error) {
 		limited := &io.LimitedReader{R: t}
-		reader := parser.Input.NewReader(limited, format.Cursor{}, format.Origin{Name: f.Path, Stored: true})
+		reader := parser.Input.NewReader(limited, format.Cursor{}, format.Origin{Name: f.Path, Stored: true, File: t.File()})
 		defer reader.Close()
 		for _, end := range slices.Compact([]int64{0, part.start, part.end})[1:] {
 			if limited.N = end - t.Offset; err == nil {

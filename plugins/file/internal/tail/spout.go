@@ -53,6 +53,8 @@ func Configure(def config.Value) plugins.Spout {
 
 func (s *spout) Schema() tuple.Schema { return s.Input.Schema() }
 
+func (s *spout) EmitsChanges() bool { return s.Input.EmitsChanges() }
+
 func (s *spout) OpenPartitions(_ context.Context, env plugins.SpoutEnv) (plugins.PartitionedSource, error) {
 	source := newSource(s, env, systemClock{})
 	if s.follow {
@@ -72,4 +74,4 @@ var Options = slices.Concat([]config.Field{
 		Doc: "Files modified this recently are left for later."},
 	{Name: "on_change", Shape: config.Enum("fail", "continue"), Default: "fail",
 		Doc: "What to do if changed options would give other rows from what has been read. continue applies them to new input only."},
-}, format.InputOptions)
+}, format.InputOptions, format.EnvelopeOptions)

@@ -25,17 +25,17 @@ type Member struct {
 // NewPaths returns the root of an empty tree.
 func NewPaths() *Member { return &Member{lengths: new([256]uint32)} }
 
-// Add makes a path the source of a field. A path such as user.id also names a member
-// called "user.id", as flattened logs have.
-func (m *Member) Add(path string, field int) {
-	m.add([]string{path}, field)
-	if steps := splitPath(path); !slices.Equal(steps, []string{path}) {
-		m.add(steps, field)
+// Add makes a path, inside the given members, the source of a field. A path such as
+// user.id also names a member called "user.id", as flattened logs have.
+func (m *Member) Add(path string, field int, inside ...string) {
+	m.add(slices.Concat(inside, []string{path}), field)
+	if steps := SplitPath(path); !slices.Equal(steps, []string{path}) {
+		m.add(slices.Concat(inside, steps), field)
 	}
 }
 
-// splitPath reads a.b, a[0].b, $.a.b, and $ for the whole record.
-func splitPath(path string) []string {
+// SplitPath reads a.b, a[0].b, $.a.b, and $ for the whole record.
+func SplitPath(path string) []string {
 	if path == "$" {
 		return nil
 	}

@@ -1,0 +1,56 @@
+// Package debezium is what Debezium's change events mean, whichever format carries them:
+// the operations, the key, and the encodings of decimals and times.
+package debezium
+
+import (
+	"fmt"
+	"slices"
+
+	"tridentctl/plugins"
+	"tridentctl/plugins/config"
+	"tridentctl/plugins/format/field"
+)
+
+// Envelope is the value of `envelope` for Debezium's events.
+const Envelope = "debezium"
+
+// Kind returns what an event's `op` does to the table, and whether it does anything.
+func Kind(op string) (kind plugins.ChangeKind, isChange bool, err error) {
+	switch op {
+	case "c", "r", "u":
+		return plugins.Upsert, true, nil
+	case "d":
+		return plugins.Delete, true, nil
+	case "t":
+		return plugins.Truncate, true, nil
+	case "m": // a message that an application wrote to PostgreSQL's log
+		return 0, false, nil
+	default:
+		return 0, false, fmt.Errorf("the event's `op` is %s, and not c, r, u, d or t", field.Excerpt([]byte(op)))
+	}
+}
+
+// ReadKey returns the places of the fields that def's `key` names, and reports mistakes on it.
+func ReadKey(def config.Value, fields field.List) (key []int) {
+	list, schema := def.Get("key"), fields.Schema()
+	if len(list.Items()) == 0 && list.IsValid() {
+		def.Get("envelope").Errorf("envelope %s needs `key`, the fields of the table's primary key, as in key: [id]", Envelope)
+	}
+	for _, item := range list.Items() {
+		switch i := schema.Index(item.Text()); {
+		case !item.IsValid():
+		case i < 0:
+			item.Errorf("unknown field %q%s; a field of the key must be listed in `fields`", item.Text(), config.Suggest(item.Text(), schema.Names()))
+		case slices.Contains(key, i):
+			item.Errorf("field %q is in the key twice", item.Text())
+		case !fields[i].InRecord():
+			item.Errorf("field %q is a `meta` field, and the key must be read from the row", item.Text())
+		default:
+			key = append(key, i)
+		}
+	}
+	return key
+}
+
+// Placeholder stands for a large value that an update did not change.
+const Placeholder = "__debezium_unavailable_value"
