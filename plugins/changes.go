@@ -54,6 +54,9 @@ type Changes struct {
 	// that Upsert has the ID of the last Delete with one, its unchanged values come from
 	// the deleted row. They are in order of row.
 	Links []KeyLink
+	// Distinct may be set if no key comes twice among the changes of these pieces, as in a
+	// snapshot. It only spares the engine a search for repeats.
+	Distinct bool
 	// Where, if set, names the place of a change that has unchanged values. It is called
 	// during EmitChanges, in order of row.
 	Where func(row int) string

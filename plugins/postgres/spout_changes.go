@@ -34,6 +34,7 @@ type changeWriter struct {
 	table      *sourceTable
 	out        plugins.ChangeCollector
 	converters []converter // for each field, or nil
+	isNumber   []bool      // for each field, whether both it and its column are
 	changes    plugins.Changes
 	bytes      int
 }
@@ -43,6 +44,7 @@ func newChangeWriter(t *sourceTable, out plugins.Collector) *changeWriter {
 	w.changes = plugins.Changes{Rows: tuple.NewChunk(t.Schema()), Keys: tuple.NewVector(tuple.String), Where: w.where}
 	for i, f := range t.Schema() {
 		w.converters = append(w.converters, converterFor(t.sources[i], f.Type))
+		w.isNumber = append(w.isNumber, f.Type.IsNumber() && t.sources[i].category == numberCategory)
 	}
 	return w
 }
@@ -98,12 +100,22 @@ func (w *changeWriter) setValues(row int, values [][]byte) (cause error) {
 		if convert := w.converters[i]; convert != nil {
 			text = convert(text)
 		}
-		if err := w.table.Set(i, column, row, text); err != nil {
+		if err := w.set(i, column, row, text); err != nil {
 			column.SetNil(row)
 			cause = cmp.Or(cause, err)
 		}
 	}
 	return cause
+}
+
+// set takes a number as the server spells it, and leaves the rest, and all messages, to the field.
+func (w *changeWriter) set(field int, column *tuple.Vector, row int, text []byte) error {
+	if w.isNumber[field] {
+		if err := column.ParsePlain(row, text); err == nil {
+			return nil
+		}
+	}
+	return w.table.Set(field, column, row, text)
 }
 
 func (w *changeWriter) badRecord(c *replication.Change, cause error) *plugins.BadRecord {

@@ -22,6 +22,7 @@ type copyReader struct {
 
 func newCopyReader(out *changeWriter, selected []string, progress func()) *copyReader {
 	r := &copyReader{out: out, cells: make([][]byte, len(selected)), progress: progress}
+	out.changes.Distinct = true
 	for _, name := range out.table.from {
 		r.fields = append(r.fields, slices.Index(selected, name))
 	}

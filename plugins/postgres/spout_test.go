@@ -178,9 +178,9 @@ streams:
 }
 
 func aBadRowIsAbsentUntilItIsCorrected(t *testing.T, d *database) {
-	d.exec("CREATE TABLE t (id int PRIMARY KEY, v numeric, big text); INSERT INTO t VALUES (1, 1.005, " + toasted + "), (2, 2, " + toasted + ")")
+	d.exec("CREATE TABLE t (id numeric(6,3) PRIMARY KEY, v numeric, big text); INSERT INTO t VALUES (1, 1.005, " + toasted + "), (2, 2, " + toasted + ")")
 	job := d.mirror("id: int, v: {type: decimal, scale: 2}, big: string", "")
-	wantText(t, job.Fail(`table "public"."t", key (id)=(1)`, drain()...), `"1.005"`)
+	wantText(t, job.Fail(`table "public"."t", key (id)=(1.000)`, drain()...), `"1.005"`)
 	for _, step := range [][2]string{{"SELECT", "2|2.00|9600"}, {"UPDATE t SET v = CASE id WHEN 1 THEN 1.0 ELSE 'NaN' END", "1|1.00|9600"}} {
 		d.exec(step[0])
 		job.Run(drain("ON_ERROR=skip")...)

@@ -13,7 +13,7 @@ import (
 func lookupsReadAnyColumn(t *testing.T, d *database) {
 	const ann, bob = "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11", "b0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11"
 	d.exec(`CREATE TABLE "Users" (id uuid, shop smallint, name char(5), note text, score numeric, ok bool, born date, seen timestamptz, tags int[], doc jsonb);
-		INSERT INTO "Users" VALUES ('` + ann + `', 1, 'Ann', '', 42.00, true, '2000-02-01', '2024-01-01 12:00+02', '{1,NULL}', '"text"');
+		INSERT INTO "Users" VALUES ('` + ann + `', 1, 'Ann', '', 42.000, true, '2000-02-01', '2024-01-01 12:00+02', '{1,NULL}', '"text"');
 		INSERT INTO "Users" (id, shop, score) VALUES ('` + ann + `', 2, 1), ('` + ann + `', 2, 1), ('` + bob + `', 1, 0.5);
 		ALTER DATABASE lookups_read_any_column SET datestyle = 'German'`)
 	job := testserver.NewJob(t, `

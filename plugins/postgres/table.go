@@ -42,6 +42,7 @@ const (
 	boolCategory      = "B"
 	compositeCategory = "C"
 	timeCategory      = "D"
+	numberCategory    = "N"
 	stringCategory    = "S"
 )
 

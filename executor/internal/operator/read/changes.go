@@ -148,6 +148,11 @@ func (*changeCollector) Emit(*tuple.Chunk) error {
 
 func (c *changeCollector) EmitChanges(changes *plugins.Changes) error {
 	c.instance.Counts.Rows += int64(changes.Rows.Len)
+	for _, kind := range changes.Kinds {
+		if kind == plugins.Truncate { // which is no row
+			c.instance.Counts.Rows--
+		}
+	}
 	c.log.Add(changes)
 	return nil
 }

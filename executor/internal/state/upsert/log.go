@@ -124,7 +124,7 @@ func (l *Log) Add(c *plugins.Changes) {
 	for shard := range l.shards {
 		s := &l.shards[shard]
 		s.copyNew(c)
-		if len(s.kinds) >= max(leastCompacted, s.compactAt) {
+		if !c.Distinct && len(s.kinds) >= max(leastCompacted, s.compactAt) {
 			s.compact(l.schema)
 		}
 	}
