@@ -1,21 +1,18 @@
 # Keeps a lookup of customers current from a database's change events, and uses it to
 # label orders and to answer queries.
 #
-# `op` is c (create), u (update) or d (delete). The last event for an id wins, and a
-# delete removes it. Orders start once the changes have caught up, and each sees its
-# customer as they are when it is read.
+# The events are Debezium's: `op` is c (create), u (update) or d (delete), and the `null` after
+# a delete is a Kafka tombstone. Orders start once the changes have caught up, and each sees
+# its customer as they are when it is read.
 name: change-events
 
 spouts:
   changes:
     type: file
     path: changes.jsonl
-    fields:
-      op: string
-      old_id: {type: int, from: before.id}
-      new_id: {type: int, from: after.id}
-      name: {type: string, from: after.name}
-      plan: {type: string, from: after.plan}
+    envelope: debezium
+    key: [id]
+    fields: {id: int, name: string, plan: string}
   orders:
     type: file
     path: orders.csv
@@ -28,8 +25,7 @@ streams:
   keep_customers:
     from: changes
     operations:
-      - map: {id: 'new_id ?? old_id', name: name, plan: plan, op: op}
-      - partition_persist: {state: customers, key: [id], delete: op == "d"}
+      - partition_persist: {state: customers, key: [id]}
 
   label_orders:
     from: orders
