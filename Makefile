@@ -43,7 +43,7 @@ cross:
 		CGO_ENABLED=0 GOOS=$${platform%/*} GOARCH=$${platform#*/} $(GO) build ./...; \
 	done
 
-# Needs duckdb on PATH.
+# Needs duckdb on PATH, and PostgreSQL.
 bench: build
 	$(GO) run ./examples/bench $(BENCH)
 

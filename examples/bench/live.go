@@ -77,14 +77,19 @@ func timeLine(input io.Writer, url, line string) (time.Duration, error) {
 	if _, err := fmt.Fprintln(input, line); err != nil {
 		return 0, err
 	}
-	for {
-		reply, err := get(url + "/drpc/seen/" + line)
-		if err != nil || string(reply) == "[[1]]" {
-			return time.Since(start), err
+	err := awaitReply(url+"/drpc/seen/"+line, "[[1]]", patience)
+	return time.Since(start), err
+}
+
+// awaitReply calls a DRPC function again and again until it gives a reply.
+func awaitReply(url, want string, limit time.Duration) error {
+	for start := time.Now(); ; time.Sleep(500 * time.Microsecond) {
+		reply, err := get(url)
+		if err != nil || string(reply) == want {
+			return err
 		}
-		if time.Since(start) > patience {
-			return 0, fmt.Errorf("after %v, the reply for %s is still %s", patience, line, reply)
+		if time.Since(start) > limit {
+			return fmt.Errorf("after %v, %s still gives %s and not %s", limit, url, reply, want)
 		}
-		time.Sleep(500 * time.Microsecond)
 	}
 }

@@ -1,5 +1,5 @@
 // Bench times tridentctl against DuckDB on the workloads in this folder, checks that
-// their results agree, and measures scaling, latency and the cost of idling.
+// their results agree, and measures scaling, latency, the cost of idling and updating streams.
 // Run it from the top of the repository, with `make bench`.
 package main
 
@@ -28,6 +28,7 @@ var measurements = []struct {
 	{"workers", (*bench).measureWorkers}, {"tenfold", (*bench).measureTenfold},
 	{"reopen", (*bench).measureReopening}, {"growth", (*bench).measureStoreGrowth},
 	{"lookups", (*bench).measureLookups}, {"startup", (*bench).measureStartUp}, {liveName, (*bench).measureLive},
+	{updatesName, (*bench).measureUpdates}, {loadName, (*bench).measureLoad},
 }
 
 type bench struct {
