@@ -50,3 +50,19 @@ type Numberable interface {
 	// method to an aggregate makes its open windows unreadable.
 	Numbered() (Aggregate, bool)
 }
+
+// Sizer is an Accumulator that can tell how much memory it holds, for the memory budget.
+// Without this, the engine now and then guesses from the length of its stored form.
+type Sizer interface {
+	// MemoryBytes returns about the bytes held, spare capacity included. It may visit each
+	// group, but should not visit each value that a group has seen. It changes nothing.
+	MemoryBytes() int
+}
+
+// Bounded is an Overflower that can tell how far it is from overflowing. A state that is larger
+// than memory is then written without being read, for as long as no overflow is possible.
+type Bounded interface {
+	// RangeUsed returns the greatest size of any group's value, as a share of the size that
+	// overflows. Merging two groups must give no more than the sum of their shares.
+	RangeUsed() float64
+}

@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 
+	"tridentctl/plugins/internal/bigarray"
 	"tridentctl/plugins/tuple"
 )
 
@@ -65,6 +66,8 @@ type folder[S comparable] struct {
 func (a *folder[S]) Grow(n int) {
 	a.values = append(a.values, make([]S, max(0, n-len(a.values)))...)
 }
+
+func (a *folder[S]) MemoryBytes() int { return bigarray.Bytes(a.values) }
 
 func (a *folder[S]) Reset() { a.values = a.values[:0] }
 

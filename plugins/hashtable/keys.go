@@ -271,3 +271,6 @@ func (ks *Keys) Decode(src []byte, n int) ([]byte, error) {
 	}
 	return src, nil
 }
+
+// MemoryBytes returns the memory that the list holds.
+func (ks *Keys) MemoryBytes() int { return bigarray.Bytes(ks.keys) + cap(ks.arena) + cap(ks.scratch) }

@@ -146,3 +146,9 @@ func (t *Table) Remove(id uint32) {
 		t.removed++
 	}
 }
+
+// MemoryBytes returns the memory that the table holds.
+func (t *Table) MemoryBytes() int { return t.keys.MemoryBytes() + bigarray.Bytes(t.slots) }
+
+// Room returns about how many more keys the table can take before its memory doubles.
+func (t *Table) Room() int { return min(cap(t.keys.keys), len(t.slots)/2) - t.Len() }

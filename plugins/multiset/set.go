@@ -6,6 +6,8 @@ package multiset
 import (
 	"bytes"
 	"slices"
+
+	"tridentctl/plugins/internal/bigarray"
 )
 
 // A leaf is split above leafBytes, and a branch above branchChildren.
@@ -184,4 +186,16 @@ func (s *Set) At(place int64) []byte {
 		}
 	}
 	return nil
+}
+
+// MemoryBytes returns about the memory that the set refers to.
+func (s *Set) MemoryBytes() int {
+	if s.branch == nil {
+		return cap(s.leaf)
+	}
+	size := bigarray.Bytes(s.branch.children)
+	for i := range s.branch.children {
+		size += s.branch.children[i].MemoryBytes() + cap(s.branch.children[i].from)
+	}
+	return size
 }

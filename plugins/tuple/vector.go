@@ -59,6 +59,15 @@ func (v *Vector) Size() int {
 	return size
 }
 
+// MemoryBytes is Size with the spare capacity of the vector's buffers.
+func (v *Vector) MemoryBytes() int {
+	size := 8*(cap(v.Ints)+cap(v.Floats)+cap(v.Spans)) + 16*cap(v.Decimals) + cap(v.Bytes) + cap(v.Nils)
+	if v.Elems != nil {
+		size += v.Elems.MemoryBytes()
+	}
+	return size
+}
+
 // Reset empties the vector, ends any borrowing and keeps its buffers.
 func (v *Vector) Reset() {
 	if v.borrowed {

@@ -51,3 +51,6 @@ func Warm[T any](s []T, visits int) {
 	}
 	runtime.KeepAlive(touched)
 }
+
+// Bytes returns the memory that s takes, with its spare capacity, but not what its elements point to.
+func Bytes[T any](s []T) int { return cap(s) * int(unsafe.Sizeof(*unsafe.SliceData(s))) }
