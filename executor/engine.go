@@ -85,12 +85,13 @@ func (e *Engine) Run(ctx context.Context) error {
 	defer finish()
 
 	var background, processing sync.WaitGroup
-	sinksOpen, groupsDone := make(chan struct{}), make(chan struct{})
+	sinksOpen, sinksFailed, groupsDone := make(chan struct{}), make(chan struct{}), make(chan struct{})
 	for _, g := range e.groups {
-		s.Go(&processing, func() error { return g.Run(ctx, sinksOpen) })
+		s.Go(&processing, func() error { return g.Run(ctx, sinksOpen, sinksFailed) })
 	}
 	if err := e.outbox.Start(ctx); err != nil {
 		s.Fail(supervise.UnlessStopped(ctx, err))
+		close(sinksFailed)
 	} else {
 		close(sinksOpen)
 		for _, r := range e.reports {

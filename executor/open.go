@@ -47,7 +47,7 @@ func (e *Engine) open(ctx context.Context) (err error) {
 		return err
 	}
 	e.addSinks()
-	if err := edit.Check(e.plan, groups, e.catalog, e.log, e.options.Log); err != nil {
+	if err := edit.Check(e.plan, e.budget.FitBatches(e.plan), groups, e.catalog, e.log, e.options.Log); err != nil {
 		return err
 	}
 	for _, s := range e.plan.States {
@@ -87,7 +87,7 @@ func (e *Engine) recoverLog(ctx context.Context) error {
 		recovery := e.catalog.Recover()
 		records, err := store.Open(e.options.fs, e.options.StateDir, func(record store.Record) error { return recovery.Replay(ctx, record) })
 		if err != nil {
-			return edit.Explain(err)
+			return err
 		}
 		e.log = checkpoint.NewLog(records, recovery.Metadata)
 	}
@@ -129,7 +129,8 @@ func (e *Engine) addGroups(groups []*edit.Group) error {
 	}
 	for _, checked := range groups {
 		g, err := batch.NewGroup(batch.Config{
-			Settings: settings, Plan: checked.Plan, Program: checked.Program, SpoutEnv: env, Signatures: checked.Signatures,
+			Settings: settings, Plan: checked.Plan, Program: checked.Program, SpoutEnv: env,
+			Signatures: checked.Signatures, Recompute: checked.Recompute,
 			Sharing: spout.Sharing{All: e.plan.Spouts, Ephemeral: e.options.StateDir == ""},
 			Catalog: e.catalog, Tables: checked.Tables, Log: e.log, Outbox: e.outbox,
 			Workers: workers, Memory: e.budget, Supervisor: e.supervisor, Metrics: groupMetrics{e.metrics, checked.Plan},

@@ -52,7 +52,10 @@ func Inspect(ctx context.Context, plan *topology.Plan, stateDir string) (*View, 
 		return store.Read(vfs.OS{}, stateDir, start, func(record store.Record) error { return recovery.Replay(ctx, record) })
 	})
 	if err != nil {
-		return nil, edit.Explain(err)
+		return nil, err
+	}
+	if err := edit.CheckForReading(v.catalog); err != nil {
+		return nil, err
 	}
 	if err := v.openFunctions(ctx); err != nil {
 		return nil, errors.Join(err, v.Close())

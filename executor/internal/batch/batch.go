@@ -22,12 +22,13 @@ var errAbandoned = errors.New("an earlier batch failed")
 // batch is one attempt at a txid. It has a goroutine of its own, and tells its
 // group how far it has come.
 type batch struct {
-	txid    uint64
-	began   time.Time
-	emitted map[*topology.Spout]*spout.Emitted
-	run     *pipeline.Run // until it is applied; nil if the batch only moves positions
-	buffer  *recordBuffer // if it has a run
-	cancel  context.CancelFunc
+	txid       uint64
+	began      time.Time
+	emitted    map[*topology.Spout]*spout.Emitted
+	run        *pipeline.Run // until it is applied; nil if the batch only moves positions
+	buffer     *recordBuffer // if it has a run
+	cancel     context.CancelFunc
+	recomputes bool // it works stale tables out again
 
 	previous *batch
 	applied  chan struct{} // closed once it has had its turn at the tables
@@ -66,6 +67,9 @@ func (g *Group) start(b *batch, runs bool) {
 	input.Context, b.cancel = context.WithCancel(g.Supervisor.Grace)
 	for s, e := range b.emitted {
 		input.Input[s] = e.Pieces
+	}
+	if b.recomputes {
+		g.Recompute.Configure(&input)
 	}
 	if runs {
 		b.run, b.buffer, g.ranSources = takeSpare(&g.spareRuns, g.newRun), takeSpare(&g.spareBuffers, newRecordBuffer), g.sources
@@ -145,7 +149,7 @@ func (g *Group) prepare(b *batch, input pipeline.Batch) (err error) {
 
 // commit applies a batch to the tables and queues its one record, which has its positions,
 // its changes and its output.
-func (g *Group) commit(b *batch) (future sink.Future, err error) {
+func (g *Group) commit(b *batch) (sink.Future, error) {
 	record := slices.Clone(g.Signatures)
 	for _, s := range g.Plan.Spouts {
 		var updates []checkpoint.OffsetUpdate
@@ -158,7 +162,15 @@ func (g *Group) commit(b *batch) (future sink.Future, err error) {
 		g.Program.StartAt(b.txid + 1) // the program never sees this txid
 		return g.Outbox.Append(record, nil), nil
 	}
+	return g.apply(b, record)
+}
+
+// apply adds a batch's changes and output to a record, and queues it.
+func (g *Group) apply(b *batch, record store.Record) (future sink.Future, err error) {
 	err = g.Tables.Transact(func(tx *catalog.Transaction) error {
+		if b.recomputes {
+			tx.Rebuild(b.run)
+		}
 		record, err := tx.Apply(b.run, record)
 		if err != nil {
 			return err

@@ -32,7 +32,8 @@ func (g *Group) emit(ctx context.Context) {
 		mustCommit = mustCommit || len(e.Updates) > 0 || e.Reserved
 		g.Metrics.Emitted(s, spout.Progress(e.Source), e.Source.Endless && !e.Replayed)
 	}
-	runs := hasInput || ctx.Err() == nil && g.needsBatch()
+	b.recomputes = g.recomputesWith(b.txid)
+	runs := hasInput || ctx.Err() == nil && g.needsBatch() || b.recomputes && (mustCommit || g.progress != plugins.Ready)
 	g.idle = !runs && !mustCommit
 	if g.idle {
 		g.coordinator.foundNothing()

@@ -14,6 +14,7 @@ import (
 
 	"tridentctl/executor/internal/catalog"
 	"tridentctl/executor/internal/checkpoint"
+	"tridentctl/executor/internal/edit"
 	"tridentctl/executor/internal/memory"
 	"tridentctl/executor/internal/pipeline"
 	"tridentctl/executor/internal/sink"
@@ -37,6 +38,7 @@ type Config struct {
 	Sharing  spout.Sharing
 	// Signatures is stored with the first batch.
 	Signatures store.Record
+	Recompute  *edit.Recompute // or nil
 
 	Catalog    *catalog.Catalog
 	Tables     *catalog.Group
@@ -66,6 +68,7 @@ type Group struct {
 	caughtUpAt   *uint64 // the last txid before the spouts first had no more
 
 	coordinator *coordinator
+	firstTxid   uint64 // of this run
 	aligner     *spout.Aligner
 	inFlight    []*batch // in order of txid
 	unaligned   []*batch // the last ones started, whose watermarks the aligner does not have yet
@@ -121,14 +124,14 @@ func (g *Group) Handlers() map[string]http.Handler {
 	return handlers
 }
 
-// Run starts once sinksOpen is closed. It commits batches until the input ends, or the
-// context does and those in flight are complete. Work on a batch may outlast the context
-// by the supervisor's grace.
-func (g *Group) Run(ctx context.Context, sinksOpen <-chan struct{}) (err error) {
+// Run starts once sinksOpen is closed, or gives up if sinksFailed is. It commits batches until
+// the input ends, or the context does and those in flight are complete. Work on a batch may
+// outlast the context by the supervisor's grace.
+func (g *Group) Run(ctx context.Context, sinksOpen, sinksFailed <-chan struct{}) (err error) {
 	g.running.Store(true)
 	defer g.running.Store(false)
-	if err := g.awaitStart(ctx, sinksOpen); err != nil {
-		return supervise.UnlessStopped(ctx, err)
+	if !g.awaitStart(ctx, sinksOpen, sinksFailed) {
+		return nil
 	}
 	defer func() {
 		for len(g.inFlight) > 0 { // only after a panic
@@ -151,22 +154,27 @@ func (g *Group) Run(ctx context.Context, sinksOpen <-chan struct{}) (err error) 
 }
 
 // awaitStart waits for the sinks, and then for the groups whose states this one queries.
-func (g *Group) awaitStart(ctx context.Context, sinksOpen <-chan struct{}) error {
+// It reports whether the group may start.
+func (g *Group) awaitStart(ctx context.Context, sinksOpen, sinksFailed <-chan struct{}) bool {
 	g.Metrics.WaitingSince(time.Now())
-	if err := g.awaitWithLag(ctx, sinksOpen); err != nil {
-		return err
+	// A stop does not end this wait, since the messages already queued are still to be committed.
+	if !g.awaitWithLag(ctx, sinksOpen, sinksFailed) {
+		return false
 	}
 	for _, writer := range g.awaited {
 		g.Metrics.WaitingSince(time.Time{}) // if anything is stuck, it is the writer
-		if err := g.awaitWithLag(ctx, writer.caughtUp); err != nil {
-			return err
+		if !g.awaitWithLag(ctx, writer.caughtUp, ctx.Done()) {
+			return false
 		}
 	}
 	g.Metrics.WaitingSince(time.Now())
-	return nil
+	return true
 }
 
 func (g *Group) begin(ctx context.Context) error {
+	if err := g.recomputeAhead(); err != nil {
+		return err
+	}
 	for i, s := range g.Plan.Spouts {
 		label := spout.Label(s.Name)
 		if err := g.Supervisor.Retry(ctx, label, func() error { return g.open(ctx, g.spouts[i]) }); err != nil {
@@ -174,6 +182,7 @@ func (g *Group) begin(ctx context.Context) error {
 		}
 	}
 	g.coordinator = newCoordinator(g.Settings, g.Supervisor.Backoff, g.StoredTxid())
+	g.firstTxid = g.coordinator.next
 	g.rewind()
 	return nil
 }

@@ -47,16 +47,16 @@ func (g *Group) measureSpout(i int) {
 
 // awaitWithLag waits for something that the group needs before it can start. If that takes
 // long, as when a sink is down, it lists its input without reading any, and reports the lag.
-func (g *Group) awaitWithLag(ctx context.Context, ready <-chan struct{}) error {
+func (g *Group) awaitWithLag(ctx context.Context, ready, giveUp <-chan struct{}) (isReady bool) {
 	ticker := time.NewTicker(earlyListDelay)
 	defer ticker.Stop()
 	listed := make([]bool, len(g.spouts))
 	for {
 		select {
 		case <-ready:
-			return nil
-		case <-ctx.Done():
-			return ctx.Err()
+			return true
+		case <-giveUp:
+			return false
 		case <-ticker.C:
 			for i := range listed {
 				listed[i] = listed[i] || g.listEarly(ctx, i)

@@ -28,6 +28,7 @@ type Group struct {
 	mu        sync.Mutex // held for a transaction
 	working   map[*Table]*state.Keyed
 	publisher *shardLoader
+	rebuilds  []Rebuild
 }
 
 // AddGroup adds the reports and the operator state of a batch group. It comes before recovery.

@@ -44,6 +44,11 @@ func (q *Querier) Run(run *pipeline.Run, request pipeline.Batch) (err error) {
 	if err != nil {
 		return err
 	}
+	for _, t := range q.tables {
+		if err := t.awaitRebuild(request.Context); err != nil {
+			return err
+		}
+	}
 	r := &reader{querier: q}
 	err = r.run(run, request)
 	if r.mustRestart {

@@ -20,7 +20,7 @@ type Recovery struct {
 	dormant map[string][][]byte
 }
 
-// SignatureError refuses parts that were stored under another signature.
+// SignatureError describes parts that were stored under another signature.
 type SignatureError struct {
 	Table  *Table
 	Stored string
@@ -42,7 +42,7 @@ func (c *Catalog) RecoverForReading() *Recovery { return newRecovery(c.tables, c
 func newRecovery(tables []*Table, workers int, dormant map[string][][]byte) *Recovery {
 	r := &Recovery{Metadata: checkpoint.NewMetadata(), byName: map[string]*Table{}, loader: newShardLoader(workers), dormant: dormant}
 	for _, t := range tables {
-		t.empty()
+		t.reset()
 		r.byName[t.Name] = t
 	}
 	return r
@@ -65,6 +65,11 @@ func (r *Recovery) replaySection(section store.Section) error {
 	switch section.Kind {
 	case checkpoint.PartKind:
 		return r.load(section.Name, section.Data)
+	case checkpoint.EmptyKind:
+		delete(r.dormant, section.Name)
+		if t := r.byName[section.Name]; t != nil {
+			t.reset()
+		}
 	case checkpoint.PayloadKind:
 		if r.dormant == nil {
 			return nil
@@ -83,13 +88,29 @@ func (r *Recovery) load(name string, part []byte) error {
 		return nil
 	}
 	if stored := r.Metadata.Signature(name).Text; stored != t.Signature {
-		return &SignatureError{t, stored}
+		t.Mismatch = &SignatureError{t, stored}
+		return nil
 	}
 	t.Recovered = true
 	if t.operator != nil {
 		return t.explain(t.operator.Load(part))
 	}
 	return r.loader.add(t, t.rows, part)
+}
+
+func (t *Table) reset() {
+	t.empty()
+	t.Recovered, t.Mismatch = false, nil
+}
+
+// Mismatch returns that of the first table that has one, or nil.
+func (c *Catalog) Mismatch() *SignatureError {
+	for _, t := range c.tables {
+		if t.Mismatch != nil {
+			return t.Mismatch
+		}
+	}
+	return nil
 }
 
 func (t *Table) explain(err error) error {

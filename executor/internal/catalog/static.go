@@ -93,17 +93,8 @@ func (c *Catalog) SortedRows(s *topology.State) (*tuple.Chunk, error) {
 }
 
 func (t *staticTable) current(ctx context.Context) (*state.Static, error) {
-	var overdue <-chan time.Time
-	if t.rows.Load() != nil {
-		began := cmp.Or(t.turnBegan.Load(), time.Now().UnixNano())
-		overdue = time.After(time.Until(time.Unix(0, began).Add(reloadPatience)))
-	}
-	select {
-	case t.turn <- struct{}{}:
-	case <-overdue:
+	if !t.takeTurn() {
 		return t.rows.Load(), nil
-	case <-ctx.Done():
-		return nil, ctx.Err()
 	}
 	t.turnBegan.Store(time.Now().UnixNano())
 	defer func() {
@@ -111,6 +102,21 @@ func (t *staticTable) current(ctx context.Context) (*state.Static, error) {
 		<-t.turn
 	}()
 	return t.reload(ctx)
+}
+
+// takeTurn waits until the source is free. It gives up if that takes long and there are earlier rows.
+func (t *staticTable) takeTurn() bool {
+	var overdue <-chan time.Time
+	if t.rows.Load() != nil {
+		began := cmp.Or(t.turnBegan.Load(), time.Now().UnixNano())
+		overdue = time.After(time.Until(time.Unix(0, began).Add(reloadPatience)))
+	}
+	select {
+	case t.turn <- struct{}{}:
+		return true
+	case <-overdue:
+		return false
+	}
 }
 
 // reload returns the latest rows that could be loaded. A file that is being

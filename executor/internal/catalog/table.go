@@ -21,12 +21,16 @@ type Table struct {
 	Signature string
 	// Recovered is set if the store had parts of it when the run began.
 	Recovered bool
+	// Mismatch is set instead if those parts had another signature, and so were not loaded.
+	Mismatch *SignatureError
 	// Changed is raised when a batch has changed a report.
 	Changed supervise.Signal
 
 	order      int               // of locking
 	layout     *state.Layout     // if it has rows
 	descriptor *state.Descriptor // if it is an operator's
+
+	rebuilt chan struct{} // nil unless it was stale when the run began
 
 	mu         sync.RWMutex
 	waiting    atomic.Int32 // writers that want mu
@@ -46,8 +50,15 @@ type Table struct {
 func (t *Table) init(order int) {
 	t.order, t.Changed = order, supervise.NewSignal()
 	t.Name, t.Signature = t.Node.Stored.ID.String(), t.Node.Stored.Signature.String()
+	if _, joins := t.Node.Step.(*topology.JoinForever); joins {
+		// One side outlasts an edit of the other, so each has a lineage in place of a signature.
+		t.Signature = "the rows of two inputs, by key"
+	}
 	t.empty()
 }
+
+// Operator returns an operator's state. It is for use before the run starts.
+func (t *Table) Operator() state.Table { return t.operator }
 
 func (t *Table) empty() {
 	if t.descriptor != nil {
@@ -114,19 +125,22 @@ func (t *Table) Len() int {
 // TryRead calls look with the rows, unless a batch is changing them.
 func (t *Table) TryRead(look func(*state.Keyed)) { t.ifFree(func() { look(t.rows) }) }
 
-// ifFree calls look under the read lock, unless the table is broken or a batch has it.
+// ifFree calls look under the read lock, unless the table is broken or stale, or a batch has it.
 func (t *Table) ifFree(look func()) {
 	if !t.mu.TryRLock() {
 		return
 	}
 	defer t.mu.RUnlock()
-	if t.broken == nil {
+	if t.broken == nil && !t.IsStale() {
 		look()
 	}
 }
 
 // SortedRows returns a copy of the rows in order of key, once they are durable.
 func (t *Table) SortedRows() (*tuple.Chunk, error) {
+	if t.IsStale() {
+		return nil, t.staleError()
+	}
 	rows := tuple.NewChunk(t.layout.Schema())
 	t.mu.RLock()
 	seen, err := t.lastCommit, t.broken

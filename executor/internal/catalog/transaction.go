@@ -19,9 +19,10 @@ import (
 // Transaction is one batch's turn at its group's tables. It locks states and reports only
 // when the batch first needs one, so the work before that holds nobody up.
 type Transaction struct {
-	group    *Group
-	readOnly bool
-	reports  []*Table // that it has changed
+	group      *Group
+	readOnly   bool
+	rebuilding bool
+	reports    []*Table // that it has changed
 
 	mu      sync.Mutex // the instances of a stage ask for tables at the same time
 	locked  []*Table
@@ -142,7 +143,7 @@ func (tx *Transaction) Apply(run *pipeline.Run, record store.Record) (store.Reco
 		for shard := range state.Shards {
 			record = checkpoint.AppendParts(record, t.Name, change.Delta.Encoded(shard))
 		}
-		if change.State == nil && (len(record) > before || !tx.group.NeedsParts()) {
+		if change.State == nil && (len(record) > before || !tx.group.NeedsParts() || tx.rebuilding) {
 			tx.reports = append(tx.reports, t)
 		}
 	}
@@ -171,6 +172,9 @@ func (tx *Transaction) Commit(record store.Record, queue func() *store.Commit) e
 	}
 	for _, t := range g.Tables() {
 		t.staged.follow(t.Name, record)
+	}
+	if tx.rebuilding {
+		g.finishRebuild()
 	}
 	for _, t := range tx.reports {
 		t.Changed.Raise()

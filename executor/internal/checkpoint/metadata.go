@@ -72,7 +72,7 @@ func (m *Metadata) Apply(s store.Section) error {
 	case signatureKind:
 		inUse := r.Uvarint() == 1
 		m.signatures[s.Name] = Signature{string(r.Rest), inUse}
-	case PartKind:
+	case PartKind, EmptyKind:
 	case deliveryKind:
 		sink := m.sink(s.Name)
 		sink.Pending = append(sink.Pending, plugins.Delivery{Number: r.Uvarint()})

@@ -14,7 +14,9 @@ const (
 	batchMetaKind = 'C' // the input of a spout's uncommitted txid
 	signatureKind = 'T' // what a table's parts mean
 	// PartKind is a part of a table's snapshot or changelog. Metadata ignores it.
-	PartKind     = 'D'
+	PartKind = 'D'
+	// EmptyKind drops all the earlier parts of a table. Metadata ignores it.
+	EmptyKind    = 'E'
 	deliveryKind = 'N' // a sink's pending delivery
 	// PayloadKind is a part of a sink's last pending delivery.
 	PayloadKind   = 'O'
@@ -93,6 +95,9 @@ func SignatureSection(table string, s Signature) store.Section {
 	}
 	return store.Section{Kind: signatureKind, Name: table, Data: append(data, s.Text...)}
 }
+
+// EmptySection empties a table.
+func EmptySection(table string) store.Section { return store.Section{Kind: EmptyKind, Name: table} }
 
 // AppendParts adds those parts of a table that are not empty.
 func AppendParts(record store.Record, table string, parts ...[]byte) store.Record {

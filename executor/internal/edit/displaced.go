@@ -29,7 +29,7 @@ func (c *checker) refuseDisplaced() error {
 		}
 	}
 	for _, t := range operations {
-		if !t.Recovered || !c.hasMoved(t.Name) {
+		if !t.Recovered || isDerived(t.Node) || !c.hasMoved(t.Name) {
 			continue
 		}
 		renumbered := c.stored[t.Name].InUse && growth[withoutOrdinal(t.Name)] != 0
@@ -71,9 +71,6 @@ func withoutOrdinal(name string) string { return strings.TrimRight(name, " 01234
 // what its stream reads, and the operations since the last one of its own kind.
 func placeOf(group *topology.BatchGroup, node *topology.Node) string {
 	if read, isSpout := node.Step.(*topology.Read); isSpout {
-		if read.Spout.Updating() {
-			return "" // its table has no watermark, and only its name identifies it
-		}
 		return digest(node.Schema[read.Spout.Watermark.Field].Name)
 	}
 	var inputs, steps string

@@ -1,20 +1,16 @@
 // Package edit compares a topology with the one that wrote its store. It refuses an edit
-// that would give wrong results, warns of one that loses something, and stores the
-// signatures by which the next run can tell.
+// that would give wrong results, warns of one that loses something, plans how updating
+// streams are worked out again, and stores the signatures by which the next run can tell.
 package edit
 
 import (
-	"crypto/sha256"
-	"errors"
 	"fmt"
 	"log/slog"
-	"maps"
 	"slices"
 
 	"tridentctl/executor/internal/catalog"
 	"tridentctl/executor/internal/checkpoint"
 	"tridentctl/executor/internal/pipeline"
-	"tridentctl/executor/internal/spout"
 	"tridentctl/executor/internal/store"
 	"tridentctl/plugins"
 	"tridentctl/topology"
@@ -22,9 +18,6 @@ import (
 
 // ResetAdvice goes after "or", in a message that offers other ways out first.
 const ResetAdvice = "start over with `tridentctl state reset`, which loses all stored results whose input can no longer be read"
-
-// settingsPrefix starts the name of a signature that is only a digest, and has no parts.
-const settingsPrefix = "settings of "
 
 // Group is a batch group to be checked.
 type Group struct {
@@ -34,26 +27,40 @@ type Group struct {
 	// Signatures is set by Check, to be stored with the group's first batch. They change
 	// which tables are in use, so a run that ends before that batch is warned again.
 	Signatures store.Record
+	// Recompute is set by Check if the group has stale tables.
+	Recompute *Recompute
+	rebuilds  []catalog.Rebuild
 }
 
 type checker struct {
 	plan    *topology.Plan
+	batches topology.BatchSettings
 	groups  []*Group
 	catalog *catalog.Catalog
 	log     *checkpoint.Log
 	logger  *slog.Logger
 	stored  map[string]checkpoint.Signature
-	places  map[string]string // of each operator's table, by name; see placeOf
+	places  map[string]string // of the tables of operators on append-only streams, by name; see placeOf
 }
 
-// Check comes after recovery, and before the first batch.
-func Check(plan *topology.Plan, groups []*Group, tables *catalog.Catalog, log *checkpoint.Log, logger *slog.Logger) error {
-	c := &checker{plan: plan, groups: groups, catalog: tables, log: log, logger: logger, stored: log.Signatures(), places: map[string]string{}}
+// Check comes after recovery, and before the first batch. It takes the batch settings that
+// the run will use, which a memory budget may have made smaller than those of the plan.
+func Check(plan *topology.Plan, batches topology.BatchSettings, groups []*Group, tables *catalog.Catalog, log *checkpoint.Log, logger *slog.Logger) error {
+	c := &checker{
+		plan: plan, batches: batches, groups: groups, catalog: tables,
+		log: log, logger: logger, stored: log.Signatures(), places: map[string]string{},
+	}
 	for _, g := range groups {
 		for _, t := range g.Tables.Tables() {
-			if t.Node.Stored.ID.Operation != "" {
+			if t.Node.Stored.ID.Operation != "" && !t.Node.Updating && !isDerived(t.Node) {
 				c.places[t.Name] = placeOf(g.Plan, t.Node)
 			}
+		}
+		if err := c.refuseMismatches(g); err != nil {
+			return err
+		}
+		if err := c.planRecompute(g); err != nil {
+			return err
 		}
 	}
 	if err := c.refuseRemovedSinks(); err != nil {
@@ -68,18 +75,45 @@ func Check(plan *topology.Plan, groups []*Group, tables *catalog.Catalog, log *c
 	return nil
 }
 
-// Explain adds the ways out to an error of recovery that an edit caused. It drops the file
-// and offset from that error, where they would suggest damage.
-func Explain(err error) error {
-	var changed *catalog.SignatureError
-	if !errors.As(err, &changed) {
-		return err
+// CheckForReading refuses to read tables whose stored parts the topology would misread.
+func CheckForReading(tables *catalog.Catalog) error {
+	mismatch := tables.Mismatch()
+	switch {
+	case mismatch == nil:
+		return nil
+	case isDerived(mismatch.Table.Node):
+		return fmt.Errorf("%w\nrun the topology, which works it out again; or undo the change", mismatch)
 	}
-	kind, afresh := kindOf(changed.Table), "which then starts empty"
-	if kind == "stream" {
+	return refuse(mismatch)
+}
+
+// refuseMismatches refuses the tables that were stored under another signature, and cannot be worked out again.
+func (c *checker) refuseMismatches(g *Group) error {
+	for _, t := range g.Tables.Tables() {
+		isSpoutTable := t.Node.Updating && len(t.Node.Inputs) == 0
+		switch {
+		case isSharedTable(t), isDerived(t.Node) && !isStreamSink(t.Node):
+		case t.Mismatch != nil:
+			return refuse(t.Mismatch)
+		case isSpoutTable && c.stored[t.Name].Text == "" && !c.isUnread(t.Node):
+			return fmt.Errorf("%s would lack the rows that earlier runs read, when the spout did not give changes\n"+
+				"undo the change; or rename the spout, which then reads its input from the start; or %s", t.Name, ResetAdvice)
+		}
+	}
+	return nil
+}
+
+func refuse(mismatch *catalog.SignatureError) error {
+	kind, afresh := kindOf(mismatch.Table), "which then starts empty"
+	switch {
+	case kind == "stream":
 		afresh = "whose operations then all start empty"
+	case kind == "spout":
+		afresh = "which then reads its input from the start"
+	case isStreamSink(mismatch.Table.Node):
+		afresh = "and give it an empty destination, which then gets all the current rows"
 	}
-	return fmt.Errorf("%w\nundo the change; or rename the %s, %s; or %s", changed, kind, afresh, ResetAdvice)
+	return fmt.Errorf("%w\nundo the change; or rename the %s, %s; or %s", mismatch, kind, afresh, ResetAdvice)
 }
 
 // kindOf returns what a table is named after: a spout, state, sink or stream.
@@ -103,61 +137,3 @@ func (c *checker) refuseRemovedSinks() error {
 func (c *checker) hasReadInput(g *Group) bool {
 	return slices.ContainsFunc(g.Plan.Spouts, func(s *topology.Spout) bool { return c.log.Txid(s.Name) > 0 })
 }
-
-// sign stores the signatures that have changed, ahead of any parts. It also drops the
-// metadata of batches that were begun under other settings, so that they are read anew.
-func (c *checker) sign() {
-	var record store.Record
-	unused := maps.Clone(c.stored)
-	sign := func(name string, s checkpoint.Signature) {
-		if c.stored[name] != s {
-			record = append(record, checkpoint.SignatureSection(name, s))
-		}
-		delete(unused, name)
-	}
-	for _, g := range c.groups {
-		for _, t := range g.Tables.Tables() {
-			inUse := c.stored[t.Name].InUse
-			sign(t.Name, checkpoint.Signature{Text: t.Signature, InUse: inUse})
-			if !inUse {
-				g.Signatures = append(g.Signatures, checkpoint.SignatureSection(t.Name, checkpoint.Signature{Text: t.Signature, InUse: true}))
-			}
-			if place, isOperator := c.places[t.Name]; isOperator {
-				sign(settingsPrefix+t.Name, checkpoint.Signature{Text: place, InUse: true})
-			}
-		}
-		settings := checkpoint.Signature{Text: c.readSettings(g), InUse: true}
-		for _, s := range g.Plan.Spouts {
-			if s.Kind != topology.PartitionedSpout {
-				continue
-			}
-			name := settingsPrefix + spout.Label(s.Name)
-			if c.stored[name] != settings {
-				record = append(record, checkpoint.BatchMetaSection(s.Name, checkpoint.BatchMeta{}))
-			}
-			sign(name, settings)
-		}
-	}
-	for _, name := range slices.Sorted(maps.Keys(unused)) {
-		for _, g := range c.groups {
-			if unused[name].InUse {
-				g.Signatures = append(g.Signatures, checkpoint.SignatureSection(name, checkpoint.Signature{Text: unused[name].Text}))
-			}
-		}
-	}
-	if len(record) > 0 {
-		c.log.Append(record)
-	}
-}
-
-// readSettings digests all that decides where a group's batches end and what they hold.
-// It covers every spout, so that a txid is either replayed or read anew as a whole.
-func (c *checker) readSettings(g *Group) string {
-	text := fmt.Sprintln(c.plan.Batch, c.plan.OnError.Skip, c.plan.OnError.DeadLetters != nil)
-	for _, s := range g.Plan.Spouts {
-		text += fmt.Sprintln(s.Name, s.Settings, s.Plugin.Schema(), g.Program.Needed(s))
-	}
-	return digest(text)
-}
-
-func digest(text string) string { return fmt.Sprintf("%.16x", sha256.Sum256([]byte(text))) }

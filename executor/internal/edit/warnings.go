@@ -42,7 +42,9 @@ func (c *checker) warnf(format string, arguments ...any) {
 // without the input that earlier runs have read.
 func (c *checker) warnOfTables() {
 	orphans := slices.DeleteFunc(slices.Sorted(maps.Keys(c.stored)), func(name string) bool {
-		return !c.stored[name].InUse || !c.catalog.IsDormant(name)
+		// What an updating stream stored would be worked out again, so its loss is no loss.
+		wasDerived := c.stored[lineagePrefix+name].InUse && strings.HasPrefix(name, "stream")
+		return !c.stored[name].InUse || !c.catalog.IsDormant(name) || wasDerived
 	})
 	warned := map[*catalog.Table]bool{} // several groups may write one report
 	for _, g := range c.groups {
@@ -50,7 +52,7 @@ func (c *checker) warnOfTables() {
 			switch {
 			case c.stored[t.Name].InUse:
 				c.warnOfWatermarkField(t)
-			case c.hasReadInput(g) && !warned[t]:
+			case !isDerived(t.Node) && !isSharedTable(t) && !c.isUnread(t.Node) && !warned[t]:
 				warned[t] = true
 				orphans = c.warnOfMissedInput(t, orphans)
 			}
@@ -97,7 +99,7 @@ func (c *checker) warnOfRenamedSpouts() {
 	for _, g := range c.groups {
 		for _, s := range g.Plan.Spouts {
 			gone = slices.DeleteFunc(gone, func(name string) bool { return name == s.Name })
-			if s.Kind != topology.RichSpout && c.log.Txid(s.Name) == 0 {
+			if s.Kind != topology.RichSpout && !s.Updating() && c.log.Txid(s.Name) == 0 {
 				added = append(added, s.Name)
 			}
 		}

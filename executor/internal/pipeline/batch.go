@@ -26,6 +26,8 @@ type Batch struct {
 	// Recomputed has the nodes that give out all their current rows in this batch, as
 	// additions, in place of their changes.
 	Recomputed map[*topology.Node]bool
+	// Only, if set, limits the batch to some nodes.
+	Only *Subgraph
 	// BeforeCall, if set, is called during Apply before a node calls out, so that the locks on
 	// states can be given up. No node uses a state from then until the call has returned.
 	BeforeCall func()

@@ -89,7 +89,7 @@ func (inst *Instance) Output(n *Node) Consumer {
 	}
 	readers := make([]Consumer, len(n.readers))
 	for i, e := range n.readers {
-		readers[i] = inst.Run.Operators[e.reader.index].Open(inst, e.side)
+		readers[i] = inst.open(e)
 		// Readers of one partition may differ in their number of tasks.
 		if step, repartitions := n.Step.(*topology.Repartition); repartitions {
 			readers[i] = repartition(inst, step, e, readers[i])

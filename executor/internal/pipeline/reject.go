@@ -90,6 +90,9 @@ func (inst *Instance) RejectRow(n *Node, fields tuple.Schema, chunk *tuple.Chunk
 	if len(chunk.Columns) > len(fields) && WeightsOf(chunk) != nil && WeightsOf(chunk).Ints[row] == Withdrawn {
 		return nil
 	}
+	if inst.Run.isQuiet(n) {
+		return nil
+	}
 	record := string(chunk.FormatObject(nil, fields, row))
 	return inst.Reject(&plugins.BadRecord{Where: n.Where, Cause: cause, Record: record}, n.Where)
 }

@@ -77,8 +77,10 @@ func (r *Run) Apply(states States) (err error) {
 		return err
 	}
 	r.flush()
-	for _, op := range r.Operators {
-		op.Finish()
+	for i, n := range r.program.nodes {
+		if r.isActive(n) {
+			r.Operators[i].Finish()
+		}
 	}
 	return nil
 }
@@ -98,6 +100,9 @@ func (r *Run) Log() *slog.Logger {
 func (r *Run) advance(inApply bool) error {
 	for i, n := range r.program.nodes {
 		op := r.Operators[i]
+		if !r.isActive(n) {
+			continue
+		}
 		if inApply && n.CallsOutInApply() && r.Batch.BeforeCall != nil {
 			r.Batch.BeforeCall()
 		}
@@ -123,8 +128,10 @@ func (r *Run) advance(inApply bool) error {
 // Release lets other runs reuse what Changes refers to. It may follow a successful Apply.
 func (r *Run) Release() {
 	r.changes = nil
-	for _, op := range r.Operators {
-		op.Release()
+	for i, n := range r.program.nodes {
+		if r.isActive(n) {
+			r.Operators[i].Release()
+		}
 	}
 }
 

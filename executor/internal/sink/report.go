@@ -65,6 +65,9 @@ func (r *Report) Finish(ctx context.Context, succeeded bool) error {
 }
 
 func (r *Report) write(ctx context.Context) error {
+	if r.table.IsStale() {
+		return nil // the batch that works it out again asks for another write
+	}
 	err := r.config.Supervisor.Retry(ctx, label(r.step.Sink), func() error {
 		rows, err := r.table.SortedRows()
 		if err != nil {

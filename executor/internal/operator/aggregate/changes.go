@@ -29,6 +29,9 @@ func DefineChanges(n *pipeline.Node, step *topology.Changes) pipeline.Definition
 func (c *changes) Parts() int { return state.Shards }
 
 func (c *changes) Cost(shard int) int {
+	if c.run.Recomputes(c.node) {
+		return pipeline.InstanceCost
+	}
 	return pipeline.KeyCost * c.run.DeltaOf(c.state).Diff(shard).Len()
 }
 

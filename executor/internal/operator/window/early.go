@@ -68,6 +68,10 @@ func (r *results) rowOf(cell uint32) uint32 {
 func (e *earlyWindow) Apply() error {
 	e.update.Reset()
 	e.diff.Reset(func() tuple.Schema { return e.node.Schema })
+	if e.run.Batch.Only != nil { // There is no input, and time stands still.
+		e.state = e.run.OperatorState(e.node).(*windows.Table)
+		return e.applyUpdate()
+	}
 	if err := e.takeInput(); err != nil {
 		return err
 	}

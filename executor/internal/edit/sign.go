@@ -1,0 +1,97 @@
+package edit
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"slices"
+
+	"tridentctl/executor/internal/catalog"
+	"tridentctl/executor/internal/checkpoint"
+	"tridentctl/executor/internal/spout"
+	"tridentctl/executor/internal/store"
+	"tridentctl/topology"
+)
+
+// settingsPrefix starts the name of a signature that is only a digest, and has no parts.
+const settingsPrefix = "settings of "
+
+// signer works out the signatures that have changed. Some are stored at once, ahead of any
+// parts. Those that only become true with a group's first batch are stored with that batch.
+type signer struct {
+	*checker
+	atOnce store.Record
+	unused map[string]checkpoint.Signature
+}
+
+func (c *checker) sign() {
+	s := &signer{checker: c, unused: maps.Clone(c.stored)}
+	for _, g := range c.groups {
+		for _, t := range g.Tables.Tables() {
+			s.signTable(g, t)
+		}
+		s.signSpouts(g)
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.unused)) {
+		for _, g := range c.groups {
+			if s.unused[name].InUse {
+				g.Signatures = append(g.Signatures, checkpoint.SignatureSection(name, checkpoint.Signature{Text: s.unused[name].Text}))
+			}
+		}
+	}
+	if len(s.atOnce) > 0 {
+		c.log.Append(s.atOnce)
+	}
+}
+
+// add adds a signature to a record, unless it is the stored one.
+func (s *signer) add(record *store.Record, name, text string, inUse bool) {
+	delete(s.unused, name)
+	if signature := (checkpoint.Signature{Text: text, InUse: inUse}); s.stored[name] != signature {
+		*record = append(*record, checkpoint.SignatureSection(name, signature))
+	}
+}
+
+func (s *signer) signTable(g *Group, t *catalog.Table) {
+	rebuild := slices.IndexFunc(g.rebuilds, func(r catalog.Rebuild) bool { return r.Table == t })
+	if rebuild < 0 {
+		s.add(&s.atOnce, t.Name, t.Signature, s.stored[t.Name].InUse)
+	} else if g.rebuilds[rebuild].Empty && isStored(t) {
+		g.Signatures = append(g.Signatures, checkpoint.EmptySection(t.Name))
+	}
+	s.add(&g.Signatures, t.Name, t.Signature, true)
+	if place, hasPlace := s.places[t.Name]; hasPlace {
+		s.add(&s.atOnce, settingsPrefix+t.Name, place, true)
+	}
+	if isDerived(t.Node) {
+		s.add(&g.Signatures, lineagePrefix+t.Name, lineageText(t), true)
+	}
+}
+
+// signSpouts also drops the metadata of batches that were begun under other settings, so
+// that they are read anew.
+func (s *signer) signSpouts(g *Group) {
+	settings := checkpoint.Signature{Text: s.readSettings(g), InUse: true}
+	for _, planned := range g.Plan.Spouts {
+		if planned.Kind != topology.PartitionedSpout {
+			continue
+		}
+		name := settingsPrefix + spout.Label(planned.Name)
+		if s.stored[name] != settings {
+			s.atOnce = append(s.atOnce, checkpoint.BatchMetaSection(planned.Name, checkpoint.BatchMeta{}))
+		}
+		s.add(&s.atOnce, name, settings.Text, true)
+	}
+}
+
+// readSettings digests all that decides where a group's batches end and what they hold.
+// It covers every spout, so that a txid is either replayed or read anew as a whole.
+func (s *signer) readSettings(g *Group) string {
+	text := fmt.Sprintln(s.batches, s.plan.OnError.Skip, s.plan.OnError.DeadLetters != nil)
+	for _, planned := range g.Plan.Spouts {
+		text += fmt.Sprintln(planned.Name, planned.Settings, planned.Plugin.Schema(), g.Program.Needed(planned))
+	}
+	return digest(text)
+}
+
+func digest(text string) string { return fmt.Sprintf("%.16x", sha256.Sum256([]byte(text))) }
