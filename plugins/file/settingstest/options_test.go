@@ -9,6 +9,7 @@ import (
 	"tridentctl/plugins/aggregate"
 	"tridentctl/plugins/config"
 	"tridentctl/plugins/file"
+	"tridentctl/plugins/format"
 	"tridentctl/topology"
 )
 
@@ -36,8 +37,6 @@ var values = map[string][]string{
 	"pattern":          {unset, `'^(?P<k>\w+)[,;](?P<v>\d+)$'`, `'(?P<k>[a-z]+)\d*.(?P<v>\d)|$${x}'`},
 	"encoding":         {unset, "utf-8", "windows-1252", "windows-1251", "utf-16le", "shift_jis"},
 	"max_record_bytes": {unset, "40B", "1KiB"},
-	"envelope":         {unset, "debezium"},
-	"key":              {unset, "[k]"},
 
 	"parallelism":     {unset, "3"},
 	"max_parallelism": {unset, "2"},
@@ -58,7 +57,10 @@ func TestEveryDeclaredOptionHasValues(t *testing.T) {
 	language := topology.Describe(registry)
 	var declared []string
 	for _, option := range slices.Concat(file.Spout.Options, language.Shared[topology.SpoutSection]) {
-		declared = append(declared, option.Name)
+		// These files hold no change events. The script debezium.txtar changes the envelope's options.
+		if !slices.ContainsFunc(format.EnvelopeOptions, func(f config.Field) bool { return f.Name == option.Name }) {
+			declared = append(declared, option.Name)
+		}
 	}
 	batch := slices.IndexFunc(language.File, func(f config.Field) bool { return f.Name == "batch" })
 	for _, option := range language.File[batch].Shape.Fields {

@@ -152,10 +152,13 @@ func looksLikeComment(row []byte) bool {
 // hasEarlierTable reports whether the rows above the header are no titles, but data
 // under an older header, from before a column was added or renamed.
 func (s *headerSearch) hasEarlierTable() bool {
+	if !s.tabular {
+		return false
+	}
 	keys := distinctKeys(headingKeys(s.best))
 	filled, shared := len(keys), countIn(keys, headingKeys(s.header.cells))
 	isRenamed := len(s.best) == len(s.header.cells) && 2*shared > filled
-	return s.tabular && shared >= 2 && (shared == filled || isRenamed) && !looksLikeComment([]byte(s.best[0]))
+	return shared >= 2 && (shared == filled || isRenamed) && !looksLikeComment([]byte(s.best[0]))
 }
 
 // withoutHeader returns an error unless the header may yet come.

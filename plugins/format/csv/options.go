@@ -11,6 +11,7 @@ import (
 	"tridentctl/plugins/format/field"
 	"tridentctl/plugins/format/internal/number"
 	"tridentctl/plugins/format/text"
+	"tridentctl/plugins/tuple"
 )
 
 // options is the checked definition of an input.
@@ -19,6 +20,8 @@ type options struct {
 	fields      field.List
 	wanted      []string // the keys of the headings that fields name
 	recordBytes int
+	// takesHeadings is set if each heading is a value of its field, so a header would pass for a row.
+	takesHeadings bool
 
 	hasHeader      bool
 	delimiter      byte // 0 if the header decides
@@ -43,6 +46,9 @@ func (v variant) readOptions(def config.Value, env plugins.FormatEnv, hasHeader 
 			from.Errorf("`from` names a heading, but there is no header; list a field for every column, in order")
 		}
 	}
+	o.takesHeadings = !slices.ContainsFunc(o.fields, func(f *field.Field) bool {
+		return f.InRecord() && (f.Type == tuple.Time || !takes(f, f.From)) // a time's format may have been refused
+	})
 	if len(o.wanted) == 0 {
 		def.Get("fields").Errorf("format %s needs a field that is read from a column", env.Name)
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 
+	"tridentctl/plugins/format/field"
 	"tridentctl/plugins/format/text"
 	"tridentctl/plugins/tuple"
 )
@@ -132,16 +133,18 @@ func (t *table) isRow(cells []string) bool {
 		return false
 	}
 	for i, f := range t.options.fields {
-		if !f.InRecord() || f.Type == tuple.String {
-			continue
-		}
-		value := tuple.NewVector(f.Type)
-		value.Resize(1)
-		if f.Set(value, 0, []byte(cells[t.columns[i]])) != nil {
+		if f.InRecord() && !takes(f, cells[t.columns[i]]) {
 			return false
 		}
 	}
 	return true
+}
+
+// takes reports whether a cell is a value of a field's type.
+func takes(f *field.Field, cell string) bool {
+	value := tuple.NewVector(f.Type)
+	value.Resize(1)
+	return f.Set(value, 0, []byte(cell)) == nil
 }
 
 // wholeRecords returns the size of the records that text starts with, up to the first

@@ -68,7 +68,7 @@ func (s *splitter) adopt(t *table) {
 		s.mayBeEmpty['#'] = true
 	}
 	// In a single column of text, a value that equals the heading is a value.
-	if countFilled(s.keys) > 1 && s.isRow(s.headings) {
+	if countFilled(s.keys) > 1 && s.options.takesHeadings {
 		// Two are watched, since in a changed header one of them may have a new heading.
 		last := slices.Max(s.columns)
 		other := slices.IndexFunc(s.columns, func(column int) bool { return column >= 0 && column != last })
