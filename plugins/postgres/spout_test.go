@@ -22,6 +22,7 @@ func TestSpout(t *testing.T) {
 		"every_change":      everyKindOfChangeIsFollowed,
 		"partitions":        aPartitionedTableIsOne,
 		"altered":           whatTheLogLacksIsLoadedAgain,
+		"new_field":         anAddedFieldIsLoaded,
 		"large":             aLargeSnapshotAndTransactionAreOneBatchEach,
 		"bad_rows":          aBadRowIsAbsentUntilItIsCorrected,
 		"advice":            eachRefusalHasItsStatement,
@@ -154,6 +155,28 @@ func whatTheLogLacksIsLoadedAgain(t *testing.T, d *database) {
 	d.wantMirrored(job, "id, v", "ALTER TABLE t RENAME w TO v")
 }
 
+func anAddedFieldIsLoaded(t *testing.T, d *database) {
+	d.exec("CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1), (2)")
+	topology := func(fields, sum string) string {
+		return fmt.Sprintf(`
+spouts:
+  in: {type: postgres, url: %q, table: t, fields: {%s}}
+states: {total: {}}
+streams:
+  sum: {from: in, operations: [persistent_aggregate: {state: total, aggregate: {sum: sum(%s)}}, sink: stdout]}
+`, d.url, fields, sum)
+	}
+	job := testserver.NewJob(t, topology("id: int", "id"))
+	job.Run(drain()...)
+	d.exec("ALTER TABLE t ADD v int DEFAULT 10")
+	job.Write("topology.yaml", topology("id: int, v: int", "v"))
+	output := job.Run(drain()...)
+	wantText(t, output, `{"sum":3,"change":-1}`, `{"sum":20,"change":1}`)
+	if strings.Count(output, `"change"`) != 2 {
+		t.Errorf("a value in between was seen:\n%s", output)
+	}
+}
+
 func aLargeSnapshotAndTransactionAreOneBatchEach(t *testing.T, d *database) {
 	d.exec("CREATE TABLE t AS SELECT i AS id, 1 AS v, repeat('x', 400) AS pad FROM generate_series(1, 100000) AS i; ALTER TABLE t ADD PRIMARY KEY (id)")
 	job := testserver.NewJob(t, `
@@ -234,7 +257,8 @@ streams:
 	wantChanges := func(args []string, want string) {
 		t.Helper()
 		output := job.Run(args...)
-		if wantText(t, output, want); strings.Count(output, `"change"`) != strings.Count(want, `"change"`) {
+		wantText(t, output, want)
+		if strings.Count(output, `"change"`) != strings.Count(want, `"change"`) {
 			t.Errorf("more than the difference:\n%s", output)
 		}
 		wantReloads(t, output, 1)
