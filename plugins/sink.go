@@ -50,7 +50,7 @@ type SinkEnv struct {
 	// and Receipt is what the writer returned for it.
 	Delivered uint64
 	Receipt   []byte
-	// Owed holds the deliveries after that one, which Deliver is about to be
+	// Owed holds the pending deliveries after that one, which Deliver is about to be
 	// given. A crash may have left some of them at the destination, whole or in part.
 	Owed []Delivery
 	// Reject, called during Deliver, hands on_error a row that the destination will

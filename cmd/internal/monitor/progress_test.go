@@ -23,6 +23,7 @@ func TestLiveLine(t *testing.T) {
 		{spout{Backlog: bytesLeft(400)}, spout{Backlog: bytesLeft(0), Progress: plugins.Finished}, 0, 0, `^99% `},
 		{spout{Endless: true}, spout{Endless: true, Backlog: bytesLeft(2e6)}, 0, 0, `^4,000 rows · 2.0k rows/s · txid 7 · lag 2.0 MB$`},
 		{spout{}, spout{Backlog: bytesLeft(0)}, 0, 0, `txid 7 · no lag$`},
+		{spout{Backlog: bytesLeft(400)}, spout{Endless: true, Backlog: bytesLeft(900)}, 0, 0, `txid 7 · lag 900 B$`},
 		{spout{}, spout{}, time.Minute, 1200, `^bg0 waiting 1m0s · 1,200 bad · 4,000 rows · 2.0k rows/s · txid 7$`},
 	} {
 		synctest.Test(t, func(t *testing.T) {

@@ -75,8 +75,8 @@ func (m *Monitor) Snapshot() Snapshot {
 		}
 		s.Spouts = append(s.Spouts, shown)
 	}
-	for _, owed := range r.Sinks {
-		s.Sinks = append(s.Sinks, sink{owed.Name, owed.OwedBytes})
+	for _, pending := range r.Sinks {
+		s.Sinks = append(s.Sinks, sink{pending.Name, pending.OwedBytes})
 	}
 	return s
 }
