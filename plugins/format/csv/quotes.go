@@ -71,45 +71,57 @@ func (t *table) judgeQuotes(record []byte, isTooLong bool) quoteVerdict {
 
 // isSound reports whether a record's quotes close at the ends of cells, and it has the table's width.
 func (t *table) isSound(record []byte) bool {
-	state, cells := cellStart, 1
-	for i, c := range record {
-		if state == afterQuote && c != '"' && !endsCell(record, i, t.delimiter) {
+	delimiter, cells := []byte{t.delimiter}, 1
+	for at := 0; ; {
+		quote := bytes.IndexByte(record[at:], '"')
+		if quote < 0 {
+			return cells+bytes.Count(record[at:], delimiter) == t.width
+		}
+		cells += bytes.Count(record[at:at+quote], delimiter)
+		isOpening := startsCell(record, at+quote, t.delimiter)
+		if at += quote + 1; !isOpening {
+			continue
+		}
+		if at = afterClosingQuote(record, at); at == 0 || !endsCell(record, at, t.delimiter) {
 			return false
 		}
-		if state = state.after(c, t.delimiter); c == t.delimiter && state == cellStart {
-			cells++
+	}
+}
+
+// afterClosingQuote returns the place after the quoted cell whose inside starts at a place, or 0.
+func afterClosingQuote(record []byte, at int) int {
+	for ; ; at++ {
+		quote := bytes.IndexByte(record[at:], '"')
+		if quote < 0 {
+			return 0
+		}
+		if at += quote + 1; at == len(record) || record[at] != '"' {
+			return at
 		}
 	}
-	return state != inQuotedCell && cells == t.width
 }
 
 // looksQuoted reports whether a sound record shows that its writer meant the quotes.
 func (t *table) looksQuoted(record []byte) bool {
-	if bytes.Contains(record, []byte(`""`)) {
+	// Tabs are not punctuation, and many writers of TSV never quote.
+	if t.delimiter == '\t' {
+		return bytes.Contains(record, []byte(`""`))
+	}
+	before, rest, _ := bytes.Cut(record, []byte{'"'})
+	inside, after, _ := bytes.Cut(rest, []byte{'"'})
+	if bytes.IndexByte(after, '"') >= 0 {
 		return true
 	}
-	// Tabs are not punctuation, and many writers of TSV never quote.
-	return t.delimiter != '\t' && (bytes.Count(record, []byte{'"'}) > 2 || t.holdsProse(record))
-}
-
-// holdsProse reports whether the delimiters inside quotes are punctuation: each ends
-// a line or has a space after it, as those between cells do not.
-func (t *table) holdsProse(record []byte) bool {
-	var isSpacedInside, isSpacedOutside bool
-	state := cellStart
-	for i, c := range record[:len(record)-1] {
-		state = state.after(c, t.delimiter)
-		switch next := record[i+1]; {
-		case c != t.delimiter, text.IsLineEnd(next):
-		case state != inQuotedCell:
-			isSpacedOutside = isSpacedOutside || next == ' '
-		case next != ' ':
+	// In prose each delimiter ends a line or has a space after it, as those between cells do not.
+	spaced, isSpacedInside := []byte{t.delimiter, ' '}, false
+	for at := bytes.IndexByte(inside, t.delimiter); at >= 0; at = bytes.IndexByte(inside, t.delimiter) {
+		inside = inside[at+1:]
+		if len(inside) == 0 || inside[0] != ' ' && !text.IsLineEnd(inside[0]) {
 			return false
-		default:
-			isSpacedInside = true
 		}
+		isSpacedInside = isSpacedInside || inside[0] == ' '
 	}
-	return !isSpacedInside || !isSpacedOutside
+	return !isSpacedInside || !bytes.Contains(before, spaced) && !bytes.Contains(after, spaced)
 }
 
 // splitLine returns the cells of a line, in which a quote that does not close is plain text.

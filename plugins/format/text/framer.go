@@ -20,6 +20,8 @@ type framer struct {
 	preamble int  // unread bytes before the first record: a byte order mark, titles, a header
 	scan     Scan // the search for the end of the first record; IsRest while one that is too long is skipped
 	state    []byte
+	// hasBrokenRecords is set while Check objects often. WholeRecords would then scan a whole frame's worth of text for each.
+	hasBrokenRecords bool
 }
 
 // extent is the records of a frame.
@@ -127,14 +129,17 @@ func (f *framer) findRecords(text []byte, limit plugins.Limit, ended bool) (exte
 	case isFirstLineOnly:
 		// In a frame of its own, the line cannot run into the records below.
 		_, next = Lines{}.FindEnd(&Scan{}, text, end, true)
+		f.hasBrokenRecords = true
 		return extent{size: next, records: 1}, nil
 	case end > most:
 		f.scan.IsRest = true
 		return extent{size: most + 1, records: 1, kind: tooLongStart}, nil
 	case next >= window:
 		return extent{size: next, records: 1}, nil
-	case limit.Rows > 0 || most < min(window, len(text)):
-		return f.countRecords(text, window, limit.Rows, ended), nil
+	case limit.Rows > 0 || most < min(window, len(text)) || f.hasBrokenRecords:
+		found := f.countRecords(text, window, limit.Rows, ended)
+		f.hasBrokenRecords = f.hasBrokenRecords && found.size < window/16
+		return found, nil
 	case ended && len(text) <= window:
 		return extent{size: f.syntax.WholeRecords(text, true), records: -1}, nil
 	default:
