@@ -35,7 +35,7 @@ func number(t tuple.Type) error {
 	switch {
 	case t.IsNumber():
 		return nil
-	case t.IsText():
+	case t.IsText() && t != tuple.Bytes:
 		return fmt.Errorf("needs an int or a float, not %s; convert it with int(…) or float(…)", t)
 	default:
 		return fmt.Errorf("needs an int or a float, not %s", t)

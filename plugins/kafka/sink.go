@@ -126,6 +126,9 @@ func (k keyColumns) append(dst []byte, tuples *tuple.Chunk, row int) []byte {
 }
 
 func (k keyColumns) format(dst []byte, tuples *tuple.Chunk, row int) []byte {
+	if len(k) == 1 && tuples.Columns[k[0]].Type == tuple.Bytes {
+		return append(dst, tuples.Columns[k[0]].Text(row)...)
+	}
 	if len(k) == 1 {
 		return tuples.Columns[k[0]].FormatPlain(dst, row)
 	}

@@ -30,6 +30,7 @@ func TestSpout(t *testing.T) {
 		"slots":             slotsMoveOnAndAreDropped,
 		"edits":             groupsAreJoinedAndSplit,
 		"numeric_both_ways": decimalsAreExact,
+		"bytea_both_ways":   bytesAreRaw,
 	} {
 		admin.exec("CREATE DATABASE " + name)
 		t.Run(name, func(t *testing.T) { test(t, connect(t, server, name)) })
@@ -364,4 +365,24 @@ streams:
   ask: {from: numbers, operations: [each: {id: 'decimal("1.1")'}, state_query: prices, sink: stdout]}
 `)
 	wantText(t, job.Run(run()...), `"v":`+huge)
+}
+
+func bytesAreRaw(t *testing.T, d *database) {
+	job := d.job("id: bytes, v: bytes", "table: t, key: id")
+	job.Write("1.in", lines(`{"id":"AFz/","v":""}`, `{"id":"aGk=","v":"AAo="}`))
+	job.Run(run()...)
+	d.want("SELECT encode(id, 'hex'), encode(v, 'hex'), pg_typeof(v) FROM t ORDER BY id", "005cff||bytea", "6869|000a|bytea")
+	job = testserver.NewJob(t, `
+spouts:
+  rows: {type: postgres, url: "`+d.url+`", table: t, fields: {id: bytes, v: bytes}}
+  numbers: {type: sequence, count: 1}
+states:
+  blobs: {type: postgres, url: "`+d.url+`", table: t, key: id, fields: {id: bytes, v: bytes}}
+streams:
+  copy: {from: rows, operations: [sink: stdout]}
+  ask: {from: numbers, operations: [each: {id: 'bytes("hi")'}, state_query: blobs, each: {found: v}, sink: stdout]}
+`)
+	output := job.Run(run()...)
+	wantText(t, output, `"id":"AFz/","v":""`)
+	wantText(t, output, `"found":"AAo="`)
 }

@@ -2,6 +2,8 @@ package postgres
 
 import (
 	"bytes"
+	"encoding/base64"
+	"encoding/hex"
 	"encoding/json"
 	"strings"
 
@@ -19,6 +21,8 @@ func converterFor(c column, field tuple.Type) converter {
 		return spellBool
 	case c.base == "bpchar": // the padding is no part of the value
 		return func(text []byte) []byte { return bytes.TrimRight(text, " ") }
+	case c.base == "bytea" && field == tuple.Bytes:
+		return hexToBase64
 	case c.base == "numeric" && field == tuple.Int:
 		return dropZeroPlaces
 	case c.category == arrayCategory && wantsJSON:
@@ -34,6 +38,12 @@ func dropZeroPlaces(text []byte) []byte {
 		return whole
 	}
 	return text
+}
+
+// hexToBase64 takes a bytea as the session asks for it, with bytea_output=hex.
+func hexToBase64(text []byte) []byte {
+	raw, _ := hex.AppendDecode(nil, bytes.TrimPrefix(text, []byte(`\x`)))
+	return base64.StdEncoding.AppendEncode([]byte{}, raw)
 }
 
 var trueText, falseText = []byte("true"), []byte("false")

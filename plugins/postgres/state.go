@@ -138,6 +138,8 @@ func selection(c column, field tuple.Type) string {
 	switch {
 	case c.category == stringCategory, c.category == boolCategory:
 		return value + "::text"
+	case c.base == "bytea" && field == tuple.Bytes:
+		return "encode(" + value + ", 'base64')"
 	case c.base == "numeric" && field == tuple.Int: // an int refuses 1.000, which in a file may mean a thousand
 		return "regexp_replace(" + value + "::text, '[.]0+$', '')"
 	case field == tuple.JSON || field.IsList():

@@ -192,6 +192,8 @@ func typeFor(t tuple.Type) string {
 		return "boolean"
 	case tuple.Time:
 		return "timestamptz"
+	case tuple.Bytes:
+		return "bytea"
 	default:
 		return "jsonb"
 	}

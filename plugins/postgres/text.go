@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"encoding/hex"
 	"encoding/json"
 	"strings"
 
@@ -16,6 +17,9 @@ import (
 func appendValue(dst []byte, v *tuple.Vector, row int, to column) []byte {
 	if to.category == arrayCategory && (v.Type.IsList() || v.Type == tuple.JSON) {
 		return appendArray(dst, v.FormatJSON(nil, row), to.base == "json[]" || to.base == "jsonb[]")
+	}
+	if v.Type == tuple.Bytes && to.base == "bytea" {
+		return hex.AppendEncode(append(dst, `\x`...), v.Text(row))
 	}
 	return v.FormatPlain(dst, row)
 }

@@ -17,7 +17,7 @@ var ErrMalformed = errors.New("malformed stored values")
 //	int, time, bool     01, then a zigzag varint
 //	float               01, then 8 bytes, little-endian
 //	decimal             01, then the unscaled number as a zigzag varint of up to 128 bits
-//	string, json        uvarint(length+1), then the bytes
+//	string, json, bytes uvarint(length+1), then the bytes
 //	list                uvarint(length+1), then each element
 
 // EncodeValue appends the stored form of row i.

@@ -2,6 +2,7 @@ package tuple
 
 import (
 	"bytes"
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"math"
@@ -25,7 +26,7 @@ type properties struct {
 	parse  func(v *Vector, i int, text []byte) error
 }
 
-// scalars has the types without a parameter by number, and then those with one.
+// scalars has the types without a parameter by number, and then decimals and Bytes.
 var scalars [listStep + 2]properties
 
 // The table is filled here because its functions refer back to it.
@@ -41,7 +42,7 @@ func init() {
 		JSON:     {name: "json", layout: TextLayout, format: formatText, parse: parseJSON},
 		JSON + 1: unknown, // expressions use this number for durations
 		listStep: {name: "decimal", layout: DecimalLayout, number: true, ordered: true, format: formatDecimal, parse: parseDecimal},
-		unknown,
+		{name: "bytes", layout: TextLayout, ordered: true, quoted: true, format: formatBytes, parse: parseBytes},
 	}
 }
 
@@ -54,13 +55,14 @@ func (t Type) properties() *properties {
 }
 
 var (
-	errNotNil   = errors.New("it is not null")
-	errNotInt   = errors.New("it is not a whole number that fits 64 bits")
-	errNotFloat = errors.New("it is not a finite number")
-	errNotBool  = errors.New("it is not true or false")
-	errNotTime  = errors.New("it is not an RFC 3339 time from 1678 to 2261")
-	errNotList  = errors.New("it is not a list")
-	errNotJSON  = errors.New("it is not JSON")
+	errNotNil    = errors.New("it is not null")
+	errNotInt    = errors.New("it is not a whole number that fits 64 bits")
+	errNotFloat  = errors.New("it is not a finite number")
+	errNotBool   = errors.New("it is not true or false")
+	errNotTime   = errors.New("it is not an RFC 3339 time from 1678 to 2261")
+	errNotList   = errors.New("it is not a list")
+	errNotBase64 = errors.New("it is not base64")
+	errNotJSON   = errors.New("it is not JSON")
 )
 
 func formatNil(dst []byte, _ *Vector, _ int) []byte { return append(dst, "null"...) }
@@ -156,4 +158,22 @@ func formatDecimal(dst []byte, v *Vector, i int) []byte {
 func parseDecimal(v *Vector, i int, text []byte) (err error) {
 	v.Decimals[i], err = decimal.Parse(text, v.Type.Scale())
 	return err
+}
+
+func formatBytes(dst []byte, v *Vector, i int) []byte {
+	return base64.StdEncoding.AppendEncode(dst, v.Text(i))
+}
+
+// parseBytes takes either alphabet of RFC 4648, with or without padding.
+func parseBytes(v *Vector, i int, text []byte) error {
+	encoding := base64.RawStdEncoding
+	if bytes.ContainsAny(text, "-_") {
+		encoding = base64.RawURLEncoding
+	}
+	raw, err := encoding.Strict().AppendDecode(nil, bytes.TrimRight(text, "="))
+	if err != nil {
+		return errNotBase64
+	}
+	v.SetText(i, raw)
+	return nil
 }

@@ -8,7 +8,7 @@ import (
 )
 
 // FormatPlain appends row i as a CSV cell or a table shows it: text as it is,
-// nil as nothing, a time in RFC 3339 UTC, a list as JSON.
+// nil as nothing, a time in RFC 3339 UTC, bytes in base64, a list as JSON.
 func (v *Vector) FormatPlain(dst []byte, i int) []byte {
 	switch {
 	case v.IsNil(i):
@@ -29,7 +29,7 @@ func (v *Vector) FormatJSON(dst []byte, i int) []byte {
 		return v.formatList(dst, i)
 	case !p.quoted:
 		return p.format(dst, v, i)
-	case p.layout == TextLayout:
+	case v.Type == String:
 		return QuoteJSON(dst, v.Text(i))
 	default:
 		return append(p.format(append(dst, '"'), v, i), '"')

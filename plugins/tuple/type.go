@@ -13,7 +13,7 @@ import (
 //
 // The numbers are stored in state folders and must not change. Below 0x8000, the lowest
 // three bits are a scalar type, and the others count the lists around it. From there on are
-// the types with a parameter: six bits for that, one for the scalar type, and eight for lists.
+// the decimals and Bytes: six bits for a parameter, one for the scalar type, and eight for lists.
 type Type uint16
 
 // The scalar types that have no parameter. DecimalOf and ListOf build the others.
@@ -38,6 +38,9 @@ const (
 	parameterListStep Type = 2 << parameterBits
 	firstDecimal           = parameterised
 )
+
+// Bytes is the type of raw values. It is held as String is, and written as base64 in text.
+const Bytes = parameterised | 1<<parameterBits
 
 // DecimalOf returns the type of exact numbers with scale digits after the point, from 0 to
 // decimal.MaxDigits.
@@ -65,8 +68,8 @@ func (t Type) step() Type {
 // ListOf returns the type of a list whose elements have type elem, for which CanNest must hold.
 func ListOf(elem Type) Type { return elem + elem.step() }
 
-// CanNest reports whether there is a type for lists of t. Lists of decimals nest 255 deep,
-// and others 4,095.
+// CanNest reports whether there is a type for lists of t. Lists of decimals or bytes nest 255
+// deep, and others 4,095.
 func (t Type) CanNest() bool { return t&^parameterised <= math.MaxInt16-t.step() }
 
 // IsList reports whether t is a list type.
@@ -88,7 +91,9 @@ func (t Type) IsNumber() bool { return !t.IsList() && t.properties().number }
 func (t Type) IsOrdered() bool { return t.Scalar().properties().ordered }
 
 // IsValid reports whether t is a type at all, as a number read from a file may not be.
-func (t Type) IsValid() bool { return t.Scalar() <= JSON || t.Scalar().IsDecimal() }
+func (t Type) IsValid() bool {
+	return t.Scalar() <= JSON || t.Scalar().IsDecimal() || t.Scalar() == Bytes
+}
 
 func (t Type) String() string {
 	switch {

@@ -15,13 +15,14 @@ func TestStoredTypes(t *testing.T) {
 		{JSON, 6, "json", TextLayout}, {List, 14, "list", ListLayout},
 		{ListOf(ListOf(Int)), 18, "list of list of int", ListLayout},
 		{DecimalOf(0), 0x8000, "decimal(0)", DecimalLayout}, {DecimalOf(38), 0x8026, "decimal(38)", DecimalLayout},
+		{Bytes, 0x8040, "bytes", TextLayout}, {ListOf(Bytes), 0x80c0, "list of bytes", ListLayout},
 		{ListOf(DecimalOf(2)), 0x8082, "list of decimal(2)", ListLayout},
 	} {
 		if uint16(c.typ) != c.number || c.typ.String() != c.name || c.typ.Layout() != c.layout || !c.typ.IsValid() {
 			t.Errorf("%s is %#x with layout %d, want %+v", c.typ, uint16(c.typ), c.typ.Layout(), c)
 		}
 	}
-	for _, number := range []Type{7, 15, 0x8027, 0x8040, 0xffff} {
+	for _, number := range []Type{7, 15, 0x8027, 0x8041, 0xffff} {
 		if number.IsValid() {
 			t.Errorf("%#x is a type", uint16(number))
 		}

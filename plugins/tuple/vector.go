@@ -23,7 +23,7 @@ type Vector struct {
 	Nils     []bool    // empty if no value is nil, else one for each row
 	Ints     []int64   // Int, Time, Bool (0 or 1) and Nil
 	Floats   []float64 // Float
-	Spans    []Span    // String and JSON, into Bytes; lists, into Elems
+	Spans    []Span    // String, JSON and Bytes, into Bytes; lists, into Elems
 	Bytes    []byte
 	Elems    *Vector
 	Decimals []decimal.Unscaled // decimal types, whose scale is the type's
@@ -131,7 +131,7 @@ func (v *Vector) IsNil(i int) bool { return len(v.Nils) > 0 && v.Nils[i] }
 // IsTrue reports whether row i of a Bool vector is true, not false or nil.
 func (v *Vector) IsTrue(i int) bool { return v.Ints[i] != 0 && !v.IsNil(i) }
 
-// Text returns row i of a String or JSON vector, without copying.
+// Text returns row i of a String, JSON or Bytes vector, without copying.
 func (v *Vector) Text(i int) []byte { return v.Bytes[v.Spans[i].Start:v.Spans[i].End] }
 
 // SetNil makes row i nil.
@@ -214,7 +214,7 @@ func (v *Vector) AppendDecimal(x decimal.Unscaled) {
 	v.appendNotNil()
 }
 
-// AppendText adds a copy of text to a String or JSON vector.
+// AppendText adds a copy of text to a String, JSON or Bytes vector.
 func (v *Vector) AppendText(text []byte) {
 	span := v.storeText(text)
 	v.Spans = append(v.Spans, span)

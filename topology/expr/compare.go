@@ -20,6 +20,7 @@ func orderOverloads() []overload {
 		for _, t := range (types{tuple.Int, tuple.Float, tuple.String, tuple.Time, duration, anyDecimal}) {
 			all = append(all, define(name, want.compare, tuple.Bool, t, t))
 		}
+		all = append(all, define(name, want.compare, tuple.Bool, tuple.Bytes, tuple.Bytes))
 		// These keep every digit of a 64-bit number, which a float would not.
 		for _, pair := range []types{{tuple.JSON, tuple.JSON}, {tuple.JSON, tuple.Int}, {tuple.Int, tuple.JSON}} {
 			all = append(all, prepared(name, want.prepareJSON, tuple.Bool, pair...))

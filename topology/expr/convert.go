@@ -199,6 +199,13 @@ func conversionOverloads() []overload {
 		define("int", sameValues, i, i), define("int", floatToInt, i, f), define("int", sameValues, i, tuple.Bool),
 		define("int", textToInt, i, s), define("int", textToInt, i, tuple.JSON),
 		define("float", sameValues, f, f), define("float", textToFloat, f, s), define("float", textToFloat, f, tuple.JSON),
+		define("bytes", textToBytes, tuple.Bytes, s),
+	}
+}
+
+func textToBytes(c *call) {
+	for i := range c.rows {
+		c.copyRow(i, c.args[0], i)
 	}
 }
 

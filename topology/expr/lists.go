@@ -3,6 +3,7 @@ package expr
 import (
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/expr-lang/expr/ast"
 
@@ -31,10 +32,13 @@ func genericOverloads(name string, args []*node) []overload {
 		}
 		return []overload{define(name, toJSON, tuple.String, first)}
 	case "type":
-		if first.IsDecimal() {
-			return []overload{define(name, nameDecimal, tuple.String, first)}
+		if first.IsDecimal() || first == tuple.Bytes {
+			return []overload{define(name, nameType, tuple.String, first)}
 		}
 	case "len":
+		if first == tuple.Bytes {
+			return []overload{define(name, listLength, tuple.Int, first)}
+		}
 		return []overload{define(name, listLength, tuple.Int, list), define(name, jsonLength, tuple.Int, tuple.JSON)}
 	case "first":
 		return []overload{define(name, elementAt(0), list.Elem(), list)}
@@ -73,9 +77,10 @@ func extremeOverloads(name string, count int) (all []overload) {
 	return append(all, prepared(name, toOneScale, anyDecimal, slices.Repeat(types{anyDecimal}, count)...))
 }
 
-func nameDecimal(c *call) {
+func nameType(c *call) {
+	name, _, _ := strings.Cut(c.args[0].Type.String(), "(")
 	for i := range c.rows {
-		c.setText(i, append(c.out.Bytes, "decimal"...))
+		c.setText(i, append(c.out.Bytes, name...))
 	}
 }
 

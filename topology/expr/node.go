@@ -215,7 +215,7 @@ func typeName(t tuple.Type) string {
 
 func describe(t tuple.Type) string {
 	switch t {
-	case tuple.Nil, tuple.JSON:
+	case tuple.Nil, tuple.JSON, tuple.Bytes:
 		return t.String()
 	case tuple.Int:
 		return "an int"

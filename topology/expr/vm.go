@@ -37,6 +37,9 @@ func vmOverloads() []overload {
 
 func vmListOverloads(name string, args []*node) []overload {
 	list, numbers := listType(args[0].typ), tuple.ListOf(tuple.Float)
+	if list.Scalar() == tuple.Bytes && (name == "sort" || name == "min" || name == "max") {
+		return nil // the VM would order them by their base64
+	}
 	var o overload
 	switch name {
 	case "type":
@@ -156,6 +159,8 @@ func goValue(v *tuple.Vector, i int) any {
 		return nil
 	case tuple.String:
 		return string(v.Text(i))
+	case tuple.Bytes:
+		return string(v.FormatPlain(nil, i))
 	case tuple.Int:
 		return int(v.Ints[i])
 	case tuple.Float:

@@ -83,6 +83,8 @@ func (in *input) convert(i int, s string) {
 		return
 	}
 	switch f.Type {
+	case tuple.Bytes:
+		refuse(def, "read its base64 as a string", "a field of type bytes has no translation")
 	case tuple.String:
 		in.values[i] = s
 	case tuple.Int, tuple.Float, tuple.Bool:

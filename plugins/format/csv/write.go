@@ -100,6 +100,9 @@ func (s *cellStyle) appendCell(dst []byte, column *tuple.Vector, row int) []byte
 	if column.Type == tuple.String {
 		return s.appendString(dst, column.Text(row))
 	}
+	if column.Type == tuple.Bytes {
+		return s.appendString(dst, column.FormatPlain(nil, row))
+	}
 	start := len(dst)
 	dst = column.FormatPlain(dst, row)
 	if s.decimal != '.' && column.Type.IsNumber() {

@@ -16,9 +16,9 @@ import (
 var (
 	typesByName = map[string]tuple.Type{
 		"string": tuple.String, "int": tuple.Int, "float": tuple.Float, "decimal": tuple.DecimalOf(0), "bool": tuple.Bool,
-		"time": tuple.Time, "list": tuple.List, "json": tuple.JSON,
+		"time": tuple.Time, "list": tuple.List, "json": tuple.JSON, "bytes": tuple.Bytes,
 	}
-	typeShape = config.Enum("string", "int", "float", "decimal", "bool", "time", "list", "json")
+	typeShape = config.Enum("string", "int", "float", "decimal", "bool", "time", "list", "json", "bytes")
 
 	fieldsShape = config.MapOf(config.OneOf(typeShape, config.Object(
 		config.Field{Name: "type", Shape: typeShape, Doc: "The field's type."},
@@ -112,7 +112,7 @@ func readField(name string, def config.Value, meta tuple.Schema) *Field {
 		return f.readMeta(meta)
 	case f.Type == tuple.Nil:
 		if def.IsValid() && (def.IsNull() || !typeName.IsSet()) {
-			def.Errorf("field %q needs a type: string, int, float, decimal, bool, time, list or json", name)
+			def.Errorf("field %q needs a type: string, int, float, decimal, bool, time, list, json or bytes", name)
 		}
 		return nil
 	case def.Get("from").IsGiven():

@@ -23,7 +23,9 @@ func (f *Field) SetColumn(out *tuple.Vector, cells []tuple.Span, text []byte, re
 		if row += f.setPlain(out, row, cells[row:], text); row == len(cells) {
 			return
 		}
-		if err := f.Set(out, row, text[cells[row].Start:cells[row].End]); err != nil {
+		if f.Type == tuple.Bytes && cells[row].Len() == 0 {
+			out.SetNil(row)
+		} else if err := f.Set(out, row, text[cells[row].Start:cells[row].End]); err != nil {
 			out.SetNil(row)
 			refuse(row, err)
 		}
@@ -65,7 +67,7 @@ func (f *Field) Set(out *tuple.Vector, row int, text []byte) (err error) {
 		out.SetText(row, text)
 		return nil
 	}
-	if text = bytes.TrimSpace(text); len(text) == 0 {
+	if text = bytes.TrimSpace(text); len(text) == 0 && f.Type != tuple.Bytes {
 		out.SetNil(row)
 		return nil
 	}
@@ -80,6 +82,9 @@ func (f *Field) Set(out *tuple.Vector, row int, text []byte) (err error) {
 		out.Ints[row], err = parseBool(text)
 	case tuple.Time:
 		out.Ints[row], err = f.time.Parse(text)
+	case tuple.Bytes:
+		// JSON's empty string keeps its quotes, and escape_formulas puts one before a plus sign.
+		err = out.ParsePlain(row, bytes.Trim(text, `"'`))
 	default:
 		err = jsontext.Set(out, row, text)
 	}

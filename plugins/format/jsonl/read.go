@@ -100,6 +100,7 @@ func (s *splitter) unquote(d *text.Decoder, c *text.Column) {
 		case cell.End == 0 || first == 'n':
 			cells[row] = tuple.Span{}
 			c.Vector.SetNil(row)
+		case first == '"' && cell.Len() == 2 && c.Type == tuple.Bytes: // an empty cell would be nil
 		case first == '"':
 			cells[row] = tuple.Span{Start: cell.Start + 1, End: cell.End - 1}
 			if inside := d.Text[cell.Start+1 : cell.End-1]; mayEscape && isUsed && bytes.IndexByte(inside, '\\') >= 0 {
