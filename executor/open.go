@@ -99,7 +99,7 @@ func (e *Engine) recoverLog(ctx context.Context) error {
 func (e *Engine) addSinks() {
 	config := sink.Config{
 		Plan: e.plan, Log: e.log, Supervisor: e.supervisor, Stdout: e.options.Stdout, Ephemeral: e.options.StateDir == "",
-		Rejected: e.metrics.rejectedBySink, Compact: e.catalog.CompactIfDue,
+		BufferBytes: e.budget.BufferBytes(), Rejected: e.metrics.rejectedBySink, Compact: e.catalog.CompactIfDue,
 	}
 	e.outbox = sink.NewOutbox(config)
 	signatures := e.log.Signatures()

@@ -172,7 +172,16 @@ type StreamEncoder interface {
 type FileEncoder interface {
 	Sink
 	// WriteFile writes one file. Each part holds whole tuples, and is lent until the next.
-	WriteFile(w io.Writer, parts iter.Seq[[]byte]) error
+	// Several files may be written at the same time.
+	WriteFile(w io.Writer, parts iter.Seq[[]byte], options FileOptions) error
+}
+
+// FileOptions say how one file is written.
+type FileOptions struct {
+	// Compression is zstd, snappy, gzip or none, or empty for the format's default.
+	Compression string
+	// BufferBytes, unless it is 0, is about the most memory that writing should take.
+	BufferBytes int
 }
 
 // MessageEncoder is a configured format that writes each tuple as a message.

@@ -5,6 +5,7 @@ import (
 	"io"
 	"iter"
 	"log/slog"
+	"time"
 
 	"tridentctl/plugins/tuple"
 )
@@ -50,6 +51,10 @@ type SinkEnv struct {
 	// and Receipt is what the writer returned for it.
 	Delivered uint64
 	Receipt   []byte
+	// Buffered is set if a BufferingWriter was not flushed after that delivery.
+	Buffered bool
+	// BufferBytes, unless it is 0, is the most memory that the sink should hold besides a delivery.
+	BufferBytes int
 	// Owed holds the pending deliveries after that one, which Deliver is about to be
 	// given. A crash may have left some of them at the destination, whole or in part.
 	Owed []Delivery
@@ -75,6 +80,17 @@ type SinkWriter interface {
 	// once only if it can tell what arrived before. The payload is lent for the call.
 	Deliver(context.Context, Delivery) (receipt []byte, err error)
 	io.Closer
+}
+
+// BufferingWriter is a SinkWriter that makes each delivery durable at once, but shows several
+// together, as in one file.
+type BufferingWriter interface {
+	SinkWriter
+	// Due returns when Flush should be called, or the zero time if nothing is buffered.
+	Due() time.Time
+	// Flush shows all that was delivered. It is also called at the end of a run, and again
+	// after a Temporary error, before any other delivery.
+	Flush(context.Context) error
 }
 
 // ReportSink shows one row a key. The engine keeps the rows in its store.

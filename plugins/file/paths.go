@@ -15,6 +15,7 @@ import (
 	"tridentctl/plugins/file/internal/disk"
 	"tridentctl/plugins/file/internal/glob"
 	"tridentctl/plugins/file/internal/identity"
+	"tridentctl/plugins/file/internal/sink"
 	"tridentctl/plugins/format"
 )
 
@@ -59,7 +60,7 @@ func checkExpansion(path config.Value, isLiteral func(n int) bool) bool {
 	case strings.HasPrefix(text, "~/"):
 		reportPath(path, isLiteral(1), "write ${HOME} for the home folder", "~ is taken as the name of a folder")
 	case at != nil:
-		reportPath(path, isLiteral(at[1]), "only variables are filled in, as in out-${DAY}.csv with --set DAY=2026-01-01",
+		reportPath(path, isLiteral(at[1]), "only variables are filled in, as in out-${DAY}.csv with --set DAY=2026-01-01; a sink whose path ends in / takes `partition_by`",
 			"%s is not filled in, as a path is no template", text[at[0]:at[1]])
 	default:
 		return false
@@ -82,8 +83,13 @@ func checkSinkPath(def config.Value) {
 	extension, hasFormat := extensionOf(text), def.Get("format").IsSet()
 	switch other := binaryFormats[extension] + textFormats[extension]; {
 	case checkExpansion(path, isFolder):
+	case sink.IsFolder(def):
+		if status, err := disk.Stat(disk.Locate(path.Dir(), filepath.Clean(text)).Path); err == nil && status.Regular {
+			reportPath(path, true, "for a folder of parts, choose another path",
+				"%s is a file; only a state that has been appending to it goes on doing so", filepath.Clean(text))
+		}
 	case compression.Of(text) != compression.None:
-		path.Errorf("a file sink does not compress; leave %s out of the name", filepath.Ext(text))
+		path.Errorf("only a folder of parts is compressed; leave %s out of the name, or end the path in / and set `compression`", filepath.Ext(text))
 	case otherArchives[extension] != "":
 		reportPath(path, false, "", "a file sink does not compress; leave %s out of the name", filepath.Ext(text))
 	case other != "" && !format.IsExtension(def, extension) && (!hasFormat || binaryFormats[extension] != ""):
@@ -92,7 +98,7 @@ func checkSinkPath(def config.Value) {
 	case strings.Contains(filepath.Base(text), "*"):
 		reportPath(path, false, "name the file", "a file sink writes one file, and * is taken as part of its name")
 	case strings.HasSuffix(text, "/"):
-		reportPath(path, true, "name the file", "a file sink writes one file, not a folder; this one is %s", filepath.Clean(text))
+		reportPath(path, true, "name the file", "a sink with `key` writes one file, not a folder; this one is %s", filepath.Clean(text))
 	}
 }
 

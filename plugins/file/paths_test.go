@@ -26,8 +26,10 @@ func TestPathsThatAskForWhatIsNotDone(t *testing.T) {
 		`o.parquet`: refused, `o.AVRO`: refused, `o.xlsx`: refused, `o.xml`: refused, `o.csv.bz2`: refused, `o.zip`: refused,
 		`o.jsonl.lz4, format: jsonl`: refused, `"s3://b/o.jsonl"`: refused, `"file:///o.csv"`: refused, `"~/o.csv"`: refused,
 		`"day={day}/o.csv"`: refused, `"o-{{ .day }}.csv"`: refused, `"o-%Y%m%d.csv"`: refused, `o-$DAY.csv`: refused, `"*.csv"`: refused,
-		`o.xls, format: tsv`: note, `out/`: note, `"{jobs}/o.csv"`: note,
-		`o.xml, format: lines`: fine, `o.json`: fine, `o`: fine, `100%done.csv`: fine, `"a:b.csv"`: fine, `x.parquet/o.csv`: fine,
+		`o.xls, format: tsv`: note, `out/, key: [k]`: note, `text.xls/`: note, `"{jobs}/o.csv"`: note,
+		`o.csv, partition_by: [k]`: refused, `out/, key: [k], roll: {every: 1s}`: refused, `out/, compression: snappy`: refused,
+		`out/, roll: {bytes: 0}`: refused, `out/, partition_by: [k, k]`: refused,
+		`o.xml, format: lines`: fine, `o.json`: fine, `out/`: fine, `o`: fine, `100%done.csv`: fine, `"a:b.csv"`: fine, `x.parquet/o.csv`: fine,
 	} {
 		def, doc := f.Parse(Sink.Options, "{path: "+yaml+"}")
 		Sink.Configure(def)

@@ -26,6 +26,8 @@ var OutputOptions = writingStreams.keys()
 
 // Output is a checked output format.
 type Output struct {
+	name, extension string
+
 	stream plugins.StreamEncoder // nil if the format writes only whole files
 	file   plugins.FileEncoder
 }
@@ -35,7 +37,7 @@ type Output struct {
 func NewOutput(def config.Value, path string) *Output {
 	out := NewFileOutput(def, path)
 	if out.stream == nil {
-		def.Get("format").Errorf("format %s writes only whole files, so nothing can be appended; use another format, or a file sink with `key`",
+		def.Get("format").Errorf("format %s writes only whole files, so nothing can be appended; use another format, or a file sink whose path ends in /, for a folder of parts",
 			OutputName(def, path))
 	}
 	return out
@@ -52,11 +54,26 @@ func NewFileOutput(def config.Value, path string) *Output {
 
 func newOutput(t plugins.FormatType, def config.Value) *Output {
 	env := plugins.FormatEnv{Name: t.Name}
-	if t.WriteStream.Configure == nil {
-		return &Output{file: t.WriteFile.Configure(def, env)}
+	o := &Output{name: t.Name, extension: "." + t.Name}
+	if len(t.Extensions) > 0 {
+		o.extension = t.Extensions[0]
 	}
-	return &Output{stream: t.WriteStream.Configure(def, env)}
+	if t.WriteStream.Configure == nil {
+		o.file = t.WriteFile.Configure(def, env)
+	} else {
+		o.stream = t.WriteStream.Configure(def, env)
+	}
+	return o
 }
+
+// Name returns the format's, such as "csv".
+func (o *Output) Name() string { return o.name }
+
+// Extension returns the one for files of the format, such as ".csv".
+func (o *Output) Extension() string { return o.extension }
+
+// IsStream reports whether the output can be appended to. Any other format compresses its files by itself.
+func (o *Output) IsStream() bool { return o.stream != nil }
 
 // NewCSVOutput returns csv with its default options.
 func NewCSVOutput() *Output {
@@ -90,9 +107,9 @@ func (o *Output) Header() []byte {
 }
 
 // WriteFile writes a whole file, of the parts that the encoders gave.
-func (o *Output) WriteFile(w io.Writer, parts iter.Seq[[]byte]) error {
+func (o *Output) WriteFile(w io.Writer, parts iter.Seq[[]byte], options plugins.FileOptions) error {
 	if o.stream == nil {
-		return o.file.WriteFile(w, parts)
+		return o.file.WriteFile(w, parts, options)
 	}
 	if _, err := w.Write(o.Header()); err != nil {
 		return err

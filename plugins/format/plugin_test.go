@@ -66,7 +66,7 @@ type indexed struct {
 	blockRows int
 }
 
-func (x indexed) WriteFile(w io.Writer, parts iter.Seq[[]byte]) (err error) {
+func (x indexed) WriteFile(w io.Writer, parts iter.Seq[[]byte], _ plugins.FileOptions) (err error) {
 	for part := range parts {
 		_, err = w.Write(part)
 	}

@@ -128,6 +128,9 @@ func (in *input) readByHeading(headers Headers, kind, literal, glob string) erro
 func (o *operation) fileSink(t *table, def config.Value) []string {
 	path, kind := def.Get("path"), format.OutputName(def, def.Get("path").Text())
 	refuseKey(def, "key", "use a postgres or kafka sink with this key", "Flink only appends to files, so it cannot keep a report")
+	for _, key := range []string{"partition_by", "roll", "compression"} {
+		refuseKey(def, key, "remove it", "`"+key+"` is not translated to Flink")
+	}
 	if (kind == "csv" || kind == "tsv") && def.Get("header").Bool() && !def.Get("key").IsSet() {
 		refuse(path, "add header: false, or write jsonl", "Flink writes no header")
 	}

@@ -90,15 +90,15 @@ func (l *Log) Sink(name string) Sink {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	s := l.metadata.sink(name)
-	return Sink{Delivered: s.Delivered, Receipt: s.Receipt, Pending: slices.Clone(s.Pending)}
+	return Sink{Delivered: s.Delivered, Receipt: s.Receipt, Buffered: s.Buffered, Pending: slices.Clone(s.Pending)}
 }
 
-// SinksWithPending returns the names of those that have pending deliveries, sorted.
+// SinksWithPending returns the names of those that have pending or buffered deliveries, sorted.
 func (l *Log) SinksWithPending() []string {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	sinks := l.metadata.sinks
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(sinks)), func(name string) bool { return len(sinks[name].Pending) == 0 })
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(sinks)), func(name string) bool { return len(sinks[name].Pending) == 0 && !sinks[name].Buffered })
 }
 
 // WasRejected reports whether on_error has already dealt with a row of a pending delivery.

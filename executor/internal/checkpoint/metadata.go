@@ -32,6 +32,7 @@ type Spout struct {
 type Sink struct {
 	Delivered uint64
 	Receipt   []byte
+	Buffered  bool // it has yet to flush some of what was delivered
 	Pending   []plugins.Delivery
 	rejected  map[Rejection]bool
 }
@@ -82,6 +83,7 @@ func (m *Metadata) Apply(s store.Section) error {
 		m.sink(s.Name).rejected[Rejection{r.Uvarint(), r.Uvarint()}] = true
 	case receiptKind:
 		m.sink(s.Name).acknowledge(r.Uvarint(), readBytes(r))
+		m.sink(s.Name).Buffered = len(r.Rest) > 0
 	default:
 		return fmt.Errorf("the store has a section of kind %q: %w", s.Kind, store.ErrNewerFormat)
 	}
@@ -147,7 +149,7 @@ func (s *Spout) appendSnapshot(record store.Record, name string) store.Record {
 }
 
 func (s *Sink) appendSnapshot(record store.Record, name string) store.Record {
-	record = append(record, ReceiptSection(name, s.Delivered, s.Receipt))
+	record = append(record, ReceiptSection(name, s.Delivered, s.Receipt, s.Buffered))
 	for _, d := range s.Pending {
 		copied := plugins.Delivery{Number: d.Number}
 		for _, part := range d.Payload {

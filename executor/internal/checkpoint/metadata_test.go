@@ -10,7 +10,7 @@ import (
 func FuzzMetadata(f *testing.F) {
 	updates := []OffsetUpdate{{Partition: "a", From: []byte("1"), To: []byte("2"), Task: 1}, {Partition: "b", Forget: true}}
 	for _, s := range []store.Section{
-		PositionsSection("in", 3, updates), BatchMetaSection("in", BatchMeta{4, updates}), ReceiptSection("out", 2, []byte("r")),
+		PositionsSection("in", 3, updates), BatchMetaSection("in", BatchMeta{4, updates}), ReceiptSection("out", 2, []byte("r"), true),
 		RejectionSection("out", Rejection{1, 2}), SignatureSection("s", Signature{"text", true}),
 	} {
 		f.Add(s.Kind, s.Data)

@@ -124,9 +124,14 @@ func RejectionSection(sink string, r Rejection) store.Section {
 	return store.Section{Kind: rejectionKind, Name: sink, Data: binary.AppendUvarint(binary.AppendUvarint(nil, r.Delivery), r.Row)}
 }
 
-// ReceiptSection says that a sink's deliveries up to a number have arrived.
-func ReceiptSection(sink string, number uint64, receipt []byte) store.Section {
-	return store.Section{Kind: receiptKind, Name: sink, Data: appendBytes(binary.AppendUvarint(nil, number), receipt)}
+// ReceiptSection says that a sink's deliveries up to a number have arrived, and whether it
+// has yet to flush some of them.
+func ReceiptSection(sink string, number uint64, receipt []byte, buffered bool) store.Section {
+	data := appendBytes(binary.AppendUvarint(nil, number), receipt)
+	if buffered {
+		data = append(data, 1)
+	}
+	return store.Section{Kind: receiptKind, Name: sink, Data: data}
 }
 
 // readBytes returns a copy, which is nil if it is empty.

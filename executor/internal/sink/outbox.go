@@ -25,6 +25,8 @@ type Config struct {
 	Supervisor *supervise.Supervisor
 	Stdout     io.Writer
 	Ephemeral  bool // no later run will deliver what this one leaves
+	// BufferBytes is the memory that each sink may use.
+	BufferBytes int
 	// Rejected is told of each row that a destination refused and on_error dealt with.
 	Rejected func(sample string)
 	// Compact is called after a dead letter is logged, since that makes the log grow.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"time"
 
 	"tridentctl/executor/internal/checkpoint"
 	"tridentctl/executor/internal/store"
@@ -74,6 +75,7 @@ func (w *writer) open(ctx context.Context) (destination plugins.SinkWriter, err 
 	o, stored := w.outbox, w.outbox.Log.Sink(w.sink.Name)
 	env := plugins.SinkEnv{
 		Name: w.sink.Name, StoreID: o.Log.Records.ID(), Delivered: stored.Delivered, Receipt: stored.Receipt,
+		Buffered: stored.Buffered, BufferBytes: o.BufferBytes,
 		Owed: stored.Pending, Reject: w.reject, Stdout: o.Stdout, Log: o.Supervisor.Log,
 	}
 	err = o.Supervisor.Retry(ctx, label(w.sink), func() (err error) {
@@ -92,14 +94,16 @@ func (w *writer) run(ctx context.Context, destination plugins.SinkWriter) (err e
 	defer w.stop()
 	// The run must fail before stop completes the waiting batches, or more would start.
 	defer func() { w.outbox.Supervisor.Fail(err) }()
-	for d := w.next(); d != nil; d = w.next() {
+	for ended := false; !ended && err == nil; {
+		var d *pendingDelivery
+		if d, ended = w.next(flushDue(destination)); d == nil {
+			err = w.flush(ctx, destination)
+			continue
+		}
 		if err := d.commit.Wait(); err != nil {
 			return errors.Join(err, supervise.Guard(destination.Close))
 		}
 		err = w.deliver(ctx, destination, d)
-		if err != nil {
-			break
-		}
 	}
 	if ctx.Err() != nil && errors.Is(err, context.Canceled) {
 		err = w.outbox.leavePending(w.sink)
@@ -110,19 +114,27 @@ func (w *writer) run(ctx context.Context, destination plugins.SinkWriter) (err e
 	return nil
 }
 
-// next waits for a delivery, and returns nil if none will come.
-func (w *writer) next() *pendingDelivery {
-	for {
+// next waits for a delivery. It returns nil if none will come, or once due has passed, unless that is zero.
+func (w *writer) next(due time.Time) (_ *pendingDelivery, ended bool) {
+	var timeout <-chan time.Time
+	for due.IsZero() || time.Now().Before(due) {
 		w.mu.Lock()
 		queue, closed := w.queue, w.closed
 		w.mu.Unlock()
 		if len(queue) > 0 {
-			return queue[0]
+			return queue[0], false
 		} else if closed {
-			return nil
+			return nil, true
 		}
-		<-w.enqueued
+		if !due.IsZero() {
+			timeout = time.After(time.Until(due))
+		}
+		select {
+		case <-w.enqueued:
+		case <-timeout:
+		}
 	}
+	return nil, false
 }
 
 func (w *writer) deliver(ctx context.Context, destination plugins.SinkWriter, d *pendingDelivery) error {
@@ -136,9 +148,7 @@ func (w *writer) deliver(ctx context.Context, destination plugins.SinkWriter, d 
 	if err != nil {
 		return err
 	}
-	// Waiting for the write means that a kill repeats one delivery at most.
-	if err := w.outbox.Log.AppendUnsynced(checkpoint.ReceiptSection(w.sink.Name, d.Number, receipt)).Wait(); err != nil {
-		supervisor.Fail(err) // it is the store's fault, so it is reported without the sink's name
+	if err := w.acknowledge(d.Number, receipt, !flushDue(destination).IsZero()); err != nil {
 		return err
 	}
 	w.mu.Lock()
@@ -146,6 +156,36 @@ func (w *writer) deliver(ctx context.Context, destination plugins.SinkWriter, d 
 	w.queue[0], w.queue = nil, w.queue[1:]
 	d.arrived = true
 	close(d.done)
+	return nil
+}
+
+// acknowledge waits for the write, so that a kill repeats one delivery at most.
+func (w *writer) acknowledge(number uint64, receipt []byte, buffered bool) error {
+	err := w.outbox.Log.AppendUnsynced(checkpoint.ReceiptSection(w.sink.Name, number, receipt, buffered)).Wait()
+	w.outbox.Supervisor.Fail(err) // it is the store's fault, so it is reported without the sink's name
+	return err
+}
+
+// flushDue returns when a sink should be flushed, or the zero time.
+func flushDue(destination plugins.SinkWriter) time.Time {
+	if buffering, buffers := destination.(plugins.BufferingWriter); buffers {
+		return buffering.Due()
+	}
+	return time.Time{}
+}
+
+func (w *writer) flush(ctx context.Context, destination plugins.SinkWriter) error {
+	buffering, buffers := destination.(plugins.BufferingWriter)
+	if !buffers {
+		return nil
+	}
+	supervisor := w.outbox.Supervisor
+	if err := supervisor.Retry(ctx, label(w.sink), func() error { return buffering.Flush(supervisor.Grace) }); err != nil {
+		return err
+	}
+	if stored := w.outbox.Log.Sink(w.sink.Name); stored.Buffered {
+		return w.acknowledge(stored.Delivered, stored.Receipt, false)
+	}
 	return nil
 }
 

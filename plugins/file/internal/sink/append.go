@@ -99,7 +99,7 @@ func (a *appender) recover(last receipt, env plugins.SinkEnv) (err error) {
 			return err
 		}
 	}
-	return syncFolder(filepath.Dir(a.path))
+	return disk.SyncFolder(filepath.Dir(a.path))
 }
 
 func (a *appender) checkExcess(pending []plugins.Delivery) error {

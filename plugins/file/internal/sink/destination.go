@@ -1,4 +1,5 @@
-// Package sink is the file sink. It appends to a file exactly once, or replaces a report.
+// Package sink is the file sink. It appends to a file exactly once, or replaces a report,
+// and leaves a path that ends in / to package folder.
 package sink
 
 import (
@@ -26,6 +27,10 @@ func Configure(def config.Value) plugins.Sink {
 	path := def.Get("path")
 	at := disk.Locate(path.Dir(), filepath.Clean(path.Text()))
 	d := destination{name: at.Name, path: at.Path, folder: path.Dir()}
+	if IsFolder(def) {
+		return newFolderSink(def, d)
+	}
+	refuseFolderOptions(def)
 	if def.Get("key").IsSet() {
 		d.output = format.NewFileOutput(def, d.name)
 		return &reportSink{d}
@@ -46,7 +51,7 @@ func checkRegular(path string) error {
 	case err != nil || info.Mode().IsRegular():
 		return nil
 	case info.IsDir():
-		return errors.New(path + " is a folder; a file sink's path names the file itself")
+		return errors.New(path + " is a folder; name the file itself, or end the path in / for a folder of parts")
 	default:
 		return errors.New(path + " is not a regular file; the `stdout` sink writes to a pipe or a terminal")
 	}
@@ -64,13 +69,5 @@ func makeFolder(path string) error {
 	if err := os.Mkdir(path, 0o777); err != nil && !errors.Is(err, os.ErrExist) {
 		return err
 	}
-	return syncFolder(parent)
-}
-
-func syncFolder(path string) error {
-	folder, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(folder.Sync(), folder.Close())
+	return disk.SyncFolder(parent)
 }

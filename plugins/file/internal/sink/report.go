@@ -8,6 +8,9 @@ import (
 	"iter"
 	"os"
 	"path/filepath"
+
+	"tridentctl/plugins"
+	"tridentctl/plugins/file/internal/disk"
 )
 
 // reportSink keeps a file equal to the rows that the engine holds for it.
@@ -35,7 +38,7 @@ func (s *reportSink) Replace(ctx context.Context, parts iter.Seq[[]byte]) error 
 		_ = os.Remove(temporary)
 		return err
 	}
-	return syncFolder(folder)
+	return disk.SyncFolder(folder)
 }
 
 func (s *reportSink) writeTemporary(ctx context.Context, path string, parts iter.Seq[[]byte]) (err error) {
@@ -58,7 +61,7 @@ func (s *reportSink) writeTemporary(ctx context.Context, path string, parts iter
 			}
 		}
 	}
-	if err := cmp.Or(s.output.WriteFile(out, untilStopped), ctx.Err()); err != nil {
+	if err := cmp.Or(s.output.WriteFile(out, untilStopped, plugins.FileOptions{}), ctx.Err()); err != nil {
 		return err
 	}
 	if err := out.Flush(); err != nil {
