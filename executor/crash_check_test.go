@@ -81,14 +81,14 @@ type crashRun struct {
 func openCrashRun(source string, fs *simfs.FS, world *crashWorld, step int) (*crashRun, error) {
 	r := &crashRun{world: world}
 	// Without this wait, so short a run could end before any compaction does.
-	spout := &crashSource{step: step, beforeEmit: func() { _ = r.log.Records.AwaitCompaction() }}
+	spout := &crashSource{step: step, beforeEmit: func() { _ = r.log.Store().AwaitCompaction() }}
 	plan, diagnostics := topology.Load("crash.yaml", []byte(source), topology.Options{Registry: world.registry(spout), ToRun: true})
 	if plan == nil {
 		return nil, fmt.Errorf("%v", diagnostics)
 	}
 	var err error
 	r.Engine, err = Open(context.Background(), plan, Options{
-		StateDir: "state", Workers: 1 + step%3, fs: fs, compactionFloor: 1,
+		StateDir: "state", Workers: 1 + step%3, fs: fs, segmentBytes: 1,
 		Committed: func(group string, _ time.Duration) {
 			world.mu.Lock()
 			defer world.mu.Unlock()

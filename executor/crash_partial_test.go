@@ -32,13 +32,13 @@ func TestCompactionNeverStoresContentsThatFailedToReload(t *testing.T) {
 		for r.supervisor.Err() == nil && r.isReadable("totals") {
 			time.Sleep(time.Millisecond)
 		}
-		_ = r.log.Records.AwaitCompaction()
+		_ = r.log.Store().AwaitCompaction()
 		return errors.New(strings.Repeat("long enough to make a compaction due. ", 1000))
 	}
 	if err := r.Run(context.Background()); !strings.Contains(fmt.Sprint(err), "overflows") {
 		t.Fatalf("got %v, want an overflow", err)
 	}
-	if err := errors.Join(r.log.Records.AwaitCompaction(), r.Close()); err != nil {
+	if err := errors.Join(r.log.Store().AwaitCompaction(), r.Close()); err != nil {
 		t.Fatal(err)
 	}
 	if r, err = openCrashRun(source, disk, world, crashFirstStep); err == nil {

@@ -56,6 +56,9 @@ func (v *View) Close() error {
 	for _, f := range v.functions {
 		err = errors.Join(err, supervise.Guard(f.program.Close))
 	}
+	if v.ownsCatalog {
+		err = errors.Join(err, v.catalog.Close(false))
+	}
 	return err
 }
 

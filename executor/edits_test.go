@@ -63,7 +63,7 @@ func TestATxidStoredWithoutSettingsIsReadAnew(t *testing.T) {
 	r := newRig(t)
 	r.spout("shelf", newShelf(map[string][]int64{"a": {1, 2}}))
 	out := r.tray("tray")
-	s, err := store.Open(vfs.OS{}, r.options.StateDir, nil)
+	s, err := store.Open(vfs.OS{}, r.options.StateDir, store.Options{})
 	r.must(err)
 	// Txid 1 of spout "in" takes partition "a" from its start to "1", as the first release wrote it.
 	r.must(errors.Join(s.Append(store.Record{{Kind: 'C', Name: "in", Data: []byte("\x01\x01a\x01\x011\x00\x00")}}).Wait(), s.Close()))

@@ -16,7 +16,6 @@ import (
 	"time"
 
 	"tridentctl/executor/internal/batch"
-	"tridentctl/executor/internal/catalog"
 	"tridentctl/executor/internal/checkpoint"
 	"tridentctl/executor/internal/memory"
 	"tridentctl/executor/internal/pipeline"
@@ -41,16 +40,15 @@ type Options struct {
 	// durable. It is called from many goroutines.
 	Committed func(group string, latency time.Duration)
 
-	fs              vfs.FS
-	compactionFloor int64
-	backoff         supervise.Backoff
+	fs           vfs.FS
+	segmentBytes int64
+	backoff      supervise.Backoff
 }
 
 func (o Options) withDefaults() Options {
 	o.Workers = cmp.Or(o.Workers, runtime.GOMAXPROCS(0))
 	o.Memory = cmp.Or(o.Memory, DefaultMemory())
 	o.Log = cmp.Or(o.Log, slog.New(slog.DiscardHandler))
-	o.compactionFloor = cmp.Or(o.compactionFloor, catalog.DefaultCompactionFloor)
 	o.backoff = cmp.Or(o.backoff, supervise.DefaultBackoff)
 	if o.fs == nil {
 		o.fs = vfs.OS{}
@@ -73,7 +71,7 @@ type Engine struct {
 	groups   []*batch.Group
 	ingests  map[string]http.Handler
 
-	awaitsCompaction bool // Close lets it finish
+	endedByItself bool // Run was not stopped
 }
 
 // Run commits batches until all input has ended and all output is delivered. If the
@@ -102,6 +100,7 @@ func (e *Engine) Run(ctx context.Context) error {
 		}
 	}
 	processing.Wait()
+	e.endedByItself = ctx.Err() == nil
 	close(groupsDone)
 	background.Wait()
 	e.outbox.Close()
@@ -124,13 +123,7 @@ func (e *Engine) Close() error {
 		err = errors.Join(err, supervise.Guard(program.Close))
 	}
 	e.supervisor.Close()
-	if e.log == nil {
-		return err
-	}
-	if e.awaitsCompaction {
-		_ = e.log.Records.AwaitCompaction() // Close gives the same failure
-	}
-	if closeErr := e.log.Records.Close(); !errors.Is(e.supervisor.Err(), closeErr) {
+	if closeErr := e.catalog.Close(e.endedByItself); !errors.Is(e.supervisor.Err(), closeErr) {
 		err = errors.Join(err, closeErr)
 	}
 	return err

@@ -70,7 +70,7 @@ const (
 func startLockRig(t *testing.T, operations, slow string) *lockRig {
 	r := &lockRig{rig: newRig(t), a: endlessShelf(map[string][]int64{"p": {}}), b: endlessShelf(map[string][]int64{"p": {}})}
 	r.gate = &gate{new(directory), make(chan struct{}), make(chan error)}
-	r.options.compactionFloor = 1
+	r.options.segmentBytes = 1
 	r.spout("a", r.a)
 	r.spout("b", r.b)
 	r.plugins = append(r.plugins,
@@ -139,7 +139,7 @@ func TestACallThatHangsInABatchHoldsUpNobodyElse(t *testing.T) {
 			r.awaitSums("[[11,465]]")
 
 			// The compaction that fell due meanwhile is made now, and loses nothing.
-			r.must(errors.Join(r.engine.catalog.CompactIfDue(), r.engine.log.Records.AwaitCompaction(), r.stop()))
+			r.must(errors.Join(r.engine.catalog.CompactIfDue(), r.engine.log.Store().AwaitCompaction(), r.stop()))
 			if report, err := store.Verify(vfs.OS{}, r.options.StateDir, nil); err != nil || report.SnapshotBytes == 0 {
 				t.Errorf("there was no compaction: %v, %v", report, err)
 			}

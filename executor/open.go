@@ -8,14 +8,12 @@ import (
 	"slices"
 
 	"tridentctl/executor/internal/batch"
-	"tridentctl/executor/internal/checkpoint"
 	"tridentctl/executor/internal/edit"
 	"tridentctl/executor/internal/memory"
 	"tridentctl/executor/internal/operator"
 	"tridentctl/executor/internal/pipeline"
 	"tridentctl/executor/internal/sink"
 	"tridentctl/executor/internal/spout"
-	"tridentctl/executor/internal/store"
 	"tridentctl/executor/internal/supervise"
 	"tridentctl/plugins"
 	"tridentctl/topology"
@@ -27,8 +25,9 @@ func Open(ctx context.Context, plan *topology.Plan, options Options) (*Engine, e
 		return nil, errors.New("the topology has unset variables")
 	}
 	options = options.withDefaults()
+	budget := memory.NewBudget(options.Memory)
 	e := &Engine{
-		View: newView(plan, options.Workers, options.Log), options: options, budget: memory.NewBudget(options.Memory),
+		View: newView(plan, options.Workers, budget, options.Log), options: options, budget: budget,
 		metrics: newMetrics(plan, options), ingests: map[string]http.Handler{},
 	}
 	e.supervisor = supervise.New(ctx, options.Log, options.backoff, e.metrics.retried)
@@ -50,6 +49,9 @@ func (e *Engine) open(ctx context.Context) (err error) {
 	if err := edit.Check(e.plan, e.budget.FitBatches(e.plan), groups, e.catalog, e.log, e.options.Log); err != nil {
 		return err
 	}
+	if err := e.catalog.Restore(); err != nil {
+		return err
+	}
 	for _, s := range e.plan.States {
 		if err := e.catalog.LoadStatic(ctx, s); err != nil {
 			return err
@@ -58,8 +60,7 @@ func (e *Engine) open(ctx context.Context) (err error) {
 	if err := e.addGroups(groups); err != nil {
 		return err
 	}
-	e.awaitsCompaction, err = e.catalog.ResumeCompaction()
-	return err
+	return e.catalog.ResumeCompaction()
 }
 
 // openPrograms compiles and opens every batch group, and adds its tables to the catalog.
@@ -78,21 +79,14 @@ func (e *Engine) openPrograms() (groups []*edit.Group, err error) {
 	return groups, e.openFunctions(e.supervisor.Grace)
 }
 
-func (e *Engine) recoverLog(ctx context.Context) error {
-	logged := true
+func (e *Engine) recoverLog(ctx context.Context) (err error) {
+	e.catalog.SetSegmentBytes(e.options.segmentBytes)
 	if e.options.StateDir == "" {
-		logged = slices.ContainsFunc(e.programs, (*pipeline.Program).MayFailLate)
-		e.log = checkpoint.NewLog(checkpoint.NewMemoryRecords(logged), checkpoint.NewMetadata())
+		e.log, err = e.catalog.OpenEphemeral(slices.ContainsFunc(e.programs, (*pipeline.Program).MayFailLate))
 	} else {
-		recovery := e.catalog.Recover()
-		records, err := store.Open(e.options.fs, e.options.StateDir, func(record store.Record) error { return recovery.Replay(ctx, record) })
-		if err != nil {
-			return err
-		}
-		e.log = checkpoint.NewLog(records, recovery.Metadata)
+		e.log, err = e.catalog.Open(ctx, e.options.fs, e.options.StateDir)
 	}
-	e.catalog.Attach(e.log, logged, e.options.compactionFloor)
-	return nil
+	return err
 }
 
 // addSinks comes before this run's signatures are stored, since it asks what earlier runs had.
@@ -109,7 +103,7 @@ func (e *Engine) addSinks() {
 			continue
 		}
 		e.reports = append(e.reports, sink.NewReport(config, table))
-		if table.Len() > 0 || signatures[table.Name].InUse && e.hasCommitted() {
+		if table.Recovered || signatures[table.Name].InUse && e.hasCommitted() {
 			table.Changed.Raise() // a crash may have come before the last rewrite
 		}
 	}

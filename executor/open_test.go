@@ -53,14 +53,14 @@ func TestAStateThatHoldsNothingMayChange(t *testing.T) {
 
 func TestAStateLeftOutKeepsItsRowsAndDrawsAWarning(t *testing.T) {
 	r := newRig(t)
-	r.options.compactionFloor = 1
+	r.options.segmentBytes = 1
 	r.run(summing(4, "sums", "n % 2", "sum: sum(n)"))
 	if logged := r.logged.take(); logged != "" {
 		t.Errorf("a first run logged %s", logged)
 	}
 	for count := 5; count < 40; count++ {
 		e := r.open(summing(count, "other", "0", "count: count()"))
-		r.must(errors.Join(e.Run(t.Context()), e.log.Records.AwaitCompaction(), e.Close()))
+		r.must(errors.Join(e.Run(t.Context()), e.log.Store().AwaitCompaction(), e.Close()))
 	}
 	if logged := r.logged.take(); strings.Count(logged, "is new, and starts behind") != 1 {
 		t.Errorf("the log is:\n%s", logged)
@@ -76,7 +76,7 @@ func TestAStateLeftOutKeepsItsRowsAndDrawsAWarning(t *testing.T) {
 
 func TestAnUnknownSectionIsRefused(t *testing.T) {
 	r := newRig(t)
-	s, err := store.Open(vfs.OS{}, r.options.StateDir, nil)
+	s, err := store.Open(vfs.OS{}, r.options.StateDir, store.Options{})
 	r.must(err)
 	r.must(errors.Join(s.Append(store.Record{{Kind: '?'}}).Wait(), s.Close()))
 	_, openErr := Open(t.Context(), r.plan(summing(1, "sums", "0", "count: count()")), r.options)
@@ -88,7 +88,7 @@ func TestAnUnknownSectionIsRefused(t *testing.T) {
 
 func TestTheStoreLevelsOffUnderShortRuns(t *testing.T) {
 	r := newRig(t)
-	r.options.compactionFloor = 1
+	r.options.segmentBytes = 1
 	size := func() (total int64) {
 		files, err := os.ReadDir(r.options.StateDir)
 		r.must(err)

@@ -30,7 +30,7 @@ func summingChanges(operations, aggregate string) string {
 
 func newRecomputeRig(t *testing.T) (r *rig, out, letters *tray) {
 	r = newRig(t)
-	r.options.compactionFloor = 1
+	r.options.segmentBytes = 1
 	return r, r.tray("tray"), r.tray("letters")
 }
 
@@ -75,7 +75,7 @@ func TestARecomputationThatFailsLeavesTheStoreAsItWas(t *testing.T) {
 	_, _, err := e.Rows("total")
 	r.wantError(err, "not yet been worked out")
 	r.wantError(e.Run(t.Context()), "by zero")
-	r.must(errors.Join(e.log.Records.AwaitCompaction(), e.Close()))
+	r.must(errors.Join(e.log.Store().AwaitCompaction(), e.Close()))
 	r.wantStored(following(4, before), "total", "[6]")
 	r.wantState(r.run(following(5, before)).View, "total", "[10]")
 	r.wantRows(out.deliveries[1], []string{"[4,1]"})

@@ -34,7 +34,14 @@ func TestStoresOfEveryFormatVersionStillWork(t *testing.T) {
 			r.wantRows(linesOf(r.read("report.csv")), linesOf(r.read("expected/report.csv")))
 			out := r.read("out.jsonl")
 			r.wantRows(slices.Sorted(strings.Lines(out)), linesOf(r.read("expected/out.jsonl")))
-			if logged := r.logged.take(); logged != "" || !strings.HasPrefix(out, written) {
+			logged := r.logged.take()
+			if filepath.Base(kept) == "v1" {
+				notice, rest, _ := strings.Cut(logged, "\n")
+				if logged = rest; !strings.Contains(notice, "needs up to 1 MiB of free disk") {
+					t.Errorf("the migration was announced as %q", notice)
+				}
+			}
+			if logged != "" || !strings.HasPrefix(out, written) {
 				t.Errorf("earlier output was changed, or the run logged:\n%s", logged)
 			}
 		})

@@ -10,7 +10,7 @@ import (
 
 	"tridentctl/executor/internal/catalog"
 	"tridentctl/executor/internal/edit"
-	"tridentctl/executor/internal/store"
+	"tridentctl/executor/internal/memory"
 	"tridentctl/executor/internal/store/vfs"
 	"tridentctl/executor/internal/supervise"
 	"tridentctl/plugins/tuple"
@@ -23,6 +23,8 @@ type View struct {
 	plan      *topology.Plan
 	catalog   *catalog.Catalog
 	functions map[string]*function
+
+	ownsCatalog bool // it is no part of an Engine
 }
 
 // StateInfo describes a state that a stream writes.
@@ -32,8 +34,8 @@ type StateInfo struct {
 	Keys        int
 }
 
-func newView(plan *topology.Plan, workers int, log *slog.Logger) *View {
-	v := &View{plan: plan, catalog: catalog.New(plan, workers, log), functions: map[string]*function{}}
+func newView(plan *topology.Plan, workers int, budget *memory.Budget, log *slog.Logger) *View {
+	v := &View{plan: plan, catalog: catalog.New(plan, workers, budget, log), functions: map[string]*function{}}
 	for _, group := range plan.Groups {
 		if group.Kind == topology.DRPCKind {
 			v.functions[group.Spouts[0].Name] = v.newFunction(group, workers, log)
@@ -45,22 +47,25 @@ func newView(plan *topology.Plan, workers int, log *slog.Logger) *View {
 // Inspect returns a view of the last commit in a state folder, which a run may be
 // holding. The context lasts until the view is closed. It logs to slog.Default.
 func Inspect(ctx context.Context, plan *topology.Plan, stateDir string) (*View, error) {
-	v := newView(plan, runtime.GOMAXPROCS(0), slog.Default())
-	var recovery *catalog.Recovery
-	start := func() { recovery = v.catalog.RecoverForReading() }
-	err := supervise.Guard(func() error {
-		return store.Read(vfs.OS{}, stateDir, start, func(record store.Record) error { return recovery.Replay(ctx, record) })
-	})
-	if err != nil {
-		return nil, err
-	}
-	if err := edit.CheckForReading(v.catalog); err != nil {
-		return nil, err
-	}
-	if err := v.openFunctions(ctx); err != nil {
+	v := newView(plan, runtime.GOMAXPROCS(0), memory.NewBudget(DefaultMemory()), slog.Default())
+	v.ownsCatalog = true
+	if err := supervise.Guard(func() error { return v.read(ctx, stateDir) }); err != nil {
 		return nil, errors.Join(err, v.Close())
 	}
 	return v, nil
+}
+
+func (v *View) read(ctx context.Context, stateDir string) error {
+	if err := v.catalog.Read(ctx, vfs.OS{}, stateDir); err != nil {
+		return err
+	}
+	if err := edit.CheckForReading(v.catalog); err != nil {
+		return err
+	}
+	if err := v.catalog.Restore(); err != nil {
+		return err
+	}
+	return v.openFunctions(ctx)
 }
 
 // States describes the states that streams write, in the order of the topology file.

@@ -132,7 +132,7 @@ func (f *flakyFunction) Apply(_ context.Context, in *tuple.Chunk, out plugins.Re
 func TestAFailureAfterAChangeIsUndone(t *testing.T) {
 	for _, ephemeral := range []bool{false, true} {
 		r := newRig(t)
-		if r.options.compactionFloor = 1; ephemeral {
+		if r.options.segmentBytes = 1; ephemeral {
 			r.options.StateDir = ""
 		}
 		r.plugins = append(r.plugins, plugins.FunctionType{

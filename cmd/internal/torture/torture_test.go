@@ -74,7 +74,7 @@ func TestKillsLoseAndRepeatNothing(t *testing.T) {
 
 // No job's log reaches the size at which compaction starts, so this binary has a lower one.
 func TestKillsDuringCompaction(t *testing.T) {
-	k, err := torture(t, buildWith(t, "executor/compaction.go", "= 64 << 20", "= 1 << 10"), *kills/2)
+	k, err := torture(t, buildWith(t, "executor/internal/catalog/compaction.go", "= 64 << 20", "= 1 << 10"), *kills/2)
 	t.Logf("seed %d: %d kills, %d of them during a compaction", *seed, k.kills(), k.inCompaction)
 	must(t, err)
 	if k.kills() >= 200 && k.inCompaction == 0 {

@@ -30,6 +30,8 @@ type batch struct {
 	cancel     context.CancelFunc
 	recomputes bool // it works stale tables out again
 
+	stored bool // its changes go to a store
+
 	previous *batch
 	applied  chan struct{} // closed once it has had its turn at the tables
 	// These are set before applied is closed.
@@ -72,6 +74,8 @@ func (g *Group) start(b *batch, runs bool) {
 		g.Recompute.Configure(&input)
 	}
 	if runs {
+		b.stored = g.Tables.IsLogged()
+		g.spareRuns = slices.DeleteFunc(g.spareRuns, func(run *pipeline.Run) bool { return b.stored && !run.StateBatch().Logged })
 		b.run, b.buffer, g.ranSources = takeSpare(&g.spareRuns, g.newRun), takeSpare(&g.spareBuffers, newRecordBuffer), g.sources
 	}
 	if len(g.inFlight) > 0 {
@@ -167,6 +171,11 @@ func (g *Group) commit(b *batch) (sink.Future, error) {
 
 // apply adds a batch's changes and output to a record, and queues it.
 func (g *Group) apply(b *batch, record store.Record) (future sink.Future, err error) {
+	if b.stored {
+		if err := g.Tables.Spill(); err != nil {
+			return future, err
+		}
+	}
 	err = g.Tables.Transact(func(tx *catalog.Transaction) error {
 		if b.recomputes {
 			tx.Rebuild(b.run)
@@ -190,7 +199,7 @@ func (g *Group) apply(b *batch, record store.Record) (future sink.Future, err er
 // afterCommit does what needs the group's tables as this batch left them.
 func (g *Group) afterCommit(b *batch) {
 	g.Signatures = nil
-	g.Supervisor.Fail(supervise.Guard(g.Catalog.CompactIfDue))
+	g.Supervisor.Fail(supervise.Guard(g.Tables.CompactIfDue))
 	if g.aligner.IsActive() {
 		b.watermarks = g.Tables.Watermarks()
 	}

@@ -1,6 +1,6 @@
 // Package catalog holds the tables of a running topology: its states, its reports and its
-// operators' state. It loads them from the log, gives batches transactions on them, lets
-// queries read whole and durable batches, and snapshots them to compact the log.
+// operators' state. It connects them to the store, gives batches transactions on them, lets
+// queries read whole and durable batches, and decides when the log is compacted.
 //
 // Each table has its own lock, and locks are always taken in the catalog's order. No lock
 // that a query or another batch group needs is held during a call to a user's function or
@@ -9,10 +9,14 @@ package catalog
 
 import (
 	"log/slog"
+	"slices"
 	"sync"
+	"sync/atomic"
 
 	"tridentctl/executor/internal/checkpoint"
+	"tridentctl/executor/internal/memory"
 	"tridentctl/executor/internal/pipeline"
+	"tridentctl/executor/internal/store"
 	"tridentctl/plugins"
 	"tridentctl/topology"
 )
@@ -24,22 +28,24 @@ type Catalog struct {
 	states  map[*topology.State]*Table
 	reports map[*topology.Sink]*Table
 	static  map[*topology.State]*staticTable
-	// dormant has the stored parts of tables that the topology no longer has, so that
-	// they are there if it has them again.
-	dormant map[string][][]byte
+	budget  *memory.Budget
+	logger  *slog.Logger
 
-	log    *checkpoint.Log
-	logged bool // the log keeps its records, so a failed batch can be rolled back from it
-	// commitMu is held while a record with parts is appended, and while the log is compacted.
-	commitMu  sync.Mutex
-	compactor compactor
+	readOnly *store.Snapshot // in a catalog that is only for queries
+	log      *checkpoint.Log // in that of a run
+	logged   atomic.Bool     // the log has a store
+	spillMu  sync.Mutex
+
+	storeAccount      *memory.Account
+	fixedSegmentBytes int64
+	resumed           bool // a compaction was due at the start
 }
 
 // New returns a catalog with the plan's states, all empty.
-func New(plan *topology.Plan, workers int, log *slog.Logger) *Catalog {
+func New(plan *topology.Plan, workers int, budget *memory.Budget, log *slog.Logger) *Catalog {
 	c := &Catalog{
 		workers: workers, states: map[*topology.State]*Table{}, reports: map[*topology.Sink]*Table{},
-		static: map[*topology.State]*staticTable{}, dormant: map[string][][]byte{},
+		static: map[*topology.State]*staticTable{}, budget: budget, logger: log, storeAccount: budget.NewAccount(),
 	}
 	for _, s := range plan.States {
 		if s.Writer != nil {
@@ -51,11 +57,27 @@ func New(plan *topology.Plan, workers int, log *slog.Logger) *Catalog {
 	return c
 }
 
-// Attach gives the catalog the log that it was recovered from. Logged says whether that
-// log keeps its records. It is compacted once it is larger than compactionFloor.
-func (c *Catalog) Attach(log *checkpoint.Log, logged bool, compactionFloor int64) {
-	c.log, c.logged = log, logged
-	c.compactor.floor, c.compactor.threshold = compactionFloor, compactionFloor
+// store returns that of a run, or nil.
+func (c *Catalog) store() *store.Store {
+	if c.log == nil {
+		return nil
+	}
+	return c.log.Store()
+}
+
+// Snapshot returns all tables as of the last durable commit, and the function that lets go of
+// them. It never waits. The snapshot is nil in a run that has no state folder, until its
+// first Spill, and after that it has only the tables that have a disk.
+func (c *Catalog) Snapshot() (snapshot *store.Snapshot, release func(), err error) {
+	s := c.store()
+	if s == nil {
+		return c.readOnly, func() {}, nil
+	}
+	snapshot, err = s.Snapshot()
+	if err != nil {
+		return nil, nil, err
+	}
+	return snapshot, snapshot.Close, nil
 }
 
 // State returns the table of a state that a stream writes, or else nil.
@@ -65,7 +87,9 @@ func (c *Catalog) State(s *topology.State) *Table { return c.states[s] }
 func (c *Catalog) Report(sink *topology.Sink) *Table { return c.reports[sink] }
 
 // IsDormant reports whether the store has parts under a name that the topology does not have.
-func (c *Catalog) IsDormant(name string) bool { return c.dormant[name] != nil }
+func (c *Catalog) IsDormant(name string) bool {
+	return c.store() != nil && c.store().Has(name) && !slices.ContainsFunc(c.tables, func(t *Table) bool { return t.Name == name })
+}
 
 func (c *Catalog) add(t *Table) *Table {
 	t.init(len(c.tables))

@@ -1,150 +1,136 @@
 package catalog
 
-import (
-	"bytes"
-	"iter"
-	"maps"
-	"slices"
-	"sync"
+import "tridentctl/executor/internal/store"
 
-	"tridentctl/executor/internal/checkpoint"
-	"tridentctl/executor/internal/store"
-)
-
+// The log is sealed and folded once it is logRatio times as large as the sorted files,
+// within these bounds and the budget's share. A start reads about two segments at most.
 const (
-	// DefaultCompactionFloor is the size below which a log is never compacted.
-	DefaultCompactionFloor = 64 << 20
-	// compactionRatio is how many times larger than the tables the log may grow.
-	compactionRatio = 4
-	// partsPerRecord keeps a snapshot's records small, since recovery holds one at a
-	// time, yet leaves every core some shards of each.
-	partsPerRecord = 16
+	usualSegmentBytes = 64 << 20
+	mostSegmentBytes  = 256 << 20
+	leastSegmentBytes = 4 << 10
+	logRatio          = 4
 )
 
-type compactor struct {
-	mu               sync.Mutex
-	floor, threshold int64
-}
+// Each of these divides the memory budget.
+const (
+	segmentShare    = 8
+	indexCacheShare = 4
+	foldShare       = 128
+)
 
-// staging is a table's snapshot, followed by the parts committed since. Compaction never
-// waits for a batch, which may be in a call that hangs. So it stages the tables that are
-// free, and comes back for the others after their next commit.
-type staging struct {
-	parts      [][]byte
-	sinceBytes int64
-}
+// SetSegmentBytes fixes the size at which the log is sealed, unless it is 0.
+func (c *Catalog) SetSegmentBytes(bytes int64) { c.fixedSegmentBytes = bytes }
 
-// follow adds a table's parts in a record. It does nothing to a nil staging.
-func (s *staging) follow(table string, record store.Record) {
-	if s == nil {
-		return
+func (c *Catalog) segmentBytes(s *store.Store) int64 {
+	if c.fixedSegmentBytes > 0 {
+		return c.fixedSegmentBytes
 	}
-	for part := range partsOf(table, record) {
-		s.parts, s.sinceBytes = append(s.parts, bytes.Clone(part)), s.sinceBytes+int64(len(part))
-	}
+	usual := min(max(logRatio*s.SortedBytes(), usualSegmentBytes), mostSegmentBytes)
+	return max(min(usual, c.budget.Total()/segmentShare), leastSegmentBytes)
 }
 
-func partsOf(table string, record store.Record) iter.Seq[[]byte] {
-	return func(yield func([]byte) bool) {
-		for _, section := range record {
-			if section.Kind == checkpoint.PartKind && section.Name == table && !yield(section.Data) {
-				return
-			}
-		}
-	}
+func (c *Catalog) foldBytes() int64 {
+	return max(min(c.budget.Total()/foldShare, mostSegmentBytes/16), leastSegmentBytes/4)
 }
 
-// ResumeCompaction takes up a compaction that an earlier run's exit cut short. It reports
-// whether this run's exit should wait for it. That is so once the log is half as large
-// again as it should be, since it would otherwise grow for ever under short runs.
-func (c *Catalog) ResumeCompaction() (overdue bool, err error) {
-	size := c.log.Records.LogBytes()
-	err = c.CompactIfDue()
-	return size > c.compactor.threshold+c.compactor.threshold/2, err
+// isDue reports whether the log has outgrown so many segments. Each compaction writes all
+// positions again, so a spout with very many has longer segments.
+func (c *Catalog) isDue(s *store.Store, segments int64) bool {
+	size := s.LogBytes() / segments
+	return size > c.segmentBytes(s) && size > 2*c.log.EstimateBytes()
 }
 
-// CompactIfDue starts a compaction if the log has outgrown the tables. It is called after
-// each commit, outside the transaction.
-func (c *Catalog) CompactIfDue() error {
-	if !c.compactor.mu.TryLock() {
+// ResumeCompaction starts one that an earlier run's exit cut short. Close waits for it,
+// since the log would otherwise grow for ever under short runs.
+func (c *Catalog) ResumeCompaction() error {
+	s := c.store()
+	if s == nil || !c.isDue(s, 1) {
 		return nil
 	}
-	defer c.compactor.mu.Unlock()
-	size := c.log.Records.LogBytes()
-	if size <= c.compactor.threshold || c.log.Records.Compacting() {
-		return nil
+	isOverdue := c.isDue(s, 2)
+	c.resumed = true
+	c.log.Compact(nil)
+	if isOverdue {
+		return s.AwaitCompaction()
 	}
-	// Measuring costs a pass over the tables, so it waits until the last threshold is passed.
-	unstaged := c.unstage(c.compactor.threshold)
-	c.compactor.threshold = max(c.compactor.floor, compactionRatio*c.measure(unstaged))
-	if size <= c.compactor.threshold {
-		c.unstage(-1)
-		return nil
-	}
-	for _, t := range unstaged {
-		if err := c.stage(t); err != nil {
-			return err
-		}
-	}
-	c.compactIfStaged()
 	return nil
 }
 
-// unstage drops the stagings that have grown by more than limit, which bounds their memory
-// while a call hangs. It returns the tables that have none.
-func (c *Catalog) unstage(limit int64) (unstaged []*Table) {
-	c.commitMu.Lock()
-	defer c.commitMu.Unlock()
-	for _, t := range c.tables {
-		if t.staged == nil || t.staged.sinceBytes > limit {
-			t.staged, unstaged = nil, append(unstaged, t)
-		}
+// CompactIfDue starts a compaction if the log has filled a segment. If the last one is still
+// running it waits for that first, which bounds the log.
+func (c *Catalog) CompactIfDue() error {
+	isDue, err := c.awaitTurn()
+	if isDue {
+		c.log.Compact(nil)
 	}
-	return unstaged
-}
-
-// measure returns about the size of a snapshot, after measuring those of the given tables that are free.
-func (c *Catalog) measure(tables []*Table) int64 {
-	for _, t := range tables {
-		t.ifFree(func() { t.size = t.estimateBytes() })
-	}
-	size := c.log.EstimateBytes()
-	for _, t := range c.tables {
-		size += t.size
-	}
-	for _, parts := range c.dormant {
-		for _, part := range parts {
-			size += int64(len(part))
-		}
-	}
-	return size
-}
-
-func (c *Catalog) stage(t *Table) (err error) {
-	t.ifFree(func() {
-		var parts [][]byte
-		parts, err = t.snapshot(c.workers)
-		if err == nil {
-			c.commitMu.Lock()
-			defer c.commitMu.Unlock()
-			t.staged = &staging{parts: parts}
-		}
-	})
 	return err
 }
 
-func (c *Catalog) compactIfStaged() {
-	c.commitMu.Lock()
-	defer c.commitMu.Unlock()
-	if slices.ContainsFunc(c.tables, func(t *Table) bool { return t.staged == nil }) {
-		return
+// CompactIfDue is the catalog's, for use after each of the group's commits. The group's
+// small tables are folded from memory, since that costs less than from their longer logs.
+func (g *Group) CompactIfDue() error {
+	c := g.catalog
+	if isDue, err := c.awaitTurn(); !isDue {
+		return err
 	}
-	var sections store.Record
-	for _, t := range c.tables {
-		sections, t.staged = checkpoint.AppendParts(sections, t.Name, t.staged.parts...), nil
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	whole := map[string][][]byte{}
+	for _, t := range g.Tables() {
+		if !t.mu.TryRLock() {
+			continue
+		}
+		defer t.mu.RUnlock() // no commit may come between the snapshot and the seal
+		if t.isSmallerThan(c.store().LoggedBytes(t.Name)) {
+			whole[t.Name] = t.stored.Snapshot()
+		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(c.dormant)) {
-		sections = checkpoint.AppendParts(sections, name, c.dormant[name]...)
+	c.log.Compact(whole)
+	return nil
+}
+
+// awaitTurn reports whether a compaction is due, once none is running.
+func (c *Catalog) awaitTurn() (isDue bool, err error) {
+	s := c.store()
+	if s == nil {
+		return false, nil
 	}
-	c.log.Compact(slices.Collect(slices.Chunk(sections, partsPerRecord)))
+	c.storeAccount.Set(s.MemoryBytes())
+	if !c.isDue(s, 1) {
+		return false, nil
+	}
+	if err := s.AwaitCompaction(); err != nil {
+		return false, err
+	}
+	return c.isDue(s, 1), nil
+}
+
+// memoryRatio is about the most that a table takes in memory, for each byte of its snapshot.
+const memoryRatio = 8
+
+// isSmallerThan reports whether the table can give a snapshot below a size. It asks for
+// the memory first, since an estimate may cost a pass over the table.
+func (t *Table) isSmallerThan(size int64) bool {
+	return t.disk != nil && t.broken == nil && !t.IsStale() && t.stored.Resident() &&
+		t.stored.MemoryBytes() < memoryRatio*size && t.stored.EstimateBytes() < size
+}
+
+// Close releases the store, and returns its failure. A run that has ended by itself, and so
+// is in no hurry, first lets merges finish that might otherwise never do so.
+func (c *Catalog) Close(endedByItself bool) error {
+	if c.readOnly != nil {
+		c.readOnly.Close()
+	}
+	s := c.store()
+	if s == nil {
+		return nil
+	}
+	// Close gives the same failure as these.
+	if c.resumed {
+		_ = s.AwaitCompaction()
+	}
+	if endedByItself && !s.IsTemporary() && (c.resumed || s.MergesAreOverdue()) {
+		_ = s.AwaitMerges()
+	}
+	return s.Close()
 }

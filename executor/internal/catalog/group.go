@@ -27,6 +27,7 @@ type Group struct {
 
 	mu        sync.Mutex // held for a transaction
 	working   map[*Table]*state.Keyed
+	spilled   bool // its tables have been given their disks
 	publisher *shardLoader
 	rebuilds  []Rebuild
 }
@@ -79,7 +80,10 @@ func (c *Catalog) queriedBy(program *pipeline.Program) (tables []*Table) {
 func (g *Group) Tables() []*Table { return slices.Concat(g.private, g.written) }
 
 // NeedsParts reports whether the group's runs must give their changes in stored form.
-func (g *Group) NeedsParts() bool { return g.catalog.logged || g.isolated }
+func (g *Group) NeedsParts() bool { return g.IsLogged() || g.isolated }
+
+// IsLogged reports whether a batch that begins now has its changes stored. Once it is true, it stays so.
+func (g *Group) IsLogged() bool { return g.catalog.logged.Load() }
 
 // Timers sums up the group's tables: when a batch is next due, or 0, and whether
 // progress of the input could release something. It waits for a transaction under way.

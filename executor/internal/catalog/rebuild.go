@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -18,7 +19,7 @@ type Rebuild struct {
 	Sides []int
 }
 
-// AwaitRebuild hides stale tables from queries and from compaction, until a transaction
+// AwaitRebuild hides stale tables from queries, until a transaction
 // that called Rebuild has committed. It is called before the run starts.
 func (g *Group) AwaitRebuild(rebuilds []Rebuild) {
 	g.rebuilds = rebuilds
@@ -39,16 +40,25 @@ func (tx *Transaction) Rebuild(run *pipeline.Run) {
 		switch {
 		case !r.Empty:
 		case t.descriptor != nil:
-			t.empty()
+			tx.broken = cmp.Or(tx.broken, g.catalog.startOver(t))
 		default:
 			t.lock()
-			t.empty()
+			tx.broken = cmp.Or(tx.broken, g.catalog.startOver(t))
 			t.mu.Unlock()
 			if g.working != nil {
 				g.working[t] = state.NewKeyed(t.layout)
 			}
 		}
 	}
+}
+
+// startOver empties a table. If the store has it, its new disk takes effect with the
+// section that says so.
+func (c *Catalog) startOver(t *Table) error {
+	if t.Recovered || t.Mismatch != nil {
+		return t.restore(c.store().NextDisk(t.Name, t.stored.Merger()))
+	}
+	return t.restore(t.disk)
 }
 
 func (g *Group) finishRebuild() {

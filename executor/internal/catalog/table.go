@@ -36,15 +36,14 @@ type Table struct {
 	waiting    atomic.Int32 // writers that want mu
 	rows       *state.Keyed
 	operator   state.Table
-	version    uint64        // counts the commits
-	lastCommit *store.Commit // of the last of those
-	broken     error         // set if it holds a part of a failed batch
+	stored     state.DiskTable // whichever of those two it has
+	disk       store.Disk      // nil in a run with no store
+	version    uint64          // counts the commits
+	lastCommit *store.Commit   // of the last of those
+	broken     error           // set if it holds a part of a failed batch
 
 	frozenMu sync.Mutex
 	frozen   func() (*state.Keyed, error) // a copy of this version, if a query has needed one
-
-	size   int64    // under the compactor's lock, as last measured
-	staged *staging // under the catalog's commitMu
 }
 
 func (t *Table) init(order int) {
@@ -57,14 +56,13 @@ func (t *Table) init(order int) {
 	t.empty()
 }
 
-// Operator returns an operator's state. It is for use before the run starts.
-func (t *Table) Operator() state.Table { return t.operator }
-
 func (t *Table) empty() {
 	if t.descriptor != nil {
 		t.operator = t.descriptor.New()
+		t.stored = state.OnDisk(t.operator, t.descriptor.New)
 	} else {
 		t.rows = state.NewKeyed(t.layout)
+		t.stored = state.OnDisk(t.rows, func() state.Table { return state.NewKeyed(t.layout) })
 	}
 }
 
@@ -78,17 +76,7 @@ func inLockOrder(tables []*Table) []*Table {
 	return slices.Compact(slices.SortedFunc(slices.Values(tables), func(a, b *Table) int { return cmp.Compare(a.order, b.order) }))
 }
 
-func (t *Table) estimateBytes() int64 {
-	if t.operator != nil {
-		return t.operator.EstimateBytes()
-	}
-	return t.rows.EstimateBytes()
-}
-
 func (t *Table) snapshot(workers int) ([][]byte, error) {
-	if t.operator != nil {
-		return t.operator.Snapshot(), nil
-	}
 	parts := make([][]byte, state.Shards)
 	err := supervise.InParallel(workers, func(worker int) error {
 		for shard := worker; shard < state.Shards; shard += workers {

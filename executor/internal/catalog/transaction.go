@@ -2,7 +2,6 @@ package catalog
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -162,16 +161,11 @@ func (tx *Transaction) Commit(record store.Record, queue func() *store.Commit) e
 			return err
 		}
 	}
-	g.catalog.commitMu.Lock()
-	defer g.catalog.commitMu.Unlock()
 	commit := queue()
 	for _, t := range tx.locked {
 		if tx.writes(t) {
 			t.version, t.lastCommit, t.frozen = t.version+1, commit, nil
 		}
-	}
-	for _, t := range g.Tables() {
-		t.staged.follow(t.Name, record)
 	}
 	if tx.rebuilding {
 		g.finishRebuild()
@@ -191,8 +185,11 @@ func (tx *Transaction) publish(record store.Record) error {
 		return tx.broken
 	}
 	for _, t := range g.written {
-		for part := range partsOf(t.Name, record) {
-			if err := g.publisher.add(t, t.rows, part); err != nil {
+		for _, section := range record {
+			if section.Kind != checkpoint.PartKind || section.Name != t.Name {
+				continue
+			}
+			if err := g.publisher.add(t, t.rows, section.Data); err != nil {
 				return err
 			}
 		}
@@ -203,7 +200,7 @@ func (tx *Transaction) publish(record store.Record) error {
 // rollBack loads again the tables that may hold a part of a failed batch. If the log does
 // not have them, nobody may see them any more.
 func (tx *Transaction) rollBack(cause error) error {
-	g, c := tx.group, tx.group.catalog
+	g := tx.group
 	g.working = nil
 	changed := g.private
 	if tx.writing {
@@ -212,11 +209,11 @@ func (tx *Transaction) rollBack(cause error) error {
 	if len(changed) == 0 {
 		return cause
 	}
-	if c.logged {
-		r := newRecovery(changed, c.workers, nil)
-		err := supervise.Guard(func() error {
-			return c.log.Records.Replay(func(record store.Record) error { return r.Replay(context.Background(), record) })
-		})
+	if !slices.ContainsFunc(changed, (*Table).isOnlyInMemory) {
+		var err error
+		for _, t := range changed {
+			err = cmp.Or(err, t.restore(t.disk))
+		}
 		if err == nil {
 			return cause
 		}

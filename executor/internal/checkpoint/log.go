@@ -1,50 +1,56 @@
 package checkpoint
 
 import (
+	"crypto/rand"
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"tridentctl/executor/internal/store"
 )
 
-// Records is where a run's records go: a *store.Store, or a MemoryRecords.
-type Records interface {
-	ID() string
-	Append(store.Record) *store.Commit
-	AppendUnsynced(store.Record) *store.Commit
-	Replay(func(store.Record) error) error
-	LogBytes() int64
-	Compact([]store.Record)
-	Compacting() bool
-	AwaitCompaction() error
-	Close() error
-}
-
 // Log is the write-ahead log of a run, with metadata that keeps in step with it. Its
 // methods may be called from any goroutine, and none waits for the disk.
 type Log struct {
-	// Records must be changed only through the Log.
-	Records Records
+	id    string
+	store atomic.Pointer[store.Store]
 
 	mu       sync.Mutex
 	metadata *Metadata
 }
 
-// NewLog takes over records and the metadata that was recovered from them.
-func NewLog(records Records, metadata *Metadata) *Log {
-	return &Log{Records: records, metadata: metadata}
+// NewLog takes over a store and the metadata that was recovered from it. With no store, the
+// log keeps only the metadata.
+func NewLog(s *store.Store, metadata *Metadata) *Log {
+	l := &Log{id: rand.Text(), metadata: metadata}
+	if s != nil {
+		l.id = s.ID()
+		l.store.Store(s)
+	}
+	return l
 }
 
+// ID returns that of the store that the run began with, or else a random one.
+func (l *Log) ID() string { return l.id }
+
+// Store returns the store, or nil. Records must be added to it only through the Log.
+func (l *Log) Store() *store.Store { return l.store.Load() }
+
+// Attach gives a log that has no store one for its later records.
+func (l *Log) Attach(s *store.Store) { l.store.Store(s) }
+
 // Append queues a record to be made durable.
-func (l *Log) Append(record store.Record) *store.Commit { return l.write(record, l.Records.Append) }
+func (l *Log) Append(record store.Record) *store.Commit {
+	return l.write(record, (*store.Store).Append)
+}
 
 // AppendUnsynced queues a section whose loss in a power cut does no harm.
 func (l *Log) AppendUnsynced(section store.Section) *store.Commit {
-	return l.write(store.Record{section}, l.Records.AppendUnsynced)
+	return l.write(store.Record{section}, (*store.Store).AppendUnsynced)
 }
 
-func (l *Log) write(record store.Record, queue func(store.Record) *store.Commit) *store.Commit {
+func (l *Log) write(record store.Record, queue func(*store.Store, store.Record) *store.Commit) *store.Commit {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, section := range record {
@@ -52,14 +58,20 @@ func (l *Log) write(record store.Record, queue func(store.Record) *store.Commit)
 			panic(err) // this package has just encoded it
 		}
 	}
-	return queue(record)
+	if s := l.Store(); s != nil {
+		return queue(s, record)
+	}
+	return nil
 }
 
-// Compact replaces the log with its metadata and a snapshot of the tables.
-func (l *Log) Compact(tables []store.Record) {
+// Compact seals the store's log, and has it replaced by the metadata and sorted files.
+// Whole is as in store.Checkpoint.
+func (l *Log) Compact(whole map[string][][]byte) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.Records.Compact(append([]store.Record{l.metadata.snapshot()}, tables...))
+	if s := l.Store(); !s.Compacting() {
+		s.Compact(store.Checkpoint{Records: []store.Record{l.metadata.snapshot()}, Whole: whole})
+	}
 }
 
 // Spout returns a copy of a spout's metadata.

@@ -14,9 +14,9 @@ const (
 	batchMetaKind = 'C' // the input of a spout's uncommitted txid
 	signatureKind = 'T' // what a table's parts mean
 	// PartKind is a part of a table's snapshot or changelog. Metadata ignores it.
-	PartKind = 'D'
+	PartKind = store.PartKind
 	// EmptyKind drops all the earlier parts of a table. Metadata ignores it.
-	EmptyKind    = 'E'
+	EmptyKind    = store.EmptyKind
 	deliveryKind = 'N' // a sink's pending delivery
 	// PayloadKind is a part of a sink's last pending delivery.
 	PayloadKind   = 'O'

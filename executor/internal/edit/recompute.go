@@ -159,10 +159,17 @@ func (r *recomputation) storesItsRows(n *topology.Node) (bool, error) {
 	case *topology.JoinForever:
 		return n.Updating || !r.withInput, nil // append-only readers would get its rows twice
 	case *topology.Window:
-		if step.Early && !r.Stale[n] && r.tables[n].Operator().(*windows.Table).HasClosed() {
+		if !step.Early || r.Stale[n] {
+			return step.Early, nil
+		}
+		table, err := r.catalog.Operator(r.tables[n])
+		if err != nil {
+			return false, err
+		}
+		if table.(*windows.Table).HasClosed() {
 			return false, fmt.Errorf("it needs the rows of %s, whose closed windows are no longer stored", r.tables[n].Name)
 		}
-		return step.Early, nil
+		return true, nil
 	}
 	return false, nil
 }

@@ -8,6 +8,7 @@ import (
 
 	"tridentctl/executor/internal/checkpoint"
 	"tridentctl/executor/internal/store"
+	"tridentctl/executor/internal/store/vfs/simfs"
 	"tridentctl/plugins"
 	"tridentctl/plugins/plugintest"
 )
@@ -18,28 +19,35 @@ type driver struct {
 	shelf    *shelf
 	log      *checkpoint.Log
 	executor *partitionedExecutor
+	disk     *simfs.FS
 	emitted  map[uint64]Emitted
 }
 
 func newDriver(t *testing.T, tasks int, partitions map[string][]int64) *driver {
-	c := &driver{t: t, shelf: newShelf(partitions), log: checkpoint.NewLog(checkpoint.NewMemoryRecords(true), checkpoint.NewMetadata()), emitted: map[uint64]Emitted{}}
+	c := &driver{t: t, shelf: newShelf(partitions), disk: simfs.New(), emitted: map[uint64]Emitted{}}
 	c.restart(tasks)
 	return c
 }
 
 // restart is a kill: only the log's records are left.
 func (c *driver) restart(tasks int) {
+	if c.log != nil {
+		if err := errors.Join(c.log.Store().AwaitCompaction(), c.log.Store().Close()); err != nil {
+			c.t.Fatal(err)
+		}
+	}
 	metadata := checkpoint.NewMetadata()
-	err := c.log.Records.Replay(func(record store.Record) (err error) {
+	s, err := store.Open(c.disk, "state", store.Options{Replay: func(record store.Record) (err error) {
 		for _, section := range record {
 			err = errors.Join(err, metadata.Apply(section))
 		}
 		return err
-	})
+	}})
 	if err != nil {
 		c.t.Fatal(err)
 	}
-	c.log = checkpoint.NewLog(c.log.Records, metadata)
+	c.t.Cleanup(func() { _ = s.Close() })
+	c.log = checkpoint.NewLog(s, metadata)
 	c.executor = newPartitionedExecutor(c.shelf, plugins.SpoutEnv{Name: "in"}, tasks, c.log)
 	if err := c.executor.Open(c.t.Context()); err != nil {
 		c.t.Fatal(err)

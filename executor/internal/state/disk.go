@@ -19,3 +19,15 @@ type DiskTable interface {
 	// called between batches, after Restore.
 	Evict(keep int64) error
 }
+
+// OnDisk returns the means of storing a table. One that is no DiskTable, nor Tables of
+// those, is always wholly in memory, and newTable makes others like it to merge its parts.
+func OnDisk(t Table, newTable func() Table) DiskTable {
+	if own, is := t.(DiskTable); is {
+		return own
+	}
+	if combined, can := combine(t); can {
+		return combined
+	}
+	return wholeTable{t, newTable}
+}

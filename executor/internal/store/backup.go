@@ -7,11 +7,13 @@ import (
 	"io/fs"
 	"slices"
 
+	"tridentctl/executor/internal/store/sstable"
 	"tridentctl/executor/internal/store/vfs"
 )
 
 // Backup checks the store and copies it, as of its last commit, into the new or empty
-// folder to. It works beside a live run. The copy has the same ID.
+// folder to. It works beside a live run. The copy has the same ID. Sorted files never
+// change, so on the same disk the copy has links to them.
 func Backup(fs vfs.FS, dir, to string) error {
 	target := folder{fs, to}
 	if err := target.checkEmpty(); err != nil {
@@ -22,7 +24,7 @@ func Backup(fs vfs.FS, dir, to string) error {
 		return err
 	}
 	defer v.close()
-	if err := v.replayDurable(nil); err != nil {
+	if err := v.verify(nil); err != nil {
 		return err
 	}
 	if err := v.copyTo(target); err != nil {
@@ -48,10 +50,19 @@ func (v *view) copyTo(target folder) error {
 	if err := target.fs.MkdirAll(target.dir); err != nil {
 		return err
 	}
-	m := manifest{id: v.manifest.id, files: slices.Clone(v.manifest.files)}
+	m := v.manifest
+	m.files = slices.Clone(m.files)
 	for i, s := range v.sources {
 		m.files[i].length = s.end
 		if err := target.writeFile(s.name(), io.NewSectionReader(s.file, 0, s.end)); err != nil {
+			return err
+		}
+	}
+	for _, f := range v.files.files {
+		if f.sorted == nil {
+			continue
+		}
+		if err := target.linkOrCopy(f); err != nil {
 			return err
 		}
 	}
@@ -59,4 +70,19 @@ func (v *view) copyTo(target folder) error {
 		return err
 	}
 	return target.writeManifest(m)
+}
+
+// linkOrCopy copies a sorted file that is on another disk, or that a merge has just removed.
+func (d folder) linkOrCopy(f *openFile) error {
+	path := d.path(f.name())
+	if d.fs.Link(f.path, path) != nil {
+		return d.writeFile(f.name(), io.NewSectionReader(f.file, 0, f.length))
+	}
+	// After a reset, the name that was linked is another store's.
+	file, err := d.fs.Open(path)
+	if err != nil {
+		return err
+	}
+	_, err = sstable.Open(file, path, sstable.Salt(f.salt), f.length, nil)
+	return errors.Join(err, file.Close())
 }

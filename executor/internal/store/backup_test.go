@@ -54,7 +54,7 @@ func TestBackupOpensAndGoesItsOwnWay(t *testing.T) {
 	must(t, Backup(disk, dir, copyDir))
 	must(t, c.follow("1"))
 	var got history
-	s, err := Open(disk, copyDir, got.replay)
+	s, err := Open(disk, copyDir, got.options())
 	must(t, err)
 	must(t, errors.Join(s.Append(got.next('b')).Wait(), s.Close()))
 	original, err := readHistory(disk, dir)

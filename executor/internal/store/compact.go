@@ -3,105 +3,175 @@ package store
 import (
 	"errors"
 	"fmt"
-	"sync/atomic"
-
-	"tridentctl/executor/internal/store/vfs"
+	"maps"
+	"slices"
 )
 
-// A snapshot is synced in steps, so that neither Close nor the log's own fsync ever
-// waits behind all of it.
-const snapshotStep = 8 << 20
+// Checkpoint is what a compaction cannot read from the log. Its bytes are the store's until
+// Compacting is false.
+type Checkpoint struct {
+	// Records stand for all sections so far but those that change tables.
+	Records []Record
+	// Whole may have parts that stand for all of a table. They are folded in place of those
+	// in the log, which saves time if they are fewer.
+	Whole map[string][][]byte
+}
 
-var errAbandoned = errors.New("compaction abandoned")
-
-// Compact replaces everything appended so far with snapshot, in the background. The
-// caller must keep other appends out between taking the snapshot and this call. The
-// snapshot's bytes are the store's until Compacting is false. While it is true, Compact
-// does nothing. A compaction that fails, fails the store.
-func (s *Store) Compact(snapshot []Record) {
+// Compact seals the log. In the background it then folds the tables' parts into sorted
+// files, and replaces the rest with the checkpoint. The caller must keep other appends out
+// between making the checkpoint and this call. While Compacting is true, it does nothing.
+// A compaction that fails, fails the store.
+func (s *Store) Compact(checkpoint Checkpoint) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.compaction != nil || s.refusal() != nil {
+	if s.compacting || s.refusal() != nil {
 		return
 	}
-	s.compaction, s.logBytes = newCommit(), 0
-	s.push(request{action: compact, snapshot: snapshot})
+	s.compacting, s.logBytes = true, 0
+	for _, t := range s.tables.latest {
+		t.versions.Sealed, t.loggedBytes = t.versions.Committed, 0
+	}
+	s.push(request{action: compact, checkpoint: checkpoint})
 }
 
 // Compacting reports whether a compaction is queued or running.
 func (s *Store) Compacting() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.compaction != nil
+	return s.compacting
 }
 
-// AwaitCompaction waits for the current compaction, if any, and returns the store's
-// failure. Runs that are always too short for their compaction must sometimes wait here
-// before Close, or the log grows without end.
+// AwaitCompaction waits for the current compaction, if any, and returns the store's failure.
 func (s *Store) AwaitCompaction() error {
 	s.mu.Lock()
-	compaction := s.compaction
-	s.mu.Unlock()
-	return s.fail(compaction.Wait())
+	defer s.mu.Unlock()
+	for ended := s.compactions; s.compacting && s.compactions == ended; {
+		s.progress.Wait()
+	}
+	return s.failure
 }
 
-// startCompaction runs on the writer, at the snapshot's place in the order.
-func (s *Store) startCompaction(snapshot []Record) {
+// sealedTable is a table as it was when the log was sealed.
+type sealedTable struct {
+	*tableView
+	table    *table
+	version  uint64
+	whole    [][]byte
+	hasWhole bool
+	file     *openFile // what its parts were folded into, if anything
+}
+
+// compaction is the work of one call of Compact.
+type compaction struct {
+	records []Record
+	tables  map[string]*sealedTable
+	segment entry // the first that it does not cover
+	release func()
+}
+
+// startCompaction runs on the writer, at the checkpoint's place in the order.
+func (s *Store) startCompaction(checkpoint Checkpoint) {
 	if s.closing.Load() || s.attempt(s.rotate) != nil {
 		s.endCompaction(nil)
 		return
 	}
-	m := s.manifest
-	go func() { s.endCompaction(s.installSnapshot(m, snapshot)) }()
+	c := &compaction{records: checkpoint.Records, tables: map[string]*sealedTable{}, segment: s.segment.entry}
+	s.mu.Lock()
+	for name, t := range s.tables.durable {
+		whole, hasWhole := checkpoint.Whole[name]
+		c.tables[name] = &sealedTable{tableView: t.view(s.scratch), table: t, version: t.durableVersion, whole: whole, hasWhole: hasWhole}
+	}
+	c.release = s.holdFiles()
+	s.mu.Unlock()
+	go func() {
+		err := s.compact(c)
+		c.release()
+		s.endCompaction(err)
+	}()
 }
 
-// rotate makes all that the snapshot covers durable, and starts the segment after it.
+// rotate makes all that the checkpoint covers durable, and starts the segment after it.
 func (s *Store) rotate() error {
-	if err := s.log.sync(); err != nil {
+	if err := s.syncLog(); err != nil {
 		return err
 	}
-	return s.startSegment(s.manifest.withLength(s.log.synced), s.segment+1)
+	s.manifestMu.Lock()
+	defer s.manifestMu.Unlock()
+	if err := s.fail(nil); err != nil {
+		return err
+	}
+	if s.manifest.version < formatVersion && s.options.Migrating != nil {
+		s.options.Migrating(migrationBytes(s.manifest.withLength(s.log.synced)))
+	}
+	return s.startSegment(s.manifest.withLength(s.log.synced), s.segment.number+1)
+}
+
+// migrationBytes allows for no key being written twice, and for indexes and filters.
+func migrationBytes(m manifest) int64 {
+	size := int64(1 << 20)
+	for _, e := range m.files {
+		size += e.length + e.length/2
+	}
+	return size
 }
 
 func (s *Store) endCompaction(err error) {
-	if err != nil && !errors.Is(err, errAbandoned) {
-		_ = s.fail(fmt.Errorf("compact: %w", err)) // reported by later commits and by Close
-	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.compaction.finish(nil)
-	s.compaction = nil
+	if err != nil && !errors.Is(err, errAbandoned) {
+		_ = s.failLocked(fmt.Errorf("compact: %w", err)) // reported by later commits and by Close
+	}
+	s.compacting, s.compactions = false, s.compactions+1
+	s.progress.Broadcast()
 }
 
-// installSnapshot puts records in place of all of m's files but the last.
-func (s *Store) installSnapshot(m manifest, records []Record) error {
-	snapshot := newEntry(snapshotFile, m.last().number)
+func (s *Store) compact(c *compaction) (err error) {
+	var written []*openFile
+	for _, name := range slices.Sorted(maps.Keys(c.tables)) {
+		t := c.tables[name]
+		s.awaitRoom(t.table)
+		t.file, err = s.foldTable(t)
+		if err != nil {
+			s.discard(written...)
+			return fmt.Errorf("%s: %w", name, err)
+		}
+		if t.file != nil {
+			written = append(written, t.file)
+		}
+	}
+	defer newFileSet(written).release()
+	snapshot, err := s.writeSnapshot(c.segment.number, c.records) // its last step syncs the folder
+	if err != nil {
+		for _, f := range written {
+			_ = s.folder.fs.Remove(f.path) // frees the space early; Open would remove it too
+		}
+		return err
+	}
+	return s.changeFiles(func(e *edit) { e.compact(c, snapshot) })
+}
+
+// writeSnapshot makes a durable file of records, which the manifest does not list yet.
+func (s *Store) writeSnapshot(number uint64, records []Record) (entry, error) {
+	snapshot := newEntry(snapshotFile, number)
 	temp := s.folder.path(snapshot.name() + tempSuffix)
 	file, err := s.folder.fs.Create(temp)
 	if err != nil {
-		return err
+		return entry{}, err
 	}
-	snapshot.length, err = writeSnapshot(&steppedWriter{file: file, abandon: &s.closing}, snapshot, records)
+	snapshot.length, err = writeRecords(steppedFile{File: file, abandon: &s.closing}, snapshot, records)
 	if err = errors.Join(err, file.Close()); err != nil {
 		_ = s.folder.fs.Remove(temp) // frees the space early; Open would remove it too
-		return err
+		return entry{}, err
 	}
-	if err := s.folder.publish(snapshot.name()); err != nil {
-		return err
-	}
-	m.files = []entry{snapshot, m.last()}
-	if err := s.setManifest(m); err != nil {
-		return err
-	}
-	return s.folder.removeUnlisted(m)
+	return snapshot, s.folder.publish(snapshot.name())
 }
 
-// writeSnapshot returns the length of the synced file.
-func writeSnapshot(out *steppedWriter, snapshot entry, records []Record) (int64, error) {
-	e := newEncoder(out.file, snapshot, out)
-	if err := e.put(snapshot.fileHeader()); err != nil {
+// writeRecords returns the length of the synced file.
+func writeRecords(file steppedFile, snapshot entry, records []Record) (int64, error) {
+	if _, err := file.WriteAt(snapshot.fileHeader(), 0); err != nil {
 		return 0, err
 	}
+	e := newEncoder(file, snapshot)
 	for _, record := range records {
 		if err := e.write(record); err != nil {
 			return 0, err
@@ -110,31 +180,5 @@ func writeSnapshot(out *steppedWriter, snapshot entry, records []Record) (int64,
 	if err := e.flush(); err != nil {
 		return 0, err
 	}
-	return e.offset, out.file.Sync()
-}
-
-// steppedWriter syncs after every snapshotStep bytes, and gives up once abandon is set.
-type steppedWriter struct {
-	file    vfs.File
-	offset  int64
-	abandon *atomic.Bool
-}
-
-func (w *steppedWriter) Write(data []byte) (int, error) {
-	written := 0
-	for written < len(data) {
-		if w.abandon.Load() {
-			return written, errAbandoned
-		}
-		step := min(len(data)-written, int(snapshotStep-w.offset%snapshotStep))
-		n, err := w.file.WriteAt(data[written:written+step], w.offset)
-		written, w.offset = written+n, w.offset+int64(n)
-		if err == nil && w.offset%snapshotStep == 0 {
-			err = w.file.Sync()
-		}
-		if err != nil {
-			return written, err
-		}
-	}
-	return written, nil
+	return e.offset, file.Sync()
 }

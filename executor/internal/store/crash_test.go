@@ -184,8 +184,10 @@ func reported(disk *simfs.FS, failed *simfs.Op, err error) error {
 		return fmt.Errorf("%d files are still open", disk.Handles())
 	case failed == nil:
 		return err
-	case err == nil && failed.Kind == simfs.Remove && strings.HasSuffix(failed.Path, ".snapshot.tmp"):
+	case err == nil && failed.Kind == simfs.Remove && (strings.HasSuffix(failed.Path, ".snapshot.tmp") || strings.HasSuffix(failed.Path, ".sorted")):
 		return nil // of an abandoned compaction; the next run removes it
+	case err == nil && failed.Kind == simfs.Link:
+		return nil // the file was copied instead
 	case err == nil && !failed.Changes() && strings.HasSuffix(failed.Path, manifestName):
 		return nil // a reader could not tell the failure from a new manifest, and started again
 	case !errors.Is(err, syscall.EIO):

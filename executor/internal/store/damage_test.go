@@ -50,7 +50,7 @@ func isCorrupt(disk *simfs.FS, name string, offset int64) error {
 		place = pathOf(name) + ":"
 	}
 	_, verify := Verify(fs, dir, nil)
-	_, open := Open(fs, dir, new(history).replay)
+	_, open := Open(fs, dir, new(history).options())
 	for _, err := range []error{verify, open, Backup(fs, dir, copyDir)} {
 		if corrupt := new(corrupt.Error); !errors.As(err, &corrupt) || !strings.Contains(err.Error(), place) {
 			return errors.Join(fmt.Errorf("want corruption of %s", place), err)
@@ -118,8 +118,8 @@ func TestMissingForeignAndStaleFilesAreCorruption(t *testing.T) {
 		must(t, without.Remove(pathOf(name)))
 		must(t, isCorrupt(without, name, corrupt.WholeFile))
 	}
-	must(t, isCorrupt(withFile(t, disk, manifestName, manifest{files: files[:2]}.encode()), manifestName, corrupt.WholeFile))
-	must(t, isCorrupt(withFile(t, disk, manifestName, manifest{files: []entry{files[0], files[2]}}.encode()), manifestName, manifestHeaderSize))
+	must(t, isCorrupt(withFile(t, disk, manifestName, manifest{version: formatVersion, files: files[:2]}.encode()), manifestName, corrupt.WholeFile))
+	must(t, isCorrupt(withFile(t, disk, manifestName, manifest{version: formatVersion, files: []entry{files[0], files[2]}}.encode()), manifestName, manifestHeaderSize))
 }
 
 // After a kill, a record is vouched for by one that was written after its sync. Here
@@ -219,7 +219,7 @@ func TestNewerFormatIsRefusedAndLeftAlone(t *testing.T) {
 	must(t, err)
 	_, read := readHistory(disk, dir)
 	for _, err := range []error{read, (&client{}).open(disk), Backup(disk, dir, copyDir)} {
-		if !errors.Is(err, ErrNewerFormat) || !strings.Contains(err.Error(), "format version 2, and this one reads version 1") {
+		if !errors.Is(err, ErrNewerFormat) || !strings.Contains(err.Error(), "format version 3, and this one reads up to version 2") {
 			t.Errorf("got %v", err)
 		}
 	}
@@ -234,7 +234,7 @@ func TestRunThatReloadsKnowsItsLastCommitIsNoTornTail(t *testing.T) {
 	file, err := disk.OpenWrite(pathOf(firstLog))
 	must(t, err)
 	must(t, errors.Join(file.Truncate(fileHeaderSize+1), file.Close()))
-	if _, corrupt := errors.AsType[*corrupt.Error](c.store.Replay(nil)); !corrupt {
+	if _, isCorrupt := errors.AsType[*corrupt.Error](c.reload()); !isCorrupt {
 		t.Error("the damage went unreported")
 	}
 }

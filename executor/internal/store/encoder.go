@@ -24,10 +24,10 @@ type encoder struct {
 	scratch []byte
 }
 
-// newEncoder continues a file at e.length, writing through out.
-func newEncoder(file vfs.File, e entry, out io.Writer) *encoder {
+// newEncoder continues a file at e.length.
+func newEncoder(file vfs.File, e entry) *encoder {
 	return &encoder{
-		file: file, salt: e.salt, out: out,
+		file: file, salt: e.salt, out: io.NewOffsetWriter(file, e.length),
 		offset: e.length, synced: e.length, scratch: make([]byte, recordHeaderSize),
 	}
 }

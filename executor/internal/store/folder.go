@@ -21,8 +21,8 @@ const (
 	tempSuffix   = ".tmp"
 )
 
-// dataName matches segments and snapshots. The folder may hold the user's files too.
-var dataName = regexp.MustCompile(`^store-\d{12}\.(log|snapshot|snapshot\.tmp)$`)
+// dataName matches segments, snapshots and sorted files. The folder may hold the user's files too.
+var dataName = regexp.MustCompile(`^store-\d{12}\.(log|sorted|snapshot|snapshot\.tmp)$`)
 
 // folder is a state folder on some filesystem.
 type folder struct {
@@ -73,8 +73,8 @@ func (d folder) unlisted(m manifest) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	listed := make(map[string]bool, len(m.files))
-	for _, e := range m.files {
+	listed := map[string]bool{}
+	for _, e := range m.entries() {
 		listed[e.name()] = true
 	}
 	var found []string

@@ -38,7 +38,7 @@ func TestFormatVersion1(t *testing.T) {
 		t.Errorf("read %v, %v", got, err)
 	}
 
-	empty := manifest{id: [16]byte(wantManifest[12:]), files: []entry{fuzzLog}}
+	empty := manifest{version: 1, id: [16]byte(wantManifest[12:]), files: []entry{fuzzLog}}
 	disk := withFile(t, withFile(t, simfs.New(), manifestName, empty.encode()), firstLog, fuzzLog.fileHeader())
 	s := started(t, disk, "").store
 	s.Append(record)

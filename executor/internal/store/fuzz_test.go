@@ -49,7 +49,7 @@ func FuzzScan(f *testing.F) {
 	f.Add([]byte("k\x01\x02ndd|k\x00\x00|"), uint8(0xff), uint16(40), []byte("x"), uint16(0))
 	f.Add([]byte("k\x00\x00|k\x00\x00|k\x00\x00"), uint8(1), uint16(40), []byte("saltsalt"), uint16(3))
 	f.Add([]byte("k\xff\xff\xff\xff\xff\xff\xff\xff\xff\x01\x01"), uint8(0), uint16(0), []byte{}, uint16(0))
-	empty := withFile(f, simfs.New(), manifestName, manifest{files: []entry{fuzzLog}}.encode())
+	empty := withFile(f, simfs.New(), manifestName, manifest{version: formatVersion, files: []entry{fuzzLog}}.encode())
 	f.Fuzz(func(t *testing.T, bodies []byte, syncs uint8, patchAt uint16, patch []byte, cut uint16) {
 		log, synced := fuzzLog.fileHeader(), int64(fileHeaderSize)
 		for i, body := range bytes.SplitN(bodies, []byte("|"), 16) {
@@ -74,8 +74,11 @@ func FuzzScan(f *testing.F) {
 
 func FuzzManifest(f *testing.F) {
 	for _, files := range [][]entry{nil, {fuzzLog}, {{snapshotFile, 1, salt{}, 99}, fuzzLog}} {
-		data := manifest{files: files}.encode()
-		f.Add(data[:len(data)-crc32.Size])
+		tables := map[string][]entry{"a": {{sortedFile, 2, salt{}, 99}, {partsFile, 1, salt{}, 99}}, "b": {{sortedFile, 3, salt{}, 99}}}
+		for _, m := range []manifest{{version: 1, files: files}, {version: 2, files: files}, {version: 2, files: files, tables: tables, lastSorted: 3}} {
+			data := m.encode()
+			f.Add(data[:len(data)-crc32.Size])
+		}
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		data = le.AppendUint32(slices.Clip(data), crc32.Checksum(data, castagnoli))
@@ -83,7 +86,7 @@ func FuzzManifest(f *testing.F) {
 			t.Fatalf("%x decodes to %v", data, m)
 		}
 		disk := withFile(t, withFile(t, simfs.New(), manifestName, data), firstLog, fuzzLog.fileHeader())
-		if s, err := Open(disk, dir, nil); err == nil {
+		if s, err := Open(disk, dir, Options{}); err == nil {
 			must(t, s.Close())
 		}
 	})

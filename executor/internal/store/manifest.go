@@ -8,13 +8,14 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
+	"maps"
 	"slices"
 
 	"tridentctl/executor/internal/store/corrupt"
 )
 
 const (
-	formatVersion = 1
+	formatVersion = 2
 	manifestMagic = "TRIDENTM"
 
 	manifestHeaderSize = 28 // magic 8 | version 4 | id 16
@@ -27,6 +28,10 @@ type fileKind byte
 const (
 	logFile      fileKind = 'L'
 	snapshotFile fileKind = 'S'
+	sortedFile   fileKind = 'R'
+	// partsFile is a sorted file whose blocks are parts that could not be folded, since the
+	// topology did not have their table.
+	partsFile fileKind = 'U'
 )
 
 // entry describes one file. Its first length bytes are known to be durable, and only
@@ -45,26 +50,34 @@ func newEntry(kind fileKind, number uint64) entry {
 }
 
 func (e entry) name() string {
-	if e.kind == snapshotFile {
+	switch e.kind {
+	case logFile:
+		return fmt.Sprintf("store-%012d.log", e.number)
+	case snapshotFile:
 		return fmt.Sprintf("store-%012d.snapshot", e.number)
+	default:
+		return fmt.Sprintf("store-%012d.sorted", e.number)
 	}
-	return fmt.Sprintf("store-%012d.log", e.number)
 }
 
 func (e entry) fileHeader() []byte {
 	return append(append([]byte("TRIDENT"), byte(e.kind)), e.salt[:]...)
 }
 
-// manifest lists the files that make up the store, in replay order: at most one
-// snapshot, then the log segments. Replacing it is how the set changes atomically.
-// One that lists nothing marks a store that is being created.
+// manifest lists the files that make up the store. Replacing it is how the set changes
+// atomically. One that lists nothing marks a store that is being created.
 type manifest struct {
-	id    [16]byte
-	files []entry
+	version uint32
+	id      [16]byte
+	files   []entry // in replay order: at most one snapshot, then the log segments
+	// tables has each table's sorted files, oldest first. They hold what came before the
+	// first segment. Version 1 has none, and keeps that in the snapshot.
+	tables     map[string][]entry
+	lastSorted uint64 // the highest number that a listed sorted file has had
 }
 
 func newManifest() manifest {
-	var m manifest
+	m := manifest{version: formatVersion}
 	_, _ = rand.Read(m.id[:]) // never fails
 	return m
 }
@@ -80,14 +93,59 @@ func (m manifest) withLength(length int64) manifest {
 	return m
 }
 
+// entries returns every file that is listed.
+func (m manifest) entries() []entry {
+	return slices.Concat(append(slices.Collect(maps.Values(m.tables)), m.files)...)
+}
+
 func (m manifest) encode() []byte {
-	data := le.AppendUint32([]byte(manifestMagic), formatVersion)
-	data = append(data, m.id[:]...)
-	for _, e := range m.files {
+	data := append(le.AppendUint32([]byte(manifestMagic), m.version), m.id[:]...)
+	if m.version > 1 {
+		data = le.AppendUint32(le.AppendUint64(data, m.lastSorted), uint32(len(m.tables)))
+		for _, name := range slices.Sorted(maps.Keys(m.tables)) {
+			data = le.AppendUint32(le.AppendUint32(data, uint32(len(name))), uint32(len(m.tables[name])))
+			data = appendEntries(append(data, name...), m.tables[name])
+		}
+	}
+	data = appendEntries(data, m.files)
+	return le.AppendUint32(data, crc32.Checksum(data, castagnoli))
+}
+
+func appendEntries(data []byte, entries []entry) []byte {
+	for _, e := range entries {
 		data = le.AppendUint64(append(data, byte(e.kind)), e.number)
 		data = le.AppendUint64(append(data, e.salt[:]...), uint64(e.length))
 	}
-	return le.AppendUint32(data, crc32.Checksum(data, castagnoli))
+	return data
+}
+
+func decodeEntries(data []byte) (entries []entry) {
+	for row := range slices.Chunk(data, entrySize) {
+		entries = append(entries, entry{fileKind(row[0]), le.Uint64(row[1:]), salt(row[9:]), int64(le.Uint64(row[17:]))})
+	}
+	return entries
+}
+
+// decodeTables returns what follows the tables, and whether they are well formed.
+func (m *manifest) decodeTables(data []byte) ([]byte, bool) {
+	if len(data) < 12 {
+		return nil, false
+	}
+	count, previous := le.Uint32(data[8:]), ""
+	m.lastSorted, m.tables, data = le.Uint64(data), map[string][]entry{}, data[12:]
+	for i := range count {
+		if len(data) < 8 {
+			return nil, false
+		}
+		nameEnd := 8 + int64(le.Uint32(data))
+		end := nameEnd + entrySize*int64(le.Uint32(data[4:]))
+		if end == nameEnd || end > int64(len(data)) || i > 0 && string(data[8:nameEnd]) <= previous {
+			return nil, false
+		}
+		previous = string(data[8:nameEnd])
+		m.tables[previous], data = decodeEntries(data[nameEnd:end]), data[end:]
+	}
+	return data, true
 }
 
 func decodeManifest(path string, data []byte) (manifest, error) {
@@ -100,17 +158,22 @@ func decodeManifest(path string, data []byte) (manifest, error) {
 	}
 	version := le.Uint32(data[len(manifestMagic):])
 	if version > formatVersion {
-		return manifest{}, fmt.Errorf("%s was %w: it has format version %d, and this one reads version %d; upgrade tridentctl",
+		return manifest{}, fmt.Errorf("%s was %w: it has format version %d, and this one reads up to version %d; upgrade tridentctl",
 			path, ErrNewerFormat, version, formatVersion)
 	}
-	if version == 0 || end < manifestHeaderSize || (end-manifestHeaderSize)%entrySize != 0 {
-		return manifest{}, corrupt.At(path, 0, "the manifest is malformed")
+	malformed := corrupt.At(path, 0, "the manifest is malformed")
+	if version == 0 || end < manifestHeaderSize {
+		return manifest{}, malformed
 	}
-	m := manifest{id: [16]byte(data[12:])}
-	for row := range slices.Chunk(data[manifestHeaderSize:end], entrySize) {
-		m.files = append(m.files, entry{fileKind(row[0]), le.Uint64(row[1:]), salt(row[9:]), int64(le.Uint64(row[17:]))})
+	m, rest, ok := manifest{version: version, id: [16]byte(data[12:])}, data[manifestHeaderSize:end], true
+	if version > 1 {
+		rest, ok = m.decodeTables(rest)
 	}
-	if !m.isSequence() {
+	if !ok || len(rest)%entrySize != 0 {
+		return manifest{}, malformed
+	}
+	m.files = decodeEntries(rest)
+	if !m.isSequence() || !m.hasPossibleTables() {
 		return manifest{}, corrupt.At(path, manifestHeaderSize, "the manifest lists an impossible set of files")
 	}
 	return m, nil
@@ -132,6 +195,21 @@ func (m manifest) isSequence() bool {
 		}
 	}
 	return true
+}
+
+// hasPossibleTables reports whether each sorted file is listed once, and parts files come last.
+func (m manifest) hasPossibleTables() bool {
+	seen := map[uint64]bool{}
+	for _, files := range m.tables {
+		for i, e := range files {
+			inPlace := e.kind == partsFile || e.kind == sortedFile && (i == 0 || files[i-1].kind == sortedFile)
+			if !inPlace || seen[e.number] || e.number > m.lastSorted || e.length < fileHeaderSize {
+				return false
+			}
+			seen[e.number] = true
+		}
+	}
+	return len(seen) == 0 || len(m.files) > 0
 }
 
 // readManifest fails with fs.ErrNotExist if there is none.

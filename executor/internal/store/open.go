@@ -10,27 +10,51 @@ import (
 	"tridentctl/executor/internal/store/vfs"
 )
 
-// Open takes the store in dir for writing, creating it if need be, and replays the
-// snapshot's records and then the log's. A record and its Data are lent for the call to
-// replay; names may be kept. All that was replayed is durable once Open returns.
-func Open(fs vfs.FS, dir string, replay func(Record) error) (*Store, error) {
+// Options says how a store is read. The zero value treats every table as unknown.
+type Options struct {
+	// Replay is given the snapshot's records and then the log's. A record and its Data are
+	// lent for the call; names may be kept.
+	Replay func(Record) error
+	// Merger returns that of a stored table, or nil if the table is only to be kept. It is
+	// asked after Replay has seen the record with the table's first parts.
+	Merger func(table string) Merger
+	// CacheBytes bounds the cache of indexes and filters.
+	CacheBytes int64
+	// FoldBytes is about the most that one call of Merger.Fold is given.
+	FoldBytes int64
+
+	// Compact is called when a table needs its parts folded, and must call Store.Compact.
+	Compact func()
+	// Migrating is told, before a store of an older format is changed, how many more bytes
+	// of disk that may take.
+	Migrating func(bytes int64)
+}
+
+// Open takes the store in dir for writing, creating it if need be. It reads the log and
+// the directories of the sorted files. All that was replayed is durable once it returns.
+func Open(fs vfs.FS, dir string, options Options) (*Store, error) {
 	if err := fs.MkdirAll(dir); err != nil {
 		return nil, fmt.Errorf("create the state folder: %w", err)
 	}
-	s := &Store{folder: folder{fs, dir}, wake: make(chan struct{}, 1), stopped: make(chan struct{})}
+	s := &Store{
+		folder: folder{fs, dir}, options: options, scratch: newScratch(options), tables: newTables(),
+		wake: make(chan struct{}, 1), stopped: make(chan struct{}),
+	}
+	s.progress.L = &s.mu
 	var err error
 	if s.lock, err = s.folder.lock(); err != nil {
 		return nil, err
 	}
-	if err := s.load(replay); err != nil {
+	if err := s.load(); err != nil {
 		return nil, errors.Join(err, s.release())
 	}
 	s.id = s.manifest.idText()
+	s.lastSorted.Store(s.manifest.lastSorted)
 	go s.writeLoop()
 	return s, nil
 }
 
-func (s *Store) load(replay func(Record) error) error {
+func (s *Store) load() error {
 	// A killed run may have renamed a manifest without making that durable.
 	err := s.folder.fs.SyncDir(s.folder.dir)
 	if err != nil {
@@ -49,25 +73,31 @@ func (s *Store) load(replay func(Record) error) error {
 		if err := s.folder.removeUnlisted(s.manifest); err != nil {
 			return err
 		}
+		s.manifest.version = formatVersion
 		return s.startSegment(s.manifest, 1)
 	}
-	if err := s.recoverLog(replay); err != nil {
+	if err := s.recoverLog(); err != nil {
 		return err
 	}
 	return s.folder.removeUnlisted(s.manifest)
 }
 
-func (s *Store) recoverLog(replay func(Record) error) error {
-	v, err := s.folder.openView(s.manifest)
+func (s *Store) recoverLog() error {
+	v, err := s.folder.openView(s.manifest, s.scratch.cache)
 	if err != nil {
 		return err
 	}
 	defer v.close()
-	if err := v.replayDurable(replay); err != nil {
+	s.listed, s.tables, err = v.load(s.options)
+	if err != nil {
 		return err
 	}
-	s.logBytes = v.report().LogBytes
+	for _, source := range v.sources {
+		s.logs = append(s.logs, source.openFile)
+	}
+	s.files, s.logBytes = s.listedFiles(), v.report().LogBytes+partCost*v.parts
 	tail := v.tail()
+	s.segment = tail.openFile
 	if err := s.continueSegment(s.manifest.withLength(tail.end).last()); err != nil {
 		return err
 	}
@@ -102,6 +132,18 @@ func (s *Store) startSegment(m manifest, number uint64) error {
 	if err := s.setManifest(m); err != nil {
 		return err
 	}
+	path := s.folder.path(segment.name())
+	file, err := s.folder.fs.Open(path)
+	if err != nil {
+		return err
+	}
+	s.segment = &openFile{entry: segment, file: file, path: path}
+	s.logs = append(s.logs, s.segment)
+	s.mu.Lock()
+	previous := s.files
+	s.files = s.listedFiles()
+	s.mu.Unlock()
+	previous.release()
 	return s.continueSegment(segment)
 }
 
@@ -111,7 +153,7 @@ func (s *Store) continueSegment(segment entry) error {
 		return err
 	}
 	previous := s.log
-	s.log, s.segment = newEncoder(file, segment, io.NewOffsetWriter(file, segment.length)), segment.number
+	s.log = newEncoder(file, segment)
 	if previous != nil {
 		s.log.buffer = previous.buffer[:0]
 		return previous.file.Close()

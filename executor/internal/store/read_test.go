@@ -115,7 +115,7 @@ func TestReadersBesideALiveRunOnTheRealFilesystem(t *testing.T) {
 	var readers sync.WaitGroup
 	for _, read := range []func(int) (history, error){
 		func(int) (history, error) { return readHistory(vfs.OS{}, dir) },
-		func(int) (got history, err error) { err = c.store.Replay(got.replay); return got, err },
+		func(int) (history, error) { return c.readTable() },
 		func(n int) (history, error) {
 			to := fmt.Sprint("copy", n)
 			if err := Backup(vfs.OS{}, dir, to); err != nil {

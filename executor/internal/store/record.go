@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"hash/crc32"
+	"iter"
 	"math/bits"
 )
 
@@ -22,7 +23,16 @@ var (
 	castagnoli = crc32.MakeTable(crc32.Castagnoli)
 )
 
-// Section is one part of a record. The store gives no meaning to any of its fields.
+// The kinds of section that change a table, whose name they have. The store gives no
+// meaning to any other.
+const (
+	// PartKind is a part of a change to the table.
+	PartKind = 'D'
+	// EmptyKind drops all that the table holds.
+	EmptyKind = 'E'
+)
+
+// Section is one piece of a record.
 type Section struct {
 	Kind byte
 	Name string
@@ -76,12 +86,28 @@ func (s *Section) appendPrefix(dst []byte) []byte {
 	return append(dst, s.Name...)
 }
 
-func (r Record) bodySize() int64 {
-	var size int64
-	for _, s := range r {
-		size += int64(1 + uvarintSize(len(s.Name)) + uvarintSize(len(s.Data)) + len(s.Name) + len(s.Data))
+func (s *Section) size() int64 {
+	return int64(1 + uvarintSize(len(s.Name)) + uvarintSize(len(s.Data)) + len(s.Name) + len(s.Data))
+}
+
+func (r Record) bodySize() (size int64) {
+	for i := range r {
+		size += r[i].size()
 	}
 	return size
+}
+
+// located yields each section of a record that starts at offset, with the offset of its data.
+func (r Record) located(offset int64) iter.Seq2[*Section, int64] {
+	return func(yield func(*Section, int64) bool) {
+		end := offset + recordHeaderSize
+		for i := range r {
+			end += r[i].size()
+			if !yield(&r[i], end-int64(len(r[i].Data))) {
+				return
+			}
+		}
+	}
 }
 
 func uvarintSize(n int) int { return (bits.Len(uint(n)|1) + 6) / 7 }

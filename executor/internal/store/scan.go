@@ -8,16 +8,13 @@ import (
 	"io"
 
 	"tridentctl/executor/internal/store/corrupt"
-	"tridentctl/executor/internal/store/vfs"
 )
 
 const readBlockSize = 256 << 10
 
 // source is one open segment or snapshot.
 type source struct {
-	entry
-	file    vfs.File
-	path    string
+	*openFile
 	size    int64 // when opened; whatever a live run adds later is not read
 	growing bool  // the last segment: only it may have a torn tail
 
@@ -99,8 +96,8 @@ func (s *source) checkFileHeader() error {
 
 // readAt takes the end of the file as a short read: recovery may cut a torn tail
 // from under an outside reader.
-func (s *source) readAt(dst []byte, offset int64) (int, error) {
-	n, err := s.file.ReadAt(dst, offset)
+func (f *openFile) readAt(dst []byte, offset int64) (int, error) {
+	n, err := f.file.ReadAt(dst, offset)
 	if errors.Is(err, io.EOF) {
 		err = nil
 	}
@@ -181,10 +178,8 @@ func (s *source) visitBlock(data block, record *Record, visit func(Record) error
 		if *record, err = appendSections((*record)[:0], data[recordHeaderSize:size]); err != nil {
 			return corrupt.At(s.path, s.end, err.Error())
 		}
-		if visit != nil {
-			if err := visit(*record); err != nil {
-				return fmt.Errorf("%s at offset %d: %w", s.path, s.end, err)
-			}
+		if err := visit(*record); err != nil {
+			return fmt.Errorf("%s at offset %d: %w", s.path, s.end, err)
 		}
 		s.end, s.proven, data = s.end+size, max(s.proven, header.synced), data[size:]
 		s.records++

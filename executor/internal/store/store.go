@@ -1,5 +1,6 @@
-// Package store keeps records durably in a checksummed log with snapshots. It knows
-// bytes only: the engine says what a section means. docs/internals/store-format.md has the layout
+// Package store keeps records durably in a checksummed log, and folds the changes to tables
+// that they hold into sorted files. It knows bytes only: the engine says what a section
+// means, and each table how its parts merge. docs/internals/store-format.md has the layout
 // and the recovery rules.
 //
 // The first write or sync that fails ends the store's life: every later commit fails
@@ -14,33 +15,48 @@ import (
 	"io"
 	"sync"
 	"sync/atomic"
+
+	"tridentctl/executor/internal/store/corrupt"
+	"tridentctl/executor/internal/store/vfs"
 )
 
 // Store is a store open for writing. Its methods are safe from any goroutine.
 type Store struct {
-	folder folder
-	id     string
-	lock   io.Closer
+	folder  folder
+	id      string
+	lock    io.Closer
+	options Options
+	scratch *scratch
 
 	// The writer goroutine owns these until it has stopped.
-	log     *encoder
-	segment uint64
+	log      *encoder
+	segment  *openFile
+	unsynced []change
 
-	wake      chan struct{}
-	stopped   chan struct{}
-	closing   atomic.Bool
-	closeOnce sync.Once
-	closeErr  error
+	wake       chan struct{}
+	stopped    chan struct{}
+	closing    atomic.Bool
+	closeOnce  sync.Once
+	closeErr   error
+	lastSorted atomic.Uint64
+	closers    sync.WaitGroup // of files that are no longer needed
 
-	// manifestMu keeps compaction from removing files while Replay opens them.
+	// manifestMu is held while the set of files changes. It is taken before mu.
 	manifestMu sync.Mutex
 	manifest   manifest
+	logs       []*openFile       // the listed files in which parts may lie
+	listed     map[string]*table // the tables as they were before the first segment
 
-	mu         sync.Mutex // never held across I/O
-	queue      []request
-	logBytes   int64
-	compaction *Commit // nil unless one is queued or running
-	failure    error
+	mu          sync.Mutex // never held across I/O
+	progress    sync.Cond  // tells that a fold or a merge has moved on, or that the store has ended
+	queue       []request
+	tables      *tables
+	files       *fileSet // nil once the store is closed
+	logBytes    int64
+	compacting  bool
+	compactions int // that have ended
+	merges      int // that are running
+	failure     error
 }
 
 // Commit is the outcome of an append.
@@ -89,7 +105,13 @@ func (s *Store) enqueue(r request, size int64) *Commit {
 		r.commit.finish(err)
 		return r.commit
 	}
-	s.logBytes += size
+	var err error
+	r.changes, err = s.tables.route(r.record)
+	if err != nil {
+		r.commit.finish(s.failLocked(err))
+		return r.commit
+	}
+	s.logBytes += size + partCost*int64(len(r.changes))
 	s.push(r)
 	return r.commit
 }
@@ -112,47 +134,35 @@ func (s *Store) push(r request) {
 }
 
 // LogBytes is the size of the records appended, or queued, since the last Compact.
-// It starts at the size of the log after the snapshot.
+// It starts at the size of the log after the snapshot. Each part counts for a little more.
 func (s *Store) LogBytes() int64 {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.logBytes
 }
 
-// Replay makes the queued appends durable, then replays everything as Open did.
-// It may or may not include records that are appended while it runs.
-func (s *Store) Replay(replay func(Record) error) error {
-	var synced position
-	if err := s.enqueue(request{action: barrier, reached: &synced}, 0).Wait(); err != nil {
-		return err
-	}
-	v, err := s.openCurrent(synced)
-	if err != nil {
-		return err
-	}
-	defer v.close()
-	return v.replay(replay)
+// MemoryBytes returns about how much memory the store may be using.
+func (s *Store) MemoryBytes() int64 { return s.scratch.cache.Bytes() + foldCopies*s.scratch.foldBytes }
+
+// IsTemporary reports whether the store ends with the process.
+func (s *Store) IsTemporary() bool {
+	_, is := s.folder.fs.(*vfs.Temp)
+	return is
 }
 
-// openCurrent opens a view in which damage before synced cannot pass for a torn tail.
-func (s *Store) openCurrent(synced position) (*view, error) {
+// IsOldFormat reports whether the store has yet to be migrated, which the next compaction does.
+func (s *Store) IsOldFormat() bool {
 	s.manifestMu.Lock()
 	defer s.manifestMu.Unlock()
-	m := s.manifest
-	if m.last().number == synced.segment {
-		m = m.withLength(synced.offset)
-	}
-	return s.folder.openView(m)
+	return s.manifest.version < formatVersion
 }
 
-// setManifest is never called twice at once: a compaction's two calls follow each
-// other, only one runs at a time, and Close waits for it.
+// setManifest needs manifestMu held, once the store is open.
 func (s *Store) setManifest(m manifest) error {
 	if err := s.folder.writeManifest(m); err != nil {
-		return err
+		// Either manifest may be the durable one now, so no other may be written.
+		return s.fail(err)
 	}
-	s.manifestMu.Lock()
-	defer s.manifestMu.Unlock()
 	s.manifest = m
 	return nil
 }
@@ -161,33 +171,47 @@ func (s *Store) setManifest(m manifest) error {
 func (s *Store) fail(err error) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.failure == nil && err != nil {
-		s.failure = fmt.Errorf("cannot store state in %s: %w; once that is put right, the next run goes on from the last commit", s.folder.dir, err)
+	return s.failLocked(err)
+}
+
+func (s *Store) failLocked(err error) error {
+	if s.failure != nil || err == nil {
+		return s.failure
 	}
+	s.failure = fmt.Errorf("cannot store state in %s: %w; once that is put right, the next run goes on from the last commit", s.folder.dir, err)
+	if s.IsTemporary() {
+		s.failure = fmt.Errorf("cannot keep state in temporary files in %s: %w; set TMPDIR to a folder with room, or allow more memory", s.folder.dir, err)
+	} else if damage, isCorrupt := errors.AsType[*corrupt.Error](err); isCorrupt {
+		s.failure = damage // which has its own advice
+	}
+	s.progress.Broadcast()
 	return s.failure
 }
 
-// Close makes every append durable and releases the lock. It abandons a running
-// compaction, waiting only for its current step. It returns the store's failure, if any,
+// Close makes every append durable and releases the lock. It abandons running
+// folds and merges, waiting only for their current step. It returns the store's failure, if any,
 // and may be called again.
 func (s *Store) Close() error {
 	s.closeOnce.Do(func() {
 		s.mu.Lock()
 		s.closing.Store(true)
 		s.push(request{action: stop, commit: newCommit()})
+		s.progress.Broadcast()
 		s.mu.Unlock()
 		<-s.stopped
-		err := s.AwaitCompaction()
+		err := s.AwaitMerges()
 		if err == nil {
-			err = s.fail(s.seal())
+			err = s.fail(s.recordLength())
 		}
 		s.closeErr = cmp.Or(err, s.release()) // unwrapped, so a caller can tell that it has seen it
 	})
 	return s.closeErr
 }
 
-// seal records the log's length, since no later record will vouch for the last ones.
-func (s *Store) seal() error {
+// recordLength puts the log's length in the manifest, since no later record will vouch for the last ones.
+func (s *Store) recordLength() error {
+	s.manifestMu.Lock()
+	defer s.manifestMu.Unlock()
 	if s.manifest.last().length == s.log.synced {
 		return nil
 	}
@@ -195,6 +219,12 @@ func (s *Store) seal() error {
 }
 
 func (s *Store) release() error {
+	s.mu.Lock()
+	files := s.files
+	s.files = nil
+	s.mu.Unlock()
+	files.release()
+	s.closers.Wait()
 	var err error
 	if s.log != nil {
 		err = s.log.file.Close()

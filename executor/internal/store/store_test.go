@@ -38,10 +38,10 @@ func TestRecordsOfAnySizeComeBack(t *testing.T) {
 			records = append(records, Record{{byte(size), strings.Repeat("é", size%200), data}, {1, "", []byte{}}})
 		}
 	}
-	snapshot := append(slices.Clone(records), Record{{Data: bytes.Repeat([]byte{7}, snapshotStep)}})
+	snapshot := append(slices.Clone(records), Record{{Data: bytes.Repeat([]byte{7}, syncStep)}})
 	disk := simfs.New()
 	s := started(t, disk, "1").store
-	s.Compact(snapshot)
+	s.Compact(Checkpoint{Records: snapshot})
 	for _, record := range records {
 		s.Append(record)
 	}
@@ -49,7 +49,7 @@ func TestRecordsOfAnySizeComeBack(t *testing.T) {
 	must(t, errors.Join(s.AwaitCompaction(), s.Close()))
 
 	var got []Record
-	s, err := Open(disk.Crash(simfs.LoseAll), dir, collect(&got))
+	s, err := Open(disk.Crash(simfs.LoseAll), dir, Options{Replay: collect(&got)})
 	must(t, errors.Join(err, s.Close()))
 	if !reflect.DeepEqual(got, slices.Concat(snapshot, records)) {
 		t.Error("the records changed")
@@ -142,8 +142,8 @@ func TestCompactionLeavesOnlyLiveState(t *testing.T) {
 	must(t, err)
 	names, err := disk.List(dir)
 	must(t, err)
-	want := "store " + id + " is sound: records 2, snapshot 106 bytes, log 0 bytes, segments 1"
-	if report.String() != want || len(names) != 4 {
+	want := "store " + id + " is sound: records 2, snapshot 106 bytes, log 0 bytes, segments 1, sorted files 1 of 346 bytes"
+	if report.String() != want || len(names) != 5 {
 		t.Errorf("%v in %v", report, names)
 	}
 }
@@ -186,7 +186,7 @@ func TestAppendsRacingWithCloseAreStoredOrRefused(t *testing.T) {
 func TestRefusedRecordIsNamedAndFreesTheFolder(t *testing.T) {
 	disk, refusal := simfs.New(), errors.New("unknown section")
 	must(t, (&client{}).run(disk, "1"))
-	_, err := Open(disk, dir, func(Record) error { return refusal })
+	_, err := Open(disk, dir, Options{Replay: func(Record) error { return refusal }})
 	if !errors.Is(err, refusal) || !strings.Contains(err.Error(), firstLog+" at offset 16") || disk.Handles() > 0 {
 		t.Errorf("got %v, with %d files open", err, disk.Handles())
 	}

@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"tridentctl/executor/internal/store/sstable"
 	"tridentctl/executor/internal/store/vfs"
 	"tridentctl/executor/internal/store/vfs/simfs"
 )
@@ -43,7 +44,72 @@ func (h history) next(letter byte) Record {
 		{Kind: 0, Name: "", Data: padding},
 		{Kind: 'p', Name: "past", Data: bytes.Repeat([]byte(h[max(0, len(h)-8):]), 1+len(h)%3)},
 		{Kind: 'n', Name: fmt.Sprint(len(h)), Data: []byte{}},
+		{Kind: PartKind, Name: lettersTable, Data: []byte{byte(len(h) % 2), letter}},
 	}
+}
+
+const lettersTable = "letters"
+
+// letters merges a table that holds the history too: a part is a shard, and a letter to append to it.
+type letters struct{ NoExpiry }
+
+func (letters) Shards() int                      { return 2 }
+func (letters) ShardOf(part []byte) (int, error) { return int(part[0]), nil }
+
+func (letters) Fold(_ int, _ []*sstable.Run, parts [][]byte, out *sstable.Writer) error {
+	var text []byte
+	for _, part := range parts {
+		text = append(text, part[1:]...)
+	}
+	return out.AddRange(0, 0, len(text), text)
+}
+
+func (letters) Merge(_ int, runs []*sstable.Run, _ bool, out *sstable.Writer) error {
+	text, err := textOf(runs)
+	if err != nil {
+		return err
+	}
+	return out.AddRange(0, 0, len(text), text)
+}
+
+func textOf(runs []*sstable.Run) (text []byte, err error) {
+	for _, run := range runs {
+		err = errors.Join(err, run.Each(func(b sstable.Block) error {
+			text = append(text, b.Data...)
+			return nil
+		}))
+	}
+	return text, err
+}
+
+func (h *history) options() Options {
+	return Options{Replay: h.replay, Merger: func(string) Merger { return letters{} }, FoldBytes: 1 << 10}
+}
+
+func lettersIn(table *TableSnapshot) (got history, err error) {
+	var shards [2][]byte
+	for shard := range shards {
+		runs, foldErr := table.AllRuns(shard)
+		text, readErr := textOf(runs)
+		shards[shard], err = text, errors.Join(err, foldErr, readErr)
+	}
+	for i := 0; i/2 < len(shards[i%2]); i++ {
+		got += history(shards[i%2][i/2])
+	}
+	if err == nil && len(got) != len(shards[0])+len(shards[1]) {
+		err = fmt.Errorf("the shards %q are not of one moment", shards)
+	}
+	return got, err
+}
+
+// isInTable checks that the table of a snapshot agrees with the records, and closes the snapshot.
+func (h history) isInTable(s *Snapshot) error {
+	defer s.Close()
+	got, err := lettersIn(s.Table(lettersTable))
+	if err == nil && got != h {
+		return fmt.Errorf("the table has %q and the records %q", got, h)
+	}
+	return err
 }
 
 func (h history) snapshot() []Record {
@@ -77,6 +143,7 @@ func (p promise) check(got history) error {
 // client uses a store, and keeps what the store has promised it.
 type client struct {
 	store  *Store
+	disk   Disk
 	letter byte
 	// interleaving is set while each step of a compaction should be preceded by a commit.
 	interleaving atomic.Bool
@@ -102,9 +169,14 @@ func (c *client) acknowledge(records int, durable bool) {
 
 func (c *client) open(fs vfs.FS) error {
 	var got history
-	s, err := Open(fs, dir, got.replay)
+	s, err := Open(fs, dir, got.options())
 	if err != nil {
 		return err
+	}
+	c.disk = s.Disk(lettersTable, letters{})
+	snapshot, err := s.Snapshot()
+	if err = errors.Join(err, got.isInTable(snapshot)); err != nil {
+		return errors.Join(err, s.Close())
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -138,19 +210,21 @@ func (c *client) commit(n int, durable bool) error {
 	return nil
 }
 
-func (c *client) startCompaction() { c.store.Compact(c.promise().appended.snapshot()) }
+func (c *client) startCompaction() {
+	c.store.Compact(Checkpoint{Records: c.promise().appended.snapshot()})
+}
 
 func (c *client) compact() error {
 	c.interleaving.Store(true)
 	defer c.interleaving.Store(false)
 	c.startCompaction()
-	return c.store.AwaitCompaction()
+	return c.store.AwaitMerges()
 }
 
 // hooked is disk as the client's process sees it.
 func (c *client) hooked(disk *simfs.FS, hook simfs.Hook) *simfs.FS {
 	return disk.With(func(op simfs.Op) error {
-		if c.interleaving.Load() && (strings.Contains(op.Path, ".snapshot") || op.Kind == simfs.Remove) {
+		if c.interleaving.Load() && (strings.Contains(op.Path, ".snapshot") || op.Kind == simfs.Create && strings.HasSuffix(op.Path, ".sorted") || op.Kind == simfs.Remove) {
 			_ = c.commit(1, op.Kind != simfs.Rename) // a failure ends the compaction too
 		}
 		return hook(op)
@@ -158,13 +232,21 @@ func (c *client) hooked(disk *simfs.FS, hook simfs.Hook) *simfs.FS {
 }
 
 func (c *client) reload() error {
-	var got history
-	appended := c.promise().appended
-	if err := c.store.Replay(got.replay); err != nil {
+	got, err := c.readTable()
+	if err != nil {
 		return err
 	}
-	c.acknowledge(len(appended), true)
+	c.acknowledge(len(got), true)
 	return c.promise().check(got)
+}
+
+func (c *client) readTable() (history, error) {
+	table, err := c.disk.Snapshot()
+	if err != nil {
+		return "", err
+	}
+	defer table.Close()
+	return lettersIn(table)
 }
 
 func (c *client) close() error {
@@ -226,8 +308,11 @@ func started(t *testing.T, fs vfs.FS, script string) *client {
 
 func readHistory(fs vfs.FS, dir string) (history, error) {
 	var got history
-	err := Read(fs, dir, func() { got = "" }, got.replay)
-	return got, err
+	s, err := Read(fs, dir, got.options())
+	if err != nil {
+		return got, err
+	}
+	return got, got.isInTable(s)
 }
 
 // recovers checks that a reader and the next run both find what was promised, that the run
@@ -245,7 +330,7 @@ func recovers(disk *simfs.FS, p promise) error {
 	if got := c.promise().appended; got != seen {
 		return fmt.Errorf("a reader got %q and the run %q", seen, got)
 	}
-	if names, err := disk.List(dir); err != nil || len(names) != len(c.store.manifest.files)+2 {
+	if names, err := disk.List(dir); err != nil || len(names) != len(c.store.manifest.entries())+2 {
 		return errors.Join(err, fmt.Errorf("litter in %v", names))
 	}
 	for _, script := range []string{"", "1"} {

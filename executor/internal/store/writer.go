@@ -5,23 +5,18 @@ type action int
 const (
 	appendSynced action = iota
 	appendUnsynced
-	barrier // syncs the log and reports how far it reaches
+	barrier // syncs the log
 	compact
 	stop
 )
 
 // request is one item in the writer's queue.
 type request struct {
-	action   action
-	commit   *Commit
-	record   Record
-	snapshot []Record
-	reached  *position
-}
-
-type position struct {
-	segment uint64
-	offset  int64
+	action     action
+	commit     *Commit
+	record     Record
+	changes    []change // one for each section that changes a table
+	checkpoint Checkpoint
 }
 
 // writeLoop is the only goroutine that touches the log. Whatever is queued during one
@@ -47,7 +42,7 @@ func (s *Store) serve(requests []request) {
 	for i, r := range requests {
 		if r.action == compact {
 			s.commitGroup(requests[start:i])
-			s.startCompaction(r.snapshot)
+			s.startCompaction(r.checkpoint)
 			start = i + 1
 		}
 	}
@@ -67,7 +62,7 @@ func (s *Store) commitGroup(group []request) {
 	if !needsSync {
 		return
 	}
-	err = s.attempt(s.log.sync)
+	err = s.attempt(s.syncLog)
 	for _, r := range group {
 		if r.action != appendUnsynced {
 			r.commit.finish(err)
@@ -77,17 +72,29 @@ func (s *Store) commitGroup(group []request) {
 
 func (s *Store) writeGroup(group []request) error {
 	for _, r := range group {
-		switch r.action {
-		case appendSynced, appendUnsynced:
-			if err := s.log.write(r.record); err != nil {
-				return err
-			}
-		case barrier:
-			*r.reached = position{s.segment, s.log.offset}
-		case compact, stop:
+		if r.action != appendSynced && r.action != appendUnsynced {
+			continue
+		}
+		locate(r.changes, r.record, s.segment, s.log.offset)
+		s.unsynced = append(s.unsynced, r.changes...)
+		if err := s.log.write(r.record); err != nil {
+			return err
 		}
 	}
 	return s.log.flush()
+}
+
+// syncLog makes the log durable, and then shows its new parts to snapshots.
+func (s *Store) syncLog() error {
+	if err := s.log.sync(); err != nil {
+		return err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.tables.publish(s.unsynced)
+	clear(s.unsynced)
+	s.unsynced = s.unsynced[:0]
+	return nil
 }
 
 // attempt runs step unless the store has failed, and returns the store's failure.

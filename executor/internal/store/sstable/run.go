@@ -24,9 +24,9 @@ type Block struct {
 	First, Last uint64
 	Entries     int
 	Data        []byte
+	Offset      int64 // in the file
 
-	file   *File
-	offset int64
+	file *File
 }
 
 // Damaged returns the error for a block that cannot be decoded, or nil if cause is nil.
@@ -34,7 +34,7 @@ func (b Block) Damaged(cause error) error {
 	if cause == nil {
 		return nil
 	}
-	return corrupt.At(b.file.path, b.offset, "a block cannot be read: "+cause.Error())
+	return corrupt.At(b.file.path, b.Offset, "a block cannot be read: "+cause.Error())
 }
 
 // Damaged returns the error for a note that cannot be decoded, or nil if cause is nil.
@@ -60,5 +60,8 @@ func (r *Run) Each(visit func(Block) error) error {
 func (f *File) block(page index, i int, data []byte, start int64) (Block, error) {
 	e := page.extent(i)
 	data, err := f.check(data[e.offset-start:e.end()-start], e.offset, "a block")
-	return Block{page.first(i), page.last(i), page.entries(i), data, f, e.offset}, err
+	return Block{page.first(i), page.last(i), page.entries(i), data, e.offset, f}, err
 }
+
+// HasBlocks reports whether the run has any.
+func (r *Run) HasBlocks() bool { return r.Bytes > r.index.length }

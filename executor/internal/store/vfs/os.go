@@ -57,6 +57,9 @@ func (OS) OpenWrite(path string) (File, error) { return open(path, os.O_RDWR) }
 // Rename implements FS.
 func (OS) Rename(from, to string) error { return os.Rename(from, to) }
 
+// Link implements FS.
+func (OS) Link(from, to string) error { return os.Link(from, to) }
+
 // Remove implements FS.
 func (OS) Remove(path string) error { return os.Remove(path) }
 

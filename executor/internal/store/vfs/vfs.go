@@ -10,7 +10,7 @@ import (
 // ErrLocked is returned by FS.Lock when the lock has another holder.
 var ErrLocked = errors.New("in use by another run")
 
-// FS is a filesystem. A create, rename or remove is durable only after SyncDir.
+// FS is a filesystem. A create, link, rename or remove is durable only after SyncDir.
 // Errors name their path, and match fs.ErrNotExist when it is absent.
 type FS interface {
 	// MkdirAll durably creates a folder and its missing parents.
@@ -25,6 +25,8 @@ type FS interface {
 	OpenWrite(path string) (File, error)
 	// Rename atomically replaces to with from, in the same folder.
 	Rename(from, to string) error
+	// Link gives a file a second name, which must be new and on the same disk.
+	Link(from, to string) error
 	Remove(path string) error
 	SyncDir(dir string) error
 	// Lock takes a lock without waiting, until it is closed or the process ends.

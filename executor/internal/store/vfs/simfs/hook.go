@@ -18,6 +18,7 @@ const (
 	Sync     Kind = "sync"
 	SyncDir  Kind = "syncdir"
 	Rename   Kind = "rename"
+	Link     Kind = "link"
 	Remove   Kind = "remove"
 	Lock     Kind = "lock"
 	List     Kind = "list"

@@ -168,6 +168,18 @@ func (f *FS) Rename(from, to string) error {
 	return f.onFile(Rename, from, func(d *folder, name string) { d.change(relink{name, filepath.Base(to), d.names[name]}) })
 }
 
+// Link implements vfs.FS.
+func (f *FS) Link(from, to string) error {
+	return f.inFolder(Link, to, filepath.Dir(to), func(d *folder) error {
+		source := f.folders[filepath.Dir(from)]
+		if source == nil || source.names[filepath.Base(from)] == nil {
+			return fs.ErrNotExist
+		}
+		d.change(relink{to: filepath.Base(to), node: source.names[filepath.Base(from)]})
+		return nil
+	})
+}
+
 // Remove implements vfs.FS.
 func (f *FS) Remove(path string) error {
 	return f.onFile(Remove, path, func(d *folder, name string) { d.change(relink{from: name}) })

@@ -29,6 +29,12 @@ type Merger interface {
 	Expired(shard int, runs []*sstable.Run) int
 }
 
+// Spreader is a Merger of several tables, whose parts for EveryShard concern only one of them.
+type Spreader interface {
+	// Spread returns the shards that such a part is for.
+	Spread(part []byte) (first, shards int)
+}
+
 // NoExpiry gives Expired to a Merger whose runs do not expire.
 type NoExpiry struct{}
 
@@ -53,52 +59,3 @@ type Disk interface {
 	// Fold returns once all that has been committed is in the runs.
 	Fold() error
 }
-
-// TableSnapshot is a table as of one version: for each shard its runs, and then the parts
-// that are not yet folded. It may be read from many goroutines, until it is closed.
-type TableSnapshot struct {
-	Version uint64
-
-	firstShard, shards int
-	source             tableSource
-}
-
-type tableSource interface {
-	runs(shard int) []*sstable.Run
-	allRuns(shard int) ([]*sstable.Run, error)
-	parts(shard int, visit func(part []byte) error) error
-	bytes(shard int) int64
-	close()
-}
-
-// Runs returns a shard's runs, oldest first. The caller must not change the slice.
-func (t *TableSnapshot) Runs(shard int) []*sstable.Run { return t.source.runs(t.firstShard + shard) }
-
-// Parts visits the parts that follow a shard's runs, in order. They are lent for the call.
-// One that is for EveryShard is among those of each.
-func (t *TableSnapshot) Parts(shard int, visit func(part []byte) error) error {
-	return t.source.parts(t.firstShard+shard, visit)
-}
-
-// AllRuns returns runs that stand for the whole shard. It folds the parts into temporary
-// runs, which last until the snapshot is closed.
-func (t *TableSnapshot) AllRuns(shard int) ([]*sstable.Run, error) {
-	return t.source.allRuns(t.firstShard + shard)
-}
-
-// Bytes returns the stored size of all runs and parts.
-func (t *TableSnapshot) Bytes() (size int64) {
-	for shard := range t.shards {
-		size += t.source.bytes(t.firstShard + shard)
-	}
-	return size
-}
-
-// Slice returns the same snapshot with only some of the shards, which it numbers from 0.
-// Closing either closes both.
-func (t *TableSnapshot) Slice(firstShard, shards int) *TableSnapshot {
-	return &TableSnapshot{t.Version, t.firstShard + firstShard, shards, t.source}
-}
-
-// Close lets go of the snapshot's files.
-func (t *TableSnapshot) Close() { t.source.close() }

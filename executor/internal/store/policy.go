@@ -1,0 +1,138 @@
+package store
+
+// When a table's files are merged. Recent files of like size are merged in tiers, which
+// keeps lookups short. All files are merged once they hold much garbage, which bounds the
+// disk: 1.75 times the live data, its new copy, and a quarter that arrives meanwhile.
+const (
+	tierRuns      = 8    // a tier is merged once a shard has so many runs in it
+	tierSpread    = 4    // and it is so many times as large as the largest of them
+	garbageRatio  = 1.55 // of stored to live bytes, at which all files are merged
+	overdueRatio  = 2
+	measureShare  = 8 // live bytes are measured whenever one part in so many is new
+	arrivalShare  = 4 // during a full merge, folds may add one byte for so many that it writes
+	tableMerges   = 3 // at once, so that a long one does not hold up the short ones
+	idleRunsLimit = 32
+)
+
+// mergeState is how a table's merges stand. Changing it needs the store's mu.
+type mergeState struct {
+	running   int
+	measuring bool
+	added     int64   // bytes folded since the last measurement or the start of a full merge
+	ratio     float64 // of stored to live bytes, as last measured; 0 after a full merge
+
+	full        *openFile // the first input of the full merge under way, if any
+	fullWritten int64
+	allowance   int64 // what folds may add before that has made progress
+}
+
+func (m *mergeState) measured(total, live int64) {
+	m.measuring, m.ratio = false, float64(total)/float64(max(live, 1))
+}
+
+func (m *mergeState) ended(inputs []*openFile) {
+	m.running--
+	if m.full == inputs[0] {
+		m.full, m.ratio = nil, 0
+	}
+}
+
+func (t *table) needsMeasuring() bool {
+	m := &t.merges
+	return !m.measuring && m.full == nil && m.ratio < garbageRatio && depthOf(t.files) > 1 && m.added*measureShare >= sizeOf(t.files)
+}
+
+// chooseMerge returns the files to merge now, if any, and marks them. The caller holds both locks.
+func (t *table) chooseMerge() (inputs []*openFile) {
+	m := &t.merges
+	switch {
+	case m.running == tableMerges || len(t.files) == 0 || t.files[len(t.files)-1].kind == partsFile:
+	case m.full != nil || m.ratio < garbageRatio:
+		inputs = chooseTier(t.idleFiles())
+	case m.running == 0 && !m.measuring:
+		inputs = t.files
+		m.full, m.fullWritten, m.added = inputs[0], 0, 0
+		m.allowance = 2*inputs[len(inputs)-1].length + syncStep
+	}
+	if len(inputs) > 0 {
+		m.running++
+	}
+	for _, f := range inputs {
+		f.merging = true
+	}
+	return inputs
+}
+
+// idleFiles returns those that are newer than any that is being merged.
+func (t *table) idleFiles() []*openFile {
+	start := len(t.files)
+	for start > 0 && !t.files[start-1].merging {
+		start--
+	}
+	return t.files[start:]
+}
+
+// chooseTier returns as many of the newest files as make a tier, or none.
+func chooseTier(files []*openFile) (tier []*openFile) {
+	var runs int
+	var size, largest int64
+	for i := len(files) - 1; i >= 0; i-- {
+		depth := depthOf(files[i : i+1])
+		runs, size, largest = runs+depth, size+files[i].length, max(largest, files[i].length/int64(depth))
+		if runs >= tierRuns && size >= tierSpread*largest {
+			tier = files[i:]
+		}
+	}
+	return tier
+}
+
+// depthOf adds up, over some files, the most runs that any shard has in each.
+func depthOf(files []*openFile) (depth int) {
+	for _, f := range files {
+		most, streak := 1, 0
+		for i, run := range f.sorted.Runs {
+			if i > 0 && run.Shard != f.sorted.Runs[i-1].Shard {
+				streak = 0
+			}
+			streak++
+			most = max(most, streak)
+		}
+		depth += most
+	}
+	return depth
+}
+
+// awaitRoom holds a fold back while a table's merges are behind. Each wait is for a step
+// of a full merge, or for the shortest of several others.
+func (s *Store) awaitRoom(t *table) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for m := &t.merges; s.refusal() == nil; s.progress.Wait() {
+		outrunsFull := m.full != nil && m.added > m.allowance+m.fullWritten/arrivalShare
+		if !outrunsFull && (m.running == 0 || depthOf(t.idleFiles()) < idleRunsLimit) {
+			return
+		}
+	}
+}
+
+func (s *Store) noteProgress(m *merge, written int64) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if merges := &m.table.merges; merges.full == m.inputs[0] {
+		merges.fullWritten = written
+		s.progress.Broadcast()
+	}
+}
+
+// MergesAreOverdue reports whether a run should call AwaitMerges before it closes the store.
+// Otherwise, runs that are always too short for their merges would let the files grow without end.
+func (s *Store) MergesAreOverdue() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, t := range s.tables.latest {
+		if t.merges.ratio >= overdueRatio || t.merger != nil && depthOf(t.files) >= idleRunsLimit {
+			return true
+		}
+	}
+	return false
+}
