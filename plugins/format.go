@@ -6,6 +6,7 @@ import (
 	"iter"
 	"log/slog"
 	"slices"
+	"time"
 
 	"tridentctl/plugins/config"
 	"tridentctl/plugins/tuple"
@@ -59,6 +60,9 @@ type FormatEnv struct {
 	// Envelope is one of the format's Envelopes, or empty. With one, records are changes to
 	// a table that has the definition's `key`, and are decoded as a ChangeSpout's are.
 	Envelope string
+	// IsContainer is set under `envelope: container`, which is no table's, so Envelope is empty.
+	// Package text unwraps the records.
+	IsContainer bool
 }
 
 // FormatCatalogue is the config.Catalogue of a connector's `format`, to which a registry adds its formats.
@@ -108,7 +112,9 @@ type Unread struct {
 	Offset, Line int64  // the bytes and the line ends before it
 	MoreAtHand   bool   // asking for more would not wait
 	Drained      bool   // the source has no more for now
+	Quiet        bool   // and has had none for a while, so a record that only the next would end may be given
 	Ended        bool   // and never will
+	IsPrefix     bool   // the end is only where an earlier reading stopped, as in a replay
 }
 
 // Frame is a run of whole records, with any header or padding before them.
@@ -116,6 +122,8 @@ type Frame struct {
 	Size  int
 	Rows  int // its records, or an upper bound if there is no limit on rows
 	Lines int // its line ends
+	// IsClosed is set if later text cannot continue the frame, though it may not end with a line end.
+	IsClosed bool
 	// Decode parses the frame's bytes, as Piece.Decode does. It is nil if they hold no record.
 	Decode func(Block, Collector) error
 }
@@ -132,6 +140,8 @@ type Block struct {
 	// Needed tells, for each field, whether something reads it. Nil means all.
 	Needed []bool
 	Log    *slog.Logger // for warnings; may be nil
+	// Modified is when the stream was last written, or zero if that is about now.
+	Modified time.Time
 }
 
 // FileDecoder is a configured format that needs random access. It is used from many goroutines.

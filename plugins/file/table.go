@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"time"
 
 	"tridentctl/plugins"
 	"tridentctl/plugins/config"
@@ -97,7 +98,9 @@ func (t *table) Load(ctx context.Context, out plugins.Collector) error {
 		return err
 	}
 	defer text.Free()
-	reader := t.input.NewReader(text, format.Cursor{}, format.Origin{Name: t.path, Stored: true, File: text.File()})
+	reader := t.input.NewReader(text, format.Cursor{}, format.Origin{
+		Name: t.path, Stored: true, File: text.File(), Modified: time.Unix(0, status.Stamp.Modified),
+	})
 	defer reader.Close()
 	for {
 		piece, err := reader.Next(plugins.Limit{}, true)

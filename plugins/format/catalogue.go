@@ -19,14 +19,17 @@ import (
 	"tridentctl/plugins"
 	"tridentctl/plugins/config"
 	"tridentctl/plugins/format/csv"
+	"tridentctl/plugins/format/field"
 	"tridentctl/plugins/format/jsonl"
 	"tridentctl/plugins/format/lines"
+	"tridentctl/plugins/format/logfmt"
 	"tridentctl/plugins/format/regex"
+	"tridentctl/plugins/format/syslog"
 )
 
 // builtIn lists the formats that every tridentctl has. Where several are implied by a
 // definition's keys, the last wins.
-var builtIn = []plugins.FormatType{lines.Type, jsonl.Type, csv.Type, csv.TabType, regex.Type}
+var builtIn = []plugins.FormatType{lines.Type, jsonl.Type, csv.Type, csv.TabType, regex.Type, logfmt.Type, syslog.Type}
 
 // All returns the built-in formats. Connectors know them even if a registry does not.
 func All() (all []plugins.Plugin) {
@@ -190,6 +193,9 @@ func (u use) choose(def config.Value, path string) (t plugins.FormatType, own co
 		if def.Declared(name).Catalogue != nil && e.Value.IsValid() && len(owners) > 0 && indexOf(options, name) < 0 {
 			e.Value.Errorf("`%s` is an option of %s, but `format` is %s", name, strings.Join(owners, " and "), t.Name)
 		}
+	}
+	if u.isReading && indexOf(options, field.NilOption.Name) < 0 {
+		field.RefuseNilValues(def.Get("fields"))
 	}
 	return t, def.Narrow(options), true
 }

@@ -41,6 +41,7 @@ func NewColumnFields(section config.Value) *Fields {
 	if !section.IsSet() {
 		return nil
 	}
+	field.RefuseNilValues(section)
 	list := field.Read(section, nil)
 	if list == nil {
 		return nil

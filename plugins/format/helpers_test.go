@@ -3,6 +3,7 @@ package format
 import (
 	"errors"
 	"io"
+	"slices"
 	"strings"
 	"testing"
 
@@ -13,6 +14,8 @@ import (
 
 var fileMeta = tuple.Schema{{Name: "path", Type: tuple.String}, {Name: "offset", Type: tuple.Int}}
 
+var spoutOptions = slices.Concat(InputOptions, EnvelopeOptions)
+
 func define(options []config.Field, yaml string) (config.Value, *config.Document) {
 	doc := config.Parse("topology.yaml", []byte(yaml), config.Options{})
 	return doc.Root().As(config.Object(options...)), doc
@@ -20,7 +23,7 @@ func define(options []config.Field, yaml string) (config.Value, *config.Document
 
 func mustInput(t testing.TB, yaml string) *Input {
 	t.Helper()
-	def, doc := define(InputOptions, "{"+yaml+"}")
+	def, doc := define(spoutOptions, "{"+yaml+"}")
 	in := NewInput(def, "", fileMeta)
 	if in == nil || doc.HasErrors() {
 		t.Fatalf("%s: %v", yaml, doc.Diagnostics())

@@ -6,6 +6,7 @@ import (
 
 	"tridentctl/plugins"
 	"tridentctl/plugins/config"
+	"tridentctl/plugins/format/container"
 	"tridentctl/plugins/format/csv"
 	"tridentctl/plugins/format/text"
 	"tridentctl/plugins/tuple"
@@ -81,7 +82,9 @@ func readingEnv(t plugins.FormatType, def config.Value, meta tuple.Schema) (env 
 	default:
 		env.MaxRecordBytes = v.Size()
 	}
-	env.Envelope, ok = readEnvelope(t, def)
+	if env.Envelope, ok = readEnvelope(t, def); env.Envelope == container.Envelope {
+		env.Envelope, env.IsContainer, env.Meta = "", true, slices.Concat(meta, container.Meta)
+	}
 	return env, ok
 }
 
@@ -109,6 +112,13 @@ func (in *Input) EmitsChanges() bool { return in.emitsChanges }
 
 // IsText reports whether the format is one of lines of text.
 func (in *Input) IsText() bool { return in.text != nil }
+
+// JoinsLines reports whether only the start of the next record ends one, as under `multiline`.
+// A reader then holds the last one back until Reader.SetQuiet, or the end.
+func (in *Input) JoinsLines() bool {
+	joiner, ok := in.stream.(interface{ JoinsLines() bool })
+	return ok && joiner.JoinsLines()
+}
 
 // IsUTF8 reports whether a stream that starts with head, three bytes or all
 // there is, needs no Transcode.

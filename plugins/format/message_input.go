@@ -38,6 +38,10 @@ func NewMessageInput(def config.Value, meta tuple.Schema) *MessageInput {
 	if !ok {
 		return nil
 	}
+	if env.IsContainer {
+		def.Get("envelope").Errorf("envelope container is for files and streams, since a line's parts may be in several messages")
+		return nil
+	}
 	m := &MessageInput{decoder: t.ReadMessage.Configure(def, env), emitsChanges: env.Envelope != ""}
 	if m.decoder == nil {
 		return nil

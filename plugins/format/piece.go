@@ -22,6 +22,9 @@ func (p *Piece) Size() int { return len(p.buffer.bytes) }
 // limit on rows. Otherwise it is an upper bound.
 func (p *Piece) Rows() int { return p.frame.Rows }
 
+// IsClosed reports whether later text cannot continue the piece, though it may not end with a line end.
+func (p *Piece) IsClosed() bool { return p.frame.IsClosed }
+
 // Release gives the piece's memory back.
 func (p *Piece) Release() {
 	p.buffer.release()

@@ -19,7 +19,7 @@ const (
 
 func TestRead(t *testing.T) {
 	deep := func(n int) string { return `{"x":` + strings.Repeat("[", n) + strings.Repeat("]", n) + "}" }
-	for _, c := range []struct{ name, options, text, rows, message string }{
+	checkReads(t, []readCase{
 		{"lines", "", "\ufeffa b\r\n\nc\rd", `["a b"] [""] ["c"] ["d"]`, ""},
 		{"meta", "format: lines, fields: {line: string, at: {meta: offset}, in: {meta: path}}", "\ufeffa\nb\n", `["a",3,"f"] ["b",5,"f"]`, ""},
 		{"invalid UTF-8", "", "a\ncaf\xe9\nb\n", `["a"] ["b"]`, "f:2: the text is not valid UTF-8; set `encoding`"},
@@ -97,11 +97,7 @@ func TestRead(t *testing.T) {
 		{"compact", `fields: {j: json, l: list, e: {type: int, from: "l[0]"}}`, `{"j": {"a b": [1, "\" ,]"]}, "l": [ 1, null, [ ], {"a": 2} ]}` + "\n" + `{"l":[ ]}`, `[{"a b":[1,"\" ,]"]},[1,null,[],{"a":2}],1] [null,[],null]`, ""},
 		{"unix time", "fields: {t: {type: time, format: unix_ms}}", "{\"t\":1500}\n{\"t\":1767225600000000}\n{\"t\":\"7\"}", `["1970-01-01T00:00:01.5Z"] ["1970-01-01T00:00:00.007Z"]`, `f:2: field "t"`},
 		{"object for a string", events, `{"user":{"id":{}}}`, "", `field "user": cannot read "{}" as string`},
-		{"array", events, `[{"id":1}]`, "", "f:1: this is a JSON array"},
-		{"pretty", events, "{\n\"id\":1\n}", "", "f:1: this is JSON spread over several lines"},
-		{"array of lines", events, "[\n{\"id\":1},\n{\"id\":2}\n]\n", "", "stop: f:1: this is a JSON array"},
 		{"array above objects", events, "[{\"id\":1}]\n{\"id\":2}\n", "[2,null]", "f:1: this is a JSON array"},
-		{"pretty around an object", events, "{\n \"l\": [\n  {\"id\":1}\n ]\n}", "", "stop: f:1: this is JSON spread"},
 		{"first line cut short", events, "{\n{\"id\":2}\n", "[2,null]", "f:1: "},
 		{"rubbish", events, `{"id":1},`, "", "column 9"},
 		{"deepest", events, deep(255), "[null,null]", ""},
@@ -109,7 +105,15 @@ func TestRead(t *testing.T) {
 
 		{"groups", `pattern: '^(?P<a>\w+)(?: (?P<b>\d+))?$'`, "x 1\n\ny\n!\n", `["x","1"] ["y",null]`, "f:4: the line \"!\" does not match"},
 		{"typed groups", `pattern: '(?P<n>\d+)|none', fields: {size: {type: int, from: n}}`, "is 12\nnone\n", "[12] [null]", ""},
-	} {
+	})
+}
+
+// readCase is a text, with the rows and a part of the messages that it gives.
+type readCase struct{ name, options, text, rows, message string }
+
+func checkReads(t *testing.T, cases []readCase) {
+	t.Helper()
+	for _, c := range cases {
 		t.Run(c.name, func(t *testing.T) {
 			in := mustInput(t, c.options)
 			got := readAll(in, c.text)
@@ -190,22 +194,28 @@ func TestValues(t *testing.T) {
 
 func TestMistakesInOptions(t *testing.T) {
 	for options, want := range map[string]string{
-		"format: csv":                              "needs `fields`",
-		events + ", delimiter: x":                  "`delimiter` is an option of csv and tsv",
-		people + ", delimiter: ab":                 "one ASCII character",
-		people + ", thousands: .":                  "must differ",
-		"format: lines, fields: {a: int}":          "format lines has one field",
-		people + ", quote: x":                      "quote must be",
-		people + ", comment: '//'":                 "one ASCII character",
-		"encoding: klingon":                        "unknown encoding",
-		"pattern: a":                               "no named group",
-		"pattern: '(?P<id>a)', fields: {ids: int}": `did you mean "id"`,
-		"fields: {a: {from: b}}":                   "needs a type",
-		"fields: {a: {meta: paht}}":                `did you mean "path"`,
-		"fields: {a: {type: int, zone: UTC}}":      "type time",
-		"fields: {a: {type: time, zone: Mars}}":    "Mars",
+		"format: csv":                                "needs `fields`",
+		events + ", delimiter: x":                    "`delimiter` is an option of csv and tsv",
+		people + ", delimiter: ab":                   "one ASCII character",
+		people + ", thousands: .":                    "must differ",
+		"format: lines, fields: {a: int}":            "format lines has one field",
+		people + ", quote: x":                        "quote must be",
+		people + ", comment: '//'":                   "one ASCII character",
+		"multiline: true":                            "takes a pattern",
+		events + ", multiline: x":                    "an option of lines and regex",
+		people + ", escape: ','":                     "must differ",
+		people + ", envelope: container":             "cannot be read from a container's log",
+		"format: syslog, fields: {hots: string}":     `did you mean "host"`,
+		`fields: {a: {type: time, format: "%H:%M"}}`: "has no year",
+		"encoding: klingon":                          "unknown encoding",
+		"pattern: a":                                 "no named group",
+		"pattern: '(?P<id>a)', fields: {ids: int}":   `did you mean "id"`,
+		"fields: {a: {from: b}}":                     "needs a type",
+		"fields: {a: {meta: paht}}":                  `did you mean "path"`,
+		"fields: {a: {type: int, zone: UTC}}":        "type time",
+		"fields: {a: {type: time, zone: Mars}}":      "Mars",
 	} {
-		def, doc := define(InputOptions, "{"+options+"}")
+		def, doc := define(spoutOptions, "{"+options+"}")
 		NewInput(def, "", fileMeta)
 		if found := doc.Diagnostics(); len(found) != 1 || !strings.Contains(found[0].Message, want) {
 			t.Errorf("%s: got %v, want %q", options, found, want)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"time"
 
 	"tridentctl/plugins"
 )
@@ -27,6 +28,10 @@ type Origin struct {
 	Log    *slog.Logger // for warnings; may be nil
 	// File is the whole stream, if it can also be read at any place. Some formats need that.
 	File *io.SectionReader
+	// Modified is when the stream was last written, or zero if that is about now. It dates times that have no year.
+	Modified time.Time
+	// IsPrefix is set if the source stops where an earlier reading did, and not at the stream's end.
+	IsPrefix bool
 }
 
 // Reader cuts a stream into pieces of whole records. One goroutine uses it.
@@ -41,6 +46,7 @@ type Reader struct {
 	buffer    *buffer
 	taken     int   // bytes of the buffer that earlier pieces took
 	sourceErr error // why the source gives no more for now
+	isQuiet   bool
 }
 
 // NewReader returns a reader of r, which gives the stream from the cursor on.
@@ -63,6 +69,10 @@ func (in *Input) NewReader(r io.Reader, at Cursor, origin Origin) *Reader {
 
 // Cursor returns the place after the last piece.
 func (r *Reader) Cursor() Cursor { return r.at }
+
+// SetQuiet tells whether the source has long stopped growing. Its last record is then given
+// without waiting for the start of the next.
+func (r *Reader) SetQuiet(isQuiet bool) { r.isQuiet = isQuiet }
 
 // Close frees the reader's buffer. Its pieces stay valid, and its source open.
 func (r *Reader) Close() { r.keep(nil, 0) }
@@ -90,6 +100,7 @@ func (r *Reader) Next(limit plugins.Limit, final bool) (*Piece, error) {
 		frame, r.err = r.framer.Next(plugins.Unread{
 			Data: r.pending(), Offset: r.at.Offset, Line: r.at.Line,
 			MoreAtHand: r.origin.Stored && r.sourceErr == nil, Drained: r.sourceErr != nil, Ended: ended,
+			Quiet: r.isQuiet && errors.Is(r.sourceErr, io.EOF), IsPrefix: r.origin.IsPrefix,
 		}, limit)
 		switch {
 		case r.err != nil:
@@ -162,6 +173,7 @@ func (r *Reader) take(frame plugins.Frame) *Piece {
 	piece.Bytes()[:size+1][size] = '\n'
 	piece.block = plugins.Block{
 		Data: piece.Bytes(), Offset: r.at.Offset, Line: r.at.Line, Name: r.origin.Name, Needed: r.origin.Needed, Log: r.origin.Log,
+		Modified: r.origin.Modified,
 	}
 	r.at = Cursor{Offset: r.at.Offset + int64(size), Line: r.at.Line + int64(frame.Lines), Layout: r.framer.State()}
 	return piece

@@ -10,6 +10,7 @@ var (
 	errNoSuchDay  = errors.New("there is no such day")
 	errNoSuchTime = errors.New("there is no such time of day")
 	errSpelling   = errors.New(`expected a time such as 2024-03-05T14:30:00Z; for another spelling set format, as in format: "%d/%m/%y %H:%M"`)
+	errNoYear     = errors.New(`it has no year; a spout's field takes the latest that fits if it has a format, such as "%b %d %H:%M:%S"`)
 	errBareNumber = errors.New(`a bare number needs format: unix, unix_ms, unix_us, unix_ns or a pattern such as "%Y%m%d"`)
 )
 
@@ -25,9 +26,20 @@ type spelling struct {
 
 func parseSpelling(text []byte, zone *Zone) (int64, error) {
 	s := spelling{scanner: scanner{text: text}}
+	if err := s.read(); err != nil {
+		return 0, err
+	}
+	if s.year < 0 {
+		return 0, errNoYear
+	}
+	return s.instant(zone)
+}
+
+// read takes the whole text. The year is -1 if it has none.
+func (s *spelling) read() error {
 	if !s.isoDate() {
 		if err := s.otherDate(); err != nil {
-			return 0, err
+			return err
 		}
 	}
 	if !s.done() {
@@ -35,14 +47,14 @@ func parseSpelling(text []byte, zone *Zone) (int64, error) {
 		s.clock()
 		s.zone()
 	}
-	if s.year < 0 { // as in "Tue Mar 5 14:30:00 UTC 2024"
+	if s.year < 0 && !s.done() { // as in "Tue Mar 5 14:30:00 UTC 2024"
 		s.skipSpaces()
 		s.year = s.number(4, 4)
 	}
 	if s.failed || !s.done() {
-		return 0, errSpelling
+		return errSpelling
 	}
-	return s.instant(zone)
+	return nil
 }
 
 func (s *spelling) isoDate() bool {

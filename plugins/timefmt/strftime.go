@@ -18,6 +18,7 @@ type pattern struct {
 	reading    string // source without the padding flags, which only writing takes
 	letters    string // of its directives
 	unreadable error
+	withYear   *pattern // if only the year is missing: one that reads it first, and then a bar
 }
 
 const knownLetters = "YyCgGmBbhAawuVUWedjkHlIPpMSsfZztn%c+vrFDxTXR"
@@ -36,6 +37,9 @@ func newPattern(source string) (*pattern, error) {
 	switch {
 	case !p.has("YyGgsc+vFDx"):
 		p.unreadable = fmt.Errorf("time format %q has no year", source)
+		if dated, err := newPattern("%Y|" + source); err == nil && dated.unreadable == nil && p.has("dej") {
+			p.withYear = dated
+		}
 	case p.has("Il") && !p.has("pP"):
 		p.unreadable = fmt.Errorf("time format %q has a 12-hour clock but no %%p; %%H is the 24-hour clock", source)
 	case p.has("de") && !p.has("mBbh"):

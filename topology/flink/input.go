@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"tridentctl/plugins/config"
+	"tridentctl/plugins/timefmt"
 	"tridentctl/plugins/tuple"
 )
 
@@ -34,7 +35,28 @@ func newInput(def config.Value, schema tuple.Schema) *input {
 	if v := def.Get("encoding"); !strings.EqualFold(strings.ReplaceAll(v.Text(), "-", ""), "utf8") {
 		refuse(v, "convert the input to UTF-8 first", "Flink reads only UTF-8")
 	}
+	in.refuseTextOptions()
 	return in
+}
+
+// refuseTextOptions refuses what Flink's formats would not do.
+func (in *input) refuseTextOptions() {
+	for _, option := range [][2]string{{"nil_values", ""}, {"multiline", ""}, {"escape", "none"}, {"short_rows", "fail"}, {"invalid_utf8", "fail"}} {
+		if v := in.def.Get(option[0]); v.IsSet() && (option[1] == "" || v.Text() != option[1]) {
+			refuse(v, "convert the input to plain CSV or JSON lines first", "`%s` is not translated to Flink", option[0])
+		}
+	}
+	if v := in.def.Get("envelope"); v.Text() == "container" {
+		refuse(v, "unwrap the lines first", "container logs are not translated to Flink")
+	}
+	for _, e := range in.def.Get("fields").Entries() {
+		if v := e.Value.Get("nil_values"); v.IsSet() {
+			refuse(v, "read the field as a string, and convert it with `each`", "`nil_values` is not translated to Flink")
+		}
+		if format, err := timefmt.New(e.Value.Get("format").Text(), ""); err == nil && format.LacksYear() {
+			refuse(e.Value.Get("format"), "read the field as a string, and put the year before it", "a time with no year is not translated to Flink")
+		}
+	}
 }
 
 func (in *input) where() string {

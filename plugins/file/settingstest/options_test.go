@@ -23,7 +23,7 @@ var values = map[string][]string{
 	"settle":    {unset, "1s"},
 	"on_change": {unset, "fail", "continue"},
 
-	"format": {unset, "csv", "tsv", "jsonl", "regex"},
+	"format": {unset, "csv", "tsv", "jsonl", "regex", "logfmt"},
 	"fields": {
 		"{k: string, v: float}", "{k: string, v: int}", "{k: string, v: string}", "{v: string, k: string}",
 		"{k: string, v: float, file: {meta: path}}", "{k: {type: string, from: v}, v: float}",
@@ -32,6 +32,11 @@ var values = map[string][]string{
 	"delimiter":        {unset, `","`, `";"`, `"\t"`},
 	"quote":            {unset, "none", `'"'`},
 	"comment":          {unset, "none", `"#"`},
+	"escape":           {unset, `'\'`},
+	"short_rows":       {unset, "pad"},
+	"nil_values":       {unset, "[N/A]", "['1']"},
+	"invalid_utf8":     {unset, "replace"},
+	"multiline":        {unset, `'^\w'`},
 	"decimal":          {unset, `"."`, `","`},
 	"thousands":        {unset, `"."`, `" "`},
 	"pattern":          {unset, `'^(?P<k>\w+)[,;](?P<v>\d+)$'`, `'(?P<k>[a-z]+)\d*.(?P<v>\d)|$${x}'`},

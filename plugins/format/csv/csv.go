@@ -23,18 +23,21 @@ var (
 	thousandsOption = config.Field{Name: "thousands", Shape: config.String, Doc: "The character between groups of digits."}
 	quoteOption     = config.Field{Name: "quote", Shape: config.String,
 		Doc: `With none, quotes are plain text. With '"', they enclose a cell even where its lines look like rows.`}
+	escapeCharOption = config.Field{Name: "escape", Shape: config.String, Doc: `The character that escapes the next one, such as '\' in MySQL's exports.`}
+	shortRowsOption  = config.Field{Name: "short_rows", Shape: config.Enum("fail", "pad"), Default: "fail",
+		Doc: "What a row with too few cells does. With pad, the missing ones are nil."}
 
 	streamOptions = []config.Field{
 		{Name: "header", Shape: config.Bool, Default: "true",
 			Doc: "Whether columns are found by heading. If not, they are in the order of fields."},
 		{Name: "delimiter", Shape: config.String, Doc: "The character between cells. The default is found from the header."},
-		quoteOption,
+		quoteOption, escapeCharOption,
 		{Name: "comment", Shape: config.String, Doc: "The character that starts a comment line, such as '#', or none."},
-		decimalOption, thousandsOption,
+		shortRowsOption, decimalOption, thousandsOption,
 	}
 	messageOptions = []config.Field{
 		{Name: "header", Shape: config.Bool, Default: "false", Doc: "A message has no header, so its cells are in the order of fields."},
-		delimiterOption, quoteOption, decimalOption, thousandsOption,
+		delimiterOption, quoteOption, escapeCharOption, shortRowsOption, decimalOption, thousandsOption,
 	}
 	writeHeaderOption = config.Field{Name: "header", Shape: config.Bool, Default: "true", Doc: "Whether the first row names the fields."}
 )
@@ -69,7 +72,7 @@ func (v variant) configureStream(def config.Value, env plugins.FormatEnv) *text.
 	if o == nil {
 		return nil
 	}
-	return &text.Format{Fields: o.fields, NewSplitter: newSplitter, NewSyntax: o.resumeStream}
+	return &text.Format{Fields: o.fields, NewSplitter: newSplitter, NewSyntax: o.resumeStream, MatchesNil: o.escape != 0}
 }
 
 func (v variant) configureMessages(def config.Value, env plugins.FormatEnv) *text.Format {
@@ -82,7 +85,7 @@ func (v variant) configureMessages(def config.Value, env plugins.FormatEnv) *tex
 	}
 	t, _ := o.newTable(cmp.Or(o.delimiter, v.usualDelimiter), nil) // only headings can be wrong
 	return &text.Format{
-		Fields: o.fields, NewSplitter: newSplitter, Confine: t.checkOneRow, Quote: t.quote,
+		Fields: o.fields, NewSplitter: newSplitter, Confine: t.checkOneRow, Quote: t.quote, Escape: o.escape, MatchesNil: o.escape != 0,
 		NewSyntax: func([]byte) (text.Syntax, error) { return &stream{options: o, table: t, ofMessages: true}, nil },
 	}
 }
@@ -92,9 +95,11 @@ var errManyRows = errors.New("the message holds more than one row")
 func (d dialect) checkOneRow(message []byte) error {
 	scanner := recordScanner{dialect: d}
 	switch _, next := scanner.find(message, len(message), true); {
+	case scanner.state&isEscaped != 0:
+		return errLastEscape
 	case scanner.state == inQuotedCell:
 		return errOpenQuote
-	case next < len(message) || bytes.HasSuffix(message, []byte{'\n'}):
+	case next < len(message) || bytes.HasSuffix(message, []byte{'\n'}) && !d.isEscapedAt(message, len(message)-1):
 		return errManyRows
 	}
 	return nil

@@ -10,10 +10,10 @@ import (
 // opens a cell only at its start, padding aside; anywhere else it is plain text.
 
 // dialect is the characters that give a CSV text its structure. Each is 0 if there is none.
-type dialect struct{ delimiter, quote, comment byte }
+type dialect struct{ delimiter, quote, comment, escape byte }
 
 func (d dialect) isComment(record []byte) bool {
-	return d.comment != 0 && len(record) > 0 && record[0] == d.comment
+	return d.comment != 0 && bytes.HasPrefix(bytes.TrimLeft(record, "\x00"), []byte{d.comment})
 }
 
 // cellState is where in a CSV cell a scanner is. The numbers are stored.
@@ -25,6 +25,8 @@ const (
 	inQuotedCell
 	afterQuote // which closed the cell, unless another follows
 	inComment
+
+	isEscaped cellState = 0x40 // added to one of the others after an escape
 )
 
 func (s cellState) after(c, delimiter byte) cellState {
@@ -35,7 +37,7 @@ func (s cellState) after(c, delimiter byte) cellState {
 		return afterQuote
 	case s == inQuotedCell, c == '"' && s != inPlainCell:
 		return inQuotedCell
-	case c == delimiter, s == cellStart && text.IsPadding(c):
+	case c == delimiter, s == cellStart && (text.IsPadding(c) || c == 0):
 		return cellStart
 	default:
 		return inPlainCell
@@ -59,6 +61,13 @@ func (s *recordScanner) find(data []byte, most int, ended bool) (end, next int) 
 		s.state = inComment
 	}
 	for ; s.at < most; s.at++ {
+		if s.escape != 0 {
+			if skipped, needsMore := s.skipEscaped(data, ended); needsMore {
+				return s.at, 0
+			} else if skipped {
+				continue
+			}
+		}
 		c := data[s.at]
 		if text.IsLineEnd(c) && s.state != inQuotedCell {
 			return s.at, text.AfterLineEnd(data, s.at, ended)
@@ -91,19 +100,19 @@ func (d dialect) isBlank(record []byte) bool {
 // other rare rows, and lets malformed cells pass.
 func (d dialect) splitCells(record []byte) []string {
 	var cells []string
-	start, state := 0, cellStart
+	start, state, plain := 0, cellStart, d.maskEscapes(new([]byte), record)
 	for i := 0; i <= len(record); i++ {
 		if i < len(record) {
 			if d.quote != 0 {
-				state = state.after(record[i], d.delimiter)
+				state = state.after(plain[i], d.delimiter)
 			}
-			if record[i] != d.delimiter || state != cellStart {
+			if plain[i] != d.delimiter || state != cellStart {
 				continue
 			}
 		}
 		cell := bytes.Trim(record[start:i], " \t")
 		if d.quote != 0 && len(cell) >= 2 && cell[0] == '"' && cell[len(cell)-1] == '"' {
-			cell = appendUndoubled(nil, cell[1:len(cell)-1])
+			cell = d.appendUnescaped(nil, cell[1:len(cell)-1], true)
 		}
 		cells, start = append(cells, string(cell)), i+1
 	}

@@ -92,7 +92,7 @@ func (o *options) newSearches(given byte) []headerSearch {
 	usual := o.usualDelimiter
 	searches := []headerSearch{{scanner: recordScanner{dialect: o.dialect(cmp.Or(given, usual))}}}
 	for _, other := range []byte(",;\t|") {
-		if given == 0 && other != usual && other != o.comment {
+		if given == 0 && other != usual && other != o.comment && other != o.escape {
 			searches = append(searches, headerSearch{scanner: recordScanner{dialect: o.dialect(other)}})
 		}
 	}

@@ -16,6 +16,7 @@ type marks struct {
 	ends       []uint64 // the last byte of each record
 	separators []uint64 // those, and the delimiters between cells
 	quotes     []uint64
+	masked     []byte
 	hasEscapes bool     // a quoted cell holds a doubled quote
 	strays     []uint32 // where text follows a closing quote
 	quotedEnds []uint32 // the line ends inside quoted cells
@@ -26,6 +27,7 @@ var spareMarks = sync.Pool{New: func() any { return new(marks) }}
 // findCells marks the ends of the cells and records of CSV text. It agrees with
 // cellState, but takes 64 bytes at a time.
 func (m *marks) findCells(data []byte, d dialect) {
+	data = d.maskEscapes(&m.masked, data)
 	m.lineEnds.Find(data)
 	m.ends = m.lineEnds.Bits
 	m.separators = scan.Byte(d.delimiter).Bitmap(m.separators, data)
@@ -105,7 +107,7 @@ func prefixParity(x uint64) uint64 {
 // startsCell reports whether only padding lies between a separator and text[at].
 func startsCell(data []byte, at int, delimiter byte) bool {
 	for at--; at >= 0 && data[at] != delimiter && !text.IsLineEnd(data[at]); at-- {
-		if !text.IsPadding(data[at]) {
+		if !text.IsPadding(data[at]) && data[at] != 0 {
 			return false
 		}
 	}

@@ -23,9 +23,10 @@ type options struct {
 	// takesHeadings is set if each heading is a value of its field, so a header would pass for a row.
 	takesHeadings bool
 
-	hasHeader      bool
-	delimiter      byte // 0 if the header decides
-	quote, comment byte // 0 for none
+	hasHeader              bool
+	delimiter              byte // 0 if the header decides
+	quote, comment, escape byte // 0 for none
+	padsRows               bool
 	// Text that reads in two ways stops the run only if the option that settles it is not set.
 	isQuoteSet, isCommentSet bool
 }
@@ -75,9 +76,21 @@ func (o *options) readDialect(def config.Value) {
 	default:
 		o.comment = given[0]
 	}
+	switch escape := def.Get("escape"); {
+	case !escape.IsGiven(), escape.Text() == "none", escape.Text() == `"`: // A quote is escaped by another anyway.
+	case len(escape.Text()) != 1 || !isDelimiter(escape.Text()[0]) || text.IsPadding(escape.Text()[0]):
+		escape.Errorf(`escape must be one ASCII character, such as '\'`)
+	case escape.Text()[0] == cmp.Or(o.delimiter, o.usualDelimiter), escape.Text()[0] == o.comment:
+		escape.Errorf("escape must differ from `delimiter` and `comment`")
+	default:
+		o.escape = escape.Text()[0]
+	}
+	o.padsRows = def.Get("short_rows").Text() == "pad"
 }
 
-func (o *options) dialect(delimiter byte) dialect { return dialect{delimiter, o.quote, o.comment} }
+func (o *options) dialect(delimiter byte) dialect {
+	return dialect{delimiter, o.quote, o.comment, o.escape}
+}
 
 // readDelimiter returns 0 if none is given.
 func readDelimiter(v config.Value) byte {

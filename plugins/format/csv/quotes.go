@@ -31,7 +31,7 @@ func (t *table) judgeQuotes(record []byte, isTooLong bool) quoteVerdict {
 	if t.quote == 0 {
 		return quotesHold
 	}
-	record = bytes.TrimRight(record, "\r\n")
+	record = bytes.TrimRight(t.maskEscapes(new([]byte), record), "\r\n")
 	first, rest := text.CutLine(record)
 	if bytes.Count(rest, []byte{t.delimiter}) < t.width-1 || len(rest) == 0 {
 		return quotesHold
@@ -156,13 +156,17 @@ func (t *table) isRow(cells []string) bool {
 func takes(f *field.Field, cell string) bool {
 	value := tuple.NewVector(f.Type)
 	value.Resize(1)
-	return f.Set(value, 0, []byte(cell)) == nil
+	return f.IsNil([]byte(cell)) || f.Set(value, 0, []byte(cell)) == nil
 }
 
 // wholeRecords returns the size of the records that text starts with, up to the first
 // whose quotes do not hold. If ended, the end of text ends a record.
 func (t *table) wholeRecords(data []byte, ended bool) int {
-	if t.quote == 0 || bytes.IndexByte(data, '"') < 0 {
+	if t.escape != 0 && !ended {
+		// A CR at the end may turn out to be part of a value.
+		data = bytes.TrimSuffix(bytes.TrimSuffix(data, []byte{t.escape}), []byte{'\r'})
+	}
+	if t.escape == 0 && (t.quote == 0 || bytes.IndexByte(data, '"') < 0) {
 		return text.Lines{}.WholeRecords(data, ended)
 	}
 	m := spareMarks.Get().(*marks)

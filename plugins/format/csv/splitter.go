@@ -2,6 +2,7 @@ package csv
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -15,6 +16,7 @@ import (
 
 var (
 	errOpenQuote    = errors.New("a quoted cell has no closing quote")
+	errLastEscape   = errors.New("the input ends with an escape")
 	errStray        = errors.New(`text follows a closing quote; a quote inside a quoted cell is written twice, ""`)
 	errMaybeComment = errors.New("the line starts with #, as does a comment above the header, but it could be a row; " +
 		"set comment: '#' to skip such lines, or comment: none to read them")
@@ -29,8 +31,9 @@ type splitter struct {
 	// separators starts with the place before the text, so cell k lies between
 	// separators k and k+1.
 	separators []uint32
-	cell       int      // the first cell of the next record
-	firsts     []uint32 // the first cell of each row
+	cell       int        // the first cell of the next record
+	firsts     []uint32   // the first cell of each row
+	short      []shortRow // those of the chunk, in order
 	strays     []uint32
 	isOpen     bool // the last record ends inside quotes
 
@@ -41,6 +44,9 @@ type splitter struct {
 	textColumns []int
 	watched     []tuple.Span
 }
+
+// shortRow is a row that `short_rows` lets through.
+type shortRow struct{ row, cells int }
 
 func newSplitter() text.Splitter { return &splitter{} }
 
@@ -61,7 +67,7 @@ func (s *splitter) Start(d *text.Decoder) {
 
 func (s *splitter) adopt(t *table) {
 	s.table, s.mayBeEmpty, s.textColumns = t, [256]bool{}, nil
-	for _, c := range []byte{s.delimiter, s.comment, ' ', '\t', '"', '\r', '\n', text.ByteOrderMark[0]} {
+	for _, c := range []byte{s.delimiter, s.comment, 0, ' ', '\t', '"', '\r', '\n', text.ByteOrderMark[0]} {
 		s.mayBeEmpty[c] = true
 	}
 	if s.hasComments {
@@ -82,7 +88,11 @@ func (s *splitter) adopt(t *table) {
 func (s *splitter) Split(d *text.Decoder, ends []uint32) {
 	s.findRows(d, ends)
 	for i := range d.Columns {
-		if c := &d.Columns[i]; c.IsUsed() {
+		switch c := &d.Columns[i]; {
+		case !c.IsUsed():
+		case s.escape != 0 || len(s.short) > 0:
+			s.findOddCells(d, c.Cells, s.columns[i], c)
+		default:
 			s.findCells(d, c.Cells, s.columns[i])
 		}
 	}
@@ -93,7 +103,7 @@ func (s *splitter) Split(d *text.Decoder, ends []uint32) {
 
 func (s *splitter) findRows(d *text.Decoder, ends []uint32) {
 	d.Records = slices.Grow(d.Records, len(ends))
-	s.firsts = slices.Grow(s.firsts[:0], len(ends))
+	s.firsts, s.short = slices.Grow(s.firsts[:0], len(ends)), s.short[:0]
 	isSound := d.IsUTF8 && len(s.strays) == 0 && !s.isOpen
 	for len(ends) > 0 {
 		if isSound {
@@ -104,6 +114,9 @@ func (s *splitter) findRows(d *text.Decoder, ends []uint32) {
 		record, first := d.NextRecord(ends[0]), s.cell
 		var isRow bool
 		if s.cell, isRow = s.examine(d, record, first); isRow {
+			if s.cell-first < s.width {
+				s.short = append(s.short, shortRow{len(d.Records), s.cell - first})
+			}
 			d.Records, s.firsts = append(d.Records, record), append(s.firsts, uint32(first))
 		}
 		ends = ends[1:]
@@ -142,12 +155,17 @@ func (s *splitter) examine(d *text.Decoder, record tuple.Span, first int) (next 
 	case !d.IsUTF8 && !utf8.Valid(raw):
 		d.Refuse(record, text.ErrNotUTF8)
 	case hasStray:
-		d.Refuse(record, fmt.Errorf("%w%s", withExtent(errStray, raw, "so a closing quote may be missing"), plainQuotesAdvice))
+		d.Refuse(record, fmt.Errorf("%w%s", withExtent(errStray, raw, "so a closing quote may be missing"), cmp.Or(s.escapeAdvice(raw), plainQuotesAdvice)))
+	case s.isOpen && int(record.End) == len(d.Text) && s.isEscapedAt(raw, len(raw)):
+		d.Refuse(record, errLastEscape)
 	case s.isOpen && int(record.End) == len(d.Text):
-		d.Refuse(record, fmt.Errorf("%w%s", withExtent(errOpenQuote, raw, "all that is left of the input"), plainQuotesAdvice))
+		d.Refuse(record, fmt.Errorf("%w%s", withExtent(errOpenQuote, raw, "all that is left of the input"), cmp.Or(s.escapeAdvice(raw), plainQuotesAdvice)))
 	case s.isBlank(raw):
-	case next-first != s.width:
-		d.Refuse(record, withExtent(s.wrongWidth(next-first, raw), raw, "so a closing quote may be missing"))
+	case next-first > s.width, next-first < s.width && !s.pads(raw):
+		cause := withExtent(s.wrongWidth(next-first, raw), raw, "so a closing quote may be missing")
+		d.Refuse(record, fmt.Errorf("%w%s", cause, s.widthAdvice(next-first, raw)))
+	case next-first < s.width && s.isHeader(raw):
+		d.Refuse(record, nil)
 	case bytes.HasPrefix(raw, text.ByteOrderMark) && s.isHeader(raw):
 		d.Refuse(record, nil)
 	case s.hasComments && !s.options.isCommentSet && raw[0] == '#':
@@ -181,6 +199,18 @@ func (s *splitter) wrongWidth(cells int, raw []byte) error {
 	}
 }
 
+// pads reports whether a row may lack its last cells. One that may be a comment is not guessed at.
+func (s *splitter) pads(raw []byte) bool {
+	return s.options.padsRows && (raw[0] != '#' || s.options.isCommentSet)
+}
+
+func (s *splitter) widthAdvice(cells int, raw []byte) string {
+	if advice := s.escapeAdvice(raw); advice != "" || cells > s.width || s.options.padsRows {
+		return advice
+	}
+	return "; if rows may leave out their last cells, set short_rows: pad"
+}
+
 func (s *splitter) isHeader(raw []byte) bool {
 	repeated, err := s.repeats(raw)
 	return repeated || err != nil
@@ -204,16 +234,66 @@ func (s *splitter) findCells(d *text.Decoder, cells []tuple.Span, column int) {
 	}
 }
 
+// findOddCells is findCells where rows may be short, or cells hold escapes. It makes rows
+// of c nil, unless c itself is nil.
+func (s *splitter) findOddCells(d *text.Decoder, cells []tuple.Span, column int, c *text.Column) {
+	short := s.short
+	for row, first := range s.firsts {
+		isNil := false
+		if len(short) > 0 && short[0].row == row {
+			isNil, short = column >= short[0].cells, short[1:]
+		}
+		if cells[row] = (tuple.Span{}); !isNil {
+			cell := tuple.Span{Start: s.separators[int(first)+column] + 1, End: s.separators[int(first)+column+1]}
+			cells[row], isNil = s.unescape(d, cell, c)
+		}
+		if isNil && c != nil {
+			c.SetNil(row)
+		}
+	}
+}
+
+// unescape is unwrap for a cell that may hold escapes. `nil_values` are matched before those are read.
+func (s *splitter) unescape(d *text.Decoder, cell tuple.Span, c *text.Column) (_ tuple.Span, isNil bool) {
+	data := d.Text
+	if s.escape == 0 {
+		cell.Start, cell.End = s.unwrap(d, cell.Start, cell.End)
+		return cell, false
+	}
+	for cell.Len() > 0 && (text.IsPadding(data[cell.End-1]) || data[cell.End-1] == '\r') && !s.isEscapedAt(data[cell.Start:], cell.Len()-1) {
+		cell.End--
+	}
+	cell.Start = skipIndent(data, cell.Start, cell.End)
+	isQuoted := cell.Len() >= 2 && s.quote != 0 && data[cell.Start] == '"'
+	if isQuoted {
+		cell.Start, cell.End = cell.Start+1, cell.End-1
+	}
+	switch raw := data[cell.Start:cell.End]; {
+	case c != nil && c.IsNil(raw):
+		return tuple.Span{}, true
+	case c != nil && c.Type != tuple.String && string(raw) == `\N`:
+		return cell, false // Its refusal then names the text that `nil_values` must list.
+	case bytes.IndexByte(raw, s.escape) >= 0 || isQuoted && bytes.IndexByte(raw, '"') >= 0:
+		return d.Rewrite(func(dst, raw []byte) []byte { return s.appendUnescaped(dst, raw, isQuoted) }, raw), false
+	}
+	return cell, false
+}
+
+// skipIndent passes over the padding that starts a cell, and any zero bytes, which may come before a line.
+func skipIndent(data []byte, start, end uint32) uint32 {
+	for start < end && (text.IsPadding(data[start]) || data[start] == 0) {
+		start++
+	}
+	return start
+}
+
 // unwrap returns a cell without its padding and quotes.
 func (s *splitter) unwrap(d *text.Decoder, start, end uint32) (uint32, uint32) {
 	data := d.Text
 	for start < end && (text.IsPadding(data[end-1]) || data[end-1] == '\r') {
 		end--
 	}
-	for start < end && text.IsPadding(data[start]) {
-		start++
-	}
-	if start == end || data[start] != '"' || s.quote == 0 {
+	if start = skipIndent(data, start, end); start == end || data[start] != '"' || s.quote == 0 {
 		return start, end
 	}
 	if inside := data[start+1 : end-1]; s.marks.hasEscapes && bytes.IndexByte(inside, '"') >= 0 {
@@ -232,7 +312,11 @@ func (s *splitter) findHeaders(d *text.Decoder, column int) {
 		}
 	}
 	s.watched = slices.Grow(s.watched[:0], len(s.firsts))[:len(s.firsts)]
-	s.findCells(d, s.watched, column)
+	if s.escape != 0 || len(s.short) > 0 {
+		s.findOddCells(d, s.watched, column, nil)
+	} else {
+		s.findCells(d, s.watched, column)
+	}
 	for row, cell := range s.watched {
 		value := d.Values[cell.Start:cell.End]
 		if len(value) == 0 || lengths[value[0]|0x20]>>(len(value)%64)&1 == 0 {

@@ -4,6 +4,7 @@ package field
 
 import (
 	"strings"
+	"time"
 
 	"tridentctl/plugins"
 	"tridentctl/plugins/config"
@@ -28,6 +29,7 @@ var (
 		config.Field{Name: "format", Shape: config.String,
 			Doc: "time: unix, unix_ms, unix_us, unix_ns, or a strftime format. The default is ISO 8601."},
 		config.Field{Name: "zone", Shape: config.String, Doc: "time: the zone of times that name none. The default is UTC."},
+		config.Field{Name: NilOption.Name, Shape: NilOption.Shape, Doc: "Further texts that are nil in this field. With [], none is."},
 		config.Field{Name: "meta", Shape: config.String, Doc: "A fact about the record, such as path, in place of a value in it."},
 	)))
 
@@ -44,9 +46,15 @@ type Field struct {
 	Meta    string
 	Numbers number.Style
 	Def     config.Value // its entry in `fields`, to report mistakes on
+	// A time with no year is read if MayLackYear is set. It is then at most a day after
+	// Written, which is the present if it is zero.
+	MayLackYear bool
+	Written     time.Time
 
-	time *timefmt.Format
-	unit int64 // nanoseconds in one unit of a unix time, else 0
+	time         *timefmt.Format
+	unit         int64 // nanoseconds in one unit of a unix time, else 0
+	nilValues    []string
+	hasNilOption bool // the format takes `nil_values`
 }
 
 // List is a checked `fields` section.
@@ -67,6 +75,13 @@ func Strings(names ...string) (fields List) {
 		fields = append(fields, &Field{Field: tuple.Field{Name: name, Type: tuple.String}, From: name})
 	}
 	return fields
+}
+
+// Time returns a time field with no options.
+func Time(name string) *Field {
+	f := &Field{Field: tuple.Field{Name: name, Type: tuple.Time}, From: name}
+	f.readTime()
+	return f
 }
 
 // Require is Read for a format that cannot do without the `fields` of def.
@@ -162,7 +177,9 @@ func (f *Field) readTime() {
 		return
 	}
 	if f.time, err = timefmt.New(format.Text(), zone.Text()); err == nil {
-		err = f.time.Unreadable()
+		if f.MayLackYear = f.time.LacksYear(); !f.MayLackYear {
+			err = f.time.Unreadable()
+		}
 	}
 	if err != nil {
 		format.Errorf("%v", err)
@@ -185,7 +202,7 @@ func (f *Field) readMeta(offered tuple.Schema) *Field {
 	case f.Type != tuple.Nil && f.Type != offered[at].Type:
 		f.Def.Get("type").Errorf("meta field %q has type %s", meta.Text(), offered[at].Type)
 	}
-	for _, name := range []string{"from", "scale", "format", "zone"} {
+	for _, name := range []string{"from", "scale", "format", "zone", NilOption.Name} {
 		if option := f.Def.Get(name); option.IsGiven() {
 			option.Errorf("`%s` cannot go with `meta`", name)
 		}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"tridentctl/plugins/format/internal/jsontext"
@@ -15,6 +16,9 @@ import (
 
 // ErrComposite is the cause when a JSON object or array is found for a field of another type.
 var ErrComposite = errors.New("an object or array needs a field of type json or list")
+
+// ErrNotFinite is the cause when a field's JSON value is NaN or Infinity.
+var ErrNotFinite = errors.New("JSON has no such number")
 
 // SetColumn gives each row of out the value that its cell of text spells. Spare bytes
 // must follow the text. A row with a bad value becomes nil, and is passed to refuse.
@@ -81,7 +85,7 @@ func (f *Field) Set(out *tuple.Vector, row int, text []byte) (err error) {
 	case tuple.Bool:
 		out.Ints[row], err = parseBool(text)
 	case tuple.Time:
-		out.Ints[row], err = f.time.Parse(text)
+		out.Ints[row], err = f.parseTime(text)
 	case tuple.Bytes:
 		// JSON's empty string keeps its quotes, and escape_formulas puts one before a plus sign.
 		err = out.ParsePlain(row, bytes.Trim(text, `"'`))
@@ -94,9 +98,20 @@ func (f *Field) Set(out *tuple.Vector, row int, text []byte) (err error) {
 	return nil
 }
 
+func (f *Field) parseTime(text []byte) (int64, error) {
+	if !f.MayLackYear {
+		return f.time.Parse(text)
+	}
+	written := f.Written
+	if written.IsZero() {
+		written = time.Now()
+	}
+	return f.time.ParseNotAfter(text, written.Add(24*time.Hour))
+}
+
 // BadValue returns the error for a value that the field cannot take.
 func (f *Field) BadValue(text []byte, cause error) error {
-	return fmt.Errorf("field %q: cannot read %s as %s: %w", f.Name, Excerpt(text), f.Type, cause)
+	return fmt.Errorf("field %q: cannot read %s as %s: %w%s", f.Name, Excerpt(text), f.Type, cause, f.nilAdvice(text))
 }
 
 var errNotBool = errors.New("it is not true or false, yes or no, on or off, or 1 or 0")
@@ -122,6 +137,8 @@ func (f *Field) SetJSON(out *tuple.Vector, row int, value []byte) error {
 	case value[0] == 'n':
 		out.SetNil(row)
 		return nil
+	case jsontext.IsNotFinite(value):
+		return f.BadValue(value, ErrNotFinite)
 	case f.Type == tuple.JSON || f.Type == tuple.List:
 	case value[0] == '"':
 		value = jsontext.AppendUnescaped(nil, value[1:len(value)-1])

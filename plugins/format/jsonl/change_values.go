@@ -116,11 +116,14 @@ func (r *valueReader) useSchema(schema []byte) error {
 func (r *valueReader) set(i int, out *tuple.Vector, row int, value []byte) error {
 	f, encoding := r.fields[i], r.encodings[i]
 	switch {
-	case value == nil:
+	case value == nil, f.IsNil(value):
 		out.SetNil(row)
 		return nil
 	case value[0] == '"':
-		r.text = jsontext.AppendUnescaped(r.text[:0], value[1:len(value)-1])
+		if r.text = jsontext.AppendUnescaped(r.text[:0], value[1:len(value)-1]); f.IsNil(r.text) {
+			out.SetNil(row)
+			return nil
+		}
 		return r.setFromString(i, out, row, value)
 	case value[0] == '{' && f.Type != tuple.JSON:
 		// A numeric with no declared scale carries its own.

@@ -191,7 +191,7 @@ func (s *changeSplitter) appendKey(dst []byte, d *text.Decoder, place func(k int
 		if isPlaceholder(value) {
 			value = nil
 		}
-		if err := s.values.set(i, out, 0, value); err != nil {
+		if err := s.values.set(i, out, 0, d.Mend(value)); err != nil {
 			return dst, fmt.Errorf("the key in `%s`: %w", part, err)
 		}
 		if out.IsNil(0) {
@@ -216,7 +216,7 @@ func (s *changeSplitter) setRow(d *text.Decoder, found []tuple.Span, e *event) {
 		case isPlaceholder(value):
 			value, e.unchanged = nil, append(e.unchanged, i)
 		}
-		if err := s.values.set(i, out, row, value); err != nil {
+		if err := s.values.set(i, out, row, d.Mend(value)); err != nil {
 			out.SetNil(row)
 			e.kind, e.cause = plugins.Hide, cmp.Or(e.cause, err)
 		}

@@ -6,6 +6,7 @@ import (
 
 	"tridentctl/plugins"
 	"tridentctl/plugins/config"
+	"tridentctl/plugins/format/container"
 	"tridentctl/plugins/format/debezium"
 	"tridentctl/plugins/format/field"
 	"tridentctl/plugins/format/internal/jsontext"
@@ -16,11 +17,11 @@ import (
 // Type is the format `jsonl`.
 var Type = plugins.FormatType{
 	Name:            "jsonl",
-	Doc:             "Each line is a JSON object.",
+	Doc:             "Each line is a JSON object. An array of objects, or indented objects in a row, is read too.",
 	Extensions:      []string{".jsonl", ".ndjson", ".json"},
 	ImpliedBy:       "fields",
 	WritesByDefault: true,
-	Envelopes:       []string{debezium.Envelope},
+	Envelopes:       []string{debezium.Envelope, container.Envelope},
 	ReadStream:      text.StreamCodec(configure),
 	ReadMessage:     text.MessageCodec(configure),
 	WriteStream: plugins.Codec[plugins.StreamEncoder]{
@@ -39,7 +40,7 @@ func configure(def config.Value, env plugins.FormatEnv) *text.Format {
 	return &text.Format{
 		Fields:      fields,
 		NewSplitter: splitterMaker(def, env, fields),
-		NewSyntax:   func([]byte) (text.Syntax, error) { return syntax{recordBytes: env.MaxRecordBytes}, nil },
+		NewSyntax:   func(state []byte) (text.Syntax, error) { return newSyntax(state, env.MaxRecordBytes) },
 		Confine:     joinLines,
 		Unfold:      unfold,
 	}
@@ -62,13 +63,7 @@ func splitterMaker(def config.Value, env plugins.FormatEnv, fields field.List) f
 	}
 }
 
-// joinLines puts a message on one line. In JSON a tab, like a line end, is white space
-// between values and an error inside one.
 func joinLines(message []byte) error {
-	for i, c := range message {
-		if text.IsLineEnd(c) {
-			message[i] = '\t'
-		}
-	}
+	flatten(message)
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"tridentctl/plugins/format/container"
 	"tridentctl/plugins/format/text"
 )
 
@@ -22,6 +23,10 @@ func (s *splitter) warnOfMisspelling(d *text.Decoder, object []byte, isAbsent fu
 	for i, c := range d.Columns {
 		if !c.InRecord() || !isAbsent(i) {
 			continue
+		}
+		if container.IsLine(object) {
+			d.Block.Log.Warn(fmt.Sprintf("%s: field %q is nil, as no member is named %q%s", d.Block.Name, c.Name, c.From, text.ContainerAdvice))
+			return
 		}
 		if like := memberLike(object, "", c.From); like != "" && like != c.From {
 			d.Block.Log.Warn(fmt.Sprintf("%s: field %q is nil, as no member is named %q; to read %q, write %s: {type: %s, from: %s}",

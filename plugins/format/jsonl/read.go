@@ -8,16 +8,17 @@ import (
 	"sync/atomic"
 	"unicode/utf8"
 
+	"tridentctl/plugins/format/container"
 	"tridentctl/plugins/format/field"
 	"tridentctl/plugins/format/internal/jsontext"
 	"tridentctl/plugins/format/text"
 	"tridentctl/plugins/tuple"
 )
 
-const oneObjectALine = "format jsonl needs one whole object on each line"
+const oneObjectALine = "an input that starts as JSON lines needs one whole object on each line"
 
 var (
-	errArray  = errors.New("this is a JSON array, but " + oneObjectALine + "; `jq -c '.[]'` converts it")
+	errArray  = errors.New("this is a JSON array, where an object is expected")
 	errPretty = errors.New("this is JSON spread over several lines, but " + oneObjectALine + "; `jq -c .` converts it")
 )
 
@@ -77,6 +78,8 @@ func (s *splitter) walk(d *text.Decoder, record tuple.Span) bool {
 
 func (s *splitter) explain(line []byte, at int) error {
 	switch trimmed := bytes.TrimSpace(bytes.TrimPrefix(line, text.ByteOrderMark)); {
+	case container.IsLine(line):
+		return errors.New("invalid JSON" + text.ContainerAdvice)
 	case bytes.HasPrefix(trimmed, []byte("[")):
 		return errArray
 	case string(trimmed) == "{":
@@ -88,8 +91,20 @@ func (s *splitter) explain(line []byte, at int) error {
 	}
 }
 
+// refuseNotFinite refuses the rows in which a field's value is NaN or an infinity, unless that stands for nil.
+func refuseNotFinite(d *text.Decoder, c *text.Column) {
+	for row, cell := range c.Cells[:len(d.Records)] {
+		if value := d.Text[cell.Start:cell.End]; jsontext.IsNotFinite(value) && !c.IsNil(value) {
+			d.Refuse(d.Records[row], c.BadValue(value, field.ErrNotFinite))
+		}
+	}
+}
+
 // unquote turns a column's JSON values into the text that they stand for.
 func (s *splitter) unquote(d *text.Decoder, c *text.Column) {
+	if s.HasNotFinite {
+		refuseNotFinite(d, c)
+	}
 	if c.Type == tuple.JSON || c.Type == tuple.List {
 		return
 	}

@@ -4,6 +4,7 @@ package lines
 import (
 	"tridentctl/plugins"
 	"tridentctl/plugins/config"
+	"tridentctl/plugins/format/container"
 	"tridentctl/plugins/format/field"
 	"tridentctl/plugins/format/text"
 )
@@ -13,7 +14,8 @@ var Type = plugins.FormatType{
 	Name:           "lines",
 	Doc:            "Each line is a tuple of one field, `line`.",
 	ReadsByDefault: true,
-	ReadStream:     text.StreamCodec(configure),
+	Envelopes:      []string{container.Envelope},
+	ReadStream:     text.StreamCodec(configure, text.MultilineOption),
 	ReadMessage:    text.MessageCodec(configure),
 	WriteStream: plugins.Codec[plugins.StreamEncoder]{
 		Configure: func(_ config.Value, env plugins.FormatEnv) plugins.StreamEncoder { return newEncoder(env) },
@@ -34,7 +36,7 @@ func configure(def config.Value, env plugins.FormatEnv) *text.Format {
 	}
 	for _, f := range fields {
 		if f.InRecord() && f.From != "line" {
-			section.Errorf("format lines has one field, `line`, and no %q; to split lines, set `format` to csv, jsonl or regex", f.From)
+			section.Errorf("format lines has one field, `line`, and no %q; to split lines, set `format` to csv, jsonl, logfmt, syslog or regex", f.From)
 			return nil
 		}
 	}

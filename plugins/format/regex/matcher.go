@@ -50,9 +50,9 @@ func (s *program) put(next step) int {
 func (s *program) add(node *syntax.Regexp) bool {
 	switch node.Op {
 	case syntax.OpEmptyMatch:
-	case syntax.OpBeginText, syntax.OpBeginLine:
+	case syntax.OpBeginText:
 		s.put(step{kind: stepAtStart})
-	case syntax.OpEndText, syntax.OpEndLine:
+	case syntax.OpEndText:
 		s.put(step{kind: stepAtEnd})
 	case syntax.OpLiteral:
 		for _, r := range node.Rune {
@@ -123,8 +123,10 @@ func classOf(node *syntax.Regexp) *[256]bool {
 	switch {
 	case node.Op == syntax.OpLiteral && len(node.Rune) == 1:
 		return literalClass(node.Rune[0], node.Flags)
-	case node.Op == syntax.OpAnyChar, node.Op == syntax.OpAnyCharNotNL:
-		ranges = []rune{0, unicode.MaxASCII} // a line holds no line end
+	case node.Op == syntax.OpAnyChar:
+		ranges = []rune{0, unicode.MaxASCII}
+	case node.Op == syntax.OpAnyCharNotNL:
+		ranges = []rune{0, '\n' - 1, '\n' + 1, unicode.MaxASCII}
 	case node.Op != syntax.OpCharClass:
 		return nil
 	}

@@ -9,6 +9,7 @@ import (
 
 	"tridentctl/plugins"
 	"tridentctl/plugins/config"
+	"tridentctl/plugins/format/container"
 	"tridentctl/plugins/format/field"
 	"tridentctl/plugins/format/text"
 	"tridentctl/plugins/tuple"
@@ -19,7 +20,8 @@ var Type = plugins.FormatType{
 	Name:        "regex",
 	Doc:         "Each line matches a regular expression, whose named groups are the fields.",
 	ImpliedBy:   "pattern",
-	ReadStream:  text.StreamCodec(configure, patternOption),
+	Envelopes:   []string{container.Envelope},
+	ReadStream:  text.StreamCodec(configure, patternOption, text.MultilineOption),
 	ReadMessage: text.MessageCodec(configure, patternOption),
 }
 
@@ -27,9 +29,10 @@ var patternOption = config.Field{Name: "pattern", Shape: config.String, Doc: "A 
 
 // pattern is a regular expression whose groups are fields.
 type pattern struct {
-	regexp  *regexp.Regexp
-	program program // nil if the pattern has none
-	groups  [][]int // for each field, the groups that have its name
+	regexp      *regexp.Regexp
+	program     program // nil if the pattern has none
+	groups      [][]int // for each field, the groups that have its name
+	isMultiline bool
 }
 
 // configure makes each named group a string field, unless there are `fields`.
@@ -73,7 +76,11 @@ func readPattern(def config.Value) *pattern {
 		source.Errorf("%v", err)
 		return nil
 	}
-	p := &pattern{regexp: compiled, program: compile(source.Text())}
+	p := &pattern{regexp: compiled, isMultiline: def.Get(text.MultilineOption.Name).IsSet()}
+	if p.isMultiline {
+		p.regexp = regexp.MustCompile("(?s)" + source.Text()) // so that a last .* takes the whole of a stack trace
+	}
+	p.program = compile(p.regexp.String())
 	if len(p.names()) == 0 {
 		source.Errorf("the pattern has no named group, such as (?P<level>\\w+)")
 		return nil
@@ -130,8 +137,20 @@ func (s *splitter) Split(d *text.Decoder, ends []uint32) {
 		if match := s.find(line); match != nil {
 			s.addRow(d, record, match)
 		} else {
-			d.Refuse(record, fmt.Errorf("the line %s does not match `pattern`", field.Excerpt(line)))
+			d.Refuse(record, fmt.Errorf("the line %s does not match `pattern`%s", field.Excerpt(line), s.advice(line)))
 		}
+	}
+}
+
+// advice ends the message about a line that does not match.
+func (p *pattern) advice(line []byte) string {
+	switch {
+	case container.IsLine(line):
+		return text.ContainerAdvice
+	case p.isMultiline:
+		return ""
+	default:
+		return "; if it continues the line above, as in a stack trace, set `multiline` to a pattern for first lines"
 	}
 }
 
@@ -145,8 +164,7 @@ func (s *splitter) addRow(d *text.Decoder, record tuple.Span, match []int) {
 		}
 		at := slices.IndexFunc(groups, func(group int) bool { return match[2*group] >= 0 })
 		if at < 0 {
-			c.Cells[row] = tuple.Span{}
-			c.Vector.SetNil(row)
+			c.SetNil(row)
 			continue
 		}
 		bounds := match[2*groups[at]:]

@@ -19,16 +19,21 @@ func ByLine(parse LineParser) Configure {
 		if fields == nil {
 			return nil
 		}
-		named := map[string][]int{}
+		return NamedValues(fields, parse)
+	}
+}
+
+// NamedValues is ByLine for a format that reads its `fields` itself.
+func NamedValues(fields field.List, parse LineParser) *Format {
+	return &Format{Fields: fields, NewSplitter: func() Splitter {
+		s := &lineSplitter{parse: parse, named: map[string][]int{}, isFound: make([]bool, len(fields))}
 		for i, f := range fields {
 			if f.InRecord() {
-				named[f.From] = append(named[f.From], i)
+				s.named[f.From] = append(s.named[f.From], i)
 			}
 		}
-		return &Format{Fields: fields, NewSplitter: func() Splitter {
-			return &lineSplitter{parse: parse, named: named, isFound: make([]bool, len(fields))}
-		}}
-	}
+		return s
+	}}
 }
 
 type lineSplitter struct {
@@ -42,8 +47,7 @@ func (s *lineSplitter) Start(d *Decoder) { d.FindLines() }
 func (s *lineSplitter) Split(d *Decoder, ends []uint32) {
 	found := func(name, value []byte) {
 		for _, i := range s.named[string(name)] {
-			// The parser may have unescaped the value into memory of its own, so it is copied.
-			d.Columns[i].Cells[len(d.Records)] = d.Rewrite(func(dst, text []byte) []byte { return append(dst, text...) }, value)
+			d.Columns[i].Cells[len(d.Records)] = d.cellOf(value)
 			s.isFound[i] = true
 		}
 	}
@@ -59,10 +63,17 @@ func (s *lineSplitter) Split(d *Decoder, ends []uint32) {
 		}
 		for i := range d.Columns {
 			if c := &d.Columns[i]; c.InRecord() && !s.isFound[i] {
-				c.Cells[len(d.Records)] = tuple.Span{}
-				c.Vector.SetNil(len(d.Records))
+				c.SetNil(len(d.Records))
 			}
 		}
 		d.Records = append(d.Records, record)
 	}
+}
+
+// cellOf returns the cell for a value. One that is not a part of Text, as after unescaping, is copied.
+func (d *Decoder) cellOf(value []byte) tuple.Span {
+	if at := cap(d.Text) - cap(value); len(value) > 0 && at >= 0 && at < len(d.Text) && &d.Text[at] == &value[0] {
+		return tuple.Span{Start: uint32(at), End: uint32(at + len(value))}
+	}
+	return d.Rewrite(func(dst, text []byte) []byte { return append(dst, text...) }, value)
 }

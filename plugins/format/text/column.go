@@ -1,7 +1,10 @@
 package text
 
 import (
+	"unicode/utf8"
+
 	"tridentctl/plugins"
+	"tridentctl/plugins/format/container"
 	"tridentctl/plugins/format/field"
 	"tridentctl/plugins/tuple"
 )
@@ -37,6 +40,9 @@ func (c *Column) IsUsed() bool { return c.InRecord() && (c.needed || c.Type != t
 func (d *Decoder) convert(c *Column) {
 	rows := len(d.Records)
 	c.Vector.Resize(rows)
+	if (c.HasNilValues() || d.hasStrayBytes) && c.IsUsed() && d.changes == nil {
+		d.clean(c)
+	}
 	switch {
 	case !c.InRecord():
 		d.fillMeta(c)
@@ -46,6 +52,24 @@ func (d *Decoder) convert(c *Column) {
 	default:
 		c.SetColumn(c.Vector, c.Cells[:rows], d.Values, func(row int, cause error) { d.Refuse(d.Records[row], cause) })
 	}
+}
+
+// clean applies `nil_values` and `invalid_utf8` to a column's cells.
+func (d *Decoder) clean(c *Column) {
+	for row, cell := range c.Cells[:len(d.Records)] {
+		switch text := d.Values[cell.Start:cell.End]; {
+		case !d.input.MatchesNil && c.IsNil(text):
+			c.SetNil(row)
+		case d.hasStrayBytes && !utf8.Valid(text):
+			c.Cells[row] = d.Rewrite(appendMended, text)
+		}
+	}
+}
+
+// SetNil makes a row's cell nil.
+func (c *Column) SetNil(row int) {
+	c.Cells[row] = tuple.Span{}
+	c.Vector.SetNil(row)
 }
 
 func (d *Decoder) fillMeta(c *Column) {
@@ -58,7 +82,16 @@ func (d *Decoder) fillMeta(c *Column) {
 		}
 	case c.Meta == "offset":
 		for row, record := range d.Records {
-			c.Vector.Ints[row] = d.Block.Offset + int64(record.Start)
+			c.Vector.Ints[row] = d.Block.Offset + int64(d.offsetOf(record))
+		}
+	case c.Meta == "time" && d.input.isContainer:
+		for row, record := range d.Records {
+			c.Vector.Ints[row] = d.assembly.originOf(record).time
+		}
+	case c.Meta == "stream" && d.input.isContainer:
+		c.Vector.Reset()
+		for _, record := range d.Records {
+			c.Vector.AppendText([]byte(container.StreamNames[d.assembly.originOf(record).stream]))
 		}
 	default:
 		for row := range d.Records {

@@ -32,7 +32,7 @@ type Decoder struct {
 	Syntax Syntax        // of the stream
 	Block  plugins.Block // zero for messages
 	Text   []byte        // whole records, each with a line end, and then spare bytes
-	IsUTF8 bool          // all of Text is valid
+	IsUTF8 bool          // all of Text is valid, or its values will be mended
 	Ends   []uint32      // where the last byte of each record is
 	Next   uint32        // where the next record starts
 
@@ -43,6 +43,10 @@ type Decoder struct {
 	Values []byte
 	copied []byte
 
+	input         *input
+	assembly      *Assembly // nil unless Text is that of one
+	hasStrayBytes bool      // in Text, which are to be replaced
+
 	splitter Splitter
 	changes  ChangeSplitter // the splitter, if it is one
 	lineEnds LineEnds
@@ -51,7 +55,7 @@ type Decoder struct {
 	kept     []uint32
 
 	line    int64 // the number of the line that starts at counted
-	counted uint32
+	counted int   // in the block
 }
 
 // fault is a bad record.
@@ -61,17 +65,25 @@ type fault struct {
 }
 
 func newDecoder(in *input) *Decoder {
-	d := &Decoder{splitter: in.NewSplitter()}
+	d := &Decoder{input: in, splitter: in.NewSplitter()}
 	d.changes, _ = d.splitter.(ChangeSplitter)
 	for _, f := range in.Fields {
+		if f.MayLackYear {
+			own := *f // Each block sets Written.
+			f = &own
+		}
 		d.Columns = append(d.Columns, Column{Field: f, Vector: tuple.NewVector(f.Type), view: tuple.NewVector(f.Type)})
 	}
 	d.chunk.Columns = make([]*tuple.Vector, len(d.Columns))
 	return d
 }
 
-func (d *Decoder) decode(b plugins.Block, out plugins.Collector) error {
-	d.Block, d.counted, d.line = b, 0, b.Line+1
+// decode parses a block, or the assembly that was made from it if that is not nil.
+func (d *Decoder) decode(b plugins.Block, assembly *Assembly, out plugins.Collector) error {
+	d.Block, d.assembly, d.counted, d.line = b, assembly, 0, b.Line+1
+	if assembly != nil {
+		return d.decodeAssembly(out)
+	}
 	text := b.Data
 	if !IsLineEnd(text[len(text)-1]) {
 		text = text[:len(text)+1] // the first spare byte is a line end
@@ -80,22 +92,44 @@ func (d *Decoder) decode(b plugins.Block, out plugins.Collector) error {
 	for ends := range slices.Chunk(d.Ends, tuple.ChunkRows) {
 		d.startChunk(len(ends))
 		d.splitter.Split(d, ends)
-		for i := range d.Columns {
-			d.convert(&d.Columns[i])
-		}
-		if err := d.deliver(out); err != nil {
+		if err := d.finishChunk(out); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
+func (d *Decoder) decodeAssembly(out plugins.Collector) error {
+	d.start(d.assembly.Text, d.Block.Needed)
+	for _, ends := range d.assembly.chunks() {
+		d.startChunk(len(ends))
+		d.assembly.split(d, ends)
+		if err := d.finishChunk(out); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (d *Decoder) finishChunk(out plugins.Collector) error {
+	for i := range d.Columns {
+		d.convert(&d.Columns[i])
+	}
+	return d.deliver(out)
+}
+
 // start takes a text of whole records, which spare bytes follow.
 func (d *Decoder) start(text []byte, needed []bool) {
 	d.Text, d.Next = text, 0
 	d.Values, d.copied, d.IsUTF8 = text, d.copied[:0], utf8.Valid(text)
+	if d.hasStrayBytes = !d.IsUTF8 && d.input.replacesInvalid; d.hasStrayBytes {
+		d.IsUTF8 = true
+	}
 	for i := range d.Columns {
-		d.Columns[i].needed = needed == nil || needed[i]
+		c := &d.Columns[i]
+		if c.needed = needed == nil || needed[i]; c.MayLackYear {
+			c.Written = d.Block.Modified
+		}
 	}
 	d.splitter.Start(d)
 }
@@ -116,9 +150,12 @@ func (d *Decoder) startChunk(rows int) {
 	}
 }
 
-// NextRecord returns the record that ends at the given place.
+// NextRecord returns the record that ends at the given place. In a stream, zero bytes before it are left out.
 func (d *Decoder) NextRecord(end uint32) tuple.Span {
 	record := tuple.Span{Start: d.Next, End: end + 1}
+	for d.Text[record.Start] == 0 && d.Block.Data != nil && d.assembly == nil {
+		record.Start++
+	}
 	d.Next = record.End
 	return record
 }
@@ -257,13 +294,22 @@ func (d *Decoder) badRecord(record tuple.Span, cause error) *plugins.BadRecord {
 
 // where names a record's place. It counts lines from the last record that it was asked for.
 func (d *Decoder) where(record tuple.Span) string {
-	if record.Start >= d.counted {
-		d.line += int64(CountLines(d.Text[d.counted:record.Start]))
+	at := min(d.offsetOf(record), len(d.Block.Data))
+	if at >= d.counted {
+		d.line += int64(CountLines(d.Block.Data[d.counted:at]))
 	} else {
-		d.line -= int64(CountLines(d.Text[record.Start:d.counted]))
+		d.line -= int64(CountLines(d.Block.Data[at:d.counted]))
 	}
-	d.counted = record.Start
+	d.counted = at
 	return fmt.Sprintf("%s:%d", d.Block.Name, d.line)
+}
+
+// offsetOf returns where a record starts in the block.
+func (d *Decoder) offsetOf(record tuple.Span) int {
+	if d.assembly != nil {
+		return d.assembly.originOf(record).offset
+	}
+	return int(record.Start)
 }
 
 func validText(text []byte) string { return strings.ToValidUTF8(string(text), "\ufffd") }

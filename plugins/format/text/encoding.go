@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
@@ -19,7 +20,8 @@ var (
 	ByteOrderMark = []byte("\ufeff")
 
 	// ErrNotUTF8 is the cause of a record in another encoding.
-	ErrNotUTF8 = errors.New("the text is not valid UTF-8; set `encoding` to the one it was saved in, such as windows-1252")
+	ErrNotUTF8 = errors.New("the text is not valid UTF-8; set `encoding` to the one it was saved in, such as windows-1252, " +
+		"or for a few stray bytes, invalid_utf8: replace")
 )
 
 func readEncoding(v config.Value) encoding.Encoding {
@@ -84,4 +86,17 @@ func (in *input) decode(r io.Reader, head []byte) io.Reader {
 	default:
 		return transform.NewReader(r, unicode.BOMOverride(in.encoding.NewDecoder()))
 	}
+}
+
+// Mend returns a value with U+FFFD for its stray bytes, if `invalid_utf8` has let any through.
+func (d *Decoder) Mend(value []byte) []byte {
+	if !d.hasStrayBytes || utf8.Valid(value) {
+		return value
+	}
+	return appendMended(nil, value)
+}
+
+func appendMended(dst, text []byte) []byte {
+	dst, _, _ = transform.Append(unicode.UTF8.NewDecoder(), dst, text) // It takes any bytes.
+	return dst
 }

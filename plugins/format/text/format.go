@@ -8,6 +8,7 @@ package text
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -30,13 +31,18 @@ type Format struct {
 	NewSyntax func(state []byte) (Syntax, error)
 
 	// Confine makes sure that a message is one record, and so cannot spoil the next. It
-	// may change the message's bytes. It is called if messages hold a line end or Quote,
+	// may change the message's bytes. It is called if messages hold a line end, Quote or Escape,
 	// and may be nil if the splitter takes records as they are given.
-	Confine func(message []byte) error
-	Quote   byte
+	Confine       func(message []byte) error
+	Quote, Escape byte
 	// Unfold, if set, is that of plugins.TextDecoder.
 	Unfold func(text []byte) []byte
+	// MatchesNil is set if the splitter itself finds the cells that are `nil_values`.
+	MatchesNil bool
 }
+
+// ContainerAdvice ends the message about a line that a container runtime has wrapped.
+const ContainerAdvice = "; the line is from a container's log, so set envelope: container"
 
 // Configure reads a format's options from def, and reports mistakes on it. It returns
 // nil if the fields are not known.
@@ -45,8 +51,11 @@ type Configure func(def config.Value, env plugins.FormatEnv) *Format
 var encodingOption = config.Field{Name: "encoding", Shape: config.String, Default: "utf-8",
 	Doc: "The character encoding, such as windows-1252. A byte order mark overrides it."}
 
+var invalidOption = config.Field{Name: "invalid_utf8", Shape: config.Enum("fail", "replace"), Default: "fail",
+	Doc: "What a byte that is not UTF-8 does. With replace it becomes U+FFFD."}
+
 // StreamCodec returns the codec that reads a stream of a text format. It takes `fields`,
-// the given options and `encoding`.
+// the given options, `nil_values`, `encoding` and `invalid_utf8`.
 func StreamCodec(configure Configure, options ...config.Field) plugins.Codec[plugins.StreamDecoder] {
 	return newCodec(configure, options, func(in *input) plugins.StreamDecoder { return in })
 }
@@ -58,11 +67,16 @@ func MessageCodec(configure Configure, options ...config.Field) plugins.Codec[pl
 
 func newCodec[C any](configure Configure, options []config.Field, as func(*input) C) plugins.Codec[C] {
 	return plugins.Codec[C]{
-		Options: slices.Concat([]config.Field{field.Option}, options, []config.Field{encodingOption}),
+		Options: slices.Concat([]config.Field{field.Option}, options, []config.Field{field.NilOption, encodingOption, invalidOption}),
 		Configure: func(def config.Value, env plugins.FormatEnv) (codec C) {
 			charset := readEncoding(def.Get("encoding"))
+			multiline := readMultiline(def.Get(MultilineOption.Name))
 			if format := configure(def, env); format != nil {
-				codec = as(&input{Format: *format, schema: format.Fields.Schema(), encoding: charset, recordBytes: env.MaxRecordBytes})
+				format.Fields.ReadNilValues(def)
+				codec = as(&input{
+					Format: *format, schema: format.Fields.Schema(), encoding: charset, recordBytes: env.MaxRecordBytes,
+					replacesInvalid: def.Get(invalidOption.Name).Text() == "replace", multiline: multiline, isContainer: env.IsContainer,
+				})
 			}
 			return codec
 		},
@@ -76,9 +90,16 @@ type input struct {
 	encoding    encoding.Encoding // nil for UTF-8
 	recordBytes int
 	decoders    sync.Pool
+
+	replacesInvalid bool
+	multiline       *regexp.Regexp // for the first line of a record; may be nil
+	isContainer     bool
 }
 
 func (in *input) Schema() tuple.Schema { return in.schema }
+
+// JoinsLines reports whether only the start of the next record ends one.
+func (in *input) JoinsLines() bool { return in.multiline != nil }
 
 func (in *input) Unfold(text []byte) []byte {
 	if in.Format.Unfold == nil || in.encoding != nil {
@@ -88,6 +109,9 @@ func (in *input) Unfold(text []byte) []byte {
 }
 
 func (in *input) syntax(state []byte) (Syntax, error) {
+	if in.multiline != nil || in.isContainer {
+		return in.newJoiner(state)
+	}
 	if in.NewSyntax == nil {
 		return Lines{}, nil
 	}

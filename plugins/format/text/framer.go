@@ -26,9 +26,10 @@ type framer struct {
 
 // extent is the records of a frame.
 type extent struct {
-	size    int // after the preamble
-	records int // -1 if they were not counted
-	kind    extentKind
+	size     int // after the preamble
+	records  int // -1 if they were not counted
+	kind     extentKind
+	assembly *Assembly // if the syntax makes one
 }
 
 type extentKind uint8
@@ -78,7 +79,11 @@ func (f *framer) encodeState() []byte {
 func (f *framer) Next(unread plugins.Unread, limit plugins.Limit) (plugins.Frame, error) {
 	var found extent
 	known, err := f.findPreamble(unread)
-	if known && err == nil {
+	switch assembler, isAssembler := f.syntax.(Assembler); {
+	case !known || err != nil:
+	case isAssembler && assembler.Assembles():
+		found, err = f.assemble(assembler, unread, limit)
+	default:
 		found, err = f.findRecords(unread.Data[f.preamble:], limit, unread.Ended)
 	}
 	var located LineError
@@ -88,7 +93,7 @@ func (f *framer) Next(unread plugins.Unread, limit plugins.Limit) (plugins.Frame
 		return plugins.Frame{}, fmt.Errorf("%s:%d: %w", f.name, line, located.Cause)
 	case err != nil:
 		return plugins.Frame{}, fmt.Errorf("%s: %w", f.name, err)
-	case found.size > 0 || unread.Drained && f.preamble > 0:
+	case found.size > 0 || f.preamble > 0 && (unread.Drained || unread.Data[f.preamble-1] == 0):
 		return f.take(unread.Data, found), nil
 	default:
 		return plugins.Frame{}, nil
@@ -106,6 +111,13 @@ func (f *framer) findPreamble(unread plugins.Unread) (known bool, err error) {
 		if err := CheckNotBinary(unread.Data); err != nil {
 			return false, err
 		}
+	}
+	if f.scan.IsRest {
+		return true, nil
+	}
+	if zeros := countZeros(unread.Data[f.preamble:]); zeros > 0 {
+		f.preamble += zeros // There may be gigabytes of them, so they make frames of their own.
+		return false, nil
 	}
 	unread.Data = unread.Data[f.preamble:]
 	size, known, err := f.syntax.Begin(unread)
@@ -136,7 +148,7 @@ func (f *framer) findRecords(text []byte, limit plugins.Limit, ended bool) (exte
 		return extent{size: most + 1, records: 1, kind: tooLongStart}, nil
 	case next >= window:
 		return extent{size: next, records: 1}, nil
-	case limit.Rows > 0 || most < min(window, len(text)) || f.hasBrokenRecords:
+	case limit.Rows > 0 || text[len(text)-1] == 0 || most < min(window, len(text)) || f.hasBrokenRecords:
 		found := f.countRecords(text, window, limit.Rows, ended)
 		f.hasBrokenRecords = f.hasBrokenRecords && found.size < window/16
 		return found, nil
@@ -149,7 +161,7 @@ func (f *framer) findRecords(text []byte, limit plugins.Limit, ended bool) (exte
 
 // countRecords takes records one at a time, to keep a limit on their number or their size.
 func (f *framer) countRecords(text []byte, window, rows int, ended bool) (found extent) {
-	for found.size < len(text) && (rows == 0 || found.records < rows) {
+	for found.size < len(text) && text[found.size] != 0 && (rows == 0 || found.records < rows) {
 		rest := text[found.size:]
 		f.scan = Scan{}
 		end, next := f.syntax.FindEnd(&f.scan, rest, window-found.size, ended)
@@ -184,18 +196,22 @@ func (f *framer) take(data []byte, found extent) plugins.Frame {
 	if frame.Lines = CountLines(data[:frame.Size]); found.records < 0 {
 		frame.Rows = frame.Lines + 1
 	}
+	frame.IsClosed = found.size == 0 && data[preamble-1] == 0 || found.assembly != nil && found.assembly.IsClosed
 	switch {
+	case found.assembly != nil && found.records == 0:
 	case found.kind == tooLongStart:
 		frame.Decode = func(b plugins.Block, out plugins.Collector) error {
 			return out.Reject(f.tooLongRecord(skip(b, preamble)))
 		}
 	case found.kind == wholeRecords && found.size > 0:
-		frame.Decode = func(b plugins.Block, out plugins.Collector) error { return f.decodeBlock(skip(b, preamble), out) }
+		frame.Decode = func(b plugins.Block, out plugins.Collector) error {
+			return f.decodeBlock(skip(b, preamble), found.assembly, out)
+		}
 	}
 	if f.preamble, f.scan.At = 0, 0; !f.scan.IsRest {
 		f.scan.State = 0
 	}
-	if preamble > 0 || found.kind != wholeRecords || f.state == nil {
+	if preamble > 0 || found.kind != wholeRecords || f.state == nil || found.assembly != nil {
 		f.state = f.encodeState()
 	}
 	return frame
@@ -207,13 +223,13 @@ func skip(b plugins.Block, size int) plugins.Block {
 	return b
 }
 
-func (f *framer) decodeBlock(b plugins.Block, out plugins.Collector) error {
+func (f *framer) decodeBlock(b plugins.Block, assembly *Assembly, out plugins.Collector) error {
 	d, _ := f.decoders.Get().(*Decoder)
 	if d == nil {
 		d = newDecoder(f.input)
 	}
 	d.Syntax = f.syntax
-	err := d.decode(b, out)
+	err := d.decode(b, assembly, out)
 	if len(b.Data) <= mostPooledBytes {
 		f.decoders.Put(d)
 	}

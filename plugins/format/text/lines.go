@@ -79,3 +79,12 @@ func CountLines(text []byte) int {
 	ends.Find(text)
 	return scan.Count(ends.Bits)
 }
+
+// countZeros returns the number of zero bytes that start text. A file that is truncated under
+// its writer has them before its next line.
+func countZeros(text []byte) (n int) {
+	for n < len(text) && text[n] == 0 {
+		n++
+	}
+	return n
+}

@@ -15,7 +15,6 @@ const joinedBytes = 256 << 10
 // messageDecoder joins messages into a text, which a splitter then reads as it would a file.
 type messageDecoder struct {
 	*Decoder
-	input *input
 
 	joined   []byte
 	placed   []placement // one for each message of the chunk
@@ -32,7 +31,7 @@ type placement struct {
 func (in *input) Decode(messages plugins.Messages, needed []bool, out plugins.Collector) (err error) {
 	d, _ := in.decoders.Get().(*messageDecoder)
 	if d == nil {
-		d = &messageDecoder{Decoder: newDecoder(in), input: in}
+		d = &messageDecoder{Decoder: newDecoder(in)}
 		if d.Syntax, err = in.syntax(nil); err != nil {
 			return err
 		}
@@ -67,7 +66,8 @@ func (d *messageDecoder) mayHoldSeveralRecords() bool {
 		return false
 	}
 	return bytes.Count(d.joined, []byte{'\n'}) != len(d.lastEnds) || bytes.IndexByte(d.joined, '\r') >= 0 ||
-		d.input.Quote != 0 && bytes.IndexByte(d.joined, d.input.Quote) >= 0
+		d.input.Quote != 0 && bytes.IndexByte(d.joined, d.input.Quote) >= 0 ||
+		d.input.Escape != 0 && bytes.IndexByte(d.joined, d.input.Escape) >= 0
 }
 
 func (d *messageDecoder) joinAll(values [][]byte, confine bool) {

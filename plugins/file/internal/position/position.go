@@ -70,7 +70,8 @@ func (p Position) Is(flag Flags) bool { return p.Flags&flag != 0 }
 func (p Position) Started() bool { return p.Cursor.Offset > 0 }
 
 // IsOnlyHeader reports whether nothing but a row of headings has been read, which many files share.
-func (p Position) IsOnlyHeader() bool { return p.Cursor.Layout != nil && p.Cursor.Line <= 1 }
+// A layout of two bytes holds no headings: it is that of a JSON array, say, which may be all on one line.
+func (p Position) IsOnlyHeader() bool { return len(p.Cursor.Layout) > 2 && p.Cursor.Line <= 1 }
 
 // Encode returns the stored form, for the partition with this id.
 func (p Position) Encode(id string) plugins.Position {

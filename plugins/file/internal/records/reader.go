@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
+	"time"
 
 	"github.com/zeebo/xxh3"
 
@@ -45,7 +47,10 @@ func NewReader(t *content.Text, input *format.Input, env plugins.SpoutEnv, at di
 		t.Free()
 		return nil, cmp.Or(err, ErrMismatch)
 	}
-	origin := format.Origin{Name: at.Name, Needed: env.Needed, Stored: true, Log: env.Log, File: t.File()}
+	origin := format.Origin{
+		Name: at.Name, Needed: env.Needed, Stored: true, Log: env.Log, File: t.File(),
+		Modified: time.Unix(0, now.Modified), IsPrefix: stop != math.MaxInt64,
+	}
 	return &Reader{
 		Location: at, Stamp: now, Text: t, Windows: windows, unterminated: from.Is(position.Unterminated), isText: input.IsText(),
 		reader: input.NewReader(io.LimitReader(t, stop-from.Cursor.Offset), from.Cursor, origin),
@@ -66,6 +71,9 @@ func (r *Reader) IsStale(now disk.Stamp) bool {
 	return !now.SameWrites(r.Stamp) && (!costly || now.Size <= r.Stamp.Size)
 }
 
+// SetQuiet is that of format.Reader.
+func (r *Reader) SetQuiet(isQuiet bool) { r.reader.SetQuiet(isQuiet) }
+
 func (r *Reader) atEnd() bool { return r.Text.Ended && r.Text.Offset == r.Windows.Offset }
 
 // next returns the next piece, or io.EOF.
@@ -84,7 +92,7 @@ func (r *Reader) next(limit plugins.Limit, final bool) (*Piece, error) {
 	}
 	_, _ = r.sum.Write(records.Bytes())
 	r.Windows.Add(records.Bytes())
-	r.unterminated = r.isText && final && r.atEnd() && !bytes.HasSuffix(r.Windows.Tail, []byte("\n")) && string(r.Windows.Head) != "\ufeff"
+	r.unterminated = r.isText && final && !records.IsClosed() && r.atEnd() && !bytes.HasSuffix(r.Windows.Tail, []byte("\n")) && string(r.Windows.Head) != "\ufeff"
 	return p, nil
 }
 

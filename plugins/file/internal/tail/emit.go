@@ -141,7 +141,9 @@ func (s *source) readOn(ctx context.Context, part *partition, limit plugins.Limi
 	// If the file has grown since, the end of this reading is not the end of a line.
 	grown := r.Stamp.Size != f.stamp.Size
 	final := s.isFinal(part, now) && (!grown || f.isArchive())
-	if skipping {
+	// What `start: latest` passes over is not to be given later for want of a next record.
+	quiet := skipping || !grown && !now.Before(quietAt(f))
+	if r.SetQuiet(quiet); skipping {
 		err = r.Skip(final, ctx.Err)
 	} else {
 		pieces, err = r.Take(limit, final)
@@ -155,7 +157,7 @@ func (s *source) readOn(ctx context.Context, part *partition, limit plugins.Limi
 		return pieces, err
 	}
 	if errors.Is(err, io.EOF) {
-		f.idle = s.idleness(final, grown)
+		f.idle = s.idleness(final, grown, quiet)
 	}
 	if skipping {
 		to.Flags, to.Since = to.Flags|position.Skipped, to.Cursor.Offset
@@ -173,7 +175,7 @@ func (s *source) beginReading(part *partition, skipping bool) (err error) {
 	if skipping {
 		size = f.backlog
 	}
-	f.reading, err = s.read(f, f.Name, size, part.at, math.MaxInt64)
+	f.reading, err = s.read(f, f.Name, size, f.stamp.Modified, part.at, math.MaxInt64)
 	if errors.Is(err, records.ErrMismatch) {
 		f.mismatched = part.at.Fingerprint
 	} else if err == nil && s.follow && f.held && part.recent.end != part.at.Fingerprint.Offset {
@@ -199,7 +201,7 @@ func (s *source) confirm(f *file, fingerprints ...identity.Fingerprint) error {
 }
 
 // idleness returns the state of a file whose reading has met its end.
-func (s *source) idleness(final, grown bool) idleness {
+func (s *source) idleness(final, grown, quiet bool) idleness {
 	switch {
 	case !s.follow:
 		return exhausted
@@ -207,6 +209,8 @@ func (s *source) idleness(final, grown bool) idleness {
 		return notIdle
 	case final:
 		return exhausted
+	case s.Input.JoinsLines() && !quiet:
+		return awaitsQuiet
 	default:
 		return awaitsLine
 	}

@@ -70,9 +70,10 @@ type cached struct {
 type idleness uint8
 
 const (
-	notIdle    idleness = iota
-	awaitsLine          // the last line has no end yet
-	awaitsRest          // the archive is half written
+	notIdle     idleness = iota
+	awaitsLine           // the last line has no end yet
+	awaitsQuiet          // the last record may get more lines
+	awaitsRest           // the archive is half written
 	exhausted
 )
 
@@ -212,15 +213,15 @@ func (s *source) window(f *file, offset int64) (window []byte, end int64, err er
 	return window, end, err
 }
 
-// read starts at a position in the first size bytes of an open file, and goes no
-// further in the text than stop. Name is for `meta: path`.
-func (s *source) read(f *file, name string, size int64, from position.Position, stop int64) (*records.Reader, error) {
+// read starts at a position in an open file as it was when it had a size and a time of modification.
+// It goes no further in the text than stop. Name is for `meta: path`.
+func (s *source) read(f *file, name string, size, modified int64, from position.Position, stop int64) (*records.Reader, error) {
 	t, err := f.text(size, s.Input)
 	if err != nil {
 		return nil, err
 	}
 	asRead := f.stamp
-	asRead.Size = size
+	asRead.Size, asRead.Modified = size, modified
 	r, err := records.NewReader(t, s.Input, s.env, disk.Location{Name: name, Path: f.Path}, asRead, from, stop)
 	if err != nil {
 		return nil, err

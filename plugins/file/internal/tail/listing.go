@@ -90,6 +90,10 @@ func (s *source) progress(part *partition, now time.Time, next *deadlines) plugi
 		next.release = earlier(next.release, f.changed.Add(writerGrace))
 	case f.idle == notIdle, f.idle == awaitsLine && s.isFinal(part, now):
 		return plugins.Ready
+	case f.idle == awaitsQuiet && now.Before(quietAt(f)):
+		next.release = earlier(next.release, quietAt(f))
+	case f.idle == awaitsQuiet:
+		return plugins.Ready
 	case f.idle == awaitsLine && part.rotated():
 		next.release = earlier(next.release, f.changed.Add(writerGrace))
 	case f.idle == awaitsLine:
@@ -121,7 +125,7 @@ func (s *source) noteUnfinished(part *partition, now time.Time) {
 	}
 	if !f.toldUnfinished && (s.env.Drain || level == slog.LevelWarn) {
 		f.toldUnfinished = true
-		s.log.Log(context.Background(), level, fmt.Sprintf("%s:%d is not read yet, as it lacks a newline or a closing quote; "+
+		s.log.Log(context.Background(), level, fmt.Sprintf("%s:%d is not read yet, as it lacks a newline, a closing quote or a closing bracket; "+
 			"for files that arrive whole, use `settle` in place of `follow`", f.Path, part.at.Cursor.Line+1))
 	}
 }
@@ -137,6 +141,9 @@ func (s *source) settled(f *file, now time.Time) bool {
 // writerGrace is how long a renamed file must be quiet before its writer is taken
 // to have let go of it. Until then a half-written line may still be finished.
 const writerGrace = time.Second
+
+// quietAt returns when a file's last record of several lines is taken to have all of them.
+func quietAt(f *file) time.Time { return f.changed.Add(writerGrace) }
 
 // isFinal reports whether the end of a partition's file ends a line.
 func (s *source) isFinal(part *partition, now time.Time) bool {

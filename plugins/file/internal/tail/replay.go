@@ -85,7 +85,8 @@ func (s *source) replayFrom(ctx context.Context, f *file, from, to position.Posi
 		return nil, err
 	}
 	defer f.closeIfUnused()
-	r, err := s.read(f, to.Name, f.stamp.Size, from, to.Cursor.Offset)
+	// Times that have no year must get the one that they got before.
+	r, err := s.read(f, to.Name, f.stamp.Size, to.Stamp.Modified, from, to.Cursor.Offset)
 	if err != nil {
 		return nil, err
 	}

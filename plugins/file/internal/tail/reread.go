@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"slices"
+	"time"
 
 	"github.com/zeebo/xxh3"
 
@@ -83,7 +84,9 @@ func (s *source) reread(ctx context.Context, f *file, encoding, parser *settings
 	r := &rereading{columns: s.comparedColumns(parser, other)}
 	err := s.inspectAs(f, encoding, func(t *content.Text) (err error) {
 		limited := &io.LimitedReader{R: t}
-		reader := parser.Input.NewReader(limited, format.Cursor{}, format.Origin{Name: f.Path, Stored: true, File: t.File()})
+		reader := parser.Input.NewReader(limited, format.Cursor{}, format.Origin{
+			Name: f.Path, Stored: true, File: t.File(), Modified: time.Unix(0, f.stamp.Modified), IsPrefix: true,
+		})
 		defer reader.Close()
 		for _, end := range slices.Compact([]int64{0, part.start, part.end})[1:] {
 			if limited.N = end - t.Offset; err == nil {

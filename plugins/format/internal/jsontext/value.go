@@ -36,6 +36,23 @@ func hexRune(text []byte) rune {
 	return r
 }
 
+// StringEnd returns the place of the closing quote of the string whose inside starts text.
+// It returns -1 if there is none, or an escape is not valid.
+func StringEnd(text []byte) int {
+	for at := 0; at < len(text); at++ {
+		switch {
+		case text[at] == '"':
+			return at
+		case text[at] != '\\':
+		case at+1 < len(text) && unescaped[text[at+1]] != 0:
+			at++
+		case at+6 > len(text) || escapeSize(text[at:]) == 0:
+			return -1
+		}
+	}
+	return -1
+}
+
 // AppendUnescaped appends the inside of a valid JSON string. Half a surrogate
 // pair becomes U+FFFD.
 func AppendUnescaped(dst, text []byte) []byte {

@@ -4,6 +4,7 @@ package jsontext
 
 import (
 	"math/bits"
+	"slices"
 
 	"tridentctl/plugins/format/internal/number"
 	"tridentctl/plugins/scan"
@@ -26,7 +27,9 @@ type Walker struct {
 	Found []tuple.Span // for each field; empty if the record has no such value
 	// Escaped is the place of the last backslash seen.
 	Escaped uint32
-	name    []byte
+	// HasNotFinite is set once NaN or Infinity has been seen, which Python and others write.
+	HasNotFinite bool
+	name         []byte
 
 	Problem   string
 	ProblemAt uint32
@@ -34,7 +37,7 @@ type Walker struct {
 
 // Reset makes text, in which spare bytes follow the last line end, the text to walk.
 func (w *Walker) Reset(text []byte) {
-	w.text, w.stops, w.Escaped = text, stringStops.Bitmap(w.stops, text), 0
+	w.text, w.stops, w.Escaped, w.HasNotFinite = text, stringStops.Bitmap(w.stops, text), 0, false
 }
 
 // Object takes the object that starts at a place, and fills Found from the paths of root.
@@ -83,7 +86,7 @@ func (w *Walker) value(at uint32, m *Member, depth int) uint32 {
 	case c == 'n':
 		return w.word(at, "null")
 	case c != '{' && c != '[':
-		return w.fail(at, "expected a value")
+		return w.notFinite(at, "expected a value")
 	case depth == mostNesting:
 		return w.fail(at, "nesting is deeper than the limit of 256")
 	case c == '{':
@@ -91,6 +94,22 @@ func (w *Walker) value(at uint32, m *Member, depth int) uint32 {
 	default:
 		return w.array(at, m, depth+1)
 	}
+}
+
+var notFiniteWords = [...]string{"NaN", "Infinity", "-Infinity"}
+
+// IsNotFinite reports whether a value is NaN or an infinity.
+func IsNotFinite(value []byte) bool { return slices.Contains(notFiniteWords[:], string(value)) }
+
+// notFinite takes NaN or an infinity, and otherwise records the problem.
+func (w *Walker) notFinite(at uint32, problem string) uint32 {
+	for _, word := range notFiniteWords {
+		if end := at + uint32(len(word)); string(w.text[at:end]) == word {
+			w.HasNotFinite = true
+			return end
+		}
+	}
+	return w.fail(at, problem)
 }
 
 func (w *Walker) word(at uint32, word string) uint32 {
@@ -243,7 +262,7 @@ func (w *Walker) number(start uint32) uint32 {
 	at := start + number.IsMinus(text[start])
 	end := number.SkipDigits(text, at)
 	if end == at || text[at] == '0' && end > at+1 {
-		return w.fail(start, "a number is malformed")
+		return w.notFinite(start, "a number is malformed")
 	}
 	if text[end] == '.' {
 		if at, end = end+1, number.SkipDigits(text, end+1); end == at {
