@@ -23,7 +23,7 @@ test:
 test-race:
 	$(GO) test -race $(RACED)
 
-# Needs logrotate, PostgreSQL, PgBouncer, Redis, Chromium, Python with venv, JDK 17 and Maven.
+# Needs logrotate, PostgreSQL, PgBouncer, PgBouncer, Redis, SeaweedFS, Chromium, Python with venv, JDK 17 and Maven.
 test-integration:
 	$(GO) test -tags integration -timeout 20m $(INTEGRATED)
 

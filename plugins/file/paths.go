@@ -17,6 +17,7 @@ import (
 	"tridentctl/plugins/file/internal/identity"
 	"tridentctl/plugins/file/internal/sink"
 	"tridentctl/plugins/format"
+	"tridentctl/plugins/objectstore"
 )
 
 var (
@@ -54,9 +55,9 @@ func reportPath(path config.Value, mayBeMeant bool, hint, message string, args .
 func checkExpansion(path config.Value, isLiteral func(n int) bool) bool {
 	text := path.Text()
 	switch at := template.FindStringIndex(text); {
-	case urlScheme.MatchString(text):
-		reportPath(path, false, "write the path of a local file; to mean a folder of that name, put ./ first",
-			"%s is a URL scheme, and only local files are supported", urlScheme.FindString(text))
+	case urlScheme.MatchString(text) && !objectstore.IsURL(text):
+		reportPath(path, false, "write a local path or s3://BUCKET/KEY; to mean a folder of that name, put ./ first",
+			"%s is a URL scheme, and only local files and s3:// are supported", urlScheme.FindString(text))
 	case strings.HasPrefix(text, "~/"):
 		reportPath(path, isLiteral(1), "write ${HOME} for the home folder", "~ is taken as the name of a folder")
 	case at != nil:
@@ -83,6 +84,13 @@ func checkSinkPath(def config.Value) {
 	extension, hasFormat := extensionOf(text), def.Get("format").IsSet()
 	switch other := binaryFormats[extension] + textFormats[extension]; {
 	case checkExpansion(path, isFolder):
+	case objectstore.IsURL(text):
+		if _, err := objectstore.Parse(text); err != nil {
+			path.Errorf("%v", err)
+		} else if !sink.IsFolder(def) {
+			reportPath(path, false, "end the path in /, and leave out any `key`, to write parts under that prefix",
+				"an object can be neither appended to nor kept as a report")
+		}
 	case sink.IsFolder(def):
 		if status, err := disk.Stat(disk.Locate(path.Dir(), filepath.Clean(text)).Path); err == nil && status.Regular {
 			reportPath(path, true, "for a folder of parts, choose another path",

@@ -14,7 +14,9 @@ import (
 	"tridentctl/plugins/file/compression"
 	"tridentctl/plugins/file/internal/content"
 	"tridentctl/plugins/file/internal/disk"
+	"tridentctl/plugins/file/internal/objects"
 	"tridentctl/plugins/format"
+	"tridentctl/plugins/objectstore"
 	"tridentctl/plugins/tuple"
 )
 
@@ -24,7 +26,7 @@ var Table = plugins.StateType{
 		Name: "table",
 		Doc:  "A read-only file, loaded again between batches when it changes. Keys may repeat.",
 		Options: slices.Concat([]config.Field{
-			{Name: "path", Shape: config.Path, Required: true, Doc: "The file. A .gz, .zst, .bz2 or .xz file is decompressed."},
+			{Name: "path", Shape: config.Path, Required: true, Doc: "The file, local or under s3://. A .gz, .zst, .bz2 or .xz file is decompressed."},
 			{Name: "key", Shape: config.ListOf(config.String), Required: true, Doc: "The fields that rows are looked up by."},
 		}, format.InputOptions),
 	},
@@ -48,7 +50,11 @@ func configureTable(def config.Value) plugins.State {
 	if !valid {
 		return nil
 	}
-	return &table{path: path, input: input, key: key}
+	if !objectstore.IsURL(def.Get("path").Text()) {
+		return &table{path: path, input: input, key: key}
+	}
+	u, _ := objects.ReadURL(def.Get("path"))
+	return &objectTable{table{path: u.String(), input: input, key: key}, &objects.Watched{URL: u}}
 }
 
 func readKey(list config.Value, schema tuple.Schema) (key []int, valid bool) {
@@ -93,13 +99,33 @@ func (t *table) Load(ctx context.Context, out plugins.Collector) error {
 	if !status.Regular {
 		return fmt.Errorf("%s is not a regular file", t.path)
 	}
-	text, err := content.Open(d, t.path, status.Stamp.Size, compression.Of(t.path), t.input)
+	return t.decode(ctx, io.NewSectionReader(d, 0, status.Stamp.Size), time.Unix(0, status.Stamp.Modified), out)
+}
+
+// objectTable is a table whose file is in object storage.
+type objectTable struct {
+	table
+	object *objects.Watched
+}
+
+func (t *objectTable) Version() (string, error) { return t.object.Version() }
+
+func (t *objectTable) Load(ctx context.Context, out plugins.Collector) error {
+	file, modified, err := t.object.Open(ctx)
+	if err != nil {
+		return err
+	}
+	return t.decode(ctx, file, modified, out)
+}
+
+func (t *table) decode(ctx context.Context, file *io.SectionReader, modified time.Time, out plugins.Collector) error {
+	text, err := content.Open(file, t.path, file.Size(), compression.Of(t.path), t.input)
 	if err != nil {
 		return err
 	}
 	defer text.Free()
 	reader := t.input.NewReader(text, format.Cursor{}, format.Origin{
-		Name: t.path, Stored: true, File: text.File(), Modified: time.Unix(0, status.Stamp.Modified),
+		Name: t.path, Stored: true, File: text.File(), Modified: modified,
 	})
 	defer reader.Close()
 	for {

@@ -12,6 +12,7 @@ import (
 	"tridentctl/plugins/config"
 	"tridentctl/plugins/file/compression"
 	"tridentctl/plugins/format"
+	"tridentctl/plugins/objectstore"
 	"tridentctl/plugins/tuple"
 )
 
@@ -23,6 +24,12 @@ func absolute(path string) string {
 		return whole
 	}
 	return path
+}
+
+func refuseObjects(path config.Value) {
+	if objectstore.IsURL(path.Text()) {
+		refuse(path, "use a folder that the cluster can reach", "object storage is not translated to Flink")
+	}
 }
 
 // fileSpout returns how a file spout is read, and whether that is from several files.
@@ -63,6 +70,7 @@ func splitGlob(path config.Value) (literal, glob string) {
 
 // readFiles reads a file, or the files in a folder that match a glob.
 func (w *writer) readFiles(def, path config.Value, schema tuple.Schema, literal, glob string) *input {
+	refuseObjects(path)
 	in := newInput(def, schema)
 	in.set("connector", "filesystem")
 	in.set("path", "file://"+literal)
@@ -127,6 +135,7 @@ func (in *input) readByHeading(headers Headers, kind, literal, glob string) erro
 
 func (o *operation) fileSink(t *table, def config.Value) []string {
 	path, kind := def.Get("path"), format.OutputName(def, def.Get("path").Text())
+	refuseObjects(path)
 	refuseKey(def, "key", "use a postgres or kafka sink with this key", "Flink only appends to files, so it cannot keep a report")
 	for _, key := range []string{"partition_by", "roll", "compression"} {
 		refuseKey(def, key, "remove it", "`"+key+"` is not translated to Flink")

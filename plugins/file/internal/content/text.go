@@ -9,7 +9,6 @@ import (
 	"io/fs"
 
 	"tridentctl/plugins/file/compression"
-	"tridentctl/plugins/file/internal/disk"
 	"tridentctl/plugins/file/internal/identity"
 	"tridentctl/plugins/format"
 )
@@ -36,7 +35,7 @@ type Text struct {
 }
 
 // Open returns the text of the first size bytes of a file. The caller calls Free.
-func Open(d *disk.File, path string, size int64, kind compression.Kind, input *format.Input) (*Text, error) {
+func Open(d io.ReaderAt, path string, size int64, kind compression.Kind, input *format.Input) (*Text, error) {
 	t := &Text{path: path, Raw: io.NewSectionReader(d, 0, size), Snapshot: size <= smallFile, Free: func() {}}
 	if !t.Snapshot {
 		size = identity.WindowBytes

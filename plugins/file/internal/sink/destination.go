@@ -6,11 +6,14 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"tridentctl/plugins"
 	"tridentctl/plugins/config"
 	"tridentctl/plugins/file/internal/disk"
+	"tridentctl/plugins/file/internal/folder"
 	"tridentctl/plugins/format"
+	"tridentctl/plugins/objectstore"
 	"tridentctl/plugins/tuple"
 )
 
@@ -25,6 +28,9 @@ type destination struct {
 // Configure returns the sink of a definition: a report if it has a key.
 func Configure(def config.Value) plugins.Sink {
 	path := def.Get("path")
+	if IsFolder(def) && objectstore.IsURL(path.Text()) {
+		return folder.Configure(def, strings.TrimRight(path.Text(), "/"), locate(path.Dir()))
+	}
 	at := disk.Locate(path.Dir(), filepath.Clean(path.Text()))
 	d := destination{name: at.Name, path: at.Path, folder: path.Dir()}
 	if IsFolder(def) {

@@ -12,6 +12,7 @@ import (
 	"tridentctl/plugins/config"
 	"tridentctl/plugins/file/internal/disk"
 	"tridentctl/plugins/file/internal/folder"
+	"tridentctl/plugins/objectstore"
 )
 
 // IsFolder reports whether a definition is that of a folder sink.
@@ -33,7 +34,12 @@ func refuseFolderOptions(def config.Value) {
 
 // locate finds the folders that are named in a topology's folder.
 func locate(base string) folder.Locator {
-	return func(path string) folder.Destination { return folder.Local(disk.Locate(base, path).Path) }
+	return func(path string) folder.Destination {
+		if prefix, err := objectstore.Parse(path + "/"); err == nil {
+			return folder.Bucket(prefix)
+		}
+		return folder.Local(disk.Locate(base, path).Path)
+	}
 }
 
 // folderSink is a folder sink, unless its store has been appending to a file of that name,

@@ -66,7 +66,7 @@ func (s *spout) OpenPartitions(_ context.Context, env plugins.SpoutEnv) (plugins
 // Options are the keys of the spout.
 var Options = slices.Concat([]config.Field{
 	{Name: "path", Shape: config.ListOf(config.Path), Required: true,
-		Doc: "A file, a glob or a list of them. ** matches any depth of folders. .gz, .zst, .bz2 and .xz files are decompressed."},
+		Doc: "A file, a glob or a list of them, local or under s3://. ** matches any depth of folders. .gz, .zst, .bz2 and .xz files are decompressed."},
 	{Name: "follow", Shape: config.Bool, Default: "false",
 		Doc: "Whether to keep running, and read new lines and new files as they come."},
 	settings.StartOption,

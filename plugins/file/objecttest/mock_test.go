@@ -1,0 +1,7 @@
+//go:build !integration
+
+package objecttest
+
+import "tridentctl/plugins/objectstore/objectstoretest"
+
+var service = objectstoretest.Mock

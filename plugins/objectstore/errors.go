@@ -1,0 +1,61 @@
+package objectstore
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/http"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/retry"
+	"github.com/aws/smithy-go"
+	smithyhttp "github.com/aws/smithy-go/transport/http"
+
+	"tridentctl/plugins"
+)
+
+// ErrChanged means that an object is not the version that a request asked for.
+var ErrChanged = errors.New("the object has been overwritten")
+
+// explain names the object in the error of a request, and marks one that may pass as
+// temporary. An object that does not exist gives fs.ErrNotExist.
+func explain(operation string, u URL, err error) error {
+	if err == nil {
+		return nil
+	}
+	return &fs.PathError{Op: operation, Path: u.String(), Err: classify(err)}
+}
+
+func classify(err error) error {
+	status, cause := 0, err
+	if response, found := errors.AsType[*smithyhttp.ResponseError](err); found && response.Response != nil && response.Response.Response != nil {
+		status, cause = response.HTTPStatusCode(), response.Err
+	}
+	code := ""
+	if answer, found := errors.AsType[smithy.APIError](err); found {
+		code, cause = answer.ErrorCode(), fmt.Errorf("%d %s: %s", status, answer.ErrorCode(), answer.ErrorMessage())
+	}
+	switch {
+	case errors.Is(err, context.Canceled):
+		return context.Canceled
+	case code == "NoSuchBucket":
+		return errors.New("there is no such bucket")
+	case status == http.StatusNotFound:
+		return fs.ErrNotExist
+	case status == http.StatusPreconditionFailed:
+		return ErrChanged
+	case status == http.StatusMovedPermanently:
+		return fmt.Errorf("%w; the bucket is in another region, so set AWS_REGION", cause)
+	case status == http.StatusUnauthorized, status == http.StatusForbidden:
+		return fmt.Errorf("%w; check the AWS credentials, and what they are allowed to do", cause)
+	case status >= http.StatusInternalServerError && status != http.StatusNotImplemented,
+		status == http.StatusTooManyRequests, status == http.StatusRequestTimeout,
+		code == "ConditionalRequestConflict", code == "ExpiredToken",
+		errors.Is(err, context.DeadlineExceeded), errors.Is(err, io.ErrUnexpectedEOF),
+		retry.IsErrorRetryables(retry.DefaultRetryables).IsErrorRetryable(err) == aws.TrueTernary:
+		return plugins.Temporary(cause)
+	}
+	return cause
+}
