@@ -71,6 +71,9 @@ func (a *app) withStored(path string, use func(plan *topology.Plan, stateDir str
 		a.printDiagnostics(diagnostics)
 		return errReported
 	}
+	if err := a.limitMemory(executor.LeastViewMemory); err != nil {
+		return err
+	}
 	stateDir := a.stateDirFor(path, plan)
 	err := use(plan, stateDir)
 	if errors.Is(err, executor.ErrNoState) {

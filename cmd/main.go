@@ -41,6 +41,7 @@ type app struct {
 
 	configFile  string
 	stateDir    string
+	memory      size
 	assignments assignments
 	logging
 

@@ -16,7 +16,7 @@ import (
 )
 
 func (a *app) queryCommand() *cobra.Command {
-	return &cobra.Command{
+	command := &cobra.Command{
 		Use:   "query FILE FUNCTION [ARGS]",
 		Short: "Answer a DRPC call from the stored state",
 		Long:  "Answer a DRPC call from the stored state. Beside a live run, it sees the last commit.",
@@ -30,6 +30,8 @@ func (a *app) queryCommand() *cobra.Command {
 			})
 		},
 	}
+	a.addMemoryFlag(command)
+	return command
 }
 
 func (a *app) query(ctx context.Context, plan *topology.Plan, stateDir, function, args string) error {
@@ -54,13 +56,13 @@ func (a *app) query(ctx context.Context, plan *topology.Plan, stateDir, function
 // viewFor needs no earlier run for a topology that has nothing to commit.
 func (a *app) viewFor(ctx context.Context, plan *topology.Plan, stateDir string) (view *executor.View, release func() error, err error) {
 	if slices.ContainsFunc(plan.Groups, func(g *topology.BatchGroup) bool { return g.Kind == topology.BatchKind }) || len(plan.Sinks) > 0 {
-		view, err = executor.Inspect(ctx, plan, stateDir)
+		view, err = a.openView(ctx, plan, stateDir)
 		if err != nil {
 			return nil, nil, err
 		}
 		return view, view.Close, nil
 	}
-	engine, err := executor.Open(ctx, plan, executor.Options{Workers: runtime.GOMAXPROCS(0), Log: a.log})
+	engine, err := executor.Open(ctx, plan, executor.Options{Workers: runtime.GOMAXPROCS(0), Memory: a.memory.bytes, Log: a.log})
 	if err != nil {
 		return nil, nil, err
 	}

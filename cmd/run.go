@@ -66,6 +66,7 @@ exits at once; the next run then resumes from the last commit.`,
 	flags.StringVar(&r.token, "token", "", "require this bearer `TOKEN` of HTTP clients; needed beyond loopback")
 	flags.DurationVar(&r.stuckAfter, "stuck-after", time.Minute, "fail /healthz once no batch has got through for this `TIME`")
 	flags.StringVar(&r.dump, "dump", "", "print this `STATE` at the end, as state dump does")
+	a.addMemoryFlag(command)
 	r.dumpOptions.addFlags(command)
 	r.onCluster.addFlags(command)
 	completeFlag(command, "dump", a.completeFromPlan(func(plan *topology.Plan, _ []string) []string { return stateNames(plan) }))
@@ -106,12 +107,17 @@ func (r *run) execute(ctx context.Context) error {
 			return err
 		}
 	}
+	if err := r.limitMemory(executor.LeastMemory(plan)); err != nil {
+		return err
+	}
 	if r.workers.isSet {
 		runtime.GOMAXPROCS(r.workers.value)
 	}
 	r.monitor = monitor.New(plan, r.stuckAfter)
 	r.log = r.monitor.Overhear(r.log)
-	options := executor.Options{Drain: r.drain, Stdin: r.stderr.Input(os.Stdin), Stdout: r.stdout, Log: r.log, Committed: r.monitor.Committed}
+	options := executor.Options{
+		Memory: r.memory.bytes, Drain: r.drain, Stdin: r.stderr.Input(os.Stdin), Stdout: r.stdout, Log: r.log, Committed: r.monitor.Committed,
+	}
 	if !r.ephemeral {
 		options.StateDir = r.stateDirFor(r.path, plan)
 	}

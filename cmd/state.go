@@ -38,6 +38,7 @@ func (a *app) stateCommand() *cobra.Command {
 func (a *app) onStored(command *cobra.Command, run func(context.Context, stored) error) *cobra.Command {
 	command.Args = expect
 	command.ValidArgsFunction = a.completeFile(nil)
+	a.addMemoryFlag(command)
 	command.RunE = func(command *cobra.Command, args []string) error {
 		return a.withStored(args[0], func(plan *topology.Plan, dir string) error {
 			return run(command.Context(), stored{plan, dir, args[1:]})
@@ -53,7 +54,7 @@ func (a *app) stateListCommand() *cobra.Command {
 		Short:   "List the states, with their fields and numbers of keys",
 		Example: "  tridentctl state list topology.yaml",
 	}, func(ctx context.Context, s stored) error {
-		view, err := executor.Inspect(ctx, s.plan, s.dir)
+		view, err := a.openView(ctx, s.plan, s.dir)
 		if err != nil {
 			return err
 		}
@@ -98,7 +99,7 @@ func (a *app) stateDumpCommand() *cobra.Command {
 		if err := options.check(s.plan, s.args[0]); err != nil {
 			return err
 		}
-		view, err := executor.Inspect(ctx, s.plan, s.dir)
+		view, err := a.openView(ctx, s.plan, s.dir)
 		if err != nil {
 			return err
 		}
@@ -147,9 +148,9 @@ func (a *app) stateBackupCommand() *cobra.Command {
 
 func (a *app) stateResetCommand() *cobra.Command {
 	return a.onStored(&cobra.Command{
-		Use:     "reset FILE",
-		Short:   "Forget all state and positions, so the next run starts over",
-		Long:    "Forget all state and positions, so the next run starts over. What sinks have written is left alone. A replication slot that a run created is dropped.\n\n" +
+		Use:   "reset FILE",
+		Short: "Forget all state and positions, so the next run starts over",
+		Long: "Forget all state and positions, so the next run starts over. What sinks have written is left alone. A replication slot that a run created is dropped.\n\n" +
 			"Results whose input can no longer be read are lost for good, as with deleted files, expired Kafka records, " +
 			"stdin and HTTP requests. So is output that a sink has not yet taken. Use `state backup` first if in doubt.",
 		Example: "  tridentctl state reset topology.yaml",

@@ -10,6 +10,9 @@ import (
 // UnboundedMemory is a value of Options.Memory that keeps all state in memory, and shrinks no batch.
 const UnboundedMemory = memory.Unbounded
 
+// LeastViewMemory is the smallest budget that InspectWithin can keep to.
+const LeastViewMemory = 32 << 20
+
 // DefaultMemory returns half of the cgroup's memory limit or of the machine's memory, whichever is less.
 func DefaultMemory() int64 { return memory.Default() }
 

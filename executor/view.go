@@ -47,7 +47,12 @@ func newView(plan *topology.Plan, workers int, budget *memory.Budget, log *slog.
 // Inspect returns a view of the last commit in a state folder, which a run may be
 // holding. The context lasts until the view is closed. It logs to slog.Default.
 func Inspect(ctx context.Context, plan *topology.Plan, stateDir string) (*View, error) {
-	v := newView(plan, runtime.GOMAXPROCS(0), memory.NewBudget(DefaultMemory()), slog.Default())
+	return InspectWithin(ctx, plan, stateDir, DefaultMemory())
+}
+
+// InspectWithin is Inspect with a memory budget in bytes.
+func InspectWithin(ctx context.Context, plan *topology.Plan, stateDir string, budget int64) (*View, error) {
+	v := newView(plan, runtime.GOMAXPROCS(0), memory.NewBudget(budget), slog.Default())
 	v.ownsCatalog = true
 	if err := supervise.Guard(func() error { return v.read(ctx, stateDir) }); err != nil {
 		return nil, errors.Join(err, v.Close())

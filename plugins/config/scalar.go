@@ -43,7 +43,7 @@ func (n *node) checkScalar(shape Shape) {
 		}
 		hint = "write a number and a unit, as in 500ms, 10s, 5m, 2h or 30d"
 	case SizeKind:
-		n.integer, ok = parseSize(text)
+		n.integer, ok = ParseSize(text)
 		hint = "write bytes, or a number and a unit, as in 64KiB, 16MiB or 1GB"
 	case ExpressionKind:
 		n.rejectCutExpression()
@@ -125,7 +125,8 @@ var sizeUnits = map[string]float64{
 	"kib": 1 << 10, "mib": 1 << 20, "gib": 1 << 30, "tib": 1 << 40,
 }
 
-func parseSize(text string) (int64, bool) {
+// ParseSize reads a number of bytes, such as 512, 4MB or 1.5GiB, and reports whether it is one.
+func ParseSize(text string) (int64, bool) {
 	text = strings.ToLower(text)
 	digits := strings.TrimRight(text, "kmgtib")
 	number, ok := parseFloat(strings.TrimSpace(digits))
