@@ -1,6 +1,7 @@
 package plugins
 
 import (
+	"context"
 	"errors"
 	"io"
 	"iter"
@@ -168,6 +169,14 @@ type Messages interface {
 	Where(message int) string
 	// AppendMeta appends the named meta field of each of these messages to out.
 	AppendMeta(out *tuple.Vector, name string, messages []uint32)
+}
+
+// RunMessages is Messages that are read in a run, for a decoder that asks a server or warns.
+type RunMessages interface {
+	Messages
+	// Context ends when the spout is closed.
+	Context() context.Context
+	Log() *slog.Logger
 }
 
 // StreamEncoder is a configured format whose output can be appended to.

@@ -18,6 +18,7 @@ import (
 
 	"tridentctl/plugins"
 	"tridentctl/plugins/config"
+	"tridentctl/plugins/format/avro"
 	"tridentctl/plugins/format/csv"
 	"tridentctl/plugins/format/field"
 	"tridentctl/plugins/format/jsonl"
@@ -29,7 +30,7 @@ import (
 
 // builtIn lists the formats that every tridentctl has. Where several are implied by a
 // definition's keys, the last wins.
-var builtIn = []plugins.FormatType{lines.Type, jsonl.Type, csv.Type, csv.TabType, regex.Type, logfmt.Type, syslog.Type}
+var builtIn = []plugins.FormatType{lines.Type, jsonl.Type, csv.Type, csv.TabType, regex.Type, logfmt.Type, syslog.Type, avro.Type}
 
 // All returns the built-in formats. Connectors know them even if a registry does not.
 func All() (all []plugins.Plugin) {

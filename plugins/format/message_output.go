@@ -4,6 +4,7 @@ import (
 	"tridentctl/plugins"
 	"tridentctl/plugins/config"
 	"tridentctl/plugins/format/jsonl"
+	"tridentctl/plugins/format/schemaregistry"
 	"tridentctl/plugins/tuple"
 )
 
@@ -32,11 +33,28 @@ func NewMessageOutput(def config.Value) MessageOutput {
 	return MessageOutput{t.WriteMessage.Configure(def, plugins.FormatEnv{Name: t.Name})}
 }
 
-// Bind is as Output.Bind.
+// Bind is as Output.Bind. It refuses the formats that need BindSchema.
 func (m MessageOutput) Bind(schema tuple.Schema) (MessageEncoder, error) {
 	encode, err := m.encoder.BindMessages(schema)
 	if err != nil {
 		return nil, err
 	}
 	return MessageEncoder(encode), nil
+}
+
+// BindSchema is Bind for a sink that can reject a tuple and register a schema, and so can write every format.
+func (m MessageOutput) BindSchema(fields tuple.Schema) (schemaregistry.Binding, error) {
+	if encoder, hasSchema := m.encoder.(*schemaregistry.Encoder); hasSchema {
+		return encoder.BindSchema(fields)
+	}
+	encode, err := m.encoder.BindMessages(fields)
+	return schemaregistry.Binding{Encode: func(dst []byte, tuples *tuple.Chunk, row int) ([]byte, error) { return encode(dst, tuples, row), nil }}, err
+}
+
+// Registry returns where schemas are to be registered, or nil.
+func (m MessageOutput) Registry() *schemaregistry.Client {
+	if encoder, hasSchema := m.encoder.(*schemaregistry.Encoder); hasSchema {
+		return encoder.Client
+	}
+	return nil
 }

@@ -3,8 +3,12 @@
 package debezium
 
 import (
+	"encoding/base64"
+	"errors"
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 
 	"tridentctl/plugins"
 	"tridentctl/plugins/config"
@@ -54,3 +58,35 @@ func ReadKey(def config.Value, fields field.List) (key []int) {
 
 // Placeholder stands for a large value that an update did not change.
 const Placeholder = "__debezium_unavailable_value"
+
+// placeholders are Placeholder as it is written for columns of text, bytes
+// (in base64 or hex), hstore, and arrays of text or numbers.
+var placeholders = func() map[string]bool {
+	const p = Placeholder
+	return map[string]bool{
+		strconv.Quote(p): true,
+		strconv.Quote(base64.StdEncoding.EncodeToString([]byte(p))): true,
+		fmt.Sprintf(`"%x"`, p):                              true,
+		strconv.Quote(fmt.Sprintf("{%q:%[1]q}", p)):         true,
+		fmt.Sprintf("{%q:%[1]q}", p):                        true,
+		fmt.Sprintf("[%q]", p):                              true,
+		strings.ReplaceAll(fmt.Sprint([]byte(p)), " ", ","): true,
+	}
+}()
+
+// LongestPlaceholder is the length of the longest of them.
+const LongestPlaceholder = 4*len(Placeholder) + 2
+
+// IsPlaceholder reports whether a JSON value is one of them.
+func IsPlaceholder(value []byte) bool {
+	return len(value) > len(Placeholder) && len(value) <= LongestPlaceholder && placeholders[string(value)]
+}
+
+// ErrNoOp is why a record that is no event is a bad one.
+var ErrNoOp = errors.New("this is not a Debezium change event, since it has no `op`; give the events whole, " +
+	"without the ExtractNewRecordState transform, or remove `envelope` and `key` to read plain records")
+
+// NoKey returns the error for an event whose `before` or `after` lacks a column of the key.
+func NoKey(part, column string) error {
+	return fmt.Errorf("the event's `%s` has no value for %q; `key` must name the table's primary key", part, column)
+}

@@ -74,6 +74,9 @@ func (e Encoding) Count() (Count, bool) {
 	return c, isCount
 }
 
+// Unit returns what values count.
+func (c Count) Unit() time.Duration { return c.unit }
+
 // IsTimeOfDay reports whether values have no date.
 func (c Count) IsTimeOfDay() bool { return c.layout == clockLayout }
 

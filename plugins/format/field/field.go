@@ -199,6 +199,7 @@ func (f *Field) readMeta(offered tuple.Schema) *Field {
 		meta.Errorf("unknown meta field %q; there are %s%s",
 			meta.Text(), strings.Join(offered.Names(), ", "), config.Suggest(meta.Text(), offered.Names()))
 		return nil
+	case f.Type == tuple.Bytes && offered[at].Type == tuple.String:
 	case f.Type != tuple.Nil && f.Type != offered[at].Type:
 		f.Def.Get("type").Errorf("meta field %q has type %s", meta.Text(), offered[at].Type)
 	}
@@ -207,7 +208,10 @@ func (f *Field) readMeta(offered tuple.Schema) *Field {
 			option.Errorf("`%s` cannot go with `meta`", name)
 		}
 	}
-	f.Type, f.Meta, f.From = offered[at].Type, meta.Text(), ""
+	if f.Type != tuple.Bytes {
+		f.Type = offered[at].Type
+	}
+	f.Meta, f.From = meta.Text(), ""
 	return f
 }
 

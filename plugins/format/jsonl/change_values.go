@@ -26,26 +26,6 @@ var (
 		"have Debezium write schemas, or use decimal.handling.mode=string")
 )
 
-// placeholders are debezium.Placeholder as it is written for columns of text, bytes
-// (in base64 or hex), hstore, and arrays of text or numbers.
-var placeholders = func() map[string]bool {
-	const p = debezium.Placeholder
-	return map[string]bool{
-		strconv.Quote(p): true,
-		strconv.Quote(base64.StdEncoding.EncodeToString([]byte(p))): true,
-		fmt.Sprintf(`"%x"`, p):                              true,
-		strconv.Quote(fmt.Sprintf("{%q:%[1]q}", p)):         true,
-		fmt.Sprintf("{%q:%[1]q}", p):                        true,
-		fmt.Sprintf("[%q]", p):                              true,
-		strings.ReplaceAll(fmt.Sprint([]byte(p)), " ", ","): true,
-	}
-}()
-
-func isPlaceholder(value []byte) bool {
-	const longest = 4*len(debezium.Placeholder) + 2
-	return len(value) > len(debezium.Placeholder) && len(value) <= longest && placeholders[string(value)]
-}
-
 // valueReader reads the values of events, as their schema says if they have one.
 type valueReader struct {
 	fields field.List

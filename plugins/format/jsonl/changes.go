@@ -17,8 +17,6 @@ import (
 )
 
 var (
-	errNoOp = errors.New("this is not a Debezium change event, since it has no `op`; give the events whole, " +
-		"without the ExtractNewRecordState transform, or remove `envelope` and `key` to read plain records")
 	errNoAfter  = errors.New("the event sets a row, but its `after` is not an object")
 	errNoBefore = errors.New("the event deletes a row, but its `before` is not an object, so the key is not known; " +
 		"give the table a primary key, or set its REPLICA IDENTITY to FULL")
@@ -124,7 +122,7 @@ func (s *changeSplitter) addEvent(d *text.Decoder, record tuple.Span) error {
 	found := s.Found[first : first+s.places]
 	op := valueAt(d, found[opPlace])
 	if op == nil {
-		return errNoOp
+		return debezium.ErrNoOp
 	}
 	kind, isChange, err := debezium.Kind(string(bytes.Trim(op, `"`)))
 	if !isChange {
@@ -188,14 +186,14 @@ func (s *changeSplitter) appendKey(dst []byte, d *text.Decoder, place func(k int
 		out, value := s.keyValue[k], valueAt(d, place(k))
 		out.Reset()
 		out.Resize(1)
-		if isPlaceholder(value) {
+		if debezium.IsPlaceholder(value) {
 			value = nil
 		}
 		if err := s.values.set(i, out, 0, d.Mend(value)); err != nil {
 			return dst, fmt.Errorf("the key in `%s`: %w", part, err)
 		}
 		if out.IsNil(0) {
-			return dst, fmt.Errorf("the event's `%s` has no value for %q; `key` must name the table's primary key", part, s.fields[i].From)
+			return dst, debezium.NoKey(part, s.fields[i].From)
 		}
 		dst = out.EncodeKey(dst, 0)
 	}
@@ -213,7 +211,7 @@ func (s *changeSplitter) setRow(d *text.Decoder, found []tuple.Span, e *event) {
 		switch {
 		case !hasValues:
 			value = nil
-		case isPlaceholder(value):
+		case debezium.IsPlaceholder(value):
 			value, e.unchanged = nil, append(e.unchanged, i)
 		}
 		if err := s.values.set(i, out, row, d.Mend(value)); err != nil {

@@ -10,6 +10,7 @@ import (
 	"tridentctl/plugins/format/debezium"
 	"tridentctl/plugins/format/field"
 	"tridentctl/plugins/format/internal/jsontext"
+	"tridentctl/plugins/format/schemaregistry"
 	"tridentctl/plugins/format/text"
 	"tridentctl/plugins/tuple"
 )
@@ -23,7 +24,7 @@ var Type = plugins.FormatType{
 	WritesByDefault: true,
 	Envelopes:       []string{debezium.Envelope, container.Envelope},
 	ReadStream:      text.StreamCodec(configure),
-	ReadMessage:     text.MessageCodec(configure),
+	ReadMessage:     schemaregistry.StripFrames(text.MessageCodec(configure)),
 	WriteStream: plugins.Codec[plugins.StreamEncoder]{
 		Configure: func(config.Value, plugins.FormatEnv) plugins.StreamEncoder { return encoder{} },
 	},
