@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"time"
 
+	"tridentctl/plugins/config"
 	"tridentctl/plugins/tuple"
 )
 
@@ -31,6 +32,14 @@ type KeyedSink interface {
 	// the tuples whose keys are to be removed. The results of the two encoders are
 	// joined in the order of the tuples.
 	BindDeletions(tuple.Schema) (Encoder, error)
+}
+
+// ComputingSink is a Sink whose definition has expressions of a tuple's fields. The chunks
+// that its encoders are given have, after the fields, a column for each of them.
+type ComputingSink interface {
+	Sink
+	// Expressions returns the parts of the definition that have the shape config.Expression.
+	Expressions() []config.Value
 }
 
 // StreamSink is handed each batch's output once that batch is durable.

@@ -122,6 +122,13 @@ type OpaqueSource interface {
 	io.Closer
 }
 
+// CommitListener is an OpaqueSource that wants to know which of its positions are durable.
+type CommitListener interface {
+	// Committed is called for each stored position before the first listing, and then after
+	// each commit that moves one. Nil means that the position was forgotten. It must not block.
+	Committed(partition string, to Position)
+}
+
 // Listing is the partitions that a spout has at one moment.
 type Listing struct {
 	// Partitions are read in this order until the batch is full. Task i of n

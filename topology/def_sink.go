@@ -113,6 +113,9 @@ func (k *sinkDef) bind(at config.Value, in yaml.Scope) *Write {
 	if keyed, deletes := k.sink.Plugin.(plugins.KeyedSink); deletes && removesRows && err == nil {
 		write.EncodeDeletions, err = keyed.BindDeletions(fields)
 	}
+	if values, ok := k.compileValues(in); ok {
+		write.Encode, write.EncodeDeletions = values.before(write.Encode, false), values.before(write.EncodeDeletions, true)
+	}
 	if err != nil {
 		diag.Errorf(at, "sink", in.Hint(), "sink %q cannot take these fields: %v", k.sink.Name, err)
 	}

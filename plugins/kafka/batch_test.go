@@ -162,8 +162,10 @@ func order(id, customer, product int, status string, cents int) []byte {
 		id, customer, product, status, cents, 1767225600000+id)
 }
 
-func BenchmarkDecode(b *testing.B) {
-	input := plugintest.Spout(b, Spout, someTopic+"fields: {product: string, status: string, cents: int}").(opaqueSpout).input
+func BenchmarkDecode(b *testing.B) { benchmarkDecode(b, "", order) }
+
+func benchmarkDecode(b *testing.B, options string, order func(id, customer, product int, status string, cents int) []byte) {
+	input := plugintest.Spout(b, Spout, someTopic+"fields: {product: string, status: string, cents: int}\n"+options).(opaqueSpout).input
 	for _, perBatch := range []int{1, 100, 10_000} {
 		b.Run(fmt.Sprint(perBatch, " a batch"), func(b *testing.B) {
 			a, random := &kmsg.FetchResponseTopicPartition{}, rand.New(rand.NewPCG(1, 2))
@@ -178,7 +180,7 @@ func BenchmarkDecode(b *testing.B) {
 			for b.Loop() {
 				batches, _, err := committedBatches(a, cursor{})
 				must(b, err)
-				for _, piece := range (&decoding{input: input}).pieces(batches) {
+				for _, piece := range (&decoding{input: input, background: b.Context()}).pieces(batches) {
 					must(b, piece.Decode(&rows))
 				}
 			}

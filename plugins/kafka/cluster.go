@@ -13,8 +13,6 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/sasl"
-	"github.com/twmb/franz-go/pkg/sasl/plain"
-	"github.com/twmb/franz-go/pkg/sasl/scram"
 
 	"tridentctl/plugins/config"
 )
@@ -26,12 +24,7 @@ var connectionOptions = []config.Field{
 		config.Field{Name: "cert", Shape: config.Path, Doc: "A PEM file with the client's certificate."},
 		config.Field{Name: "key", Shape: config.Path, Doc: "A PEM file with that certificate's key."},
 	))},
-	{Name: "sasl", Doc: "How to log in.", Shape: config.Object(
-		config.Field{Name: "mechanism", Shape: config.Enum("plain", "scram-sha-256", "scram-sha-512"), Default: "plain",
-			Doc: "The SASL mechanism."},
-		config.Field{Name: "username", Shape: config.String, Required: true, Doc: "The account's name."},
-		config.Field{Name: "password", Shape: config.String, Required: true, Secret: true, Doc: "Its password, best as ${VAR}."},
-	)},
+	{Name: "sasl", Doc: "How to log in.", Shape: loginShape},
 }
 
 // cluster is how to reach the brokers.
@@ -54,26 +47,6 @@ func readCluster(def config.Value) *cluster {
 		}
 	}
 	return c
-}
-
-func readLogin(def config.Value) sasl.Mechanism {
-	if !def.IsSet() {
-		return nil
-	}
-	for _, key := range []string{"username", "password"} {
-		if v := def.Get(key); v.IsSet() && v.IsValid() && v.Text() == "" {
-			v.Errorf("`%s` is empty", key)
-		}
-	}
-	user, password := def.Get("username").Text(), def.Get("password").Text()
-	switch def.Get("mechanism").Text() {
-	case "scram-sha-256":
-		return scram.Auth{User: user, Pass: password}.AsSha256Mechanism()
-	case "scram-sha-512":
-		return scram.Auth{User: user, Pass: password}.AsSha512Mechanism()
-	default:
-		return plain.Auth{User: user, Pass: password}.AsMechanism()
-	}
 }
 
 // readList also splits at commas, which is how Kafka's own settings and one ${VAR} hold a list.

@@ -1,6 +1,7 @@
 package kafka
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -59,16 +60,23 @@ func TestNoDiagnosticShowsThePassword(t *testing.T) {
 }
 
 func TestWhatIsStoredKeepsItsForm(t *testing.T) {
-	at := position{cursor{topicID{1, 15: 2}, 3, noEpoch}, 4, startUnknown}
+	at := position{cursor{topicID{1, 15: 2}, 3, noEpoch}, 4, start{}}
 	const stored = "\x01" + "\x01\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x02" +
 		"\x00\x00\x00\x00\x00\x00\x00\x03" + "\xff\xff\xff\xff" + "\x00\x00\x00\x00\x00\x00\x00\x04"
 	if got, err := decodePosition([]byte(stored)); got != at || err != nil || string(at.encode()) != stored {
 		t.Errorf("got %v, %v and %q", got, err, at.encode())
 	}
-	at.start = startLatestPastRecords
+	at.start.mode = startLatestPastRecords
 	if got, err := decodePosition(at.encode()); got != at || err != nil || string(at.encode()) != "\x02"+stored[1:]+"\x03" {
 		t.Errorf("version 2: got %v, %v and %q", got, err, at.encode())
 	}
+	at.start = start{startAtTime, 5}
+	if got, err := decodePosition(at.encode()); got != at || err != nil || string(at.encode()) != "\x03"+stored[1:]+"\x04\x00\x00\x00\x00\x00\x00\x00\x05" {
+		t.Errorf("version 3: got %v, %v and %q", got, err, at.encode())
+	}
+	marked, err := decodePayload([][]byte{[]byte("\xff\xff\xff\xfd\x00\x00\x00\x01s\xff\xff\xff\xfe\x00\x00\x00\x01h\x00\x00\x00\x01k\x00\x00\x00\x01v")})
+	must(t, err)
+	expect(t, []string{fmt.Sprintf("%s", marked)}, "[{k v h s}]")
 	messages, err := decodePayload([][]byte{[]byte("\xff\xff\xff\xff\x00\x00\x00\x01v")})
 	if err != nil || len(messages) != 1 || messages[0].key != nil || string(messages[0].value) != "v" {
 		t.Errorf("got %q, %v", messages, err)

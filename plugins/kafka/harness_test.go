@@ -338,7 +338,7 @@ func (r *reader) batch() (bool, error) {
 func (r *reader) collect(pieces []plugins.Piece) {
 	got := plugintest.Collect(r.t, pieces)
 	for _, row := range got.Rows {
-		if text, isText := strings.CutPrefix(row, `["`); isText && strings.Count(row, `"`) == 2 {
+		if text, isText := strings.CutPrefix(row, `["`); isText && strings.Count(row, `"`) == 2 && strings.HasSuffix(row, `"]`) {
 			row = strings.TrimSuffix(text, `"]`)
 		}
 		r.rows = append(r.rows, row)

@@ -99,7 +99,7 @@ var (
 	stableEnd = bound{timestamp: -1, isolation: readCommitted} // the start of the first open transaction
 )
 
-// listOffsets returns a bound of each partition.
+// listOffsets returns a bound of each partition. For a time, that is -1 if no record is as late.
 func listOffsets(ctx context.Context, client *kgo.Client, which bound, partitions ...address) ([]int64, error) {
 	if len(partitions) == 0 {
 		return nil, nil
@@ -128,7 +128,7 @@ func listOffsets(ctx context.Context, client *kgo.Client, which bound, partition
 	offsets := make([]int64, len(partitions))
 	for i, a := range partitions {
 		answer, isAnswered := answers[address{topic: a.topic, number: a.number}]
-		if err = kerr.ErrorForCode(answer.ErrorCode); err == nil && (!isAnswered || answer.Offset < 0) {
+		if err = kerr.ErrorForCode(answer.ErrorCode); err == nil && (!isAnswered || answer.Offset < 0 && which.timestamp < 0) {
 			err = kerr.OffsetNotAvailable
 		}
 		if err != nil {

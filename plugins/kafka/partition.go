@@ -57,7 +57,7 @@ type fetchStatus struct {
 }
 
 // seek makes a partition go on from a position, unless it is there already.
-func (p *partition) seek(to plugins.Position, start startMode) (err error) {
+func (p *partition) seek(to plugins.Position, start start) (err error) {
 	if p.isPositioned && bytes.Equal(to, p.emitted) {
 		return nil
 	}

@@ -1,8 +1,9 @@
 package kafka
 
 import (
-	"errors"
+	"context"
 	"fmt"
+	"log/slog"
 	"math"
 	"strings"
 	"unicode/utf8"
@@ -21,16 +22,18 @@ var metaFields = tuple.Schema{
 	{Name: "offset", Type: tuple.Int},
 	{Name: "key", Type: tuple.String},
 	{Name: "time", Type: tuple.Time},
+	{Name: headerPrefix + "NAME", Type: tuple.String},
 }
-
-var errBinaryKey = errors.New("the key is not UTF-8 text, so `meta: key` cannot read it")
 
 // decoding is what a partition's pieces share.
 type decoding struct {
-	input     *format.MessageInput
-	needed    []bool
-	topic     string
-	partition int32
+	input      *format.MessageInput
+	meta       metaUse
+	needed     []bool
+	background context.Context
+	log        *slog.Logger
+	topic      string
+	partition  int32
 }
 
 func (d *decoding) where(offset int64) string {
@@ -62,6 +65,7 @@ func (p *piece) Release()  {}
 func (p *piece) Decode(out plugins.Collector) error {
 	m := messages{p.decoding, newRecords()}
 	defer m.release()
+	m.hasHeaders = p.meta.hasHeaders
 	for i := range p.batches {
 		if err := m.add(&p.batches[i]); err != nil {
 			return fmt.Errorf("%s: cannot read the record batch: %w", p.where(p.batches[i].from), err)
@@ -76,32 +80,43 @@ func (p *piece) Decode(out plugins.Collector) error {
 	return nil
 }
 
-// messages shows records to a format. It is a format.Messages.
+// messages shows records to a format. It is a plugins.RunMessages.
 type messages struct {
 	*decoding
 	*records
 }
 
 func (m messages) decode(out plugins.Collector) error {
-	if m.input.HasMeta("key") {
-		if err := m.rejectBinaryKeys(out); err != nil {
+	for _, name := range m.meta.asText {
+		if err := m.rejectBinary(name, out); err != nil {
 			return err
 		}
 	}
 	return m.input.Decode(m, m.needed, out)
 }
 
-// rejectBinaryKeys keeps out keys that would become equal if their invalid bytes were replaced.
-func (m messages) rejectBinaryKeys(out plugins.Collector) error {
+// rawMeta returns a message's key or one of its headers.
+func (m messages) rawMeta(name string, message int) []byte {
+	if name == "key" {
+		return m.keys[message]
+	}
+	return findHeader(m.headers[message], name[len(headerPrefix):])
+}
+
+// rejectBinary keeps out keys or headers that would become equal if their invalid bytes were replaced.
+func (m messages) rejectBinary(name string, out plugins.Collector) error {
 	kept := 0
-	for i, key := range m.keys {
-		if utf8.Valid(key) {
-			m.keys[kept], m.values[kept], m.offsets[kept], m.times[kept] = key, m.values[i], m.offsets[i], m.times[i]
+	for i := range m.values {
+		if utf8.Valid(m.rawMeta(name, i)) {
+			m.keys[kept], m.values[kept], m.offsets[kept], m.times[kept] = m.keys[i], m.values[i], m.offsets[i], m.times[i]
+			if m.hasHeaders {
+				m.headers[kept] = m.headers[i]
+			}
 			kept++
 			continue
 		}
-		bad := &plugins.BadRecord{Where: m.Where(i), Cause: errBinaryKey, Record: asText(m.values[i])}
-		if err := out.Reject(bad); err != nil {
+		cause := fmt.Errorf("the %s is not UTF-8 text, so `meta: %s` needs type: bytes", strings.Replace(name, ".", " ", 1), name)
+		if err := out.Reject(&plugins.BadRecord{Where: m.Where(i), Cause: cause, Record: asText(m.values[i])}); err != nil {
 			return err
 		}
 	}
@@ -111,6 +126,8 @@ func (m messages) rejectBinaryKeys(out plugins.Collector) error {
 
 func asText(value []byte) string { return strings.ToValidUTF8(string(value), "\ufffd") }
 
+func (m messages) Context() context.Context { return m.background }
+func (m messages) Log() *slog.Logger        { return m.log }
 func (m messages) Values() [][]byte         { return m.values }
 func (m messages) Where(message int) string { return m.where(m.offsets[message]) }
 
@@ -129,14 +146,6 @@ func (m messages) AppendMeta(out *tuple.Vector, name string, chosen []uint32) {
 		for _, i := range chosen {
 			out.AppendInt(m.offsets[i])
 		}
-	case "key":
-		for _, i := range chosen {
-			if m.keys[i] == nil {
-				out.AppendNil()
-			} else {
-				out.AppendText(m.keys[i])
-			}
-		}
 	case "time":
 		for _, i := range chosen {
 			// A record with no time has -1.
@@ -144,6 +153,14 @@ func (m messages) AppendMeta(out *tuple.Vector, name string, chosen []uint32) {
 				out.AppendInt(ms * 1e6)
 			} else {
 				out.AppendNil()
+			}
+		}
+	default:
+		for _, i := range chosen {
+			if value := m.rawMeta(name, int(i)); value == nil {
+				out.AppendNil()
+			} else {
+				out.AppendText(value)
 			}
 		}
 	}

@@ -10,6 +10,7 @@ import (
 const (
 	positionBytesV1 = 1 + 16 + 8 + 4 + 8
 	positionBytesV2 = positionBytesV1 + 1
+	positionBytesV3 = positionBytesV2 + 8
 	noEpoch         = -1
 )
 
@@ -27,16 +28,17 @@ type cursor struct {
 
 // position is stored as
 //
-//	 1 byte   version, 1 or 2
+//	 1 byte   version, 1 to 3
 //	16 bytes  topic id
 //	 8 bytes  offset, big-endian like the rest
 //	 4 bytes  epoch
 //	 8 bytes  records
-//	 1 byte   start, from version 2
+//	 1 byte   the start's mode, from version 2
+//	 8 bytes  its time, in version 3
 type position struct {
 	cursor
 	records int64 // emitted so far, by which a replay notices compaction
-	start   startMode
+	start   start
 }
 
 func (p position) encode() plugins.Position {
@@ -44,19 +46,25 @@ func (p position) encode() plugins.Position {
 	b = binary.BigEndian.AppendUint64(b, uint64(p.offset))
 	b = binary.BigEndian.AppendUint32(b, uint32(p.epoch))
 	b = binary.BigEndian.AppendUint64(b, uint64(p.records))
-	if p.start != startUnknown {
-		b = append(b, byte(p.start))
+	if p.start.mode != startUnknown {
+		b = append(b, byte(p.start.mode))
 		b[0] = 2
+	}
+	if p.start.mode == startAtTime {
+		b = binary.BigEndian.AppendUint64(b, uint64(p.start.ms))
+		b[0] = 3
 	}
 	return b
 }
 
 func decodePosition(b plugins.Position) (position, error) {
-	start := startUnknown
+	var start start
 	switch {
 	case len(b) == positionBytesV1 && b[0] == 1:
 	case len(b) == positionBytesV2 && b[0] == 2:
-		start = startMode(b[positionBytesV1])
+		start.mode = startMode(b[positionBytesV1])
+	case len(b) == positionBytesV3 && b[0] == 3:
+		start.mode, start.ms = startMode(b[positionBytesV1]), int64(binary.BigEndian.Uint64(b[positionBytesV2:]))
 	default:
 		return position{}, errBadPosition
 	}

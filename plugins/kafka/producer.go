@@ -130,7 +130,7 @@ func (p *producer) write(ctx context.Context, messages []message, m marker) erro
 	records := make([]kgo.Record, 0, len(messages)+1)
 	records = append(records, kgo.Record{Topic: p.markerTopic, Partition: markerPartition, Key: p.key(), Value: m.encode()})
 	for _, message := range messages {
-		records = append(records, kgo.Record{Topic: p.Topic, Key: message.key, Value: message.value})
+		records = append(records, kgo.Record{Topic: p.Topic, Key: message.key, Value: message.value, Headers: parseHeaders(message.headers)})
 	}
 	// Flush does not wait for the promise of a record that the client itself refuses, so they are counted.
 	written, allWritten := 0, make(chan struct{})
@@ -138,7 +138,7 @@ func (p *producer) write(ctx context.Context, messages []message, m marker) erro
 		switch {
 		case err == nil:
 			p.watchdog.steps.Add(1)
-			writtenBytes.Add(int64(message{r.Key, r.Value}.size()))
+			writtenBytes.Add(int64(message{key: r.Key, value: r.Value}.size()))
 			written++
 			if written == len(records) {
 				close(allWritten)

@@ -13,7 +13,9 @@ import (
 type records struct {
 	keys, values [][]byte
 	offsets      []int64
-	times        []int64 // in milliseconds
+	times        []int64  // in milliseconds
+	headers      [][]byte // empty unless hasHeaders
+	hasHeaders   bool
 
 	decompressor kgo.Decompressor
 	buffers      [][]byte // for decompressed batches
@@ -31,13 +33,16 @@ func newRecords() *records { return recordsPool.Get().(*records) }
 
 func (r *records) reset() {
 	r.keys, r.values, r.offsets, r.times, r.used, r.bytes = r.keys[:0], r.values[:0], r.offsets[:0], r.times[:0], 0, 0
+	r.headers = r.headers[:0]
 }
 
 func (r *records) release() {
 	// Left in the pool, these would keep whole responses alive.
 	clear(r.keys[:cap(r.keys)])
 	clear(r.values[:cap(r.values)])
+	clear(r.headers[:cap(r.headers)])
 	r.reset()
+	r.hasHeaders = false
 	recordsPool.Put(r)
 }
 
@@ -61,7 +66,7 @@ func (r *records) decompress(text []byte, codec kgo.CompressionCodecType) (_ []b
 	return r.buffers[r.used-1], err
 }
 
-// add appends a batch's records. It passes over their headers, and allocates nothing for each.
+// add appends a batch's records. It allocates nothing for each.
 func (r *records) add(b *batch) error {
 	if b.raw[magicAt] < currentMagic {
 		return r.addMessageSet(b)
@@ -91,7 +96,7 @@ func (r *records) add(b *batch) error {
 		case offset >= b.to.offset:
 			return nil
 		case offset >= b.from:
-			r.append(key, value, offset, time)
+			r.append(key, value, record.Src, offset, time)
 		}
 	}
 	return nil
@@ -104,12 +109,15 @@ func (r *records) addMessageSet(b *batch) error {
 	set, _ := kgo.ProcessFetchPartition(options, &kmsg.FetchResponseTopicPartition{RecordBatches: b.raw}, sharedDecompressor, nil)
 	for _, record := range set.Records {
 		if record.Offset < b.to.offset {
-			r.append(record.Key, record.Value, record.Offset, record.Timestamp.UnixMilli())
+			r.append(record.Key, record.Value, nil, record.Offset, record.Timestamp.UnixMilli())
 		}
 	}
 	return set.Err
 }
 
-func (r *records) append(key, value []byte, offset, time int64) {
+func (r *records) append(key, value, headers []byte, offset, time int64) {
+	if r.hasHeaders {
+		r.headers = append(r.headers, headers)
+	}
 	r.keys, r.values, r.offsets, r.times = append(r.keys, key), append(r.values, value), append(r.offsets, offset), append(r.times, time)
 }

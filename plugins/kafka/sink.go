@@ -3,6 +3,7 @@ package kafka
 import (
 	"cmp"
 	"encoding/binary"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -23,6 +24,7 @@ var Sink = plugins.SinkType{
 			{Name: "topic", Shape: config.String, Required: true, Doc: "The topic to write."},
 			{Name: "key", Shape: config.ListOf(config.String),
 				Doc: "The fields that make a message's key: one as plain text, several as a JSON array."},
+			{Name: "headers", Shape: config.MapOf(config.Expression), Doc: "The name and the value of each header. One that is nil is left out."},
 			{Name: "transactional_id", Shape: config.String,
 				Doc: "The sink's name in Kafka, for its transactions and its marker. The default is tridentctl/TOPIC/SINK."},
 			{Name: "marker_topic", Shape: config.String, Default: "tridentctl-markers",
@@ -38,6 +40,8 @@ type sink struct {
 	markerTopic     string
 	transactionalID string // empty for the default
 	key             []string
+	headerNames     []string
+	headerValues    []config.Value
 	output          format.MessageOutput
 	writeTimeout    time.Duration // for the messages of one transaction
 }
@@ -47,6 +51,9 @@ func configureSink(def config.Value) plugins.Sink {
 		cluster: readCluster(def), topic: def.Get("topic").Text(), markerTopic: def.Get("marker_topic").Text(),
 		transactionalID: def.Get("transactional_id").Text(), key: def.Get("key").Texts(), output: format.NewMessageOutput(def),
 		writeTimeout: transactionTimeout / 3,
+	}
+	for _, header := range def.Get("headers").Entries() {
+		s.headerNames, s.headerValues = append(s.headerNames, header.Key.Text()), append(s.headerValues, header.Value)
 	}
 	for _, key := range []string{"topic", "marker_topic"} {
 		if v := def.Get(key); v.IsSet() && v.IsValid() {
@@ -63,24 +70,39 @@ func (s *sink) nameInKafka(name string) string {
 	return cmp.Or(s.transactionalID, fmt.Sprintf("tridentctl/%s/%s", s.topic, name))
 }
 
-// A payload is stored. It holds each message's key and then its value, each as a
-// big-endian 32-bit length, or nullLength, and then the bytes.
-const nullLength = 1<<32 - 1
+// Expressions implements plugins.ComputingSink.
+func (s *sink) Expressions() []config.Value { return s.headerValues }
 
-var (
-	errNilKey     = errors.New("the key is nil, so there is nothing to delete")
-	errBadPayload = errors.New("the pending output of this sink was made for another type of sink; put the sink back as it was for one run")
-)
+var errNilKey = errors.New("the key is nil, so there is nothing to delete")
 
 func (s *sink) Bind(schema tuple.Schema) (plugins.Encoder, error) {
-	value, err := s.output.Bind(schema)
+	binding, err := s.output.BindSchema(schema)
 	if err != nil {
 		return nil, err
 	}
+	var prefix []byte
+	if binding.Schema != nil {
+		stored, _ := json.Marshal(binding.Schema) // it holds only strings
+		prefix = endItem(append(startItem(binary.BigEndian.AppendUint32(nil, schemaMark)), stored...), 4)
+	}
 	key, err := s.bindKey(schema)
-	return func(dst []byte, tuples *tuple.Chunk, _ func(int, error) error) ([]byte, error) {
+	return func(dst []byte, tuples *tuple.Chunk, reject func(int, error) error) ([]byte, error) {
+		fields, empty := &tuple.Chunk{Len: tuples.Len, Columns: tuples.Columns[:len(schema)]}, len(dst)
 		for row := range tuples.Len {
-			dst = appendSized(key.append(dst, tuples, row), value, tuples, row)
+			start := len(dst)
+			if start == empty {
+				dst = append(dst, prefix...)
+			}
+			dst = key.append(s.appendHeaders(dst, tuples, row), tuples, row)
+			longer, cause := binding.Encode(startItem(dst), fields, row)
+			if cause == nil {
+				dst = endItem(longer, len(dst))
+				continue
+			}
+			dst = dst[:start]
+			if err := reject(row, cause); err != nil {
+				return dst, err
+			}
 		}
 		return dst, nil
 	}, err
@@ -92,13 +114,22 @@ func (s *sink) BindDeletions(schema tuple.Schema) (plugins.Encoder, error) {
 	return func(dst []byte, tuples *tuple.Chunk, reject func(int, error) error) ([]byte, error) {
 		for row := range tuples.Len {
 			if !key.isNull(tuples, row) {
-				dst = binary.BigEndian.AppendUint32(key.append(dst, tuples, row), nullLength)
+				dst = binary.BigEndian.AppendUint32(key.append(s.appendHeaders(dst, tuples, row), tuples, row), nullLength)
 			} else if err := reject(row, errNilKey); err != nil {
 				return dst, err
 			}
 		}
 		return dst, nil
 	}, err
+}
+
+// appendHeaders takes the headers' values from the chunk's last columns.
+func (s *sink) appendHeaders(dst []byte, tuples *tuple.Chunk, row int) []byte {
+	if len(s.headerNames) == 0 {
+		return dst
+	}
+	dst = binary.BigEndian.AppendUint32(dst, headersMark)
+	return endItem(appendHeaders(startItem(dst), s.headerNames, tuples.Columns[len(tuples.Columns)-len(s.headerNames):], row), len(dst))
 }
 
 // keyColumns are the positions of a key's fields.
@@ -122,55 +153,16 @@ func (k keyColumns) append(dst []byte, tuples *tuple.Chunk, row int) []byte {
 	if k.isNull(tuples, row) {
 		return binary.BigEndian.AppendUint32(dst, nullLength)
 	}
-	return appendSized(dst, k.format, tuples, row)
+	return endItem(k.format(startItem(dst), tuples, row), len(dst))
 }
 
 func (k keyColumns) format(dst []byte, tuples *tuple.Chunk, row int) []byte {
-	if len(k) == 1 && tuples.Columns[k[0]].Type == tuple.Bytes {
-		return append(dst, tuples.Columns[k[0]].Text(row)...)
-	}
 	if len(k) == 1 {
-		return tuples.Columns[k[0]].FormatPlain(dst, row)
+		return appendRaw(dst, tuples.Columns[k[0]], row)
 	}
 	separator := byte('[')
 	for _, column := range k {
 		dst, separator = tuples.Columns[column].FormatJSON(append(dst, separator), row), ','
 	}
 	return append(dst, ']')
-}
-
-func appendSized(dst []byte, encode format.MessageEncoder, tuples *tuple.Chunk, row int) []byte {
-	start := len(dst)
-	dst = encode(append(dst, 0, 0, 0, 0), tuples, row)
-	binary.BigEndian.PutUint32(dst[start:], uint32(len(dst)-start-4))
-	return dst
-}
-
-// message is one row of a delivery. Either part may be nil.
-type message struct{ key, value []byte }
-
-// size includes about what a record's header takes, so it is never 0.
-func (m message) size() int { return len(m.key) + len(m.value) + 8 }
-
-// decodePayload copies what it reads: after a failure the client may still be looking at it.
-func decodePayload(parts [][]byte) ([]message, error) {
-	var messages []message
-	for rest := slices.Concat(parts...); len(rest) > 0; {
-		var texts [2][]byte
-		for i := range texts {
-			if len(rest) < 4 {
-				return nil, errBadPayload
-			}
-			length := binary.BigEndian.Uint32(rest)
-			switch rest = rest[4:]; {
-			case length == nullLength:
-			case int(length) > len(rest):
-				return nil, errBadPayload
-			default:
-				texts[i], rest = rest[:length], rest[length:]
-			}
-		}
-		messages = append(messages, message{texts[0], texts[1]})
-	}
-	return messages, nil
 }

@@ -26,6 +26,7 @@ type source struct {
 	cancel     context.CancelFunc
 	running    sync.WaitGroup
 	refreshNow chan struct{}
+	offsets    groupOffsets
 
 	mu          sync.Mutex
 	partitions  []*partition // by topic, then number
@@ -47,6 +48,7 @@ func (s *spout) open(ctx context.Context, env plugins.SpoutEnv) (*source, error)
 		spout: s, env: env, log: cmp.Or(env.Log, slog.New(slog.DiscardHandler)), client: client,
 		refreshNow: make(chan struct{}, 1), byID: map[string]*partition{}, fetchers: map[int32]chan struct{}{},
 	}
+	src.offsets.committed = map[string]int64{}
 	src.background, src.cancel = context.WithCancel(context.WithoutCancel(ctx))
 	for _, topic := range s.topics {
 		found, err := locateAtStart(ctx, s.cluster, client, topic, false)
@@ -58,11 +60,15 @@ func (s *spout) open(ctx context.Context, env plugins.SpoutEnv) (*source, error)
 	}
 	src.running.Go(src.watch)
 	src.running.Go(src.measureLag)
+	if s.group != "" {
+		src.running.Go(src.publishOffsets)
+	}
 	return src, nil
 }
 
 func (s *source) Close() error {
 	s.cancel()
+	s.publish(context.WithoutCancel(s.background))
 	s.client.Close()
 	s.running.Wait()
 	return nil
@@ -71,8 +77,8 @@ func (s *source) Close() error {
 func partitionID(topic string, number int32) string { return fmt.Sprintf("%s/%d", topic, number) }
 
 func (s *source) Partitions(ctx context.Context, positions map[string]plugins.Position) (plugins.Listing, error) {
-	if s.start == startLatest && !s.hasListed {
-		if err := s.startAtEnds(ctx, positions); err != nil {
+	if s.start.mode != startEarliest && !s.hasListed {
+		if err := s.findStarts(ctx, positions); err != nil {
 			return plugins.Listing{}, s.cluster.explain(err)
 		}
 	}

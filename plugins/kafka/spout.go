@@ -17,8 +17,9 @@ var Spout = plugins.SpoutType{
 		Doc:  "Reads the committed records of Kafka topics, each message as one tuple. Offsets are kept in the store.",
 		Options: slices.Concat(connectionOptions, []config.Field{
 			{Name: "topics", Shape: config.ListOf(config.String), Required: true, Doc: "The topics to read."},
-			{Name: "start", Shape: config.Enum("earliest", "latest"), Default: "earliest",
-				Doc: "With latest, the first run passes over what a topic already holds."},
+			{Name: "start", Shape: config.String, Default: "earliest",
+				Doc: "Where the first run starts: earliest, latest, or a time such as 2026-01-01T00:00:00Z."},
+			{Name: "group", Shape: config.String, Doc: "A consumer group to publish the committed offsets to, for lag monitors. They are never read back."},
 			{Name: "kind", Shape: config.Enum("opaque", "partitioned"), Default: "opaque",
 				Doc: "The executor. With partitioned, a retried batch holds exactly the same records."},
 			{Name: "on_gap", Shape: config.Enum("fail", "skip"), Default: "fail",
@@ -32,7 +33,9 @@ type spout struct {
 	cluster   *cluster
 	topics    []string
 	input     *format.MessageInput
-	start     startMode
+	meta      metaUse
+	start     start
+	group     string
 	skipsGaps bool
 }
 
@@ -40,12 +43,14 @@ func configureSpout(def config.Value) plugins.Spout {
 	s := &spout{
 		cluster:   readCluster(def),
 		topics:    slices.Compact(slices.Sorted(slices.Values(readList(def, "topics", checkTopic)))),
-		input:     format.NewMessageInput(def, metaFields),
-		start:     startEarliest,
+		input:     format.NewMessageInput(def, offeredMeta(def)),
+		meta:      readMetaUse(def),
+		start:     readStart(def.Get("start")),
+		group:     def.Get("group").Text(),
 		skipsGaps: def.Get("on_gap").Text() == "skip",
 	}
-	if def.Get("start").Text() == "latest" {
-		s.start = startLatest
+	if group := def.Get("group"); group.IsGiven() && s.group == "" {
+		group.Errorf("`group` is empty")
 	}
 	switch {
 	case s.input == nil:
@@ -58,6 +63,8 @@ func configureSpout(def config.Value) plugins.Spout {
 }
 
 func (s *spout) Schema() tuple.Schema { return s.input.Schema() }
+
+func (s *spout) reads(topic string) bool { return slices.Contains(s.topics, topic) }
 
 func (s *spout) EmitsChanges() bool { return s.input.EmitsChanges() }
 

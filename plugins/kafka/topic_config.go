@@ -62,7 +62,7 @@ func readTopicConfig(ctx context.Context, client *kgo.Client, topic string) (top
 
 // check returns why the topic would refuse a message, if so.
 func (c topicConfig) check(m message) error {
-	switch size := len(m.key) + len(m.value) + framingBytes; {
+	switch size := len(m.key) + len(m.value) + len(m.headers) + framingBytes; {
 	case size > c.messageBytes && !c.isKnown:
 		return fmt.Errorf("%w: it takes %d bytes, and an account without DescribeConfigs on the topic sends %d at most", errTooLarge, size, c.messageBytes)
 	case size > c.messageBytes:

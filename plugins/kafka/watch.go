@@ -105,7 +105,7 @@ func (s *source) updateMetadata(found []address) {
 func (s *source) addPartition(a address) *partition {
 	p := &partition{
 		id: partitionID(a.topic, a.number), name: a.String(), fetchStatus: fetchStatus{drainTo: unknownEnd},
-		decoding: &decoding{input: s.input, needed: s.env.Needed, topic: a.topic, partition: a.number},
+		decoding: &decoding{input: s.input, meta: s.meta, background: s.background, log: s.log, needed: s.env.Needed, topic: a.topic, partition: a.number},
 	}
 	s.partitions, s.byID[p.id] = append(s.partitions, p), p
 	s.env.Wake()

@@ -34,13 +34,14 @@ type writer struct {
 	arrived  marker    // the one in Kafka, while there is a producer
 
 	// These outlast a producer.
-	watchdog watchdog
-	sizer    transactionSizer
-	outcome  kgo.TransactionEndTry // of the last transaction, as its coordinator last told it
+	schemaIDs map[string]uint32
+	watchdog  watchdog
+	sizer     transactionSizer
+	outcome   kgo.TransactionEndTry // of the last transaction, as its coordinator last told it
 }
 
 func (s *sink) Open(ctx context.Context, env plugins.SinkEnv) (plugins.SinkWriter, error) {
-	w := &writer{sink: s, env: env, log: cmp.Or(env.Log, slog.New(slog.DiscardHandler))}
+	w := &writer{sink: s, env: env, schemaIDs: map[string]uint32{}, log: cmp.Or(env.Log, slog.New(slog.DiscardHandler))}
 	if env.Delivered > 0 && (json.Unmarshal(env.Receipt, &w.last) != nil || w.last.Topic == "") {
 		return nil, errBadReceipt
 	}
@@ -91,6 +92,9 @@ func (w *writer) Close() error {
 func (w *writer) Deliver(ctx context.Context, d plugins.Delivery) ([]byte, error) {
 	messages, err := decodePayload(d.Payload)
 	if err != nil {
+		return nil, err
+	}
+	if err := w.setSchemaIDs(ctx, messages); err != nil {
 		return nil, err
 	}
 	m := w.markerOf(d)

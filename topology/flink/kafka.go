@@ -73,6 +73,12 @@ func (w *writer) connectToKafka(t *table, def config.Value) {
 		t.set("properties.ssl.truststore.type", "PEM")
 		t.set("properties.ssl.truststore.location", absolute(ca.Path()))
 	}
+	if mechanism := sasl.Get("mechanism"); mechanism.Text() == "oauthbearer" {
+		refuse(mechanism, "use plain or SCRAM, and change the login in the exported job", "oauthbearer is not translated to Flink")
+	}
+	if registry := def.Get("registry"); registry.IsSet() {
+		refuse(registry, "use plain jsonl or csv", "a schema registry is not translated to Flink")
+	}
 	if sasl.IsSet() {
 		protocol = "SASL_" + protocol
 		mechanism, module := strings.ToUpper(sasl.Get("mechanism").Text()), "scram.ScramLoginModule"
@@ -96,7 +102,13 @@ func (o *operation) kafkaSpout(spout *topology.Spout, def config.Value) *input {
 	in.set("topic", strings.Join(splitList(def.Get("topics")), ";"))
 	o.connectToKafka(in.table, def)
 	in.set("properties.isolation.level", "read_committed")
+	if start := def.Get("start"); start.Text() != "earliest" && start.Text() != "latest" {
+		refuse(start, "use earliest, and filter by a field with meta: time", "a start at a time is not translated to Flink")
+	}
 	in.set("scan.startup.mode", def.Get("start").Text()+"-offset")
+	if group := def.Get("group"); group.IsSet() {
+		in.set("properties.group.id", group.Text())
+	}
 	noteGaps(def)
 	if w := spout.Watermark; w != nil && w.Idle > 0 {
 		warn(def.Get("watermark").Get("idle"), "", "on Flink, the watermark stands still while all partitions are idle")
@@ -118,6 +130,9 @@ func (o *operation) kafkaSpout(spout *topology.Spout, def config.Value) *input {
 		meta := in.field(i).Get("meta").Text()
 		if meta == "" {
 			continue
+		}
+		if strings.HasPrefix(meta, "header.") || in.schema[i].Type == tuple.Bytes {
+			refuse(in.field(i), "remove the field", "a header, or a key as bytes, is not translated to Flink")
 		}
 		if metadata[meta] == "" {
 			metadata[meta] = in.kafkaMetadata(meta)
@@ -157,6 +172,9 @@ func (o *operation) kafkaSink(t *table, step *topology.Write, def config.Value) 
 	t.set("connector", connector)
 	t.set("topic", topic)
 	o.connectToKafka(t, def)
+	if headers := def.Get("headers"); headers.IsSet() {
+		refuse(headers, "remove them", "headers are not translated to Flink")
+	}
 	t.set("sink.delivery-guarantee", "exactly-once")
 	t.set("sink.transactional-id-prefix", cmp.Or(def.Get("transactional_id").Text(), "tridentctl/"+topic+"/"+step.Sink.Name)+"/flink")
 	t.set("properties.transaction.timeout.ms", "900000") // the most that a broker allows by default

@@ -27,9 +27,10 @@ func (o *opaqueExecutor) Open(ctx context.Context) error {
 	return err
 }
 
-func (o *opaqueExecutor) Emit(ctx context.Context, _ uint64, limit plugins.Limit) (Emitted, error) {
-	return o.readNew(ctx, limit)
+func (o *opaqueExecutor) Emit(ctx context.Context, txid uint64, limit plugins.Limit) (Emitted, error) {
+	e, err := o.readNew(ctx, limit)
+	o.emitted(txid, e)
+	return e, err
 }
 
-func (o *opaqueExecutor) Succeed(uint64)                    {}
 func (o *opaqueExecutor) Rewind(committed checkpoint.Spout) { o.positions = committed.Positions }

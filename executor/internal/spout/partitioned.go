@@ -34,6 +34,12 @@ func (p *partitionedExecutor) Open(ctx context.Context) (err error) {
 }
 
 func (p *partitionedExecutor) Emit(ctx context.Context, txid uint64, limit plugins.Limit) (Emitted, error) {
+	e, err := p.replayOrRead(ctx, txid, limit)
+	p.emitted(txid, e)
+	return e, err
+}
+
+func (p *partitionedExecutor) replayOrRead(ctx context.Context, txid uint64, limit plugins.Limit) (Emitted, error) {
 	if i := p.firstBatchFrom(txid); i >= 0 {
 		if p.batches[i].Txid > txid {
 			// New input here would be in that later batch too.
@@ -97,6 +103,7 @@ func (p *partitionedExecutor) replay(ctx context.Context, meta checkpoint.BatchM
 }
 
 func (p *partitionedExecutor) Succeed(txid uint64) {
+	p.partitionReader.Succeed(txid)
 	p.batches = slices.DeleteFunc(p.batches, func(meta checkpoint.BatchMeta) bool { return meta.Txid <= txid })
 }
 

@@ -25,12 +25,32 @@ type partitionReader struct {
 	listed     bool                        // the source has been asked for its partitions
 	// rank, if set, says which partitions to read first: those with the least.
 	rank func(partition string) int64
+
+	listener    plugins.CommitListener               // the source, if it is one
+	uncommitted map[uint64][]checkpoint.OffsetUpdate // by txid, for the listener
 }
 
 func (p *partitionReader) orderBy(rank func(string) int64) { p.rank = rank }
 
 func (p *partitionReader) use(source plugins.OpaqueSource) {
 	p.partitions, p.source = source, source
+	p.listener, _ = source.(plugins.CommitListener)
+	p.uncommitted = map[uint64][]checkpoint.OffsetUpdate{}
+}
+
+// emitted notes what a batch would commit. A retry replaces that.
+func (p *partitionReader) emitted(txid uint64, e Emitted) {
+	if delete(p.uncommitted, txid); p.listener != nil && len(e.Updates) > 0 {
+		p.uncommitted[txid] = e.Updates
+	}
+}
+
+// Succeed implements Executor.
+func (p *partitionReader) Succeed(txid uint64) {
+	for _, u := range p.uncommitted[txid] {
+		p.listener.Committed(u.Partition, u.To)
+	}
+	delete(p.uncommitted, txid)
 }
 
 // List implements Lister.
@@ -40,6 +60,11 @@ func (p *partitionReader) List(ctx context.Context) error {
 }
 
 func (p *partitionReader) list(ctx context.Context) (plugins.Listing, error) {
+	if p.listener != nil && !p.listed {
+		for id, stored := range p.positions {
+			p.listener.Committed(id, stored)
+		}
+	}
 	listing, err := p.partitions.Partitions(ctx, p.positions)
 	if err == nil {
 		p.listed, p.endless = true, listing.Endless
