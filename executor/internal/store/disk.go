@@ -4,6 +4,7 @@ package store
 type disk struct {
 	store *Store
 	table *table
+	name  string
 }
 
 // Has reports whether anything durable is stored under a name.
@@ -23,7 +24,7 @@ func (s *Store) Disk(name string, merger Merger) Disk {
 		t = &table{merger: merger}
 		s.tables.latest[name] = t
 	}
-	return disk{s, t}
+	return disk{s, t, name}
 }
 
 // NextDisk returns the Disk that a table will have after its next EmptyKind section. It is
@@ -32,7 +33,7 @@ func (s *Store) NextDisk(name string, merger Merger) Disk {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.tables.next[name] = &table{merger: merger}
-	return disk{s, s.tables.next[name]}
+	return disk{s, s.tables.next[name], name}
 }
 
 // SortedBytes returns the size of all sorted files.
@@ -82,6 +83,14 @@ func (d disk) Snapshot() (*TableSnapshot, error) {
 		return nil, ErrClosed
 	}
 	return t.view(s.scratch).snapshot(t.durableVersion, s.holdFiles()), nil
+}
+
+func (d disk) Append(parts [][]byte) error {
+	record := make(Record, len(parts))
+	for i, part := range parts {
+		record[i] = Section{Kind: PartKind, Name: d.name, Data: part}
+	}
+	return d.store.Append(record).Wait()
 }
 
 func (d disk) Fold() error {

@@ -9,7 +9,7 @@ import (
 // EveryShard is the shard of a part that concerns them all.
 const EveryShard = -1
 
-// ErrReadOnly refuses to fold a store that is open only for reading.
+// ErrReadOnly refuses to change a store that is open only for reading.
 var ErrReadOnly = errors.New("the store is open only for reading")
 
 // Merger is the merge operator of a table: it turns the parts in the log into sorted runs,
@@ -58,4 +58,7 @@ type Disk interface {
 	Snapshot() (*TableSnapshot, error)
 	// Fold returns once all that has been committed is in the runs.
 	Fold() error
+	// Append durably commits parts in a record of their own. It is for a batch that is too large
+	// for one record, and the table must give them no meaning until that batch is committed.
+	Append(parts [][]byte) error
 }

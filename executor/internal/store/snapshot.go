@@ -73,6 +73,8 @@ func (d readOnlyDisk) Runs() *TableSnapshot {
 
 func (d readOnlyDisk) Snapshot() (*TableSnapshot, error) { return d.table, nil }
 
+func (readOnlyDisk) Append([][]byte) error { return ErrReadOnly }
+
 func (d readOnlyDisk) Fold() error {
 	if d.table.view.folded == d.table.Version {
 		return nil

@@ -93,6 +93,9 @@ func (f *File) Verify() error {
 		if err := run.Each(func(Block) error { return nil }); err != nil {
 			return err
 		}
+		if err := run.verifyAttachments(); err != nil {
+			return err
+		}
 	}
 	return nil
 }

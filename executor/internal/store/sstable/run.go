@@ -42,7 +42,7 @@ func (r *Run) Damaged(cause error) error {
 	if cause == nil {
 		return nil
 	}
-	return corrupt.At(r.file.path, r.index.end()-r.Bytes, "a run cannot be read: "+cause.Error())
+	return corrupt.At(r.file.path, r.start(), "a run cannot be read: "+cause.Error())
 }
 
 // Each visits every block in order.

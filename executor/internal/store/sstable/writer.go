@@ -122,7 +122,7 @@ func (w *Writer) add(first, last uint64, entries int, data []byte) error {
 		return errOutOfOrder
 	}
 	if len(data) > maxBlockBytes {
-		return fmt.Errorf("a stored value of %d bytes is over the limit of 2 GiB", len(data))
+		return tooLarge(data)
 	}
 	if w.pages.len() == 0 && w.page.len() == 0 {
 		w.run.First = first
@@ -134,6 +134,10 @@ func (w *Writer) add(first, last uint64, entries int, data []byte) error {
 		return err
 	}
 	return w.endPage()
+}
+
+func tooLarge(data []byte) error {
+	return fmt.Errorf("a stored value of %d bytes is over the limit of 2 GiB", len(data))
 }
 
 func (w *Writer) endPage() error {
