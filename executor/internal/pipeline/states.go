@@ -46,7 +46,7 @@ func (r *Run) OperatorState(n *Node) state.Table { return r.states.OperatorState
 
 // StateBatch returns what the state backend needs to know of the batch.
 func (r *Run) StateBatch() state.Batch {
-	return state.Batch{Now: r.Batch.Now, Logged: r.options.Stored}
+	return state.Batch{Now: r.Batch.Now, Logged: r.options.Stored, Spare: r.Memory().Free(), Recomputes: r.Batch.Stale != nil || len(r.Batch.Recomputed) > 0}
 }
 
 // flush collects what the batch did to operator state.

@@ -66,6 +66,9 @@ type Descriptor struct {
 type Batch struct {
 	Now    int64 // the clock time, in Unix nanoseconds
 	Logged bool  // its changes are stored
+	Spare  int64 // the bytes of the memory budget that are free
+	// Recomputes is set if it works out updating streams again after an edit.
+	Recomputes bool
 }
 
 // Changelog collects the parts of one batch's change to a table. The zero value is empty.

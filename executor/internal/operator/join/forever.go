@@ -74,14 +74,18 @@ func (j *foreverJoin) Seal() error {
 }
 
 func (j *foreverJoin) Apply() error {
+	batch := j.run.StateBatch()
 	for side, table := range j.run.OperatorState(j.node).(state.Tables) {
 		j.tables[side] = table.(*rows.Table)
+		if err := j.tables[side].LoadIfWorthwhile(batch.Spare); err != nil {
+			return j.node.Locate(err)
+		}
 	}
 	return j.node.Locate(j.run.EachShard(j.inputs[0].Len()+j.inputs[1].Len(), func(shard int) error {
-		if err := j.tables[0].Merge(j.run.StateBatch(), shard, j.inputs[0].Shard(shard)); err != nil {
+		if err := j.tables[0].Merge(batch, shard, j.inputs[0].Shard(shard)); err != nil {
 			return err
 		}
-		return j.tables[1].Merge(j.run.StateBatch(), shard, j.inputs[1].Shard(shard))
+		return j.tables[1].Merge(batch, shard, j.inputs[1].Shard(shard))
 	}))
 }
 
@@ -89,7 +93,7 @@ func (j *foreverJoin) Parts() int { return state.Shards }
 
 func (j *foreverJoin) Cost(shard int) int {
 	if j.run.Recomputes(j.node) {
-		return pipeline.KeyCost * (j.tables[0].Len(shard) + j.tables[1].Len(shard))
+		return pipeline.InstanceCost
 	}
 	return 2 * pipeline.KeyCost * (j.inputs[0].Shard(shard).Len() + j.inputs[1].Shard(shard).Len())
 }

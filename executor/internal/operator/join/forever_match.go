@@ -7,7 +7,6 @@ import (
 	"tridentctl/executor/internal/state"
 	"tridentctl/executor/internal/state/rows"
 	"tridentctl/plugins/hashtable"
-	"tridentctl/plugins/multiset"
 	"tridentctl/plugins/tuple"
 )
 
@@ -20,10 +19,10 @@ type foreverMatcher struct {
 	*foreverJoin
 	out *foreverOutput
 
-	keys    hashtable.Table // those that either side changed, in one shard
+	changed hashtable.Table // the keys that either side changed, in one shard
 	ids     []uint32
 	changes [2][][]rows.Change // by key
-	sets    [2][]*multiset.Set // by key, with the changes merged
+	wanted  [2][]uint32        // the keys for which each side is read
 	allNew  bool               // nothing has been given out before
 }
 
@@ -34,54 +33,97 @@ type sideRow struct {
 	padding       bool // it stands for the nils that an unmatched row is joined with
 }
 
-var noRows multiset.Set
-
 func (m *foreverMatcher) emit(shard int) error {
-	m.findKeys(shard)
-	if m.keys.Len() == 0 {
+	m.allNew = m.run.Recomputes(m.node)
+	if m.allNew {
+		return m.emitAll(shard)
+	}
+	m.findChanged(shard)
+	return m.emitKeys(shard, m.changed.Keys(), func([2]rows.Set) bool { return true })
+}
+
+// emitAll gives out every pair: those of the first side's keys, then of those that only the second has.
+func (m *foreverMatcher) emitAll(shard int) error {
+	for side, table := range m.tables {
+		err := table.Scan(shard, func(keys *hashtable.Keys) error {
+			for i := range m.changes {
+				m.changes[i] = append(m.changes[i][:0], make([][]rows.Change, keys.Len())...)
+				m.wanted[i] = append(m.wanted[i][:0], tuple.Sequence(keys.Len())...)
+			}
+			return m.emitKeys(shard, keys, func(sets [2]rows.Set) bool { return side == 0 || sets[0].IsEmpty() })
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (m *foreverMatcher) findChanged(shard int) {
+	m.changed.Reset()
+	for side := range m.inputs {
+		changes := m.inputs[side].Shard(shard)
+		m.ids = state.Resized(m.ids, changes.KeyCount())
+		m.changed.Intern(changes.Keys, tuple.Sequence(changes.KeyCount()), m.ids)
+		m.changes[side] = append(m.changes[side][:0], make([][]rows.Change, m.changed.Len())...)
+		for i, id := range m.ids {
+			m.changes[side][id] = changes.Of(i)
+		}
+	}
+	m.changes[0] = append(m.changes[0], make([][]rows.Change, m.changed.Len()-len(m.changes[0]))...)
+	// A side's rows matter only to the other's changes, and to its own padding.
+	for side := range m.wanted {
+		m.wanted[side] = m.wanted[side][:0]
+		for key, others := range m.changes[1-side] {
+			if len(others) > 0 || m.step.Sides[side].Optional {
+				m.wanted[side] = append(m.wanted[side], uint32(key))
+			}
+		}
+	}
+}
+
+// emitKeys gives out the changes for those of some keys whose rows pass a test.
+func (m *foreverMatcher) emitKeys(shard int, keys *hashtable.Keys, isDue func([2]rows.Set) bool) error {
+	if keys.Len() == 0 {
 		return nil
 	}
-	if err := m.out.start(m.keys.Keys()); err != nil {
+	if err := m.out.start(keys); err != nil {
 		return err
 	}
-	for key := 0; key < m.keys.Len() && m.out.err == nil; key++ {
-		m.out.key = uint32(key)
-		sets := [2]*multiset.Set{m.sets[0][key], m.sets[1][key]}
-		changes := [2][]rows.Change{m.changes[0][key], m.changes[1][key]}
-		if anyNil(m.out.keyValues.Columns, key) { // it matches nothing, not even itself
-			m.match([2]*multiset.Set{sets[0], &noRows}, [2][]rows.Change{changes[0], nil})
-			sets[0], changes[0] = &noRows, nil
-		}
-		m.match(sets, changes)
+	err := m.tables[0].Read(shard, keys, m.wanted[0], func(left []rows.Set) error {
+		return m.tables[1].Read(shard, keys, m.wanted[1], func(right []rows.Set) error {
+			for key := 0; key < keys.Len() && m.out.err == nil; key++ {
+				if sets := [2]rows.Set{left[key], right[key]}; isDue(sets) {
+					m.emitKey(key, sets)
+				}
+			}
+			return nil
+		})
+	})
+	if err != nil {
+		return m.node.Locate(err)
 	}
 	return m.out.flush()
 }
 
-func (m *foreverMatcher) findKeys(shard int) {
-	m.keys.Reset()
-	m.allNew = m.run.Recomputes(m.node)
-	for side := range m.inputs {
-		changes := m.inputs[side].Shard(shard)
-		keys, places := changes.Keys, tuple.Sequence(changes.KeyCount())
-		if m.allNew {
-			keys, places = m.tables[side].Keys(shard)
-		}
-		m.ids = state.Resized(m.ids, len(places))
-		m.keys.Intern(keys, places, m.ids)
-		m.changes[side] = append(m.changes[side][:0], make([][]rows.Change, m.keys.Len())...)
-		for i := 0; i < len(m.ids) && !m.allNew; i++ {
-			m.changes[side][m.ids[i]] = changes.Of(i)
-		}
+// emitKey is given a key's rows with the changes merged.
+func (m *foreverMatcher) emitKey(key int, sets [2]rows.Set) {
+	m.out.key = uint32(key)
+	changes := [2][]rows.Change{m.changes[0][key], m.changes[1][key]}
+	if len(changes[0]) > 0 && len(changes[1]) > 0 { // otherwise a pair's change follows from the counts of the changes
+		sets[0].SetAfter(changes[0])
+		sets[1].SetAfter(changes[1])
 	}
-	m.changes[0] = append(m.changes[0], make([][]rows.Change, m.keys.Len()-len(m.changes[0]))...)
-	for side, table := range m.tables {
-		m.sets[side] = table.Find(m.sets[side], shard, m.keys.Keys())
+	if anyNil(m.out.keyValues.Columns, key) { // it matches nothing, not even itself
+		m.match([2]rows.Set{sets[0], {}}, [2][]rows.Change{changes[0], nil})
+		sets[0], changes[0] = rows.Set{}, nil
 	}
+	m.match(sets, changes)
 }
 
 // match gives out the changes for one key: the first side's changed rows with all rows of the
 // second, and its unchanged rows with the second's changed ones.
-func (m *foreverMatcher) match(sets [2]*multiset.Set, changes [2][]rows.Change) {
+func (m *foreverMatcher) match(sets [2]rows.Set, changes [2][]rows.Change) {
 	pads := [2]sideRow{m.paddingOf(0, sets[0], changes[0]), m.paddingOf(1, sets[1], changes[1])}
 	withAll := func(left sideRow) {
 		rows.Compare(sets[1], changes[1], func(row []byte, count, change int64) bool {
@@ -125,7 +167,7 @@ func (m *foreverMatcher) match(sets [2]*multiset.Set, changes [2][]rows.Change) 
 func compareToRow(c rows.Change, row []byte) int { return bytes.Compare(c.Row, row) }
 
 // paddingOf returns the row of nils that an optional side has while it has no other.
-func (m *foreverMatcher) paddingOf(side int, set *multiset.Set, changes []rows.Change) sideRow {
+func (m *foreverMatcher) paddingOf(side int, set rows.Set, changes []rows.Change) sideRow {
 	pad := sideRow{padding: true}
 	if !m.step.Sides[side].Optional {
 		return pad

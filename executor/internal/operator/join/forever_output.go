@@ -32,7 +32,7 @@ type foreverOutput struct {
 type decodedSide struct {
 	order  multiset.Order
 	values *tuple.Chunk
-	last   sideRow
+	last   sideRow  // with a copy of its bytes
 	rows   []uint32 // for each tuple, its row in values
 }
 
@@ -82,11 +82,13 @@ func (s *decodedSide) add(decoder *multiset.Decoder, row sideRow) (err error) {
 	case s.values.Len > 0 && row.padding == s.last.padding && bytes.Equal(row.row, s.last.row):
 	case row.padding:
 		s.values.AppendNilRow()
+		s.last.row, s.last.padding = s.last.row[:0], true
 	default:
 		s.values.Len++
 		err = decoder.Row(s.order, s.values.Columns, row.row)
+		s.last.row, s.last.padding = append(s.last.row[:0], row.row...), false
 	}
-	s.last, s.rows = row, append(s.rows, uint32(s.values.Len-1))
+	s.rows = append(s.rows, uint32(s.values.Len-1))
 	return err
 }
 

@@ -9,6 +9,7 @@ import (
 	"tridentctl/executor/internal/state/rows"
 	"tridentctl/plugins/hashtable"
 	"tridentctl/plugins/multiset"
+	"tridentctl/plugins/tuple"
 	"tridentctl/topology"
 )
 
@@ -30,8 +31,7 @@ type topShard struct {
 	moves []move
 	rows  []byte // of the moves
 
-	sets []*multiset.Set
-	all  hashtable.Table // the keys, when every row is given out
+	all hashtable.Table // the keys, when every row is given out
 }
 
 // move adds or withdraws the copies of a row that have the ranks from first to before end.
@@ -76,24 +76,29 @@ func (t *top) Seal() error                                           { return t.
 
 func (t *top) Apply() error {
 	table, recomputes := t.run.OperatorState(t.node).(*rows.Table), t.run.Recomputes(t.node)
+	batch := t.run.StateBatch()
+	if err := table.LoadIfWorthwhile(batch.Spare); err != nil {
+		return t.node.Locate(err)
+	}
 	return t.node.Locate(t.run.EachShard(t.input.Len(), func(shard int) error {
 		s, changes := &t.shards[shard], t.input.Shard(shard)
-		s.sets = table.Find(s.sets, shard, changes.Keys)
 		s.start(changes.Keys)
-		for key, set := range s.sets {
-			if changed := changes.Of(key); len(changed) > 0 {
-				s.compare(t.step, uint32(key), set, changed, false)
+		err := table.Update(batch, shard, changes.Keys, func(sets []rows.Set) (*rows.Changes, error) {
+			for key, set := range sets {
+				if changed := changes.Of(key); len(changed) > 0 {
+					s.compare(t.step, uint32(key), set, changed, false)
+				}
+				s.entered.EndKey()
 			}
-			s.entered.EndKey()
+			if t.node.Inputs[0].Updating {
+				return changes, nil
+			}
+			return &s.entered, nil
+		})
+		if err != nil || !recomputes {
+			return err
 		}
-		if !t.node.Inputs[0].Updating {
-			changes = &s.entered
-		}
-		err := table.Merge(t.run.StateBatch(), shard, changes)
-		if recomputes {
-			s.addAll(t.step, table, shard)
-		}
-		return err
+		return s.addAll(t.step, table, shard)
 	}))
 }
 
@@ -103,20 +108,24 @@ func (s *topShard) start(keys *hashtable.Keys) {
 }
 
 // addAll replaces the moves with an addition of the first rows of every group.
-func (s *topShard) addAll(step *topology.Top, table *rows.Table, shard int) {
-	keys, places := table.Keys(shard)
+func (s *topShard) addAll(step *topology.Top, table *rows.Table, shard int) error {
 	s.all.Reset()
-	s.all.Intern(keys, places, make([]uint32, len(places)))
-	s.sets = table.Find(s.sets, shard, s.all.Keys())
 	s.start(s.all.Keys())
-	for key, set := range s.sets {
-		s.compare(step, uint32(key), set, nil, true)
-	}
+	return table.Scan(shard, func(keys *hashtable.Keys) error {
+		ids := make([]uint32, keys.Len())
+		s.all.Intern(keys, tuple.Sequence(keys.Len()), ids)
+		return table.Read(shard, keys, tuple.Sequence(keys.Len()), func(sets []rows.Set) error {
+			for key, set := range sets {
+				s.compare(step, ids[key], set, nil, true)
+			}
+			return nil
+		})
+	})
 }
 
 // compare works out how changes that are not yet merged alter the first rows of a group.
 // If allNew is set, none of its rows has been given out before.
-func (s *topShard) compare(step *topology.Top, key uint32, set *multiset.Set, changes []rows.Change, allNew bool) {
+func (s *topShard) compare(step *topology.Top, key uint32, set rows.Set, changes []rows.Change, allNew bool) {
 	n := int64(step.N)
 	var before, after int64 // the rows passed so far, without the changes and with them
 	left := len(changes)

@@ -21,6 +21,7 @@ type changeRead struct {
 	input      *read
 	collectors []*changeCollector // one for each worker that has been used
 	logs       []*upsert.Log      // theirs, in this batch
+	spool      *upsert.Spool
 	rejects    *pipeline.Instance
 	table      *upsert.Table
 }
@@ -29,7 +30,7 @@ func defineChanges(input func(*pipeline.Run) *read, n *pipeline.Node) pipeline.D
 	return pipeline.Definition{
 		NewState: func() state.Table { return upsert.NewTable(n.Schema) },
 		New: func(r *pipeline.Run) pipeline.Operator {
-			return &changeRead{input: input(r), rejects: r.NewSideOutput()}
+			return &changeRead{input: input(r), spool: upsert.NewSpool(r.Memory().Total()), rejects: r.NewSideOutput()}
 		},
 	}
 }
@@ -39,7 +40,11 @@ func (r *changeRead) Reset() {
 		log.Reset()
 	}
 	r.logs, r.table = r.logs[:0], nil
+	r.spool.Reset()
 }
+
+// Finish frees a large batch at once, since the next may be long in coming.
+func (r *changeRead) Finish() { r.Reset() }
 
 func (r *changeRead) Seal() error {
 	run := r.input.run
@@ -51,7 +56,7 @@ func (r *changeRead) Seal() error {
 	for i := range len(bounds) - 1 {
 		if i == len(r.collectors) {
 			r.collectors = append(r.collectors, &changeCollector{
-				collector: collector{read: r.input, instance: run.NewSideOutput()}, log: upsert.NewLog(r.input.node.Schema),
+				collector: collector{read: r.input, instance: run.NewSideOutput()}, log: upsert.NewLog(r.input.node.Schema, r.spool),
 			})
 		}
 		r.logs = append(r.logs, r.collectors[i].log)
@@ -73,9 +78,9 @@ func (r *changeRead) Apply() error {
 	for _, log := range r.logs {
 		changes += log.Len()
 	}
-	unresolved, err := r.table.Apply(r.logs, run.StateBatch(), func(work func(int) error) error { return run.EachShard(changes, work) })
+	unresolved, err := r.table.Apply(r.logs, r.spool, run.StateBatch(), func(work func(int) error) error { return run.EachShard(changes, work) })
 	if err != nil {
-		return err
+		return node.Locate(err)
 	}
 	for _, u := range unresolved {
 		bad := &plugins.BadRecord{Where: cmp.Or(u.Where, node.Where), Record: u.Record, Cause: fmt.Errorf(
@@ -92,11 +97,10 @@ func (r *changeRead) Apply() error {
 func (r *changeRead) Parts() int { return state.Shards }
 
 func (r *changeRead) Cost(shard int) int {
-	rows, withdrawn, added := r.table.Changes(shard)
 	if r.input.run.Recomputes(r.input.node) {
-		return pipeline.KeyCost * rows.Len
+		return pipeline.InstanceCost
 	}
-	return pipeline.KeyCost * (len(withdrawn) + len(added))
+	return pipeline.KeyCost * r.table.ChangeCount(shard)
 }
 
 func (r *changeRead) Emitter(inst *pipeline.Instance) func(int) error {
@@ -124,15 +128,11 @@ func (r *changeRead) Emitter(inst *pipeline.Instance) func(int) error {
 		return nil
 	}
 	return func(shard int) error {
+		each := r.table.EachChange
 		if r.input.run.Recomputes(node) {
-			rows, current := r.table.Current(shard)
-			return emit(shard, rows, current, pipeline.Added)
+			each = r.table.EachCurrent
 		}
-		rows, withdrawn, added := r.table.Changes(shard)
-		if err := emit(shard, rows, withdrawn, pipeline.Withdrawn); err != nil {
-			return err
-		}
-		return emit(shard, rows, added, pipeline.Added)
+		return each(shard, func(rows *tuple.Chunk, places []uint32, weight int64) error { return emit(shard, rows, places, weight) })
 	}
 }
 
@@ -153,6 +153,5 @@ func (c *changeCollector) EmitChanges(changes *plugins.Changes) error {
 			c.instance.Counts.Rows--
 		}
 	}
-	c.log.Add(changes)
-	return nil
+	return c.log.Add(changes)
 }

@@ -1,6 +1,7 @@
 package write
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -107,14 +108,24 @@ func (w *updatingWrite) Seal() error {
 
 func (w *updatingWrite) Apply() error {
 	table, replaces := w.run.OperatorState(w.node).(*rows.Table), w.run.Recomputes(w.node)
-	err := w.run.EachShard(w.input.Len(), func(shard int) error {
+	batch := w.run.StateBatch()
+	if err := table.LoadIfWorthwhile(batch.Spare); err != nil {
+		return w.node.Locate(err)
+	}
+	err := w.run.EachShard(w.input.Len(), func(shard int) (err error) {
 		if replaces {
-			w.changes[shard] = difference(table, shard, w.changes[shard])
+			w.changes[shard], err = difference(table, shard, w.changes[shard])
 		}
-		if err := w.checkKeys(table, shard); err != nil {
+		changes := w.changes[shard]
+		switch {
+		case err != nil:
 			return err
+		case !w.isKeyed():
+			return table.Merge(batch, shard, changes)
 		}
-		return table.Merge(w.run.StateBatch(), shard, w.changes[shard])
+		return table.Update(batch, shard, changes.Keys, func(sets []rows.Set) (*rows.Changes, error) {
+			return changes, w.checkKeys(changes, sets)
+		})
 	})
 	if err != nil || !replaces {
 		return w.node.Locate(err)
@@ -123,35 +134,37 @@ func (w *updatingWrite) Apply() error {
 }
 
 // difference returns the changes that make a shard of the table hold just the wanted rows.
-func difference(table *rows.Table, shard int, wanted *rows.Changes) *rows.Changes {
+func difference(table *rows.Table, shard int, wanted *rows.Changes) (*rows.Changes, error) {
 	all, diff := new(hashtable.Table), new(rows.Changes)
-	all.Intern(wanted.Keys, tuple.Sequence(wanted.KeyCount()), make([]uint32, wanted.KeyCount()))
-	stored, places := table.Keys(shard)
-	all.Intern(stored, places, make([]uint32, len(places)))
-	diff.Reset(all.Keys())
-	for key, set := range table.Find(nil, shard, all.Keys()) {
-		var wantedRows []rows.Change
-		if key < wanted.KeyCount() {
-			wantedRows = wanted.Of(key)
-		}
-		rows.Compare(set, wantedRows, func(row []byte, has, wants int64) bool {
-			if has != wants {
-				diff.Add(row, wants-has)
-			}
-			return true
-		})
-		diff.EndKey()
+	addKeys := func(keys *hashtable.Keys) error {
+		all.Intern(keys, tuple.Sequence(keys.Len()), make([]uint32, keys.Len()))
+		return nil
 	}
-	return diff
+	if err := errors.Join(addKeys(wanted.Keys), table.Scan(shard, addKeys)); err != nil {
+		return nil, err
+	}
+	diff.Reset(all.Keys())
+	return diff, table.Read(shard, all.Keys(), tuple.Sequence(all.Len()), func(sets []rows.Set) error {
+		for key, set := range sets {
+			var wantedRows []rows.Change
+			if key < wanted.KeyCount() {
+				wantedRows = wanted.Of(key)
+			}
+			rows.Compare(set, wantedRows, func(row []byte, has, wants int64) bool {
+				if has != wants {
+					diff.Add(row, wants-has)
+				}
+				return true
+			})
+			diff.EndKey()
+		}
+		return nil
+	})
 }
 
 // checkKeys refuses changes that would leave a key with two rows.
-func (w *updatingWrite) checkKeys(table *rows.Table, shard int) error {
-	changes := w.changes[shard]
-	if !w.isKeyed() || changes.Len() == 0 {
-		return nil
-	}
-	for key, set := range table.Find(nil, shard, changes.Keys) {
+func (w *updatingWrite) checkKeys(changes *rows.Changes, stored []rows.Set) error {
+	for key, set := range stored {
 		total := set.Total()
 		for _, change := range changes.Of(key) {
 			total += change.Count
@@ -163,7 +176,7 @@ func (w *updatingWrite) checkKeys(table *rows.Table, shard int) error {
 	return nil
 }
 
-func (w *updatingWrite) duplicate(changes *rows.Changes, key int, stored *multiset.Set) (err error) {
+func (w *updatingWrite) duplicate(changes *rows.Changes, key int, stored rows.Set) (err error) {
 	two := w.input.NewDecoder(w.fields)
 	rows.Compare(stored, changes.Of(key), func(row []byte, count, change int64) bool {
 		for left := count + change; left > 0 && two.Len() < 2 && err == nil; left-- {

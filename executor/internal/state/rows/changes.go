@@ -2,18 +2,16 @@ package rows
 
 import (
 	"bytes"
-	"encoding/binary"
 	"slices"
 
 	"tridentctl/plugins/hashtable"
-	"tridentctl/plugins/multiset"
 )
 
 // Change is the net change to the count of one row.
 type Change struct {
 	Row   []byte // as a multiset.Order encodes it
 	Count int64  // never zero
-	After int64  // the row's count in the table, once the change is merged
+	After int64  // the row's count once the change is merged; see Set.SetAfter
 }
 
 // Changes is the net changes to the keys of one shard, with each key's in order of row.
@@ -53,17 +51,6 @@ func (c *Changes) Of(i int) []Change {
 	return c.changes[c.ends[i-1]:c.ends[i]]
 }
 
-// encode appends each key's changes in the stored form of a multiset.Set.
-func (c *Changes) encode(dst []byte) []byte {
-	for i := range c.ends {
-		for _, change := range c.Of(i) {
-			dst = binary.AppendVarint(append(binary.AppendUvarint(dst, uint64(len(change.Row))), change.Row...), change.Count)
-		}
-		dst = append(dst, 0, 0)
-	}
-	return dst
-}
-
 // consolidate sorts one key's changes, adds up those of equal rows, and returns the ones
 // that do not cancel out.
 func consolidate(changes []Change) []Change {
@@ -85,7 +72,7 @@ func consolidate(changes []Change) []Change {
 
 // Compare calls visit, in order and until it returns false, for each row that a set has
 // or that one key's changes name, with its count in the set and the change to that.
-func Compare(set *multiset.Set, changes []Change, visit func(row []byte, count, change int64) bool) {
+func Compare(set Set, changes []Change, visit func(row []byte, count, change int64) bool) {
 	for row, count := range set.All {
 		var change int64
 		for ; len(changes) > 0; changes = changes[1:] {

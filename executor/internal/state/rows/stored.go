@@ -1,38 +1,46 @@
 package rows
 
+// Parts and runs are those of package kv. A key's value is a tree of package btree, which in a
+// part is one leaf. It holds the changes to the counts of the key's rows.
+
 import (
-	"encoding/binary"
+	"bytes"
+	"slices"
 
 	"tridentctl/executor/internal/state"
+	"tridentctl/executor/internal/state/btree"
+	"tridentctl/executor/internal/state/kv"
+	"tridentctl/executor/internal/store"
 	"tridentctl/plugins/hashtable"
+	"tridentctl/plugins/tuple"
 )
 
-// A stored part holds changes to one shard; a snapshot's are changes to an empty one.
-//
-//	tag     the table's, 1 byte
-//	shard   1 byte; ff, with nothing after it, empties the table
-//	n       uvarint
-//	keys    n keys, as hashtable.Keys stores them
-//	rows    n signed multisets, as multiset.Set stores them
-const everyShard = 0xff
-
-// About the stored size of a key, and of a row's length and count.
 const (
+	// About the stored size of a key, and of a row's length and count.
 	keyBytes      = 12
 	entryOverhead = 2
+	// snapshotPartBytes bounds a part of a snapshot, which a fold must hold whole.
+	snapshotPartBytes = 256 << 10
 )
 
-func (c *Changes) storedSize() int {
-	size := entryOverhead * len(c.ends)
+// record keeps the part for some changes until Flush, and returns it.
+func (t *Table) record(shard int, c *Changes) []byte {
+	size := c.KeyCount()
 	for _, change := range c.changes {
 		size += len(change.Row) + entryOverhead + 1
 	}
-	return size
-}
-
-func (t *Table) startPart(shard int, keys *hashtable.Keys, rowBytes int) []byte {
-	part := append(make([]byte, 0, 17*keys.Len()+rowBytes+16), t.tag, byte(shard))
-	return keys.Encode(binary.AppendUvarint(part, uint64(keys.Len())))
+	part := kv.StartPart(kv.Header{Tag: t.tag, Shard: shard}, c.Keys, size)
+	for key := range c.KeyCount() {
+		var start int
+		part, start = kv.StartValue(part)
+		part = btree.StartLeaf(part)
+		for _, change := range c.Of(key) {
+			part = btree.AppendEntry(part, change.Row, change.Count)
+		}
+		part = kv.EndValue(part, start)
+	}
+	t.unflushed[shard] = append(t.unflushed[shard], part)
+	return part
 }
 
 // Owns implements state.Tagged.
@@ -40,30 +48,53 @@ func (t *Table) Owns(tag byte) bool { return tag == t.tag }
 
 // Flush implements state.Table.
 func (t *Table) Flush(log *state.Changelog) {
-	for i := range t.shards {
-		for _, part := range t.shards[i].unflushed {
+	for i, parts := range &t.unflushed {
+		for _, part := range parts {
 			log.Add(part) // there is a log whenever a batch is logged
 		}
-		t.shards[i].unflushed = nil
+		t.unflushed[i] = nil
+	}
+	if !t.Resident() {
+		t.Stored.EndBatch()
 	}
 }
 
 // Snapshot implements state.Table.
 func (t *Table) Snapshot() (parts [][]byte) {
 	for i := range t.shards {
-		s := &t.shards[i]
-		if t.Len(i) == 0 {
-			continue
+		parts = t.shards[i].appendSnapshot(parts, kv.Header{Tag: t.tag, Shard: i})
+	}
+	return parts
+}
+
+// appendSnapshot spreads the rows of a large key over several parts.
+func (s *shard) appendSnapshot(parts [][]byte, header kv.Header) [][]byte {
+	var keys hashtable.Keys
+	var values []byte
+	var start int
+	startKey := func(id uint32) {
+		keys.Take(s.keys.Keys(), []uint32{id})
+		values, start = kv.StartValue(values)
+		values = btree.StartLeaf(values)
+	}
+	endPart := func() {
+		parts, values = append(parts, append(kv.StartPart(header, &keys, len(values)), values...)), values[:0]
+		keys.Reset()
+	}
+	for _, id := range s.liveIDs() {
+		startKey(id)
+		for row, count := range s.sets[id].All {
+			if len(values) >= snapshotPartBytes {
+				values = kv.EndValue(values, start)
+				endPart()
+				startKey(id)
+			}
+			values = btree.AppendEntry(values, row, count)
 		}
-		if s.keys.Removed() > 0 {
-			s = &shard{keys: s.keys, sets: s.sets, bytes: s.bytes}
-			s.compact()
-		}
-		part := t.startPart(i, s.keys.Keys(), int(s.bytes))
-		for id := range s.sets {
-			part = s.sets[id].Encode(part)
-		}
-		parts = append(parts, part)
+		values = kv.EndValue(values, start)
+	}
+	if keys.Len() > 0 {
+		endPart()
 	}
 	return parts
 }
@@ -71,37 +102,46 @@ func (t *Table) Snapshot() (parts [][]byte) {
 // EstimateBytes implements state.Table.
 func (t *Table) EstimateBytes() (size int64) {
 	for i := range t.shards {
-		size += t.shards[i].bytes + keyBytes*int64(t.Len(i))
+		size += t.shards[i].bytes + keyBytes*int64(t.shards[i].len())
 	}
 	return size
 }
 
-// Load implements state.Table.
+// Load implements state.Table, for a table that is resident.
 func (t *Table) Load(part []byte) error {
-	r := state.Reader{Rest: part}
-	r.Require(r.Byte() == t.tag)
-	shard := r.Byte()
-	if shard == everyShard {
+	var entries kv.Entries
+	header, err := entries.AddPart(part)
+	switch {
+	case err != nil:
+		return err
+	case header.Tag != t.tag || header.Shard >= state.Shards || header.Clears != (header.Shard == store.EveryShard):
+		return tuple.ErrMalformed
+	case header.Clears:
 		t.Clear(state.Batch{})
-		return r.End()
+		return nil
 	}
-	r.Require(shard < state.Shards)
-	n := r.Length()
-	c := Changes{Keys: new(hashtable.Keys)}
-	r.Decode(c.Keys, n)
-	for len(c.ends) < n && r.Err == nil {
-		length := r.Length()
-		change := Change{Row: r.Rest[:length]}
-		r.Rest = r.Rest[length:]
-		change.Count = r.Varint()
-		if change.Count == 0 {
-			c.EndKey()
-		} else {
-			c.changes = append(c.changes, change)
+	c := Changes{Keys: &entries.Keys}
+	for _, value := range entries.Values {
+		if err := c.decodeKey(value); err != nil {
+			return err
 		}
 	}
-	if err := r.End(); err != nil {
+	return t.shards[header.Shard].merge(&c)
+}
+
+func (c *Changes) decodeKey(value []byte) error {
+	tree, err := btree.Decode(value, nil)
+	if err != nil {
 		return err
 	}
-	return t.shards[shard].merge(&c)
+	first := c.Len()
+	err = btree.Set{tree}.Each(func(row []byte, count int64) bool {
+		c.Add(row, count)
+		return true
+	})
+	c.EndKey()
+	if !slices.IsSortedFunc(c.changes[first:], func(a, b Change) int { return bytes.Compare(a.Row, b.Row) }) {
+		return tuple.ErrMalformed
+	}
+	return err
 }

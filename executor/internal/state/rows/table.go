@@ -7,145 +7,98 @@ import (
 	"errors"
 
 	"tridentctl/executor/internal/state"
+	"tridentctl/executor/internal/state/kv"
+	"tridentctl/executor/internal/store"
 	"tridentctl/plugins/hashtable"
-	"tridentctl/plugins/multiset"
 	"tridentctl/plugins/tuple"
 )
 
 var errNeverAdded = errors.New("a row was withdrawn that had not been added; a function before this place " +
 	"does not always give the same results for the same tuple")
 
-// Table holds rows by key. Different shards may be worked on at the same time.
+// Table holds rows by key. It is a state.DiskTable. Different shards may be worked on at the same time.
 type Table struct {
 	state.NoTimers
-	tag    byte
-	shards [state.Shards]shard
-}
-
-type shard struct {
-	keys      hashtable.Table
-	sets      []multiset.Set // by id; empty if the key is removed
-	bytes     int64          // about the size of their stored form
-	unflushed [][]byte
-
-	ids     []uint32
-	builder multiset.Builder
+	kv.Residence
+	tag       byte
+	shards    shards // empty unless the table is resident
+	unflushed [state.Shards][][]byte
 }
 
 // NewTable returns an empty table. Its tag tells its stored parts from those of other
 // tables under the same name.
-func NewTable(tag byte) *Table { return &Table{tag: tag} }
+func NewTable(tag byte) *Table {
+	t := &Table{tag: tag}
+	t.Residence = kv.NewResidence(&t.shards, merger)
+	return t
+}
 
-// noRows is the set of a key that the table lacks.
-var noRows multiset.Set
-
-// Find replaces sets with the rows of each of a list of keys, which are all of one shard.
-// They must not be changed, and are valid until the shard is.
-func (t *Table) Find(sets []*multiset.Set, shard int, keys *hashtable.Keys) []*multiset.Set {
-	s := &t.shards[shard]
-	s.ids, sets = state.Resized(s.ids, keys.Len()), sets[:0]
-	s.keys.Find(keys, tuple.Sequence(keys.Len()), s.ids)
-	for _, id := range s.ids {
-		if id == hashtable.Missing {
-			sets = append(sets, &noRows)
-		} else {
-			sets = append(sets, &s.sets[id])
-		}
+// Read calls read with a set for each of a list of keys, which are all of one shard. Only the keys
+// at the given places are looked up, and the others seem empty. The sets last for the call.
+func (t *Table) Read(shard int, keys *hashtable.Keys, places []uint32, read func([]Set) error) error {
+	if t.Resident() || len(places) == 0 {
+		return read(t.shards[shard].find(keys, places))
 	}
-	return sets
+	return t.readStored(shard, keys, places, read)
 }
 
-// Keys returns a list that has the keys of a shard, and their places in it.
-func (t *Table) Keys(shard int) (keys *hashtable.Keys, places []uint32) {
-	s := &t.shards[shard]
-	return s.keys.Keys(), s.liveIDs()
-}
-
-// Len returns the number of keys in a shard.
-func (t *Table) Len(shard int) int {
-	return t.shards[shard].keys.Len() - t.shards[shard].keys.Removed()
-}
-
-func (s *shard) liveIDs() (ids []uint32) {
-	for id := range s.sets {
-		if !s.sets[id].IsEmpty() {
-			ids = append(ids, uint32(id))
-		}
+// Scan visits lists that together have each key of a shard once. They are lent for the call.
+func (t *Table) Scan(shard int, visit func(*hashtable.Keys) error) error {
+	if !t.Resident() {
+		return t.scanStored(shard, visit)
 	}
-	return ids
+	var keys hashtable.Keys
+	keys.Take(t.shards[shard].keys.Keys(), t.shards[shard].liveIDs())
+	return visit(&keys)
 }
 
-// Merge applies changes to a shard, and sets their After.
+// Merge applies changes to a shard.
 func (t *Table) Merge(b state.Batch, shard int, c *Changes) error {
+	if !t.Resident() { // an addition needs no read
+		err := t.Read(shard, c.Keys, c.keysWithWithdrawals(), func(sets []Set) error { return checkWithdrawals(c, sets) })
+		if err != nil {
+			return err
+		}
+	}
+	return t.write(b, shard, c)
+}
+
+// Update reads all of a list of keys, and merges the changes to them that decide returns.
+func (t *Table) Update(b state.Batch, shard int, keys *hashtable.Keys, decide func([]Set) (*Changes, error)) error {
+	var c *Changes
+	err := t.Read(shard, keys, tuple.Sequence(keys.Len()), func(sets []Set) (err error) {
+		c, err = decide(sets)
+		if err != nil || t.Resident() {
+			return err
+		}
+		return checkWithdrawals(c, sets)
+	})
+	if err != nil {
+		return err
+	}
+	return t.write(b, shard, c)
+}
+
+func (t *Table) write(b state.Batch, shard int, c *Changes) error {
 	if c.Len() == 0 {
 		return nil
 	}
-	s := &t.shards[shard]
+	if !t.Resident() {
+		t.Stored.Add(shard, t.record(shard, c))
+		return nil
+	}
 	if b.Logged {
-		s.unflushed = append(s.unflushed, c.encode(t.startPart(shard, c.Keys, c.storedSize())))
+		t.record(shard, c)
 	}
-	return s.merge(c)
-}
-
-func (s *shard) merge(c *Changes) error {
-	s.ids = state.Resized(s.ids, c.KeyCount())
-	s.keys.Intern(c.Keys, tuple.Sequence(c.KeyCount()), s.ids)
-	s.sets = append(s.sets, make([]multiset.Set, s.keys.Len()-len(s.sets))...)
-	for i, id := range s.ids {
-		if err := s.change(&s.sets[id], c.Of(i)); err != nil {
-			return err
-		}
-		if s.sets[id].IsEmpty() {
-			s.keys.Remove(id)
-		}
-	}
-	if 2*s.keys.Removed() > s.keys.Len() {
-		s.compact()
-	}
-	return nil
-}
-
-func (s *shard) change(set *multiset.Set, changes []Change) error {
-	isNew := set.IsEmpty()
-	for i := range changes {
-		c := &changes[i]
-		if isNew {
-			c.After = c.Count
-			s.builder.Add(c.Row, c.Count)
-		} else {
-			c.After = set.Add(c.Row, c.Count)
-		}
-		switch size := int64(len(c.Row) + entryOverhead); {
-		case c.After < 0:
-			return errNeverAdded
-		case c.After == 0:
-			s.bytes -= size
-		case c.After == c.Count:
-			s.bytes += size
-		}
-	}
-	if isNew {
-		*set = s.builder.Set()
-	}
-	return nil
-}
-
-// compact frees the space of removed keys.
-func (s *shard) compact() {
-	live := s.liveIDs()
-	var keys hashtable.Table
-	keys.Intern(s.keys.Keys(), live, make([]uint32, len(live)))
-	sets := make([]multiset.Set, len(live))
-	for i, id := range live {
-		sets[i] = s.sets[id]
-	}
-	s.keys, s.sets = keys, sets
+	return t.shards[shard].merge(c)
 }
 
 // Clear removes every row.
 func (t *Table) Clear(b state.Batch) {
-	t.shards = [state.Shards]shard{}
+	t.shards.Drop()
+	t.Stored, t.unflushed = nil, [state.Shards][][]byte{}
 	if b.Logged {
-		t.shards[0].unflushed = [][]byte{{t.tag, everyShard}}
+		header := kv.Header{Tag: t.tag, Shard: store.EveryShard, Clears: true}
+		t.unflushed[0] = [][]byte{kv.StartPart(header, new(hashtable.Keys), 0)}
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"tridentctl/executor/internal/state"
+	"tridentctl/plugins/hashtable"
 	"tridentctl/plugins/multiset"
 	"tridentctl/plugins/tuple"
 )
@@ -22,16 +23,23 @@ func contents(t *testing.T, table *Table) map[pair]int64 {
 	t.Helper()
 	all := map[pair]int64{}
 	for shard := range state.Shards {
-		keys, places := table.Keys(shard)
-		sets := table.Find(nil, shard, keys)
-		for _, place := range places {
-			for row, count := range sets[place].All {
-				key, value := ints(), ints()
-				if err := errors.Join(keys.Values(key, []uint32{place}), new(multiset.Decoder).Row(valueOrder, value, row)); err != nil {
-					t.Fatal(err)
+		err := table.Scan(shard, func(keys *hashtable.Keys) error {
+			return table.Read(shard, keys, tuple.Sequence(keys.Len()), func(sets []Set) (err error) {
+				for place, set := range sets {
+					if set.IsEmpty() {
+						t.Error("a key with no rows was listed")
+					}
+					for row, count := range set.All {
+						key, value := ints(), ints()
+						err = errors.Join(err, keys.Values(key, []uint32{uint32(place)}), new(multiset.Decoder).Row(valueOrder, value, row))
+						all[pair{key[0].Ints[0], value[0].Ints[0]}] += count
+					}
 				}
-				all[pair{key[0].Ints[0], value[0].Ints[0]}] = count
-			}
+				return err
+			})
+		})
+		if err != nil {
+			t.Fatal(err)
 		}
 	}
 	return all
@@ -101,7 +109,7 @@ func TestWithdrawingARowThatIsNotThereIsAnError(t *testing.T) {
 }
 
 func FuzzLoad(f *testing.F) {
-	f.Add([]byte{0, 1, 1, 2, 'k', 1, 'v', 2, 0, 0})
+	f.Add([]byte{0, 1, 1, 2, 2, 'k', 4, 0, 1, 'v', 2})
 	f.Fuzz(func(t *testing.T, part []byte) {
 		table := NewTable(0)
 		if table.Load(part) != nil {

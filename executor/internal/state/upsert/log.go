@@ -15,6 +15,10 @@ const (
 	leastCompacted = 1 << 14
 	// mostKept is the number of changes in a shard's log above which its memory is not used again.
 	mostKept = 1 << 12
+	// snapshotSealBytes is how much of a snapshot is held at once, so that it stays in the processor's cache.
+	snapshotSealBytes = 2 << 20
+	// changeOverhead is about the memory of a change apart from its row.
+	changeOverhead = 24
 )
 
 // Log is a run of changes, split by shard, that waits for its turn at the table. One
@@ -23,6 +27,14 @@ type Log struct {
 	schema tuple.Schema
 	shards [state.Shards]shardLog
 	count  int // changes added
+
+	spool     *Spool
+	heldBytes int  // about those of the changes that are not sealed
+	isSealed  bool // some are
+	// mayRepeat is set unless the log only sets distinct keys, perhaps after a Truncate.
+	mayRepeat bool
+	truncates bool // its first change is a Truncate, which is in no shard's list
+	hasOthers bool // it has any other change
 
 	// handovers are the only changes whose order matters across shards.
 	handovers []handover
@@ -34,7 +46,11 @@ type Log struct {
 
 // shardLog is one shard's changes, in order.
 type shardLog struct {
-	keys    *tuple.Vector
+	// sealed has the first changes of a large log, in the form of parts. The lists below have the rest.
+	sealed        []blob
+	sealedChanges int
+
+	keys    hashtable.Keys
 	kinds   []plugins.ChangeKind
 	rows    *tuple.Chunk // one for each Upsert and Hide
 	patches []patch
@@ -45,11 +61,12 @@ type shardLog struct {
 
 	// Changes that are being added, whose keys and rows have yet to be copied.
 	newKeys, newRows []uint32
+	scratch          []byte
 }
 
 // patch lists the fields that a change left as they were.
 type patch struct {
-	change int
+	change int // counting those that are sealed
 	fields []int
 	order  int // among the log's changes
 	where  string
@@ -65,7 +82,7 @@ type handover struct {
 }
 
 // NewLog returns an empty log of changes to rows with these fields.
-func NewLog(schema tuple.Schema) *Log { return &Log{schema: schema} }
+func NewLog(schema tuple.Schema, spool *Spool) *Log { return &Log{schema: schema, spool: spool} }
 
 // Len returns the number of changes that were added.
 func (l *Log) Len() int { return l.count }
@@ -76,30 +93,39 @@ func (l *Log) Reset() {
 		l.shards[shard].reset()
 	}
 	l.count, l.handovers, l.lastDelete = 0, nil, nil
+	l.heldBytes, l.isSealed, l.mayRepeat, l.truncates, l.hasOthers = 0, false, false, false, false
 }
 
 func (s *shardLog) reset() {
+	s.dropUnsealed()
+	s.sealed, s.sealedChanges, s.patches = nil, 0, nil
+}
+
+func (s *shardLog) dropUnsealed() {
 	switch {
 	case cap(s.kinds) > mostKept:
-		*s = shardLog{}
+		*s = shardLog{sealed: s.sealed, sealedChanges: s.sealedChanges, patches: s.patches}
 	case len(s.kinds) > 0:
 		s.keys.Reset()
 		s.rows.Reset()
-		s.kinds, s.patches, s.newKeys, s.newRows = s.kinds[:0], nil, s.newKeys[:0], s.newRows[:0]
+		s.kinds, s.newKeys, s.newRows = s.kinds[:0], s.newKeys[:0], s.newRows[:0]
 		s.pinned, s.pinnedRows, s.compactAt = 0, 0, 0
 	}
 }
 
+// len counts the sealed changes too.
+func (s *shardLog) len() int { return s.sealedChanges + len(s.kinds) }
+
 func (l *Log) shard(shard int) *shardLog {
 	s := &l.shards[shard]
 	if s.rows == nil {
-		s.keys, s.rows = tuple.NewVector(tuple.String), tuple.NewChunk(l.schema)
+		s.rows = tuple.NewChunk(l.schema)
 	}
 	return s
 }
 
 // Add copies changes to the end of the log.
-func (l *Log) Add(c *plugins.Changes) {
+func (l *Log) Add(c *plugins.Changes) error {
 	l.keys.Reset()
 	l.keys.Append([]*tuple.Vector{c.Keys}, c.Rows.Len)
 	rest := *c // its lists lose their entries as the rows pass
@@ -114,7 +140,9 @@ func (l *Log) Add(c *plugins.Changes) {
 		}
 		if len(rest.Moves)+len(rest.Unchanged)+len(rest.Links) > 0 {
 			l.addExtras(&rest, row, kind)
+			l.mayRepeat = true
 		}
+		l.hasOthers, l.mayRepeat = true, l.mayRepeat || !c.Distinct
 		s := l.shard(l.keys.Shard(row))
 		s.kinds, s.newKeys = append(s.kinds, kind), append(s.newKeys, uint32(row))
 		if hasRow(kind) {
@@ -123,23 +151,58 @@ func (l *Log) Add(c *plugins.Changes) {
 	}
 	for shard := range l.shards {
 		s := &l.shards[shard]
-		s.copyNew(c)
+		s.copyNew(&l.keys, c)
 		if !c.Distinct && len(s.kinds) >= max(leastCompacted, s.compactAt) {
 			s.compact(l.schema)
 		}
 	}
 	l.count += c.Rows.Len
+	return l.sealIfLarge(c)
+}
+
+// sealIfLarge moves the log's changes to the spool, once there are enough of them.
+func (l *Log) sealIfLarge(added *plugins.Changes) error {
+	limit := l.spool.logBytes
+	if added.Distinct {
+		limit = min(limit, snapshotSealBytes)
+	}
+	l.heldBytes += changeOverhead*added.Rows.Len + sizeOf(added.Rows)
+	if l.heldBytes <= limit {
+		return nil
+	}
+	l.heldBytes = 0 // compact may have freed much
+	for shard := range l.shards {
+		if s := &l.shards[shard]; len(s.kinds) > 0 {
+			l.heldBytes += changeOverhead*len(s.kinds) + sizeOf(s.rows)
+		}
+	}
+	if 2*l.heldBytes <= limit {
+		return nil
+	}
+	l.heldBytes, l.isSealed = 0, true
+	for shard := range l.shards {
+		if err := l.shards[shard].seal(shard, l.spool); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func sizeOf(rows *tuple.Chunk) (size int) {
+	for _, column := range rows.Columns {
+		size += column.Size()
+	}
+	return size
 }
 
 func hasRow(kind plugins.ChangeKind) bool { return kind == plugins.Upsert || kind == plugins.Hide }
 
-func (s *shardLog) copyNew(c *plugins.Changes) {
+func (s *shardLog) copyNew(keys *hashtable.Keys, c *plugins.Changes) {
 	if len(s.newKeys) > 0 {
-		reserve(s.keys)
 		for _, column := range s.rows.Columns {
 			reserve(column)
 		}
-		s.keys.AppendRows(c.Keys, s.newKeys)
+		s.keys.Take(keys, s.newKeys)
 		s.rows.AppendRows(c.Rows, s.newRows)
 		s.newKeys, s.newRows = s.newKeys[:0], s.newRows[:0]
 	}
@@ -158,10 +221,10 @@ func doubled[T any](s []T) []T {
 	return append(make([]T, 0, 2*cap(s)), s...)
 }
 
-// addRowless adds a change whose key is not among those of c.
-func (s *shardLog) addRowless(c *plugins.Changes, kind plugins.ChangeKind, key []byte) {
-	s.copyNew(c)
-	s.keys.AppendText(key)
+// addRowless adds a change to a shard, whose key is not among those of c.
+func (l *Log) addRowless(s *shardLog, c *plugins.Changes, kind plugins.ChangeKind, key *hashtable.Keys) {
+	s.copyNew(&l.keys, c)
+	s.keys.Take(key, []uint32{0})
 	s.kinds = append(s.kinds, kind)
 }
 
@@ -174,10 +237,16 @@ func (s *shardLog) pinNext(kind plugins.ChangeKind) {
 }
 
 func (l *Log) addTruncate(c *plugins.Changes) {
+	if !l.hasOthers {
+		l.truncates = true
+		return
+	}
+	l.mayRepeat = true
+	ignored := keyOf(nil)
 	for shard := range l.shards {
 		s := l.shard(shard)
 		s.pinNext(plugins.Truncate)
-		s.addRowless(c, plugins.Truncate, nil)
+		l.addRowless(s, c, plugins.Truncate, ignored)
 	}
 }
 
@@ -202,7 +271,7 @@ func (l *Log) addExtras(rest *plugins.Changes, row int, kind plugins.ChangeKind)
 
 	shard := l.keys.Shard(row)
 	s := l.shard(shard)
-	this := handover{shard: shard, change: len(s.kinds), link: link}
+	this := handover{shard: shard, change: s.len(), link: link}
 	switch {
 	case kind == plugins.Delete && link != nil:
 		s.pinNext(kind)
@@ -225,20 +294,22 @@ func (l *Log) addExtras(rest *plugins.Changes, row int, kind plugins.ChangeKind)
 }
 
 // addOldKey deletes the key that a row moves away from.
-func (l *Log) addOldKey(c *plugins.Changes, key []byte, isHandedOver bool) {
-	shard := shardOf(key)
+func (l *Log) addOldKey(c *plugins.Changes, text []byte, isHandedOver bool) {
+	key := keyOf(text)
+	shard := key.Shard(0)
 	s := l.shard(shard)
 	if isHandedOver {
 		s.pinNext(plugins.Delete)
-		l.lastDelete = &handover{shard: shard, change: len(s.kinds)}
+		l.lastDelete = &handover{shard: shard, change: s.len()}
 	}
-	s.addRowless(c, plugins.Delete, key)
+	l.addRowless(s, c, plugins.Delete, key)
 }
 
-func shardOf(key []byte) int {
-	var keys hashtable.Keys
-	keys.Append([]*tuple.Vector{{Type: tuple.String, Bytes: key, Spans: []tuple.Span{{End: uint32(len(key))}}}}, 1)
-	return keys.Shard(0)
+// keyOf returns a list of one key.
+func keyOf(text []byte) *hashtable.Keys {
+	keys := new(hashtable.Keys)
+	keys.Append([]*tuple.Vector{{Type: tuple.String, Bytes: text, Spans: []tuple.Span{{End: uint32(len(text))}}}}, 1)
+	return keys
 }
 
 // allHandovers includes the last Delete, whose other half may be in a later log.
@@ -252,12 +323,10 @@ func (l *Log) allHandovers() []handover {
 // compact keeps only the last change of each key, among those that are not pinned. So a
 // log's memory follows its keys, and not the number of changes.
 func (s *shardLog) compact(schema tuple.Schema) {
-	var keys hashtable.Keys
 	var distinct hashtable.Table
 	n := len(s.kinds) - s.pinned
-	keys.Append([]*tuple.Vector{new(s.keys.Window(s.pinned, len(s.kinds)))}, n)
 	ids := make([]uint32, n)
-	distinct.Intern(&keys, tuple.Sequence(n), ids)
+	distinct.Intern(&s.keys, tuple.Sequence(len(s.kinds))[s.pinned:], ids)
 	if 2*distinct.Len() > n {
 		s.compactAt = 4 * len(s.kinds) // little to gain, as in a first load
 		return
@@ -281,7 +350,7 @@ func (s *shardLog) compact(schema tuple.Schema) {
 		}
 	}
 	oldKeys, oldRows := s.keys, s.rows
-	s.keys, s.kinds, s.rows, s.compactAt = tuple.NewVector(tuple.String), kinds, tuple.NewChunk(schema), 2*len(kinds)
-	s.keys.AppendRows(oldKeys, changes)
+	s.keys, s.kinds, s.rows, s.compactAt = hashtable.Keys{}, kinds, tuple.NewChunk(schema), 2*len(kinds)
+	s.keys.Take(&oldKeys, changes)
 	s.rows.AppendRows(oldRows, rows)
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"slices"
 
+	"tridentctl/executor/internal/state/kv"
 	"tridentctl/plugins"
 	"tridentctl/plugins/hashtable"
 	"tridentctl/plugins/tuple"
@@ -15,8 +16,12 @@ const none = hashtable.Missing
 // shard holds some of a table's keys. Rows are only appended, so that a batch copies its
 // rows a column at a time and the old ones can still be withdrawn. Replaced rows are
 // dropped between batches.
+//
+// If the table is not resident, a shard lasts for one batch, and has only that batch's keys.
 type shard struct {
 	schema   tuple.Schema
+	number   int
+	stored   *kv.Stored // nil if the table is resident
 	keys     hashtable.Table
 	rowOf    []uint32 // by key
 	rows     *tuple.Chunk
@@ -25,15 +30,24 @@ type shard struct {
 	liveSize int    // of the rows, after the last compaction
 
 	progress
-	touched    []touch
-	isTouched  []bool       // by key
-	inherited  *tuple.Chunk // the row that the next change takes unchanged values from, if not its key's own
-	unresolved []Unresolved
+	touched   []touch
+	isTouched []bool       // by key
+	inherited *tuple.Chunk // the row that the next change takes unchanged values from, if not its key's own
+	truncated bool         // by this batch
 
-	// The result of a batch.
+	// Of a batch's result, unless that is in the spool.
 	changed          []uint32 // keys
 	withdrawn, added []uint32 // rows
-	unflushed        []byte
+	result
+}
+
+// result is what is left of a batch's work on a shard, once its rows are dropped.
+type result struct {
+	unresolved []Unresolved
+	parts      []blob
+	// Rows that the batch withdraws and adds, as a part's values.
+	spooledWithdrawn, spooledAdded []blob
+	addsParts                      bool // it adds the visible rows of its parts, and does nothing else
 }
 
 // progress is how far a shard has come through the logs of a batch.
@@ -47,10 +61,17 @@ type progress struct {
 // touch is a key that the batch wrote, with the row that it had before.
 type touch struct{ key, row uint32 }
 
-func (s *shard) begin() {
+func (s *shard) begin(stored *kv.Stored) {
 	s.progress = progress{ids: emptied(s.ids)}
 	s.touched, s.changed, s.withdrawn, s.added = emptied(s.touched), emptied(s.changed), emptied(s.withdrawn), emptied(s.added)
-	s.unresolved = nil
+	s.stored, s.truncated, s.result = stored, false, result{}
+}
+
+// drop frees the keys and rows.
+func (s *shard) drop() {
+	if s.rows == nil || s.keys.Len() > 0 {
+		*s = shard{schema: s.schema, number: s.number, rows: tuple.NewChunk(s.schema), result: s.result}
+	}
 }
 
 // emptied keeps a slice's memory, unless a large batch left it.
@@ -63,37 +84,52 @@ func emptied[T any](s []T) []T {
 
 // advance makes this shard's changes in all but the last of the logs, and in that one up
 // to the given change, or to its end if that is -1.
-func (s *shard) advance(logs []*Log, shard, until int) {
+func (s *shard) advance(logs []*Log, until int) error {
 	for s.log < len(logs) {
-		log := &logs[s.log].shards[shard]
+		l := logs[s.log]
+		log := &l.shards[s.number]
 		if !s.isOpen {
-			s.open(log)
+			if err := log.unseal(s.schema, l.spool); err != nil {
+				return err
+			}
+			if err := s.open(log); err != nil {
+				return err
+			}
+			if l.truncates {
+				s.truncate()
+			}
 		}
 		if s.log == len(logs)-1 && until >= 0 {
 			s.run(log, until)
-			return
+			return nil
 		}
 		s.run(log, len(log.kinds))
 		log.reset()
 		s.progress = progress{log: s.log + 1, ids: s.ids}
 	}
+	return nil
 }
 
-func (s *shard) open(log *shardLog) {
+func (s *shard) open(log *shardLog) error {
 	n := len(log.kinds)
 	s.isOpen = true
 	if n == 0 {
-		return
+		return nil
 	}
 	if len(s.touched) == 0 {
 		s.compact()
 	}
-	var keys hashtable.Keys
-	keys.Append([]*tuple.Vector{log.keys}, n)
+	had := s.keys.Len()
 	s.ids = slices.Grow(s.ids[:0], n)[:n]
-	s.keys.Intern(&keys, tuple.Sequence(n), s.ids)
-	added := s.keys.Len() - len(s.rowOf)
+	s.keys.Intern(&log.keys, tuple.Sequence(n), s.ids)
+	added := s.keys.Len() - had
 	s.rowOf, s.isTouched = append(s.rowOf, slices.Repeat([]uint32{none}, added)...), append(s.isTouched, make([]bool, added)...)
+	s.touched = slices.Grow(s.touched, n)
+	if s.stored != nil && added > 0 {
+		if err := s.fetch(tuple.Sequence(s.keys.Len())[had:]); err != nil {
+			return err
+		}
+	}
 
 	s.row = uint32(s.rows.Len)
 	s.isHidden = append(s.isHidden, make([]bool, log.rows.Len)...)
@@ -102,18 +138,23 @@ func (s *shard) open(log *shardLog) {
 	} else {
 		s.rows.AppendRows(log.rows, tuple.Sequence(log.rows.Len))
 	}
-	s.touched = slices.Grow(s.touched, n)
+	return nil
+}
+
+func (s *shard) truncate() {
+	s.truncated = true
+	for key, row := range s.rowOf {
+		if row != none {
+			s.set(uint32(key), none)
+		}
+	}
 }
 
 func (s *shard) run(log *shardLog, until int) {
 	for ; s.change < until; s.change++ {
 		switch key, kind := s.ids[s.change], log.kinds[s.change]; kind {
 		case plugins.Truncate:
-			for key, row := range s.rowOf {
-				if row != none {
-					s.set(uint32(key), none)
-				}
-			}
+			s.truncate()
 		case plugins.Delete:
 			s.set(key, none)
 		default:
@@ -198,13 +239,7 @@ func (s *shard) isSame(a, b uint32) bool {
 }
 
 // size returns about the bytes of the keys and rows, the dead ones included.
-func (s *shard) size() int {
-	size := 16 * len(s.rowOf)
-	for _, column := range s.rows.Columns {
-		size += column.Size()
-	}
-	return size
-}
+func (s *shard) size() int { return 16*len(s.rowOf) + sizeOf(s.rows) }
 
 func (s *shard) liveKeys() []uint32 {
 	keys := make([]uint32, 0, len(s.rowOf))

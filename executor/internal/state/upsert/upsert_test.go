@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"tridentctl/executor/internal/memory"
 	"tridentctl/executor/internal/state"
 	"tridentctl/plugins"
 	"tridentctl/plugins/tuple"
@@ -128,14 +129,26 @@ func inTurn(work func(int) error) error {
 	return nil
 }
 
-func count(counts map[string]int, rows *tuple.Chunk, places []uint32, weight int) {
-	for _, place := range places {
-		row := string(rows.FormatArray(nil, int(place)))
-		if counts[row] += weight; counts[row] == 0 {
-			delete(counts, row)
+func countInto(counts map[string]int) Visit {
+	return func(rows *tuple.Chunk, places []uint32, weight int64) error {
+		for _, place := range places {
+			row := string(rows.FormatArray(nil, int(place)))
+			if counts[row] += int(weight); counts[row] == 0 {
+				delete(counts, row)
+			}
 		}
+		return nil
 	}
 }
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func newSpool() *Spool { return NewSpool(memory.Unbounded) }
 
 func load(t *testing.T, parts [][]byte) *Table {
 	table := NewTable(schema)
@@ -151,11 +164,13 @@ func TestBatchesLogsAndRestartsChangeNothing(t *testing.T) {
 	for seed := range uint64(60) {
 		r := rand.New(rand.NewPCG(seed, 0))
 		keys, m, table := 1+r.IntN(1<<r.IntN(8)), &model{rows: map[string]change{}}, NewTable(schema)
-		logs := []*Log{NewLog(schema), NewLog(schema), NewLog(schema)}
+		spool := NewSpool(1 << r.IntN(24))
+		logs := []*Log{NewLog(schema, spool), NewLog(schema, spool), NewLog(schema, spool)}
 		seen, number := map[string]int{}, 0
 		var stored [][]byte
 		for batch := range 30 {
 			m.unresolved = nil
+			spool.Reset()
 			for _, log := range logs {
 				log.Reset()
 				for range r.IntN(3) {
@@ -164,22 +179,19 @@ func TestBatchesLogsAndRestartsChangeNothing(t *testing.T) {
 						list[i] = randomChange(r, keys)
 						m.apply(list[i], number+i)
 					}
-					log.Add(changesOf(list, number))
+					must(t, log.Add(changesOf(list, number)))
 					number += len(list)
 				}
 			}
-			unresolved, err := table.Apply(logs, state.Batch{Logged: true}, inTurn)
+			unresolved, err := table.Apply(logs, spool, state.Batch{Logged: true}, inTurn)
 			var places []string
 			for _, u := range unresolved {
 				places = append(places, u.Where)
 			}
 			current := map[string]int{}
 			for shard := range state.Shards {
-				rows, withdrawn, added := table.Changes(shard)
-				count(seen, rows, withdrawn, -1)
-				count(seen, rows, added, 1)
-				rows, all := table.Current(shard)
-				count(current, rows, all, 1)
+				must(t, table.EachChange(shard, countInto(seen)))
+				must(t, table.EachCurrent(shard, countInto(current)))
 			}
 			if want := m.visible(); err != nil || !maps.Equal(seen, want) || !maps.Equal(current, want) || !slices.Equal(places, m.unresolved) {
 				t.Fatalf("seed %d, batch %d: %v\nchanges add up to %v\ncurrent %v\nwant %v\nunresolved %v, want %v", seed, batch, err, seen, current, want, places, m.unresolved)
@@ -198,35 +210,37 @@ func TestBatchesLogsAndRestartsChangeNothing(t *testing.T) {
 }
 
 func TestMemoryFollowsKeysNotChanges(t *testing.T) {
-	table, log := NewTable(schema), NewLog(schema)
-	log.Add(changesOf([]change{{key: "k", text: "first"}, {key: "k", isUnchanged: true}}, 0))
+	table, log := NewTable(schema), NewLog(schema, newSpool())
+	must(t, log.Add(changesOf([]change{{key: "k", text: "first"}, {key: "k", isUnchanged: true}}, 0)))
 	list := make([]change, 1000)
 	for round := range 100 {
 		for i := range list {
 			list[i] = change{key: "k", n: int64(1000*round + i), kind: plugins.ChangeKind((i + 1) % 2)}
 		}
-		log.Add(changesOf(list, 0))
+		must(t, log.Add(changesOf(list, 0)))
 	}
-	shard := shardOf([]byte("k"))
+	shard := keyOf([]byte("k")).Shard(0)
 	if held := len(log.shards[shard].kinds); held > leastCompacted {
 		t.Errorf("the log holds %d changes to one key", held)
 	}
 	for batch := range 100 {
-		if unresolved, err := table.Apply([]*Log{log}, state.Batch{}, inTurn); err != nil || unresolved != nil {
+		if unresolved, err := table.Apply([]*Log{log}, log.spool, state.Batch{}, inTurn); err != nil || unresolved != nil {
 			t.Fatal(unresolved, err)
 		}
-		if rows, current := table.Current(shard); len(current) != 1 || rows.Columns[0].Ints[current[0]] != 99999+int64(batch) || batch > 0 && rows.Len > 4 {
-			t.Fatalf("batch %d: %d rows are held, and %v are current", batch, rows.Len, current)
+		current, held := map[string]int{}, table.shards[shard].rows.Len
+		must(t, table.EachCurrent(shard, countInto(current)))
+		if !maps.Equal(current, map[string]int{fmt.Sprintf("[%d,null]", 99999+batch): 1}) || batch > 0 && held > 4 {
+			t.Fatalf("batch %d: %d rows are held, and %v are current", batch, held, current)
 		}
 		log.Reset()
-		log.Add(changesOf([]change{{key: "k", n: 100000 + int64(batch)}}, 0))
+		must(t, log.Add(changesOf([]change{{key: "k", n: 100000 + int64(batch)}}, 0)))
 	}
 }
 
 func FuzzLoad(f *testing.F) {
-	table, log := NewTable(schema), NewLog(schema)
-	log.Add(changesOf([]change{{key: "a", text: "x"}, {key: "b"}, {key: "a", kind: plugins.Delete, link: "1"}}, 0))
-	if _, err := table.Apply([]*Log{log}, state.Batch{}, inTurn); err != nil {
+	table, log := NewTable(schema), NewLog(schema, newSpool())
+	must(f, log.Add(changesOf([]change{{key: "a", text: "x"}, {key: "b"}, {key: "a", kind: plugins.Delete, link: "1"}}, 0)))
+	if _, err := table.Apply([]*Log{log}, log.spool, state.Batch{}, inTurn); err != nil {
 		f.Fatal(err)
 	}
 	for _, part := range table.Snapshot() {
@@ -252,11 +266,11 @@ func BenchmarkFirstLoad(b *testing.B) {
 		runs = append(runs, changesOf(list, first))
 	}
 	for b.Loop() {
-		log := NewLog(schema)
+		log := NewLog(schema, newSpool())
 		for _, run := range runs {
-			log.Add(run)
+			must(b, log.Add(run))
 		}
-		if _, err := NewTable(schema).Apply([]*Log{log}, state.Batch{Logged: true}, inTurn); err != nil {
+		if _, err := NewTable(schema).Apply([]*Log{log}, log.spool, state.Batch{Logged: true}, inTurn); err != nil {
 			b.Fatal(err)
 		}
 	}
