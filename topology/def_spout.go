@@ -64,7 +64,6 @@ func (l *loader) readSpout(e config.Entry) *spoutDef {
 }
 
 func (l *loader) readWatermark(spout *Spout, def config.Value) *Watermark {
-	name := def.Get("field")
 	if !def.IsSet() {
 		return nil
 	}
@@ -72,12 +71,21 @@ func (l *loader) readWatermark(spout *Spout, def config.Value) *Watermark {
 		diag.Errorf(def, "updating", "remove it; to group rows by time, use truncate_time and persistent_aggregate", "spout %q gives changes to a table, so it has no event time", spout.Name)
 		return nil
 	}
+	w := l.readWatermarkKeys(l.ScopeOf(spout.Plugin.Schema(), fmt.Sprintf("spout %q", spout.Name)), def)
+	if w != nil {
+		w.Timeline = &Timeline{Spout: spout}
+	}
+	return w
+}
+
+// readWatermarkKeys returns a watermark that has no timeline yet, or nil after a mistake.
+func (l *loader) readWatermarkKeys(fields yaml.Scope, def config.Value) *Watermark {
 	for _, key := range []string{"idle", "max_ahead"} {
 		if v := def.Get(key); v.IsSet() && v.IsValid() && v.Duration() == 0 {
 			diag.Errorf(v, "value", "to turn it off, leave it out", "%s must be longer than 0s", key)
 		}
 	}
-	fields, field := l.ScopeOf(spout.Plugin.Schema(), fmt.Sprintf("spout %q", spout.Name)), -1
+	name, field := def.Get("field"), -1
 	if name.IsSet() && name.IsValid() {
 		field = fields.Field(name)
 	}
@@ -86,7 +94,7 @@ func (l *loader) readWatermark(spout *Spout, def config.Value) *Watermark {
 		return nil
 	}
 	return &Watermark{
-		EventTime: EventTime{field, &Timeline{Spout: spout}},
+		EventTime: EventTime{Field: field},
 		Delay:     def.Get("delay").Duration(), Idle: def.Get("idle").Duration(), MaxAhead: def.Get("max_ahead").Duration(),
 	}
 }

@@ -11,7 +11,7 @@ import (
 
 // Timeline is a watermark: a promise that later tuples have no earlier time.
 //
-// It is a spout's own, or that of a node that holds tuples back, or else the least of
+// It is a spout's own, or that of a node that assigns it or holds tuples back, or else the least of
 // its inputs.
 type Timeline struct {
 	Spout  *Spout
@@ -147,7 +147,7 @@ func (c *cursor) eventTimeHint() string {
 	if c.at.timesDropped {
 		return "a join within forever has no watermark; give it a range of time instead, as in within: 5m"
 	}
-	return "give each spout watermark: {field: FIELD, delay: 2s}; a copy of that field keeps it, but a computed time does not"
+	return "give each spout watermark: {field: FIELD, delay: 2s}; a copy of that field keeps it, and a computed time gets one from the operation watermark, with the same keys"
 }
 
 // holdBack is for a node that buffers tuples, so that its output lags behind its input. It

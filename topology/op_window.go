@@ -28,7 +28,7 @@ var opWindow = &operation{
 	name: "window", usage: "window: {tumbling: 1m, time: FIELD, aggregate: {FIELD: AGGREGATE}}",
 	doc: "Aggregates across batches by spans of time or runs of tuples, and gives a tuple for each group when its window closes.",
 	shape: config.Object(
-		config.Field{Name: "tumbling", Shape: lengthShape, Doc: "Back-to-back windows of this duration, or of this many tuples."},
+		config.Field{Name: "tumbling", Shape: lengthShape, Doc: "Back-to-back windows of this duration, of this many tuples, or of a week, month, quarter or year."},
 		config.Field{Name: "sliding", Doc: "Overlapping windows, as in sliding: {size: 1m, every: 10s}.", Shape: config.Object(
 			config.Field{Name: "size", Shape: lengthShape, Required: true, Doc: "How long each window is: a duration, or a number of tuples."},
 			config.Field{Name: "every", Shape: lengthShape, Required: true, Doc: "How far apart windows are: a duration, or a number of tuples."},
@@ -64,9 +64,11 @@ type Window struct {
 	// Size and Every are nanoseconds or tuples, and equal if the window tumbles.
 	// A session's Size is its gap, and its Every is 0.
 	Size, Every int64
-	Zone        *timefmt.Zone // or nil
-	Time        EventTime     // of the input, if it measures event time
-	Late        *Write        // or nil
+	// Calendar is set for tumbling weeks, months and the like. Size is then the longest of them.
+	Calendar timefmt.Period
+	Zone     *timefmt.Zone // or nil
+	Time     EventTime     // of the input, if it measures event time
+	Late     *Write        // or nil
 	// Early makes the output updating: it has each open window's result so far.
 	Early bool
 	// Starts and Ends are the watermarks of the output's bounds.
@@ -108,7 +110,7 @@ func lowerWindow(c *cursor, u use) {
 
 func (s *Window) signature(input tuple.Schema) logical.Window {
 	return logical.Window{
-		Measure: string(s.Measure), Counts: s.Measure == ByCount, Size: s.Size, Every: s.Every, Early: s.Early,
+		Measure: string(s.Measure), Counts: s.Measure == ByCount, Size: s.Size, Every: s.Every, Early: s.Early, Calendar: string(s.Calendar),
 		Time: s.Time.name(input), Zone: s.zoneName(), Key: input.Pick(s.Key), Calls: signatures(s.Calls),
 	}
 }
@@ -138,6 +140,10 @@ func (c *cursor) windowLengths(step *Window, args config.Value) bool {
 		return step.readSliding(v.Get("size"), v.Get("every"))
 	}
 	c.detail(kinds[0] + " " + v.Written())
+	if period := timefmt.Period(v.Text()); kinds[0] == "tumbling" && period.Longest() > 0 {
+		step.Calendar, step.Size, step.Every = period, int64(period.Longest()), int64(period.Longest())
+		return true
+	}
 	step.Size, step.Measure = readLength(v)
 	if kinds[0] == "tumbling" {
 		step.Every = step.Size
@@ -152,6 +158,10 @@ func readLength(v config.Value) (int64, WindowMeasure) {
 	}
 	if strings.Trim(v.Text(), "0123456789_+- ") == "" {
 		return v.As(countShape).Int(), ByCount
+	}
+	if timefmt.Period(v.Text()).Longest() > 0 {
+		diag.Errorf(v, "value", "write tumbling: "+v.Text()+", or give a duration such as 30d", "only a tumbling window can follow the calendar")
+		return 0, ""
 	}
 	v = v.As(config.Duration)
 	switch {
@@ -253,5 +263,5 @@ func (s *Window) reads(_ int, _, input []bool) {
 }
 
 func (s *Window) definition() string {
-	return fmt.Sprint("window ", s.Key, spellCalls(s.Calls), s.Measure, s.Size, s.Every, s.zoneName(), s.Time.Field, s.Early)
+	return fmt.Sprint("window ", s.Key, spellCalls(s.Calls), s.Measure, s.Size, s.Every, s.zoneName(), s.Time.Field, s.Early, s.Calendar)
 }

@@ -26,7 +26,7 @@ type operation struct {
 var operations = slices.Concat([]*operation{
 	opEach, opMap, opFilter, opProject, opExplode, opPeek, opFunction, opName, opParallelism,
 	opGroupBy, opPartitionAggregate, opAggregate, opPersistentAggregate,
-	opStateQuery, opFirstN, opTop, opWindow, opOver, opPartitionPersist, opDedupe, opSink,
+	opStateQuery, opFirstN, opTop, opWatermark, opWindow, opOver, opPartitionPersist, opDedupe, opSink,
 }, opRepartitions)
 
 // source is a way for a stream to start.

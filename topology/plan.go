@@ -66,16 +66,18 @@ type BatchGroup struct {
 
 // Spout is a source of batches.
 type Spout struct {
-	ID          string // spout0, spout1, ...
-	Name        string // the user's name for it, or the DRPC function
-	Stream      string // s0, s1, ...
-	Kind        SpoutKind
-	Plugin      plugins.Spout // nil for DRPC
-	BatchSize   int           // the most rows a partition gives one batch; 0 for any number
-	Watermark   *Watermark    // or nil
-	Parallelism int
-	Node        *Node
-	Group       *BatchGroup
+	ID        string // spout0, spout1, ...
+	Name      string // the user's name for it, or the DRPC function
+	Stream    string // s0, s1, ...
+	Kind      SpoutKind
+	Plugin    plugins.Spout // nil for DRPC
+	BatchSize int           // the most rows a partition gives one batch; 0 for any number
+	Watermark *Watermark    // or nil
+	// FeedsWatermark is set if the operation `watermark` is downstream, and so must know of all partitions.
+	FeedsWatermark bool
+	Parallelism    int
+	Node           *Node
+	Group          *BatchGroup
 	// Settings is a digest of all the spout's keys but its parallelism. Input that was
 	// assigned to a txid under other settings is not replayed.
 	Settings string

@@ -210,13 +210,17 @@ func prepareFormat(ch *checker, n *node) func(*call) {
 func prepareTruncate(ch *checker, n *node) func(*call) {
 	var size int64
 	period := n.args[1]
-	if period.constant() && period.typ == duration {
+	switch {
+	case !period.constant():
+	case period.typ == duration:
 		size = period.value.Ints[0]
-	} else if period.constant() {
+	case timefmt.Period(period.text()).Longest() > 0:
+		return prepareCalendarTruncate(ch, n, timefmt.Period(period.text()))
+	default:
 		size, _ = parseDuration(period.text())
 	}
 	if size <= 0 {
-		ch.errorf(period.at, `the period of truncate_time must be a positive constant such as "10s", "1h" or "1d"`)
+		ch.errorf(period.at, `the period of truncate_time must be a positive constant such as "10s", "1h" or "1d", or "week", "month", "quarter" or "year"`)
 	}
 	zone, ok := ch.zone(n, 2)
 	if !ok || size <= 0 {
@@ -225,6 +229,20 @@ func prepareTruncate(ch *checker, n *node) func(*call) {
 	return func(c *call) {
 		for i := range c.rows {
 			ns, err := zone.Truncate(c.args[0].Ints[i], size)
+			c.setInt(i, ns, err)
+		}
+	}
+}
+
+func prepareCalendarTruncate(ch *checker, n *node, period timefmt.Period) func(*call) {
+	zone, ok := ch.zone(n, 2)
+	if !ok {
+		return nil
+	}
+	calendar := timefmt.NewCalendar(period, zone)
+	return func(c *call) {
+		for i := range c.rows {
+			ns, err := calendar.Truncate(c.args[0].Ints[i])
 			c.setInt(i, ns, err)
 		}
 	}

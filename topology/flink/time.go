@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"tridentctl/plugins/timefmt"
 	"tridentctl/topology/expr"
 )
 
@@ -101,6 +102,9 @@ func (e *expression) parseTime(t *expr.Term) string {
 }
 
 func (e *expression) truncateTime(t *expr.Term) string {
+	if period := t.Arguments[1]; period.Type != expr.Duration && timefmt.Period(period.Value.Text(0)).Longest() > 0 {
+		return e.refuse(`group by format_time(t, "%Y-%m", ZONE) or the like`, "periods of the calendar are not translated to Flink")
+	}
 	value, zone, period := e.write(t.Arguments[0]), zoneOf(t), periodOf(t.Arguments[1])
 	// past is how far a clock is into its period, also before 1970.
 	past := func(clock string) string {

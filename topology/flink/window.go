@@ -23,6 +23,10 @@ func (o *operation) window(step *topology.Window) relation {
 		refuse(o.args.Get("early"), "remove it, to get each result when its window closes", "early results of a window have no translation for Flink")
 		return refused(o.node.Schema)
 	}
+	if step.Calendar != "" {
+		refuse(o.args.Get("tumbling"), `group by format_time(t, "%Y-%m", ZONE) or the like, and use persistent_aggregate`, "windows on Flink have a fixed length")
+		return refused(o.node.Schema)
+	}
 	refuseLate(o.args)
 	if step.Zone != nil && step.Zone.Location().String() != "UTC" {
 		refuse(o.args.Get("zone"), `group by truncate_time(t, "1d", ZONE) and use persistent_aggregate`, "windows on Flink align to UTC")

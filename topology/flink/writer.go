@@ -128,6 +128,8 @@ func (o *operation) write() relation {
 		return o.refuse("add within, as in within: 5m", "a join without within works on a batch, and Flink has no batches")
 	case *topology.Scan:
 		return o.refuse("look rows up by key", "a state cannot be scanned on Flink")
+	case *topology.AssignWatermark:
+		return o.refuse("read the time in the spout, and give that the watermark", "on Flink only a table has a watermark")
 	case *topology.Peek:
 		return o.refuse("remove it, or write to a file sink", "peek cannot log from a Flink cluster")
 	default:

@@ -99,7 +99,7 @@ func NewGroup(c Config) (*Group, error) {
 	for _, s := range c.Plan.Spouts {
 		env := c.SpoutEnv
 		env.Name, env.Needed, env.Wake = s.Name, c.Program.Needed(s), g.wake.Raise
-		env.OmitFinished, env.OmitCaughtUp = true, s.Watermark == nil
+		env.OmitFinished, env.OmitCaughtUp = true, s.Watermark == nil && !s.FeedsWatermark
 		executor, err := spout.New(s, spout.Config{Env: env, Log: c.Log, Supervisor: c.Supervisor, Sharing: &g.Sharing, MaxBytes: c.Settings.MaxBytes})
 		if err != nil {
 			return g, err

@@ -96,7 +96,7 @@ func placeOf(group *topology.BatchGroup, node *topology.Node) string {
 
 func describeStep(n *topology.Node) string {
 	switch step := n.Step.(type) {
-	case *topology.Pass, *topology.Repartition, *topology.Peek, *topology.Write:
+	case *topology.Pass, *topology.Repartition, *topology.Peek, *topology.Write, *topology.AssignWatermark:
 		return ""
 	case *topology.Filter:
 		return fmt.Sprintln("filter", step.Condition)

@@ -45,6 +45,8 @@ func define(n *pipeline.Node) pipeline.Definition {
 
 	case *topology.Read:
 		return read.Define(n, step.Spout)
+	case *topology.AssignWatermark:
+		return read.DefineWatermark(n, step)
 	case *topology.Aggregate:
 		return aggregate.Define(n, step)
 	case *topology.PersistentAggregate:

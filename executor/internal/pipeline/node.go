@@ -75,3 +75,6 @@ func (n *Node) InputInApply() bool { return n.inputInApply }
 
 // CallsOutInApply reports whether the node calls a user's code or another process during Run.Apply.
 func (n *Node) CallsOutInApply() bool { return n.definition.CallsOut && n.inputInApply }
+
+// Spouts returns the spouts upstream of the node.
+func (n *Node) Spouts() []*topology.Spout { return n.spouts }

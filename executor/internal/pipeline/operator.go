@@ -101,6 +101,8 @@ type Definition struct {
 	// NewState, if set, returns the node's operator state, empty. The plan's node gives its
 	// name and signature.
 	NewState func() state.Table
+	// PassesOn is set if the output does not depend on the operator state, so it need not wait for Apply.
+	PassesOn bool
 	// Queries is the state that the node looks into, if any.
 	Queries *topology.State
 	// ReadsState is set if the output depends on a state that a stream writes.

@@ -27,14 +27,14 @@ func Compile(group *topology.BatchGroup, policy topology.ErrorPolicy, define fun
 			n.Inputs = append(n.Inputs, parent)
 			n.inputInApply = n.inputInApply || parent.inApply
 		}
+		n.findSpouts()
 		n.definition = define(n)
 		if n.definition.NewState != nil {
 			n.Descriptor = &state.Descriptor{
 				Name: n.Stored.ID.String(), Signature: n.Stored.Signature.String(), New: n.definition.NewState, Node: planned,
 			}
 		}
-		n.inApply = n.inputInApply || n.Descriptor != nil && (len(n.Inputs) > 0 || n.Updating) || n.definition.ReadsState
-		n.findSpouts()
+		n.inApply = n.inputInApply || n.Descriptor != nil && !n.definition.PassesOn && (len(n.Inputs) > 0 || n.Updating) || n.definition.ReadsState
 		byPlan[planned] = n
 		p.nodes = append(p.nodes, n)
 	}

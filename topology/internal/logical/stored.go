@@ -1,6 +1,7 @@
 package logical
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -76,6 +77,7 @@ type Window struct {
 	Counts      bool   // they are numbers of tuples, not nanoseconds
 	Size, Every int64  // Every is 0 for a session
 	Time, Zone  string // either may be empty
+	Calendar    string // the period, such as month, that stands in for Size
 	Early       bool
 	Key         tuple.Schema
 	Calls       []Call
@@ -87,7 +89,7 @@ func (s Window) String() string {
 	case 0:
 		fmt.Fprintf(&b, "session %s", s.length(s.Size))
 	case s.Size:
-		fmt.Fprintf(&b, "tumbling %s", s.length(s.Size))
+		fmt.Fprintf(&b, "tumbling %s", cmp.Or(s.Calendar, s.length(s.Size)))
 	default:
 		fmt.Fprintf(&b, "sliding %s every %s", s.length(s.Size), s.length(s.Every))
 	}

@@ -123,7 +123,7 @@ func (t *Tracker) tell(log *lateLog, batch shortfall, kind, fate string) {
 	t.run.Log().Warn(message)
 }
 
-// delayOf returns the longest delay among the spouts that a timeline waits for.
+// delayOf returns the longest delay among the watermarks that a timeline waits for.
 func delayOf(t *topology.Timeline, seen map[*topology.Timeline]bool) (delay time.Duration) {
 	if t == nil || seen[t] {
 		return 0
@@ -131,6 +131,11 @@ func delayOf(t *topology.Timeline, seen map[*topology.Timeline]bool) (delay time
 	seen[t] = true
 	if t.Spout != nil {
 		return t.Spout.Watermark.Delay
+	}
+	if t.Holder != nil {
+		if step, assigns := t.Holder.Step.(*topology.AssignWatermark); assigns {
+			return step.Delay
+		}
 	}
 	for _, in := range t.Inputs {
 		delay = max(delay, delayOf(in, seen))

@@ -14,7 +14,9 @@ import (
 // generator works out a spout's watermark from the event times of its partitions.
 type generator struct {
 	state.Watermark[partitionStatus]
-	spout *topology.Spout
+	keys   *topology.Watermark
+	owner  string // for warnings
+	isRich bool   // the input comes from a rich spout
 
 	now      int64 // of the last batch, or 0
 	due      int64
@@ -29,14 +31,14 @@ type partitionStatus struct {
 	reported bool // during this silence
 }
 
-func newGenerator(spout *topology.Spout) *generator {
-	return &generator{Watermark: state.NewWatermark[partitionStatus](), spout: spout}
+func newGenerator(keys *topology.Watermark, owner string, isRich bool) *generator {
+	return &generator{Watermark: state.NewWatermark[partitionStatus](), keys: keys, owner: owner, isRich: isRich}
 }
 
 // resume starts a batch. Nobody could send to a rich spout while no run was listening,
 // so that time is no silence.
 func (g *generator) resume(now int64) {
-	if g.now == 0 && g.spout.Kind == topology.RichSpout {
+	if g.now == 0 && g.isRich {
 		g.Paced = 0
 		for _, p := range g.Partitions {
 			p.Heard = now
@@ -85,14 +87,14 @@ func nameOf(p plugins.Partition) string { return cmp.Or(p.Name, p.ID) }
 
 // idleAt returns the clock time at which a partition stops counting if it stays silent.
 func (g *generator) idleAt(p *state.PartitionTime[partitionStatus]) int64 {
-	if g.spout.Watermark.Idle == 0 || p.Unstored.behind != 0 {
+	if g.keys.Idle == 0 || p.Unstored.behind != 0 {
 		return eventtime.Max
 	}
-	return eventtime.Add(p.Heard, int64(g.spout.Watermark.Idle))
+	return eventtime.Add(p.Heard, int64(g.keys.Idle))
 }
 
 func (g *generator) lessDelay(at int64) int64 {
-	return eventtime.Add(at, -int64(g.spout.Watermark.Delay))
+	return eventtime.Add(at, -int64(g.keys.Delay))
 }
 
 // advance works out the watermark.
@@ -120,7 +122,7 @@ func followOthers(generators []*generator) {
 	complete := int64(eventtime.Max)
 	for _, g := range generators {
 		if g.Greatest != eventtime.Min {
-			complete = min(complete, eventtime.Add(g.At, int64(g.spout.Watermark.Delay)))
+			complete = min(complete, eventtime.Add(g.At, int64(g.keys.Delay)))
 		}
 	}
 	for _, g := range generators {
@@ -150,7 +152,7 @@ func (g *generator) schedule(awaited int64) {
 
 func (g *generator) Due() int64 {
 	switch {
-	case g.now == 0 && g.spout.Watermark.Idle > 0 && len(g.Partitions) > 0:
+	case g.now == 0 && g.keys.Idle > 0 && len(g.Partitions) > 0:
 		return 1 // only a batch can tell what waits for the watermark
 	case g.due == eventtime.Max:
 		return 0

@@ -62,8 +62,8 @@ func (g *generator) describeQuiet(names []string) string {
 		who = "quiet partition " + listing + " holds"
 	}
 	remedy := "add idle: 1m to its watermark to stop waiting after that long"
-	if idle := g.spout.Watermark.Idle; idle > 0 {
+	if idle := g.keys.Idle; idle > 0 {
 		remedy = fmt.Sprintf("the wait ends after idle: %s", eventtime.FormatDuration(idle))
 	}
-	return fmt.Sprintf("spout %q: %s back the watermark, and so windows and joins; %s", g.spout.Name, who, remedy)
+	return fmt.Sprintf("%s: %s back the watermark, and so windows and joins; %s", g.owner, who, remedy)
 }

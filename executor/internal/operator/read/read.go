@@ -29,8 +29,10 @@ func Define(n *pipeline.Node, spout *topology.Spout) pipeline.Definition {
 		return pipeline.Definition{New: func(r *pipeline.Run) pipeline.Operator { return newRead(r) }}
 	}
 	return pipeline.Definition{
-		NewState: func() state.Table { return newGenerator(spout) },
-		New:      func(r *pipeline.Run) pipeline.Operator { return &timedRead{read: read{run: r, node: n, spout: spout}} },
+		NewState: func() state.Table {
+			return newGenerator(spout.Watermark, fmt.Sprintf("spout %q", spout.Name), spout.Kind == topology.RichSpout)
+		},
+		New: func(r *pipeline.Run) pipeline.Operator { return &timedRead{read: read{run: r, node: n, spout: spout}} },
 	}
 }
 
@@ -86,5 +88,11 @@ func (c *collector) Reject(bad *plugins.BadRecord) error {
 }
 
 func (r *read) Origin(part int) string {
-	return r.spout.Name + "\x00" + r.run.Batch.Input[r.spout][part].Partition
+	return originOf(r.spout, r.run.Batch.Input[r.spout][part].Partition)
+}
+
+const originSeparator = "\x00"
+
+func originOf(spout *topology.Spout, partition string) string {
+	return spout.Name + originSeparator + partition
 }

@@ -9,6 +9,7 @@ import (
 	"tridentctl/executor/internal/pipeline"
 	"tridentctl/plugins"
 	"tridentctl/plugins/tuple"
+	"tridentctl/topology"
 )
 
 // timedRead reads a spout that has a watermark, and keeps that.
@@ -27,20 +28,39 @@ func (t *timedRead) Reset() {
 
 func (t *timedRead) Emitter(inst *pipeline.Instance) func(int) error {
 	next := inst.Output(t.node)
-	var rest pipeline.View
+	timely := timeCheck{inst: inst, node: t.node, watermark: t.spout.Watermark, where: func() string { return t.placeOf(inst.Part) }}
 	return t.decoder(inst, func(in *tuple.Chunk) error {
-		greatest := greatestOf(in.Columns[t.spout.Watermark.Field], in.Len)
-		if ahead := t.spout.Watermark.MaxAhead; ahead > 0 && greatest > eventtime.Add(t.run.Batch.Now, int64(ahead)) {
-			rows, err := t.rejectAhead(inst, in)
-			if err != nil {
-				return err
-			}
-			in = rest.Of(in, rows, nil)
-			greatest = greatestOf(in.Columns[t.spout.Watermark.Field], in.Len)
+		in, greatest, err := timely.take(in)
+		if err != nil {
+			return err
 		}
 		t.greatest[inst.Part] = max(t.greatest[inst.Part], greatest)
 		return next(in)
 	})
+}
+
+// timeCheck applies max_ahead to the chunks of one instance.
+type timeCheck struct {
+	inst      *pipeline.Instance
+	node      *pipeline.Node
+	watermark *topology.Watermark
+	where     func() string
+	rest      pipeline.View
+}
+
+// take returns a chunk without the tuples that are too far ahead, and the greatest time in it.
+func (t *timeCheck) take(in *tuple.Chunk) (*tuple.Chunk, int64, error) {
+	greatest := greatestOf(in.Columns[t.watermark.Field], in.Len)
+	limit := eventtime.Add(t.inst.Run.Batch.Now, int64(t.watermark.MaxAhead))
+	if t.watermark.MaxAhead == 0 || greatest <= limit {
+		return in, greatest, nil
+	}
+	rows, err := t.rejectAhead(in, limit)
+	if err != nil {
+		return nil, 0, err
+	}
+	in = t.rest.Of(in, rows, nil)
+	return in, greatestOf(in.Columns[t.watermark.Field], in.Len), nil
 }
 
 func greatestOf(times *tuple.Vector, n int) int64 {
@@ -57,10 +77,9 @@ func greatestOf(times *tuple.Vector, n int) int64 {
 }
 
 // rejectAhead rejects the tuples that are too far in the future, and returns the other rows.
-func (t *timedRead) rejectAhead(inst *pipeline.Instance, in *tuple.Chunk) (rows []uint32, err error) {
-	w := t.spout.Watermark
-	times, limit := in.Columns[w.Field], eventtime.Add(t.run.Batch.Now, int64(w.MaxAhead))
-	where := t.placeOf(inst.Part)
+func (t *timeCheck) rejectAhead(in *tuple.Chunk, limit int64) (rows []uint32, err error) {
+	w, where := t.watermark, t.where()
+	times := in.Columns[w.Field]
 	for row, at := range times.Ints[:in.Len] {
 		if at <= limit || times.IsNil(row) {
 			rows = append(rows, uint32(row))
@@ -69,7 +88,7 @@ func (t *timedRead) rejectAhead(inst *pipeline.Instance, in *tuple.Chunk) (rows 
 		cause := fmt.Errorf("field %q: %s is in the future by more than max_ahead: %s",
 			t.node.Schema[w.Field].Name, time.Unix(0, at).UTC().Format(time.RFC3339Nano), eventtime.FormatDuration(w.MaxAhead))
 		bad := &plugins.BadRecord{Where: where, Cause: cause, Record: string(in.FormatObject(nil, t.node.Schema, row))}
-		if err := inst.Reject(bad, where); err != nil {
+		if err := t.inst.Reject(bad, where); err != nil {
 			return nil, err
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"sort"
 	"time"
 
+	"tridentctl/plugins/timefmt"
 	"tridentctl/topology"
 )
 
@@ -15,8 +16,9 @@ const day = int64(24 * time.Hour)
 type Grid struct {
 	size, every int64
 	// With a zone, window k runs from tick k to tick k+span.
-	ticks zoneTicks
-	span  int64
+	ticks    zoneTicks
+	span     int64
+	calendar *timefmt.Calendar // if set, window k is its period k
 	// The windows of times from earliest to latest have bounds that a tuple can hold.
 	earliest, latest int64
 }
@@ -24,7 +26,9 @@ type Grid struct {
 func newGrid(step *topology.Window) *Grid {
 	margin := step.Size + step.Every + 3*day
 	g := &Grid{size: step.Size, every: step.Every, earliest: math.MinInt64 + margin, latest: math.MaxInt64 - margin}
-	if step.Zone != nil {
+	if step.Calendar != "" {
+		g.calendar = timefmt.NewCalendar(step.Calendar, step.Zone)
+	} else if step.Zone != nil {
 		g.ticks, g.span = newZoneTicks(step.Zone.Location(), step.Every), step.Size/step.Every
 	}
 	return g
@@ -32,6 +36,9 @@ func newGrid(step *topology.Window) *Grid {
 
 // Start returns the start of a window.
 func (g *Grid) Start(window int64) int64 {
+	if g.calendar != nil {
+		return g.calendar.Start(window)
+	}
 	if g.ticks != nil {
 		return g.ticks.time(window, g.every)
 	}
@@ -40,6 +47,9 @@ func (g *Grid) Start(window int64) int64 {
 
 // End returns the end of a window.
 func (g *Grid) End(window int64) int64 {
+	if g.calendar != nil {
+		return g.calendar.Start(window + 1)
+	}
 	if g.ticks != nil {
 		return g.ticks.time(window+g.span, g.every)
 	}
@@ -48,6 +58,9 @@ func (g *Grid) End(window int64) int64 {
 
 // last returns the last window that holds a time.
 func (g *Grid) last(at int64) int64 {
+	if g.calendar != nil {
+		return g.calendar.Number(at)
+	}
 	if g.ticks != nil {
 		return g.ticks.number(at, g.every)
 	}
@@ -58,6 +71,9 @@ func (g *Grid) last(at int64) int64 {
 // watermark at that time leaves open.
 func (g *Grid) First(at int64) int64 {
 	at = min(max(at, g.earliest), g.latest+g.size+day)
+	if g.calendar != nil {
+		return g.calendar.Number(at)
+	}
 	if g.ticks != nil {
 		return g.ticks.number(at, g.every) - g.span + 1
 	}
