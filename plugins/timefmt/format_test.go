@@ -45,6 +45,8 @@ const parseCases = `
 ||2024-03-05 13:00 PM|set format
 ||2024-03-05 junk|set format
 ||1709649000|unix
+||45356|spreadsheet's count of days
+||45356.6041667|spreadsheet's count of days
 ||2023-02-29|no such day
 ||2024-03-05 25:00|no such time
 ||9999-12-31|1678 to 2261

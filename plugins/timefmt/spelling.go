@@ -12,6 +12,8 @@ var (
 	errSpelling   = errors.New(`expected a time such as 2024-03-05T14:30:00Z; for another spelling set format, as in format: "%d/%m/%y %H:%M"`)
 	errNoYear     = errors.New(`it has no year; a spout's field takes the latest that fits if it has a format, such as "%b %d %H:%M:%S"`)
 	errBareNumber = errors.New(`a bare number needs format: unix, unix_ms, unix_us, unix_ns or a pattern such as "%Y%m%d"`)
+	errSerial     = errors.New(`it looks like a spreadsheet's count of days; format the column as a date before saving, ` +
+		`or read it as a float x and take parse_time(round((x - 25569) * 86400), "unix")`)
 )
 
 // spelling is a time being read without a format.
@@ -89,6 +91,8 @@ func (s *spelling) otherDate() error {
 		s.day = s.number(1, 2)
 	case digits == 8 && (len(s.text) == 8 || len(s.text) > 8 && s.text[8] == 'T'):
 		s.year, s.month, s.day = s.number(4, 4), s.number(2, 2), s.number(2, 2)
+	case digits == 5: // the years 1927 to 2173
+		return errSerial
 	default:
 		return errBareNumber
 	}
