@@ -125,13 +125,16 @@ func newWindowJob(t *testing.T, binary string, random *rand.Rand) (*job, map[str
 	return j, want
 }
 
-func TestKillsChangeNoWindow(t *testing.T) {
+func TestKillsChangeNoWindow(t *testing.T) { tortureOutputs(t, newWindowJob) }
+
+// tortureOutputs kills jobs that come with the lines that each of their output files must have.
+func tortureOutputs(t *testing.T, newJob func(*testing.T, string, *rand.Rand) (*job, map[string][]string)) {
 	binary, k := build(t), &killer{random: rand.New(rand.NewPCG(*seed, 0))}
 	for jobs := uint64(1); k.kills() < *kills/4; jobs++ {
 		if int(jobs) > k.kills()+maxIdleJobs {
 			t.Fatal("jobs finish before kills land; make them longer")
 		}
-		j, want := newWindowJob(t, binary, rand.New(rand.NewPCG(*seed, jobs)))
+		j, want := newJob(t, binary, rand.New(rand.NewPCG(*seed, jobs)))
 		k.finish(t, j)
 		var mismatch error
 		for name, lines := range want {
