@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+
+	"tridentctl/plugins/format/container"
 )
 
 const maxFields = 4096 // as in a topology
@@ -17,11 +19,14 @@ const maxFields = 4096 // as in a topology
 // Layout is how a file is read.
 type Layout struct {
 	Options []Option // `format` and its options
-	Fields  []Field
+	// NilValues are nil in every field.
+	NilValues []string
+	Fields    []Field
 	// Notes tell of guesses, and of anything that will not be read.
 	Notes []string
 
-	refused       int // bad records in the sample
+	misfits       int  // records in the sample that are bad, or short
+	caseMatters   bool // in the names that fields are read from
 	hasLoneQuotes bool
 }
 
@@ -34,9 +39,12 @@ type Field struct {
 	Type   string
 	From   string // the heading or path
 	Format string
+	Scale  int    // of a decimal
 	Note   string // why the type is not the one that the values suggest
 
-	Renamed bool // Name alone would not find From
+	NilValues []string
+	IsMeta    bool // From names a fact about the record
+	Renamed   bool // Name alone would not find From
 	// Label is set for a string with few values, and Amount for a number worth adding up.
 	Label, Amount bool
 }
@@ -47,18 +55,24 @@ func File(path string) (*Layout, error) {
 	if err != nil {
 		return nil, err
 	}
-	l, err := s.checkedLayout(path, false)
-	if (err != nil || l.refused > 0) && bytes.Contains(s.text, []byte(`"`)) {
-		plain, plainErr := s.checkedLayout(path, true)
-		if plainErr == nil && plain.hasLoneQuotes && (err != nil || plain.refused < l.refused) {
+	l, err := s.checkedLayout(path, dialect{})
+	if hasEscapes(s.text) {
+		escaped, escapedErr := s.checkedLayout(path, dialect{escapes: true})
+		if escapedErr == nil && (err != nil || escaped.misfits < l.misfits || escaped.misfits == l.misfits && escaped.isDatabaseExport(s.text)) {
+			l, err = escaped, nil
+		}
+	}
+	if (err != nil || l.misfits > 0) && bytes.Contains(s.text, []byte(`"`)) {
+		plain, plainErr := s.checkedLayout(path, dialect{plainQuotes: true})
+		if plainErr == nil && plain.hasLoneQuotes && (err != nil || plain.misfits < l.misfits) {
 			return plain, nil
 		}
 	}
 	return l, err
 }
 
-func (s *sample) checkedLayout(path string, plainQuotes bool) (*Layout, error) {
-	l, err := s.layout(plainQuotes)
+func (s *sample) checkedLayout(path string, d dialect) (*Layout, error) {
+	l, err := s.layout(d)
 	if err != nil {
 		return nil, err
 	}
@@ -72,28 +86,36 @@ func (s *sample) checkedLayout(path string, plainQuotes bool) (*Layout, error) {
 		l.set("encoding", s.encoding)
 		l.notef("the file is not UTF-8; %s is a guess, so check an accented letter", s.encoding)
 	}
+	if s.hasStrayBytes {
+		l.set("invalid_utf8", "replace")
+		l.notef("a few bytes are not valid UTF-8, and are read as U+FFFD")
+	}
 	if s.partial {
 		l.notef("the types fit the first %d MiB of the file; check them against the rest", sampleBytes>>20)
 	}
-	nameFields(l.Fields, slices.Contains(l.Options, Option{"format", "jsonl"}))
+	nameFields(l.Fields, l.caseMatters)
 	return l, l.try(path, s)
 }
 
-func (s *sample) layout(plainQuotes bool) (*Layout, error) {
+// layout takes from d how a table would use quotes and escapes.
+func (s *sample) layout(d dialect) (*Layout, error) {
 	switch start := bytes.TrimSpace(s.text); {
 	case len(start) == 0:
 		return nil, errors.New("it is empty")
-	case isJSON(start), slices.Contains([]string{".json", ".jsonl", ".ndjson"}, s.extension):
+	case mostFit(s.lead(), container.IsLine):
+		return s.containerLayout()
+	case isJSON(start), slices.Contains([]string{".json", ".jsonl", ".ndjson"}, s.extension), mostFit(s.lead(), isJSON):
 		return s.jsonLayout()
 	}
-	if t := findTable(s, plainQuotes); t != nil {
+	if !s.isNamedTable() {
+		if l := s.logLayout(); l != nil {
+			return l, nil
+		}
+	}
+	if t := findTable(s, d); t != nil {
 		return t.layout(s.partial), nil
 	}
-	return &Layout{
-		Options: []Option{{"format", "lines"}},
-		Fields:  []Field{{From: "line", Type: "string", Label: true}},
-		Notes:   []string{"found no columns, so each line is one field; format: regex can take lines apart"},
-	}, nil
+	return s.linesLayout(), nil
 }
 
 func (l *Layout) set(key, value string) { l.Options = append(l.Options, Option{key, value}) }

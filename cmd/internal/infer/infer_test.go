@@ -25,6 +25,9 @@ func describe(t testing.TB, name, content string) (layout, notes string) {
 	for _, option := range l.Options {
 		parts = append(parts, option.Key+"="+option.Value)
 	}
+	if l.NilValues != nil {
+		parts = append(parts, "nil_values="+strings.Join(l.NilValues, ","))
+	}
 	for _, f := range l.Fields {
 		parts = append(parts, f.Name+": "+f.definition())
 	}
@@ -45,14 +48,17 @@ func TestCSVColumnsKeepTheirData(t *testing.T) {
 		"1234567890.123456789012":              "string",
 		"1.5e999":                              "string",
 		"12E3":                                 "string",
-		"1|N/A":                                "string",
-		"1|-":                                  "string",
+		"1|N/A":                                "{type: int, nil_values: [N/A]}",
+		"1|inf":                                "string",
+		"NA|DE":                                "string",
+		"1|x|N/A":                              "string",
+		"1|-":                                  `{type: int, nil_values: ["-"]}`,
 		"$1.50":                                "string",
 		`"1,234"|"12,345"`:                     "string",
 		"TRUE|false":                           "bool",
 		"NO|yes":                               "string",
 		"2026-01-02|2026-01-02T03:04:05+01:00": "time",
-		"2026-01-02|9999-12-31":                "string",
+		"2026-01-02|9999-12-31":                `{type: time, nil_values: ["9999-12-31"]}`,
 		"20260102":                             "int",
 		"5 Mar 2026":                           "time",
 		"01/02/2026|03/04/2026":                "string",
@@ -87,7 +93,7 @@ func gzipped(text string) string {
 
 func TestFilesAsPeopleSaveThem(t *testing.T) {
 	const plain = "format=csv item: string n: int"
-	for _, c := range []struct{ name, content, layout, note string }{
+	checkLayouts(t, []layoutCase{
 		{"a.csv", "\ufeffItem,N\r\nrope,1\r\n,\r\n", plain, ""},
 		{"a.csv", "item,n\rrope,1", plain, ""},
 		{"a.csv", "item, n\nrope, 1\nitem, n\n\"a,\nb\", 2\n", plain, ""},
@@ -135,18 +141,49 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		{"a.jsonl", `{"a":{"b.c":1},"x.y":{"z":1},"@t":1}`, `format=jsonl a: json x_y: {type: json, from: x.y} t: {type: int, from: "@t"}`, ""},
 		{"a.jsonl", "{\"a\":1}\n{\"a\":", "format=jsonl a: int", "1 of 2 records cannot be read"},
 
-		{"a.json", "[\n  {\"a\": 1}\n]", "", "jq -c '.[]'"},
-		{"a.json", "{\n  \"a\": 1\n}", "", "jq -c ."},
 		{"a.csv", " \n", "", "it is empty"},
 		{"a.xlsx", "PK\x03\x04", "", "save it as CSV"},
 		{"a.csv", gzipped("a"), "", "name ends in .gz"},
 		{"a.csv", "abcdefgh\x00\x00", "", "not text"},
-	} {
+	})
+}
+
+type layoutCase struct{ name, content, layout, note string }
+
+func checkLayouts(t *testing.T, cases []layoutCase) {
+	t.Helper()
+	for _, c := range cases {
 		layout, notes := describe(t, c.name, c.content)
-		if layout != c.layout || !strings.Contains(notes, c.note) || c.note == "" && notes != "" {
-			t.Errorf("%q:\n got %s (%s)\nwant %s (%s)", c.content, layout, notes, c.layout, c.note)
+		if layout != c.layout || !strings.Contains(notes, c.note) || c.note == "" && notes != "" ||
+			strings.Contains(notes, "cannot be read") != strings.Contains(c.note, "cannot be read") {
+			t.Errorf("%.200q:\n got %s (%s)\nwant %s (%s)", c.content, layout, notes, c.layout, c.note)
 		}
 	}
+}
+
+func TestTextAsItIsExported(t *testing.T) {
+	const plain = "format=csv item: string n: int"
+	checkLayouts(t, []layoutCase{
+		{"a.json", "[\n  {\"a\": 1},\n  {\"b\": true}\n]", "format=jsonl a: int b: bool", ""},
+		{"export", "{\n  \"a\": 1\n}\n{\n  \"a\": 2\n}", "format=jsonl a: int", ""},
+		{"a.json", `{"rows": [{"a": 1}]}`, "format=jsonl rows: list", "the file is one record"},
+		{"a.json", `[{"a": 1}, {"a"`, "", "cut short"},
+		{"a.log", "1}\n{\"a\":1}\n{\"a\":2}\n", "format=jsonl a: int", "1 of 3 records cannot be read"},
+		{"a.json", `{"x":NaN,"s":NaN,"t":"NaN","n":"N/A"}` + "\n" + `{"x":1.5,"s":"a","t":"b","n":1}`,
+			"format=jsonl x: {type: float, nil_values: [NaN]} s: {type: string, nil_values: [NaN]} t: string n: {type: int, nil_values: [N/A]}", ""},
+		{"a.jsonl", strings.Repeat("\x00", 9000) + "{\"a\":1}\n\x00\x00\x00{\"a\":2}\n", "format=jsonl a: int", ""},
+		{"a.csv", `1,"say \"hi\", ok",5` + "\n" + `2,\N,6` + "\n" + `3,"c:\\tmp",\N`,
+			`format=csv escape=\ header=false nil_values=\N column_1: int column_2: string column_3: int`, "as an escape"},
+		{"a.csv", "item,n\na\\,b,1\nc\\\nd,2\n", `format=csv escape=\ item: string n: int`, "as an escape"},
+		{"a.tsv", "item\tn\na\\tb\t\\N\nc\t1\n", `format=tsv escape=\ nil_values=\N item: string n: int`, "as an escape"},
+		{"a.csv", "item,n\nc:\\tmp,\\N\nx,1\n", `format=csv nil_values=\N item: string n: int`, ""},
+		{"a.csv", "item,n\n\\\\nas\\tmp\\,1\n", plain, ""},
+		{"a.csv", "item,n\nrope\nlamp,2\n", "format=csv short_rows=pad item: string n: int", "1 row(s) lack"},
+		{"a.csv", "a,b,c\nx,1\ny,2\nz,3\nw,4,5\n", "format=csv short_rows=pad a: string b: int c: int", "3 row(s) lack"},
+		{"a.csv", "item,n\ncafé crème\xff,1\n", "format=csv invalid_utf8=replace item: string n: int", "U+FFFD"},
+		{"a.csv", "price,weight,cost,fee\n1.10,1.10,1.5,0.00\n2.00,2.00,1.25,NA\n",
+			"format=csv price: {type: decimal, scale: 2} weight: float cost: float fee: {type: decimal, scale: 2, nil_values: [NA]}", ""},
+	})
 }
 
 func TestASampleIsWaryOfCodes(t *testing.T) {
@@ -179,9 +216,13 @@ func TestTheSpoutReadsEveryValueAsItsInferredType(t *testing.T) {
 func FuzzFile(f *testing.F) {
 	f.Add("a;\"b\n\"\n1,5;01/02/2026\n")
 	f.Add(`{"a":{"b":[1]},"":1e5}`)
+	f.Add("a=1 \"b c\"=\\N d\n")
+	f.Add("2026-03-01T10:00:00Z stdout F {\"time\":NaN}\n")
 	f.Fuzz(func(t *testing.T, content string) {
-		if _, notes := describe(t, "a.csv", content); strings.HasPrefix(notes, "its fields cannot be declared") {
-			t.Error(notes)
+		for _, name := range []string{"a.csv", "a.log"} {
+			if _, notes := describe(t, name, content); strings.HasPrefix(notes, "its fields cannot be declared") {
+				t.Error(notes)
+			}
 		}
 	})
 }

@@ -24,24 +24,53 @@ type member struct {
 	children map[string]*member
 
 	texts, numbers            []string
+	notFinite                 []string
 	hasBool, hasList, hasKeys bool
 }
 
+// notFiniteMark is a noncharacter. It starts the string that stands in for a bare NaN or Infinity.
+const notFiniteMark = "\ufdd1"
+
+var stringOrNotFinite = lazily(`"(?:[^"\\\n]|\\.)*"|NaN|-?Infinity`)
+
+// hideNotFinite makes valid JSON of what Python writes.
+func hideNotFinite(text []byte) []byte {
+	if !bytes.Contains(text, []byte("NaN")) && !bytes.Contains(text, []byte("Infinity")) {
+		return text
+	}
+	return stringOrNotFinite().ReplaceAllFunc(text, func(token []byte) []byte {
+		if token[0] == '"' {
+			return token
+		}
+		return []byte(`"` + notFiniteMark + string(token) + `"`)
+	})
+}
+
 func (s *sample) jsonLayout() (*Layout, error) {
-	first, _, _ := bytes.Cut(bytes.TrimSpace(s.text), []byte("\n"))
-	if first[0] == '[' {
-		return nil, errors.New("it is a JSON array, and a spout reads one object a line; `jq -c '.[]'` converts it")
+	valid := &sample{text: hideNotFinite(s.text), partial: s.partial}
+	records, err := valid.records("{invalid_utf8: replace, fields: {record: {type: json, from: $}}}")
+	if err != nil && len(records) == 0 { // Otherwise try reports it, with the file's name.
+		return nil, err
 	}
-	if !json.Valid(first) && (json.Valid(s.text) || string(bytes.TrimSpace(first)) == "{") {
-		return nil, errors.New("its JSON is spread over several lines, and a spout reads one object a line; `jq -c .` converts it")
+	l := jsonLinesLayout(records)
+	const advice = "to read the elements of an array inside it, take that out first, as with `jq .NAME`"
+	switch count := bytes.Count(records, []byte("\n")); {
+	case count == 0 && s.partial:
+		return nil, errors.New("its first JSON value is longer than the sample; " + advice)
+	case count == 1 && slices.ContainsFunc(l.Fields, func(f Field) bool { return f.Type == "list" }):
+		l.notef("the file is one record; %s, or use explode", advice)
 	}
+	return l, nil
+}
+
+func jsonLinesLayout(text []byte) *Layout {
 	root := &member{}
-	for line := range bytes.Lines(s.text) {
+	for line := range bytes.Lines(text) {
 		if line = bytes.TrimSpace(line); bytes.HasPrefix(line, []byte("{")) && json.Valid(line) {
 			root.see(line, 0)
 		}
 	}
-	l := &Layout{Options: []Option{{"format", "jsonl"}}}
+	l := &Layout{Options: []Option{{"format", "jsonl"}}, caseMatters: true}
 	for _, name := range root.names {
 		if name == "$" {
 			l.notef(`the member "$" is left out, since that path means the whole record`)
@@ -49,7 +78,7 @@ func (s *sample) jsonLayout() (*Layout, error) {
 		}
 		l.Fields = root.children[name].appendFields(l.Fields, name, root)
 	}
-	return l, nil
+	return l
 }
 
 // see takes in a value, which is valid JSON.
@@ -66,7 +95,10 @@ func (m *member) see(value []byte, depth int) {
 		}
 	case '"':
 		var text string
-		if json.Unmarshal(value, &text) == nil && text != "" {
+		_ = json.Unmarshal(value, &text) // It is a valid string.
+		if word, isNotFinite := strings.CutPrefix(text, notFiniteMark); isNotFinite {
+			m.notFinite = append(m.notFinite, word)
+		} else if text != "" {
 			m.texts = append(m.texts, text)
 		}
 	default:
@@ -106,6 +138,7 @@ func (m *member) appendFields(fields []Field, path string, root *member) []Field
 		return fields
 	}
 	f := Field{From: path, Type: "string"}
+	nils, otherTexts := splitNils(m.texts)
 	switch {
 	case m.hasKeys, m.hasList && hasScalar:
 		f.Type = "json"
@@ -115,17 +148,20 @@ func (m *member) appendFields(fields []Field, path string, root *member) []Field
 		f.Type, f.Note = "json", "the sample has no value"
 	case len(m.texts)+len(m.numbers) == 0:
 		f.Type = "bool"
-	case m.hasBool, len(m.texts) > 0 && len(m.numbers) > 0:
+	case m.hasBool, len(otherTexts) > 0 && len(m.numbers) > 0:
 		f.Note = "its values are of several types"
 	case len(m.numbers) > 0:
-		f.typeNumbers(m.numbers, plainStyle)
+		if f.typeNumbers(m.numbers, plainStyle); f.Type != "string" {
+			f.addNils(nils)
+		}
 	default:
 		var unquoted Field
 		if unquoted.typeNumbers(m.texts, plainStyle); unquoted.Type != "" {
 			f.Note = "its numbers are in quotes; if they are amounts, " + unquoted.Type + " reads them"
 		}
-		f.typeTexts(m.texts)
+		f.typeWithNils(m.texts, (*Field).typeTexts)
 	}
+	f.addNils(m.notFinite)
 	return append(fields, f)
 }
 

@@ -14,9 +14,11 @@ var (
 	identifier  = lazily(`^[\pL_][\pL\p{Nd}_]*$`)
 
 	// keywords cannot be written bare in an expression.
-	keywords  = strings.Fields("and or not in matches contains startsWith endsWith let if else true false nil")
-	codeWords = strings.Fields("id zip zipcode postcode plz code phone tel mobile fax sku ean upc isbn account version ref no number")
-	timeWords = strings.Fields("at ts time timestamp date created updated year ms")
+	keywords   = strings.Fields("and or not in matches contains startsWith endsWith let if else true false nil")
+	codeWords  = strings.Fields("id zip zipcode postcode plz code phone tel mobile fax sku ean upc isbn account version ref no number")
+	moneyWords = strings.Fields("price amount total subtotal cost revenue sales balance fee tax vat salary paid net gross debit credit usd eur gbp")
+	dateWords  = strings.Fields("date day")
+	timeWords  = strings.Fields("at ts time timestamp date created updated year ms")
 )
 
 func wordsOf(heading string) []string {
@@ -30,6 +32,10 @@ func endsIn(heading string, known []string) bool {
 
 func isCode(heading string) bool     { return endsIn(heading, codeWords) }
 func namesATime(heading string) bool { return endsIn(heading, timeWords) }
+
+func namesMoney(heading string) bool {
+	return slices.ContainsFunc(wordsOf(heading), func(word string) bool { return slices.Contains(moneyWords, word) })
+}
 
 // nameFields gives each field a name of its own that an expression can use bare.
 func nameFields(fields []Field, caseMatters bool) {

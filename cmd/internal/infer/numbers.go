@@ -42,7 +42,8 @@ var (
 func findNumberStyle(columns [][]string, delimiter rune) numberStyle {
 	fitted := make([]int, len(numberStyles))
 	for _, cells := range columns {
-		marked := slices.DeleteFunc(slices.Clone(cells), isDigits)
+		_, values := splitNils(cells)
+		marked := slices.DeleteFunc(slices.Clone(values), isDigits)
 		for i, style := range numberStyles {
 			if !slices.ContainsFunc(marked, func(v string) bool { return !style.pattern().MatchString(typesetMarks.Replace(v)) }) {
 				fitted[i]++
@@ -77,7 +78,7 @@ var (
 	amountLike = lazily(`^[^\pL\pN]{0,3}\pN[\pN.,]*[^\pL\pN]{0,3}$`) // also $5, 5 % and (5)
 )
 
-// typeNumbers makes f an int or a float, or leaves it and says why.
+// typeNumbers makes f an int, a float or a decimal, or leaves it and says why.
 func (f *Field) typeNumbers(values []string, style numberStyle) {
 	found := "int"
 	for i, value := range values {
@@ -93,12 +94,26 @@ func (f *Field) typeNumbers(values []string, style numberStyle) {
 		}
 	}
 	f.Type, f.Amount = found, !isCode(f.From)
+	// A program that always writes two places will go on doing so. With any other, a later value might not fit the scale.
+	if found == "float" && namesMoney(f.From) && !slices.ContainsFunc(values, func(v string) bool { return !style.hasCents(v) }) {
+		f.Type, f.Scale = "decimal", centPlaces
+	}
+	if whole, _, _ := strings.Cut(values[0], style.decimal); len(whole) == 5 && endsIn(f.From, dateWords) {
+		f.Amount, f.Note = false, "it may be a spreadsheet's count of days; if so, format the column as a date before saving"
+	}
 	if found == "int" && namesATime(f.From) {
 		f.Amount = false
 		if unit := map[int]string{10: "unix", 13: "unix_ms"}[len(values[0])]; unit != "" {
 			f.Note = "if it is a time, write {type: time, format: " + unit + "}"
 		}
 	}
+}
+
+const centPlaces = 2
+
+func (s numberStyle) hasCents(value string) bool {
+	_, fraction, _ := strings.Cut(value, s.decimal)
+	return len(fraction) == centPlaces && isDigits(fraction)
 }
 
 const notNumber = "is not a number"

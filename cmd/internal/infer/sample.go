@@ -1,12 +1,14 @@
 package infer
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
 	"errors"
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -26,7 +28,16 @@ type sample struct {
 	extension string // less that of compression
 	encoding  string // "" if the spout needs no telling
 	partial   bool
+	// hasStrayBytes is set for UTF-8 with a few bytes that are not.
+	hasStrayBytes bool
 }
+
+func (s *sample) isNamedTable() bool {
+	return slices.Contains([]string{".csv", ".tsv", ".tab"}, s.extension)
+}
+
+// zerosBeforeLine are what logrotate's copytruncate can leave.
+var zerosBeforeLine = lazily(`(?m)^\x00+`)
 
 func readSample(path string) (*sample, error) {
 	raw, extension, err := readStart(path)
@@ -40,8 +51,11 @@ func readSample(path string) (*sample, error) {
 	if s.text, err = s.decode(raw); err != nil {
 		return nil, err
 	}
+	if bytes.Contains(s.text, []byte("\n\x00")) {
+		s.text = zerosBeforeLine().ReplaceAll(s.text, nil)
+	}
 	if bytes.Count(s.text, []byte{0}) > 1+len(s.text)/1000 {
-		return nil, errors.New("it is not text; give a CSV, TSV or JSON lines file")
+		return nil, errors.New("it is not text; give a CSV, TSV, JSON or log file")
 	}
 	s.text = bytes.ReplaceAll(bytes.ReplaceAll(s.text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
 	if end := bytes.LastIndexByte(s.text, '\n'); s.partial && end > 0 {
@@ -67,8 +81,23 @@ func readStart(path string) (raw []byte, extension string, err error) {
 	if err != nil {
 		return nil, "", err
 	}
-	raw, err = io.ReadAll(io.LimitReader(text, sampleBytes+1))
+	raw, err = io.ReadAll(io.LimitReader(afterZeros(text), sampleBytes+1))
 	return raw, strings.ToLower(filepath.Ext(compression.Trim(path))), cmp.Or(err, text.Close())
+}
+
+// afterZeros skips the zero bytes that start a stream. A single one may be half a character of UTF-16.
+func afterZeros(r io.Reader) io.Reader {
+	buffered := bufio.NewReader(r)
+	if start, _ := buffered.Peek(2); string(start) != "\x00\x00" {
+		return buffered
+	}
+	for {
+		next, err := buffered.Peek(buffered.Size()) // The next read meets an error again.
+		zeros, _ := buffered.Discard(len(next) - len(bytes.TrimLeft(next, "\x00")))
+		if err != nil || zeros < len(next) {
+			return buffered
+		}
+	}
 }
 
 func (s *sample) decode(raw []byte) ([]byte, error) {
@@ -78,12 +107,17 @@ func (s *sample) decode(raw []byte) ([]byte, error) {
 	}
 	head := raw[:min(len(raw), 64)]
 	switch wide := bytes.Count(head, []byte{0}) > len(head)/4; {
-	case bytes.HasPrefix(raw, []byte("\xff\xfe")), bytes.HasPrefix(raw, []byte("\xfe\xff")), bytes.HasPrefix(raw, []byte("\ufeff")):
+	case bytes.HasPrefix(raw, []byte("\xff\xfe")), bytes.HasPrefix(raw, []byte("\xfe\xff")):
+	case bytes.HasPrefix(raw, []byte("\ufeff")):
+		s.hasStrayBytes = !utf8.Valid(whole)
 	case wide && bytes.IndexByte(head, 0)%2 == 1:
 		s.encoding = "utf-16le"
 	case wide:
 		s.encoding = "utf-16be"
-	case !utf8.Valid(whole) && !isMostlyUTF8(whole):
+	case utf8.Valid(whole):
+	case isMostlyUTF8(whole):
+		s.hasStrayBytes = true
+	default:
 		s.encoding = "windows-1252"
 	}
 	fallback := transform.Transformer(transform.Nop)

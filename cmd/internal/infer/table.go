@@ -11,14 +11,18 @@ import (
 // leadRows is how many rows decide the delimiter and the header.
 const leadRows = 200
 
-// hiddenQuote is a noncharacter, which Unicode sets aside for a program's own use.
-const hiddenQuote = "\ufdd0"
+// These are noncharacters, which Unicode sets aside for a program's own use.
+const (
+	hiddenQuote     = "\ufdd0"
+	hiddenDelimiter = "\ufdd2"
+)
 
 // dialect is the characters that give a table its structure.
 type dialect struct {
 	delimiter   rune
 	comment     rune // 0 for none
 	plainQuotes bool
+	escapes     bool // with a backslash
 }
 
 // table is a sample cut into cells.
@@ -26,17 +30,19 @@ type table struct {
 	dialect
 	titles   [][]string // the rows above the header
 	headings []string   // nil if there is no header
-	rows     [][]string // those as wide as the header
+	rows     [][]string // those as wide as the header, or padded to that
+	padded   int
 	width    int
 }
 
 var sepLine = lazily(`^"?(?i:sep)=([^"\n])"?\n`)
 
 // findTable returns nil for text that has no columns.
-func findTable(s *sample, plainQuotes bool) *table {
-	t := findTableIn(s, dialect{plainQuotes: plainQuotes})
+func findTable(s *sample, d dialect) *table {
+	t := findTableIn(s, d)
 	if bytes.HasPrefix(s.text, []byte("#")) || bytes.Contains(s.text, []byte("\n#")) {
-		if rest := findTableIn(s, dialect{comment: '#', plainQuotes: plainQuotes}); rest != nil && rest.hasComments(s.text) {
+		d.comment = '#'
+		if rest := findTableIn(s, d); rest != nil && rest.hasComments(s.text) {
 			return rest
 		}
 	}
@@ -64,7 +70,7 @@ func (t *table) hasComments(text []byte) bool {
 
 func findTableIn(s *sample, d dialect) *table {
 	text, delimiters := s.text, "\t;|," // a comma is the likeliest to be mere text, so it loses a tie
-	named := slices.Contains([]string{".csv", ".tsv", ".tab"}, s.extension)
+	named := s.isNamedTable()
 	if found := sepLine().FindSubmatch(text); found != nil {
 		text, delimiters, named = text[len(found[0]):], string(found[1]), true
 	}
@@ -78,6 +84,7 @@ func findTableIn(s *sample, d dialect) *table {
 	if !named && (best < 0.8 || s.extension == ".log") {
 		return nil
 	}
+	t.width = max(t.width, headerWidth(t.splitRows(text, leadRows)))
 	if t.cut(text); t.width == 1 || t.headings == nil && len(t.titles) == 1 && len(t.titles[0]) == 1 {
 		// One column, whose values may hold commas.
 		d.delimiter = absentDelimiter(text)
@@ -85,6 +92,19 @@ func findTableIn(s *sample, d dialect) *table {
 		t.cut(text)
 	}
 	return t
+}
+
+// headerWidth returns the width of the first row if that looks like a header above rows that are mostly shorter, or else 0.
+func headerWidth(rows [][]string) int {
+	if len(rows) == 0 || countFilled(rows[0]) < len(rows[0]) || slices.ContainsFunc(rows[0], valueLike().MatchString) {
+		return 0
+	}
+	width := len(rows[0])
+	if slices.ContainsFunc(rows, func(row []string) bool { return len(row) > width }) ||
+		!slices.ContainsFunc(rows[1:], func(row []string) bool { return len(row) == width }) {
+		return 0
+	}
+	return width
 }
 
 func absentDelimiter(text []byte) rune {
@@ -98,6 +118,9 @@ func absentDelimiter(text []byte) rune {
 
 // splitRows leaves out rows of empty cells, as the spout does.
 func (d dialect) splitRows(text []byte, most int) (rows [][]string) {
+	if d.escapes {
+		text = []byte(strings.NewReplacer(`\\`, `\`, `\"`, hiddenQuote, `\`+string(d.delimiter), hiddenDelimiter, "\\\n", " ").Replace(string(text)))
+	}
 	if d.plainQuotes {
 		// encoding/csv has no such mode, so the quotes are hidden from it.
 		text = bytes.ReplaceAll(text, []byte(`"`), []byte(hiddenQuote))
@@ -111,7 +134,7 @@ func (d dialect) splitRows(text []byte, most int) (rows [][]string) {
 			break
 		}
 		for i, cell := range row {
-			row[i] = strings.ReplaceAll(strings.TrimSpace(cell), hiddenQuote, `"`)
+			row[i] = strings.ReplaceAll(strings.ReplaceAll(strings.TrimSpace(cell), hiddenQuote, `"`), hiddenDelimiter, string(d.delimiter))
 		}
 		if countFilled(row) > 0 {
 			rows = append(rows, row)
@@ -158,11 +181,29 @@ func (t *table) cut(text []byte) {
 		return
 	}
 	t.titles, t.headings = rows[:first], rows[first]
+	t.pad(rows[first+1:])
 	t.rows = slices.DeleteFunc(slices.Clone(rows[first+1:]), func(row []string) bool { return len(row) != t.width })
 	if t.startsWithData() {
 		t.rows, t.headings = slices.Insert(t.rows, 0, t.headings), nil
 	} else {
 		t.rows = slices.DeleteFunc(t.rows, func(row []string) bool { return slices.Equal(row, t.headings) })
+	}
+}
+
+// pad fills up short rows, unless they are only a footer, or the last of a file that was cut off.
+func (t *table) pad(rows [][]string) {
+	isShort := func(row []string) bool { return len(row) < t.width && !strings.HasPrefix(row[0], "#") }
+	footer := len(rows)
+	for footer > 0 && len(rows[footer-1]) == 1 {
+		footer--
+	}
+	if first := slices.IndexFunc(rows, isShort); first < 0 || first >= min(footer, len(rows)-1) {
+		return
+	}
+	for i, row := range rows {
+		if isShort(row) {
+			rows[i], t.padded = append(row, make([]string, t.width-len(row))...), t.padded+1
+		}
 	}
 }
 
@@ -201,10 +242,10 @@ func (t *table) hasLoneQuotes() bool {
 	return lone > 0 && lone >= enclosed
 }
 
-// column returns the cells of a column that are not empty.
+// column returns the cells of a column that have a value.
 func (t *table) column(i int) (cells []string) {
 	for _, row := range t.rows {
-		if row[i] != "" {
+		if row[i] != "" && row[i] != databaseNil {
 			cells = append(cells, row[i])
 		}
 	}

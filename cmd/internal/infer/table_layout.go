@@ -23,6 +23,17 @@ func (t *table) layout(partial bool) *Layout {
 		l.set("quote", "none")
 		l.notef("some cells start with a quote that does not close, so quotes are read as plain text")
 	}
+	if t.escapes {
+		l.set("escape", `\`)
+		l.notef("a backslash is read as an escape, as in MySQL's exports")
+	}
+	if slices.ContainsFunc(t.rows, func(row []string) bool { return slices.Contains(row, databaseNil) }) {
+		l.NilValues = []string{databaseNil}
+	}
+	if l.misfits = t.padded; t.padded > 0 {
+		l.set("short_rows", "pad")
+		l.notef("%d row(s) lack their last cells, which are read as nil; check that they are data", t.padded)
+	}
 	if t.comment != 0 {
 		l.set("comment", "#")
 		l.notef("lines that start with # are passed over as comments")
@@ -77,6 +88,10 @@ func (t *table) repeatedHeadings() map[string]bool {
 
 // typeCells picks the type of a CSV column, in which everything is text.
 func (f *Field) typeCells(cells []string, style numberStyle, partial bool) {
+	f.typeWithNils(cells, func(f *Field, cells []string) { f.typeValues(cells, style, partial) })
+}
+
+func (f *Field) typeValues(cells []string, style numberStyle, partial bool) {
 	f.Type = "string"
 	switch {
 	case len(cells) == 0:
@@ -87,7 +102,7 @@ func (f *Field) typeCells(cells []string, style numberStyle, partial bool) {
 		f.typeNumbers(cells, style)
 	}
 	// A code that looks like a number here may have a leading zero further on, and version 1.10 is not 1.1.
-	if isCode(f.From) && (f.Type == "float" || f.Type == "int" && partial) {
+	if isCode(f.From) && (f.Type == "float" || f.Type == "decimal" || f.Type == "int" && partial) {
 		f.Type, f.Amount, f.Note = "string", false, "a code, to judge by its heading"
 	}
 	if f.Type == "string" {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"tridentctl/plugins"
 	"tridentctl/plugins/config"
@@ -15,32 +16,56 @@ import (
 
 // try reads the sample as the spout will, and notes what that refuses.
 func (l *Layout) try(path string, s *sample) error {
-	doc := config.Parse(path, []byte(l.YAML("")), config.Options{})
-	input := format.NewInput(doc.Root().As(config.Object(format.InputOptions...)), "", nil)
-	if diagnostics := doc.Diagnostics(); len(diagnostics) > 0 {
-		return fmt.Errorf("its fields cannot be declared: %s", diagnostics[0].Message)
-	}
-	reader := input.NewReader(bytes.NewReader(s.text), format.Cursor{}, format.Origin{Name: path, Stored: true})
-	defer reader.Close()
 	var found tally
-	for {
-		piece, err := reader.Next(plugins.Limit{}, !s.partial)
-		if errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			return err
-		}
-		err = piece.Decode(&found)
-		if piece.Release(); err != nil {
-			return err
-		}
+	if err := s.read(path, l.YAML(""), &found); err != nil {
+		return err
 	}
-	l.refused = found.bad
+	l.misfits += found.bad
 	if found.bad > 0 {
 		l.notef("%d of %d records cannot be read, and will stop a run unless on_error is set; the first is %v", found.bad, found.bad+found.good, found.first)
 	}
 	return nil
 }
+
+// records returns the only field of each good record, a line each, as a spout with these keys reads them.
+func (s *sample) records(keys string) ([]byte, error) {
+	var found recordTexts
+	err := s.read("the sample", keys, &found)
+	return found.text, err
+}
+
+func (s *sample) read(path, keys string, out plugins.Collector) error {
+	doc := config.Parse(path, []byte(keys), config.Options{})
+	input := format.NewInput(doc.Root().As(config.Object(slices.Concat(format.InputOptions, format.EnvelopeOptions)...)), "", nil)
+	if diagnostics := doc.Diagnostics(); len(diagnostics) > 0 {
+		return fmt.Errorf("its fields cannot be declared: %s", diagnostics[0].Message)
+	}
+	reader := input.NewReader(bytes.NewReader(s.text), format.Cursor{}, format.Origin{Name: path, Stored: true})
+	defer reader.Close()
+	for {
+		piece, err := reader.Next(plugins.Limit{}, !s.partial)
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		err = piece.Decode(out)
+		if piece.Release(); err != nil {
+			return err
+		}
+	}
+}
+
+type recordTexts struct{ text []byte }
+
+func (r *recordTexts) Emit(chunk *tuple.Chunk) error {
+	for row := range chunk.Len {
+		r.text = append(append(r.text, chunk.Columns[0].Text(row)...), '\n')
+	}
+	return nil
+}
+
+func (*recordTexts) Reject(*plugins.BadRecord) error { return nil }
 
 type tally struct {
 	good, bad int

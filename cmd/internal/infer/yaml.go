@@ -13,7 +13,19 @@ func Quote(text string) string {
 	if plainScalar().MatchString(text) && !strings.EqualFold(text, "null") {
 		return text
 	}
-	return strconv.Quote(strings.ReplaceAll(text, "${", "$${")) // YAML knows all of Go's escapes
+	text = strings.ReplaceAll(text, "${", "$${")
+	if strings.Contains(text, `\`) && !strings.ContainsFunc(text, func(r rune) bool { return !strconv.IsPrint(r) }) {
+		return "'" + strings.ReplaceAll(text, "'", "''") + "'" // which keeps a pattern readable
+	}
+	return strconv.Quote(text) // YAML knows all of Go's escapes
+}
+
+func quoteList(texts []string) string {
+	quoted := make([]string, len(texts))
+	for i, text := range texts {
+		quoted[i] = Quote(text)
+	}
+	return "[" + strings.Join(quoted, ", ") + "]"
 }
 
 // YAML returns the layout as keys of a spout, each line after indent.
@@ -21,6 +33,9 @@ func (l *Layout) YAML(indent string) string {
 	var text strings.Builder
 	for _, option := range l.Options {
 		fmt.Fprintf(&text, "%s%s: %s\n", indent, option.Key, Quote(option.Value))
+	}
+	if len(l.NilValues) > 0 {
+		fmt.Fprintf(&text, "%snil_values: %s\n", indent, quoteList(l.NilValues))
 	}
 	text.WriteString(indent + "fields:\n")
 	for _, f := range l.Fields {
@@ -34,12 +49,21 @@ func (l *Layout) YAML(indent string) string {
 }
 
 func (f Field) definition() string {
+	if f.IsMeta {
+		return "{meta: " + f.From + "}"
+	}
 	var more string
+	if f.Type == "decimal" {
+		more += ", scale: " + strconv.Itoa(f.Scale)
+	}
 	if f.Renamed {
 		more += ", from: " + Quote(f.From)
 	}
 	if f.Format != "" {
 		more += ", format: " + Quote(f.Format)
+	}
+	if len(f.NilValues) > 0 {
+		more += ", nil_values: " + quoteList(f.NilValues)
 	}
 	if more == "" {
 		return f.Type
