@@ -42,6 +42,7 @@ func TestLogfmt(t *testing.T) {
 		{"escapes", statuses, `msg="a\n\u00e9\ud83d\ude00"` + "\n" + `msg="\x41\xff C:\dir"`, `[null,"a\né😀",null] [null,"A� C:\\dir",null]`, ""},
 		{"empty and plain values", statuses, "status= msg=\n\tmsg=/a?b=c\"d  \"status\"=1", `[null,"",null] [1,"/a?b=c\"d",null]`, ""},
 		{"a word like a key", statuses, "status=1 bad status", `[1,null,null]`, ""},
+		{"without the format", "fields: {status: int}", "status=1\n", "", "set `format`, such as csv, logfmt or syslog"},
 		{"prose", statuses, "panic: no status\n", "", "has no key=value pair"},
 		{"open quote", statuses, "msg=\"a\nstatus=1\n", "[1,null,null]", "f:1: key \"msg\": a quoted value has no closing quote"},
 		{"bare quotes", statuses, `msg="a "b" c"`, "", "text follows a closing quote"},
@@ -108,6 +109,8 @@ func TestContainerLogs(t *testing.T) {
 		{"traces of two streams", streamsOf + ", " + traces, cri(0, "stderr F 1") + cri(0, "stdout F 2") + cri(1, "stderr P  a") + cri(1, "stdout F  x") +
 			cri(1, "stderr F b") + cri(5000, "stdout F 3") + cri(5001, "stderr F  late"), `["2\n x","stdout"] ["1\n ab","stderr"] ["3","stdout"] [" late","stderr"]`, ""},
 		{"other lines", wrapped + statuses, cri(0, "stdout P status=") + "junk\n" + cri(0, "stdout F x"), "", "remove `envelope`\nf:1: field \"status\""},
+		{"logfmt without the option", statuses, cri(0, "stdout P status=5") + docker("stdout", "a=1 status=5 b=2\n"), "", "set envelope: container\nf:2: the record is wrapped"},
+		{"syslog without the option", tagged, cri(0, "stdout F a: b"), "", "set envelope: container"},
 		{"without the option", "fields: {ms: int}", cri(0, `stdout F {"ms":5}`), "", "set envelope: container"},
 	})
 }

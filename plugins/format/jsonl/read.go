@@ -84,6 +84,8 @@ func (s *splitter) explain(line []byte, at int) error {
 		return errArray
 	case string(trimmed) == "{":
 		return errPretty
+	case at == 0 && bytes.ContainsAny(trimmed, " \t,=") && !bytes.ContainsAny(trimmed, "{}"):
+		return fmt.Errorf("invalid JSON at column 1, %s: expected an object; for other text, set `format`, such as csv, logfmt or syslog", field.Excerpt(line))
 	case at == len(line):
 		return fmt.Errorf("invalid JSON: the line ends too soon (%s); %s", s.Problem, oneObjectALine)
 	default:

@@ -36,6 +36,8 @@ var (
 func Parse(line []byte, found func(name, value []byte)) error {
 	pairs, flags, err := walk(line, found, func([]byte, []byte) {})
 	switch {
+	case (err != nil || flags > 0 || bytes.HasPrefix(line, []byte{'{'})) && container.IsLine(line):
+		return text.ErrWrapped
 	case err != nil:
 		return err
 	case pairs == 0:

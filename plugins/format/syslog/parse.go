@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"tridentctl/plugins/format/container"
 	"tridentctl/plugins/format/field"
 	"tridentctl/plugins/format/internal/number"
 	"tridentctl/plugins/format/text"
@@ -29,6 +30,9 @@ var (
 
 // Parse is the text.LineParser of the format.
 func Parse(line []byte, found func(name, value []byte)) error {
+	if container.IsLine(line) {
+		return text.ErrWrapped
+	}
 	rest := line
 	if length, after := cutWord(rest); isDigits(length) && bytes.HasPrefix(after, []byte("<")) {
 		rest = after // RFC 6587 puts the length first.

@@ -7,6 +7,7 @@
 package text
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -43,6 +44,9 @@ type Format struct {
 
 // ContainerAdvice ends the message about a line that a container runtime has wrapped.
 const ContainerAdvice = "; the line is from a container's log, so set envelope: container"
+
+// ErrWrapped is for a format that would take the envelope of such a line for a part of the record.
+var ErrWrapped = errors.New("the record is wrapped" + ContainerAdvice)
 
 // Configure reads a format's options from def, and reports mistakes on it. It returns
 // nil if the fields are not known.
