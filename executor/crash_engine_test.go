@@ -112,8 +112,8 @@ func TestFailureAtEveryOperationOfARun(t *testing.T) {
 		if op == nil && err == nil {
 			return
 		}
-		// The draft of a compaction that exit abandons is left for the next run to remove.
-		harmless := err == nil && op.Kind == simfs.Remove && strings.HasSuffix(op.Path, ".snapshot.tmp")
+		// The drafts of a compaction that exit abandons are left for the next run to remove.
+		harmless := err == nil && op.Kind == simfs.Remove && (strings.HasSuffix(op.Path, ".snapshot.tmp") || strings.HasSuffix(op.Path, ".sorted"))
 		if !harmless && !errors.Is(err, syscall.ENOSPC) || disk.Handles() > 0 {
 			t.Fatalf("failing %v gave %v, and left %d files open", op, err, disk.Handles())
 		}

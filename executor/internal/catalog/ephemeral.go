@@ -10,7 +10,7 @@ import (
 )
 
 // temporaryShare is the part of the budget that a temporary store may keep in memory.
-const temporaryShare = 8
+const temporaryShare = 32
 
 // OpenEphemeral returns the log of a run that has no state folder. It drops its records
 // until Spill. A run that may have to roll a batch back needs them from the start.
@@ -35,6 +35,7 @@ func (c *Catalog) Spill() error {
 	if err != nil {
 		return err
 	}
+	c.budget.NewAccount().Set(c.budget.Total() / temporaryShare)
 	c.log.Attach(s)
 	c.logged.Store(true)
 	return nil

@@ -107,7 +107,7 @@ func (s *Store) show(e *edit) (previous *fileSet) {
 		}
 		t.versions.Folded = sealed.version
 		if sealed.file != nil {
-			t.merges.added += sealed.file.length
+			t.merges.added = t.merges.added.plus(sealed.file)
 		}
 	}
 	for name, t := range s.listed {

@@ -127,8 +127,8 @@ var errAbandoned = errors.New("the store is closing")
 // syncStep bytes, and gives up once abandon is set.
 type steppedFile struct {
 	vfs.File
-	abandon *atomic.Bool
-	synced  func(size int64) // or nil
+	abandon  *atomic.Bool
+	progress func(size int64) // or nil
 }
 
 func (f steppedFile) WriteAt(data []byte, offset int64) (written int, err error) {
@@ -141,17 +141,17 @@ func (f steppedFile) WriteAt(data []byte, offset int64) (written int, err error)
 		written, offset = written+n, offset+int64(n)
 		if err == nil && offset%syncStep == 0 {
 			err = f.Sync()
-			if f.synced != nil {
-				f.synced(offset)
-			}
+		}
+		if f.progress != nil {
+			f.progress(offset)
 		}
 	}
 	return written, err
 }
 
 // writeSorted makes a new sorted file and syncs its content, but not its name. It returns
-// nil if write adds no run. synced, which may be nil, is told of progress.
-func (s *Store) writeSorted(kind fileKind, synced func(size int64), write func(*sstable.Builder) error) (*openFile, error) {
+// nil if write adds no run. progress, which may be nil, is told the size so far.
+func (s *Store) writeSorted(kind fileKind, progress func(size int64), write func(*sstable.Builder) error) (*openFile, error) {
 	e := newEntry(kind, s.lastSorted.Add(1))
 	f := &openFile{entry: e, path: s.folder.path(e.name())}
 	var err error
@@ -159,7 +159,7 @@ func (s *Store) writeSorted(kind fileKind, synced func(size int64), write func(*
 	if err != nil {
 		return nil, err
 	}
-	builder := sstable.NewBuilder(steppedFile{f.file, &s.closing, synced}, f.path, sstable.Salt(e.salt), s.scratch.cache)
+	builder := sstable.NewBuilder(steppedFile{f.file, &s.closing, progress}, f.path, sstable.Salt(e.salt), s.scratch.cache)
 	err = supervise.Guard(func() error { return write(builder) })
 	if err == nil {
 		f.sorted, err = builder.Finish()

@@ -34,7 +34,7 @@ func (s *Store) startMerges() {
 		m := &merge{name: name, table: t, runs: t.runs}
 		if t.needsMeasuring() {
 			files := t.files
-			t.merges.measuring, t.merges.added = true, 0
+			t.merges.measuring, t.merges.added = true, amount{}
 			s.inBackground(m, func() error { return s.measure(m, files) })
 		}
 		m = &merge{name: name, table: t, runs: t.runs, inputs: t.chooseMerge()}

@@ -14,11 +14,25 @@ const (
 	idleRunsLimit = 32
 )
 
+// amount is the size of some files. Entries count as well as bytes, since a small
+// tombstone may remove a large row.
+type amount struct{ bytes, entries int64 }
+
+func (a amount) plus(files ...*openFile) amount {
+	for _, f := range files {
+		a.bytes += f.length
+		for _, run := range f.sorted.Runs {
+			a.entries += run.Entries
+		}
+	}
+	return a
+}
+
 // mergeState is how a table's merges stand. Changing it needs the store's mu.
 type mergeState struct {
 	running   int
 	measuring bool
-	added     int64   // bytes folded since the last measurement or the start of a full merge
+	added     amount  // folded since the last measurement or the start of a full merge
 	ratio     float64 // of stored to live bytes, as last measured; 0 after a full merge
 
 	full        *openFile // the first input of the full merge under way, if any
@@ -39,7 +53,9 @@ func (m *mergeState) ended(inputs []*openFile) {
 
 func (t *table) needsMeasuring() bool {
 	m := &t.merges
-	return !m.measuring && m.full == nil && m.ratio < garbageRatio && depthOf(t.files) > 1 && m.added*measureShare >= sizeOf(t.files)
+	total := amount{}.plus(t.files...)
+	hasChanged := m.added.bytes*measureShare >= total.bytes || m.added.entries*measureShare > total.entries
+	return hasChanged && !m.measuring && m.full == nil && m.ratio < garbageRatio && depthOf(t.files) > 1
 }
 
 // chooseMerge returns the files to merge now, if any, and marks them. The caller holds both locks.
@@ -51,8 +67,8 @@ func (t *table) chooseMerge() (inputs []*openFile) {
 		inputs = chooseTier(t.idleFiles())
 	case m.running == 0 && !m.measuring:
 		inputs = t.files
-		m.full, m.fullWritten, m.added = inputs[0], 0, 0
-		m.allowance = 2*inputs[len(inputs)-1].length + syncStep
+		m.full, m.fullWritten, m.added = inputs[0], 0, amount{}
+		m.allowance = inputs[len(inputs)-1].length
 	}
 	if len(inputs) > 0 {
 		m.running++
@@ -108,7 +124,7 @@ func (s *Store) awaitRoom(t *table) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for m := &t.merges; s.refusal() == nil; s.progress.Wait() {
-		outrunsFull := m.full != nil && m.added > m.allowance+m.fullWritten/arrivalShare
+		outrunsFull := m.full != nil && m.added.bytes > m.allowance+m.fullWritten/arrivalShare
 		if !outrunsFull && (m.running == 0 || depthOf(t.idleFiles()) < idleRunsLimit) {
 			return
 		}

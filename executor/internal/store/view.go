@@ -100,7 +100,7 @@ func (v *view) load(options Options) (listed map[string]*table, all *tables, err
 	all = newTables()
 	for name, files := range v.sorted {
 		all.latest[name] = &table{files: files, versions: Versions{1, 1, 1}, durableVersion: 1}
-		all.latest[name].merges.added = sizeOf(files[1:])
+		all.latest[name].merges.added = amount{}.plus(files[1:]...)
 	}
 	listed, all.durable = maps.Clone(all.latest), maps.Clone(all.latest)
 	resolve := func(name string) error { return all.get(name).resolve(name, options.Merger) }

@@ -73,6 +73,13 @@ func (f *FS) SetFree(bytes int64) {
 	f.capacity = f.used() + bytes
 }
 
+// Used returns the size of all files that have a name.
+func (f *FS) Used() int64 {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.used()
+}
+
 func (d *disk) used() (bytes int64) {
 	for _, folder := range d.folders {
 		for _, node := range folder.names {
