@@ -128,7 +128,7 @@ var errAbandoned = errors.New("the store is closing")
 type steppedFile struct {
 	vfs.File
 	abandon  *atomic.Bool
-	progress func(size int64) // or nil
+	progress func(written int) // or nil
 }
 
 func (f steppedFile) WriteAt(data []byte, offset int64) (written int, err error) {
@@ -143,15 +143,15 @@ func (f steppedFile) WriteAt(data []byte, offset int64) (written int, err error)
 			err = f.Sync()
 		}
 		if f.progress != nil {
-			f.progress(offset)
+			f.progress(n)
 		}
 	}
 	return written, err
 }
 
 // writeSorted makes a new sorted file and syncs its content, but not its name. It returns
-// nil if write adds no run. progress, which may be nil, is told the size so far.
-func (s *Store) writeSorted(kind fileKind, progress func(size int64), write func(*sstable.Builder) error) (*openFile, error) {
+// nil if write adds no run. progress, which may be nil, is told the size of each write.
+func (s *Store) writeSorted(kind fileKind, progress func(written int), write func(*sstable.Builder) error) (*openFile, error) {
 	e := newEntry(kind, s.lastSorted.Add(1))
 	f := &openFile{entry: e, path: s.folder.path(e.name())}
 	var err error

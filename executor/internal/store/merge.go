@@ -34,7 +34,7 @@ func (s *Store) startMerges() {
 		m := &merge{name: name, table: t, runs: t.runs}
 		if t.needsMeasuring() {
 			files := t.files
-			t.merges.measuring, t.merges.added = true, amount{}
+			t.merges.startMeasuring(files)
 			s.inBackground(m, func() error { return s.measure(m, files) })
 		}
 		m = &merge{name: name, table: t, runs: t.runs, inputs: t.chooseMerge()}
@@ -127,7 +127,7 @@ func (f nowhere) WriteAt(data []byte, _ int64) (int, error) {
 
 func (s *Store) merge(m *merge) error {
 	t := m.table
-	output, err := s.writeSorted(sortedFile, func(size int64) { s.noteProgress(m, size) }, func(builder *sstable.Builder) error {
+	output, err := s.writeSorted(sortedFile, func(written int) { s.noteProgress(m, written) }, func(builder *sstable.Builder) error {
 		return s.mergeShards(builder, m)
 	})
 	if err != nil {

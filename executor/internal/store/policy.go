@@ -2,15 +2,15 @@ package store
 
 // When a table's files are merged. Recent files of like size are merged in tiers, which
 // keeps lookups short. All files are merged once they hold much garbage, which bounds the
-// disk: 1.75 times the live data, its new copy, and a quarter that arrives meanwhile.
+// disk: 1.5 times the live data, its new copy, a fifth that arrives meanwhile, and a copy of that.
 const (
-	tierRuns      = 8    // a tier is merged once a shard has so many runs in it
-	tierSpread    = 4    // and it is so many times as large as the largest of them
-	garbageRatio  = 1.55 // of stored to live bytes, at which all files are merged
+	tierRuns      = 8   // a tier is merged once a shard has so many runs in it
+	tierSpread    = 4   // and it is so many times as large as the largest of them
+	garbageRatio  = 1.4 // of stored to live bytes, at which all files are merged
 	overdueRatio  = 2
-	measureShare  = 8 // live bytes are measured whenever one part in so many is new
-	arrivalShare  = 4 // during a full merge, folds may add one byte for so many that it writes
-	tableMerges   = 3 // at once, so that a long one does not hold up the short ones
+	measureShare  = 16 // live bytes are measured whenever one part in so many is new
+	arrivalShare  = 5  // while a full merge is due, folds may add one byte for so many that are merged
+	tableMerges   = 3  // at once, so that a long one does not hold up the short ones
 	idleRunsLimit = 32
 )
 
@@ -32,12 +32,20 @@ func (a amount) plus(files ...*openFile) amount {
 type mergeState struct {
 	running   int
 	measuring bool
-	added     amount  // folded since the last measurement or the start of a full merge
+	added     amount  // folded since the last measurement began
+	allowed   int64   // how many bytes that may be while garbage is measured or removed
 	ratio     float64 // of stored to live bytes, as last measured; 0 after a full merge
 
-	full        *openFile // the first input of the full merge under way, if any
-	fullWritten int64
-	allowance   int64 // what folds may add before that has made progress
+	full *openFile // the first input of the full merge under way, if any
+}
+
+func (m *mergeState) startMeasuring(files []*openFile) {
+	m.measuring, m.added, m.allowed = true, amount{}, sizeOf(files)/(2*measureShare)
+}
+
+// isOutrun reports whether folds have got ahead of the work that frees the disk.
+func (m *mergeState) isOutrun() bool {
+	return m.added.bytes > m.allowed && (m.measuring || m.running > 0 && m.ratio >= garbageRatio)
 }
 
 func (m *mergeState) measured(total, live int64) {
@@ -67,8 +75,7 @@ func (t *table) chooseMerge() (inputs []*openFile) {
 		inputs = chooseTier(t.idleFiles())
 	case m.running == 0 && !m.measuring:
 		inputs = t.files
-		m.full, m.fullWritten, m.added = inputs[0], 0, amount{}
-		m.allowance = inputs[len(inputs)-1].length
+		m.full = inputs[0]
 	}
 	if len(inputs) > 0 {
 		m.running++
@@ -119,23 +126,23 @@ func depthOf(files []*openFile) (depth int) {
 }
 
 // awaitRoom holds a fold back while a table's merges are behind. Each wait is for a step
-// of a full merge, or for the shortest of several others.
+// of a long merge, for a sample, or for the shortest of several merges.
 func (s *Store) awaitRoom(t *table) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for m := &t.merges; s.refusal() == nil; s.progress.Wait() {
-		outrunsFull := m.full != nil && m.added.bytes > m.allowance+m.fullWritten/arrivalShare
-		if !outrunsFull && (m.running == 0 || depthOf(t.idleFiles()) < idleRunsLimit) {
+		if !m.isOutrun() && (m.running == 0 || depthOf(t.idleFiles()) < idleRunsLimit) {
 			return
 		}
 	}
 }
 
-func (s *Store) noteProgress(m *merge, written int64) {
+// noteProgress lets folds add more, once a merge that they may be waiting for has written some bytes.
+func (s *Store) noteProgress(m *merge, written int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if merges := &m.table.merges; merges.full == m.inputs[0] {
-		merges.fullWritten = written
+	if merges := &m.table.merges; merges.full == nil || merges.full == m.inputs[0] {
+		merges.allowed += int64(written / arrivalShare)
 		s.progress.Broadcast()
 	}
 }

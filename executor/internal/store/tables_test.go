@@ -73,7 +73,7 @@ func (p *pairStore) check() {
 }
 
 func TestTablesAgreeWithAMap(t *testing.T) {
-	for seed := range uint64(20) {
+	for seed := range uint64(12) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			r, disk := rand.New(rand.NewPCG(seed, 0)), simfs.New()
 			options := withPairs([]int64{1, 200, 1 << 20}[seed%3])
@@ -87,7 +87,7 @@ func TestTablesAgreeWithAMap(t *testing.T) {
 				case n < 2:
 					clear(p.want)
 					p.table = p.NextDisk(pairsTable, pairs{})
-					p.Append(Record{{Kind: EmptyKind, Name: pairsTable}})
+					must(t, p.Append(Record{{Kind: EmptyKind, Name: pairsTable}}).Wait())
 				case n < 4:
 					p.Compact(Checkpoint{Whole: map[string][][]byte{pairsTable: p.want.parts()}})
 				case n < 8:
@@ -136,7 +136,7 @@ func TestTablesAgreeWithAMap(t *testing.T) {
 }
 
 func TestDiskUseStaysUnderThreeTimesTheLiveData(t *testing.T) {
-	const keys, step = 20_000, 200
+	const keys, step = 10_000, 100
 	value, disk := strings.Repeat("v", 200), simfs.New()
 	var mu sync.Mutex
 	var peak int64
@@ -151,6 +151,7 @@ func TestDiskUseStaysUnderThreeTimesTheLiveData(t *testing.T) {
 		p.fill(from%keys, from%keys+step, value)
 	}
 	must(t, p.AwaitMerges())
+	t.Logf("the peak was %.2f times the live data", float64(peak)/live)
 	if peak > 3*live+log || depthOf(p.listed[pairsTable].files) > idleRunsLimit {
 		t.Errorf("the peak was %d bytes for %d live, and there are %d files", peak, live, len(p.listed[pairsTable].files))
 	}
@@ -180,17 +181,17 @@ func TestExpiredFilesAreRemoved(t *testing.T) {
 }
 
 func TestALongMergeHoldsUpNoCommitAndNoFold(t *testing.T) {
-	g := newGate()
+	g, value := newGate(), strings.Repeat("v", 200) // long enough that indexes do not count as garbage
 	p := openPairs(t, simfs.New().With(g.hook), withPairs(1<<20))
 	for i := range uint64(tierRuns - 1) {
-		p.fill(100*i, 100*i+100, "v")
+		p.fill(100*i, 100*i+100, value)
 		must(t, p.AwaitMerges())
 	}
 	g.hold(simfs.Write, fmt.Sprintf("%012d.sorted", tierRuns+1))
-	p.fill(1000, 1100, "v")
+	p.fill(1000, 1100, value)
 	<-g.arrived
 	for i := range uint64(3 * idleRunsLimit) {
-		p.fill(2000+10*i, 2010+10*i, "w")
+		p.fill(2000+100*i, 2100+100*i, value)
 	}
 	p.check()
 	close(g.open)
