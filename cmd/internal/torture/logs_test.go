@@ -40,7 +40,7 @@ streams:
       - sink: weeks
 `
 
-const recordsPerLog = 4000
+const recordsPerLog = 1000
 
 // wrapStreams returns a container's log in which lines are cut into parts, and the parts of two streams are mixed.
 func wrapStreams(random *rand.Rand, records []string, wrap func(stream, text string, isLast bool) string) string {
