@@ -92,6 +92,7 @@ func TestMultiline(t *testing.T) {
 			`["INFO","started"] ["ERROR","order 17 failed\njava.lang.IllegalStateException: no stock\n\tat shop.Cart.pay(Cart.java:41)"] ["INFO","stopped"]`, ""},
 		{"without the option", levels, "\tat shop", "", "set `multiline`"},
 		{"line ends", traces, "\ufeff1\r\n a\r\n\r\n b\r2\r\n", `["1\n a\n\n b"] ["2"]`, ""},
+		{"blank lines", traces, "1 \n\n2\n a\n \n\n", `["1 "] ["2\n a"]`, ""},
 		{"no start", traces + ", format: lines, fields: {line: string, at: {meta: offset}}", "\n a\n b\n\x00\x001\n", `[" a\n b",1] ["1",9]`, ""},
 		{"places", traces + `, pattern: '^(?P<n>\d)$'`, "1\n2\n x\n3\n4x\n", `["1"] ["3"]`, "`pattern`\nf:5: "},
 		{"too long", traces + ", max_record_bytes: 5", "1\n aaaa\n2\n", `["2"]`, "f:1: the record is longer than max_record_bytes"},

@@ -327,6 +327,17 @@ func (j *joiner) appendText(dst []byte, r *joined) []byte {
 	return dst
 }
 
+// trimBlankLines drops those that end a record, since they only set it apart from the next.
+func trimBlankLines(record []byte) []byte {
+	for {
+		end := bytes.LastIndexByte(record, '\n')
+		if end < 0 || !IsBlank(record[end+1:]) {
+			return record
+		}
+		record = record[:end]
+	}
+}
+
 // write gives out records in the order in which they ended.
 func (j *joiner) write(records []joined, size int, out *Assembly) {
 	records = slices.DeleteFunc(records, func(r joined) bool { return r.isVoid })
@@ -343,6 +354,8 @@ func (j *joiner) write(records []joined, size int, out *Assembly) {
 		}
 		if r.cause != nil {
 			out.Text = out.Text[:min(len(out.Text), start+keptBytes)]
+		} else if j.multiline != nil {
+			out.Text = out.Text[:start+len(trimBlankLines(out.Text[start:]))]
 		}
 		out.add(r.origin, r.cause)
 	}
