@@ -55,15 +55,15 @@ func File(path string) (*Layout, error) {
 	if err != nil {
 		return nil, err
 	}
-	l, err := s.checkedLayout(path, dialect{})
+	l, err := s.checkedLayout(dialect{})
 	if hasEscapes(s.text) {
-		escaped, escapedErr := s.checkedLayout(path, dialect{escapes: true})
+		escaped, escapedErr := s.checkedLayout(dialect{escapes: true})
 		if escapedErr == nil && (err != nil || escaped.misfits < l.misfits || escaped.misfits == l.misfits && escaped.isDatabaseExport(s.text)) {
 			l, err = escaped, nil
 		}
 	}
 	if (err != nil || l.misfits > 0) && bytes.Contains(s.text, []byte(`"`)) {
-		plain, plainErr := s.checkedLayout(path, dialect{plainQuotes: true})
+		plain, plainErr := s.checkedLayout(dialect{plainQuotes: true})
 		if plainErr == nil && plain.hasLoneQuotes && (err != nil || plain.misfits < l.misfits) {
 			return plain, nil
 		}
@@ -71,7 +71,7 @@ func File(path string) (*Layout, error) {
 	return l, err
 }
 
-func (s *sample) checkedLayout(path string, d dialect) (*Layout, error) {
+func (s *sample) checkedLayout(d dialect) (*Layout, error) {
 	l, err := s.layout(d)
 	if err != nil {
 		return nil, err
@@ -94,7 +94,7 @@ func (s *sample) checkedLayout(path string, d dialect) (*Layout, error) {
 		l.notef("the types fit the first %d MiB of the file; check them against the rest", sampleBytes>>20)
 	}
 	nameFields(l.Fields, l.caseMatters)
-	return l, l.try(path, s)
+	return l, l.try(s)
 }
 
 // layout takes from d how a table would use quotes and escapes.

@@ -167,6 +167,7 @@ func TestTextAsItIsExported(t *testing.T) {
 		{"a.json", "[\n  {\"a\": 1},\n  {\"b\": true}\n]", "format=jsonl a: int b: bool", ""},
 		{"export", "{\n  \"a\": 1\n}\n{\n  \"a\": 2\n}", "format=jsonl a: int", ""},
 		{"a.json", `{"rows": [{"a": 1}]}`, "format=jsonl rows: list", "the file is one record"},
+		{"a.json", "// orders\n[\n{\"a\": 1},\n", "", "a.json:1: invalid JSON"},
 		{"a.json", `[{"a": 1}, {"a"`, "", "cut short"},
 		{"a.log", "1}\n{\"a\":1}\n{\"a\":2}\n", "format=jsonl a: int", "1 of 3 records cannot be read"},
 		{"a.json", `{"x":NaN,"s":NaN,"t":"NaN","n":"N/A"}` + "\n" + `{"x":1.5,"s":"a","t":"b","n":1}`,

@@ -47,9 +47,9 @@ func hideNotFinite(text []byte) []byte {
 }
 
 func (s *sample) jsonLayout() (*Layout, error) {
-	valid := &sample{text: hideNotFinite(s.text), partial: s.partial}
+	valid := &sample{path: s.path, text: hideNotFinite(s.text), partial: s.partial}
 	records, err := valid.records("{invalid_utf8: replace, fields: {record: {type: json, from: $}}}")
-	if err != nil && len(records) == 0 { // Otherwise try reports it, with the file's name.
+	if err != nil {
 		return nil, err
 	}
 	l := jsonLinesLayout(records)

@@ -24,6 +24,7 @@ const sampleBytes = 8 << 20
 
 // sample is the start of a file, in whole lines of UTF-8 that end in LF.
 type sample struct {
+	path      string
 	text      []byte
 	extension string // less that of compression
 	encoding  string // "" if the spout needs no telling
@@ -47,7 +48,7 @@ func readSample(path string) (*sample, error) {
 	if err := format.NotText(raw); err != nil {
 		return nil, err
 	}
-	s := &sample{extension: extension, partial: len(raw) > sampleBytes}
+	s := &sample{path: path, extension: extension, partial: len(raw) > sampleBytes}
 	if s.text, err = s.decode(raw); err != nil {
 		return nil, err
 	}

@@ -15,9 +15,9 @@ import (
 )
 
 // try reads the sample as the spout will, and notes what that refuses.
-func (l *Layout) try(path string, s *sample) error {
+func (l *Layout) try(s *sample) error {
 	var found tally
-	if err := s.read(path, l.YAML(""), &found); err != nil {
+	if err := s.read(l.YAML(""), &found); err != nil {
 		return err
 	}
 	l.misfits += found.bad
@@ -28,19 +28,23 @@ func (l *Layout) try(path string, s *sample) error {
 }
 
 // records returns the only field of each good record, a line each, as a spout with these keys reads them.
+// If all are bad, the error tells of the first.
 func (s *sample) records(keys string) ([]byte, error) {
 	var found recordTexts
-	err := s.read("the sample", keys, &found)
+	err := s.read(keys, &found)
+	if err == nil && found.text == nil && found.first != nil {
+		err = found.first
+	}
 	return found.text, err
 }
 
-func (s *sample) read(path, keys string, out plugins.Collector) error {
-	doc := config.Parse(path, []byte(keys), config.Options{})
+func (s *sample) read(keys string, out plugins.Collector) error {
+	doc := config.Parse(s.path, []byte(keys), config.Options{})
 	input := format.NewInput(doc.Root().As(config.Object(slices.Concat(format.InputOptions, format.EnvelopeOptions)...)), "", nil)
 	if diagnostics := doc.Diagnostics(); len(diagnostics) > 0 {
 		return fmt.Errorf("its fields cannot be declared: %s", diagnostics[0].Message)
 	}
-	reader := input.NewReader(bytes.NewReader(s.text), format.Cursor{}, format.Origin{Name: path, Stored: true})
+	reader := input.NewReader(bytes.NewReader(s.text), format.Cursor{}, format.Origin{Name: s.path, Stored: true})
 	defer reader.Close()
 	for {
 		piece, err := reader.Next(plugins.Limit{}, !s.partial)
@@ -56,7 +60,10 @@ func (s *sample) read(path, keys string, out plugins.Collector) error {
 	}
 }
 
-type recordTexts struct{ text []byte }
+type recordTexts struct {
+	tally
+	text []byte
+}
 
 func (r *recordTexts) Emit(chunk *tuple.Chunk) error {
 	for row := range chunk.Len {
@@ -64,8 +71,6 @@ func (r *recordTexts) Emit(chunk *tuple.Chunk) error {
 	}
 	return nil
 }
-
-func (*recordTexts) Reject(*plugins.BadRecord) error { return nil }
 
 type tally struct {
 	good, bad int
