@@ -25,11 +25,13 @@ func (c *countCutter) reset() {
 	c.cursors, c.order = c.cursors[:0], c.order[:0]
 }
 
-func (c *countCutter) add(spec *windows.Spec, open *windows.Table, rows *windowRows) {
+func (c *countCutter) add(spec *windows.Spec, open *windows.Table, rows *windowRows) error {
 	n := rows.keys.Len()
 	c.keyIDs = state.Resized(c.keyIDs, n)
 	c.parts.Keys.Intern(&rows.keys, tuple.Sequence(n), c.keyIDs)
-	c.resumeNewKeys(open)
+	if err := c.resumeNewKeys(open); err != nil {
+		return err
+	}
 	c.ids = state.Resized(c.ids, n)
 	for row, key := range c.keyIDs {
 		cursor := &c.cursors[key]
@@ -45,17 +47,20 @@ func (c *countCutter) add(spec *windows.Spec, open *windows.Table, rows *windowR
 		}
 	}
 	c.parts.Update(c.ids, rows.arguments)
+	return nil
 }
 
 // resumeNewKeys continues the counts of the keys that the batch has just met.
-func (c *countCutter) resumeNewKeys(open *windows.Table) {
+func (c *countCutter) resumeNewKeys(open *windows.Table) error {
 	c.ids = c.ids[:0]
 	for key := len(c.cursors); key < c.parts.Keys.Len(); key++ {
 		c.ids = append(c.ids, uint32(key))
 	}
-	for _, seen := range open.Seen(c.parts.Keys.Keys(), c.ids) {
+	counts, err := open.Seen(c.parts.Keys.Keys(), c.ids)
+	for _, seen := range counts {
 		c.cursors = append(c.cursors, countCursor{seen: seen, filling: windows.NoCell})
 	}
+	return err
 }
 
 func (c *countCutter) finish() {
@@ -71,7 +76,6 @@ func (w *window) cutCounts() error {
 	defer w.counts.finish()
 	return w.eachHeld(func(rows *windowRows) error {
 		w.complete(rows)
-		w.counts.add(w.spec, w.state, rows)
-		return nil
+		return w.counts.add(w.spec, w.state, rows)
 	})
 }

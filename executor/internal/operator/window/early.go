@@ -85,7 +85,14 @@ func (e *earlyWindow) Apply() error {
 // applyUpdate reads the windows that the batch touches, before and after it is added.
 func (e *earlyWindow) applyUpdate() error {
 	var cells []uint32
-	if !e.run.Recomputes(e.node) {
+	if e.run.Recomputes(e.node) {
+		if err := e.state.LoadAll(); err != nil {
+			return err
+		}
+	} else {
+		if err := e.state.Fetch(e.update); err != nil {
+			return err
+		}
 		cells = e.state.Affected(e.update)
 	}
 	if err := e.before.read(e.state, cells, e.diff.Before); err != nil {

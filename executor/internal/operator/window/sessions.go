@@ -29,7 +29,11 @@ func (w *window) addSessions() error {
 		if w.spec.Measure == topology.ByProcessingTime {
 			rows.times = slices.Repeat([]int64{w.input.At}, n)
 		}
-		timely, late := tuple.Sequence(n), w.lateForSessions(rows)
+		late, err := w.lateForSessions(rows)
+		if err != nil {
+			return err
+		}
+		timely := tuple.Sequence(n)
 		if len(late) > 0 {
 			timely = c.without(w, rows, late)
 		}
@@ -43,7 +47,7 @@ func (w *window) addSessions() error {
 }
 
 // lateForSessions counts and returns the late rows.
-func (w *window) lateForSessions(rows *windowRows) []uint32 {
+func (w *window) lateForSessions(rows *windowRows) ([]uint32, error) {
 	c := w.sessions
 	c.behind = c.behind[:0]
 	for row, at := range rows.times {
@@ -52,11 +56,11 @@ func (w *window) lateForSessions(rows *windowRows) []uint32 {
 		}
 	}
 	late := c.behind[:0]
-	w.state.EachLate(&rows.keys, rows.times, c.behind, func(row uint32, deadline int64) {
+	err := w.state.EachLate(&rows.keys, rows.times, c.behind, func(row uint32, deadline int64) {
 		w.late.Count(1, w.before, deadline)
 		late = append(late, row)
 	})
-	return late
+	return late, err
 }
 
 // without returns the rows that are not late, and leaves only theirs in the arguments.

@@ -132,7 +132,7 @@ func (w *window) closeWindows(out *windows.Output) error {
 	if w.input.Ended && w.spec.Measure == topology.ByProcessingTime {
 		w.state.Empty(w.input.At)
 	}
-	start, end := w.state.LeastBounds(w.state.At)
+	start, end := w.state.LeastBounds()
 	w.run.SetWatermark(w.spec.Starts, eventtime.Watermark{At: start, Ended: w.input.Ended})
 	w.run.SetWatermark(w.spec.Ends, eventtime.Watermark{At: end, Ended: w.input.Ended})
 	if w.spec.Measure == topology.ByEventTime {

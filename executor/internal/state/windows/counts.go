@@ -4,6 +4,7 @@ import (
 	"tridentctl/executor/internal/eventtime"
 	"tridentctl/executor/internal/sliding"
 	"tridentctl/plugins/hashtable"
+	"tridentctl/plugins/tuple"
 )
 
 // openCounts holds windows that count each key's tuples. A window ends after each
@@ -78,8 +79,15 @@ func (c *openCounts) leastBounds(int64) (start, end int64) { return eventtime.Mi
 func (c *openCounts) kept(int64) []uint32 { return c.liveCells() }
 func (c *openCounts) isWasteful() bool    { return c.wasteful(0) }
 
+func (c *openCounts) indexBytes(values int) int {
+	return 16*cap(c.counters) + queueBytes(&c.Cells, values)
+}
+
 // Seen returns, for some of a batch's keys, the number of the key's tuples in count windows so far.
-func (table *Table) Seen(keys *hashtable.Keys, rows []uint32) []int64 {
+func (table *Table) Seen(keys *hashtable.Keys, rows []uint32) ([]int64, error) {
+	if err := table.fetchKeys(keys, rows); err != nil {
+		return nil, err
+	}
 	open, found, seen := table.open.(*openCounts), make([]uint32, len(rows)), make([]int64, len(rows))
 	open.Keys.Find(keys, rows, found)
 	for i, key := range found {
@@ -87,12 +95,12 @@ func (table *Table) Seen(keys *hashtable.Keys, rows []uint32) []int64 {
 			seen[i] = open.counters[key].seen
 		}
 	}
-	return seen
+	return seen, nil
 }
 
 // Fill adds parts of the panes of count windows, in input order, and gives out the windows
 // that they complete. The cells must stay as they are until Flush.
 func (table *Table) Fill(from *Cells, order []uint32, out *Output) error {
-	table.added = append(table.added, from)
+	table.log(from, tuple.Sequence(len(from.List)))
 	return table.settle(table.open.(*openCounts).fill(from, order, out), out)
 }

@@ -71,7 +71,19 @@ func (u *Update) mergeSources(from *Cells) {
 	u.sources, w.starts = u.sources[:0], w.starts[:0]
 }
 
-// Apply adds an update, which must stay as it is until Flush.
+// Fetch reads the windows that an update touches, if they are on the disk.
+func (table *Table) Fetch(u *Update) error {
+	if table.spilled == nil {
+		return nil
+	}
+	prefixes := make([]uint64, len(u.cells.List))
+	for i, c := range u.cells.List {
+		prefixes[i] = table.spec.prefixOf(u.cells.Keys.Keys().Hash(int(c.key)), c.From)
+	}
+	return table.fetch(prefixes)
+}
+
+// Apply adds an update, after Fetch. The update must stay as it is until Flush.
 func (table *Table) Apply(u *Update) { table.Add(u.cells, tuple.Sequence(len(u.cells.List))) }
 
 // Affected returns the cells of the open windows that an update touches, in rising order. A
@@ -133,7 +145,7 @@ func (s *openSessions) touching(parts []Cell, keys []uint32) (ids []uint32) {
 	return ids
 }
 
-// Open returns the cells of all the open windows of an early window's table.
+// Open returns the cells of all the open windows of an early window's table, after LoadAll.
 func (table *Table) Open() []uint32 { return table.open.table().liveCells() }
 
 // Read gives out the present results of some cells of an early window's table.

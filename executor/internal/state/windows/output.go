@@ -21,6 +21,8 @@ type Output struct {
 	// A chunk's windows are all cells, whose results are made as it is flushed, or all queues.
 	cells     []uint32
 	overflows []Overflow
+	newest    []uint32 // of each queue, if keepsNewest is set
+	keepsNewest bool
 
 	sortKeys *tuple.Chunk
 	sorted   []uint32
@@ -105,6 +107,9 @@ func (o *Output) addQueues(queues *sliding.Aggregator, keys []uint32, start, end
 		queues.Flush(results)
 		for _, key := range keys[:n] {
 			o.addRow(key, start, end)
+			if o.keepsNewest {
+				o.newest = append(o.newest, queues.Newest(key))
+			}
 		}
 		keys = keys[n:]
 		if len(o.keys) < tuple.ChunkRows && sizeOf(results) < chunkBytes {
@@ -142,7 +147,7 @@ func (o *Output) addOverflow(row, aggregate int) {
 
 func (o *Output) empty() {
 	o.out.Reset()
-	o.keys, o.cells, o.overflows = o.keys[:0], o.cells[:0], o.overflows[:0]
+	o.keys, o.cells, o.newest, o.overflows = o.keys[:0], o.cells[:0], o.newest[:0], o.overflows[:0]
 }
 
 // finish gives out what is left, and drops its references to the table.

@@ -190,12 +190,16 @@ func (p *openPanes) leastBounds(watermark int64) (start, end int64) {
 }
 
 func (p *openPanes) close(before, after int64, out *Output) error {
-	open := p.grid.First(after)
+	return p.closeRange(p.grid.First(before), p.grid.First(after), out)
+}
+
+// closeRange closes the windows from first up to open, which stays open.
+func (p *openPanes) closeRange(first, open int64, out *Output) error {
 	out.readFrom(&p.Cells)
 	if p.queues == nil || out == nil {
 		return p.closeWhole(open, out)
 	}
-	for window := p.nextWindow(p.grid.First(before)); window < open; window = p.nextWindow(window + 1) {
+	for window := p.nextWindow(first); window < open; window = p.nextWindow(window + 1) {
 		if err := p.slide(window, out); err != nil {
 			return err
 		}
@@ -256,3 +260,16 @@ func (p *openPanes) enterPane(paneID uint32) {
 
 func (p *openPanes) kept(int64) []uint32 { return p.liveCells() }
 func (p *openPanes) isWasteful() bool    { return p.wasteful(0) }
+
+func (p *openPanes) indexBytes(values int) int {
+	size := p.panes.MemoryBytes() + p.index.MemoryBytes() + 4*(cap(p.inPane)+cap(p.active)) + 48*cap(p.list)
+	if p.queues != nil {
+		size += queueBytes(&p.Cells, values)
+	}
+	return size
+}
+
+// queueBytes estimates the memory of a sliding aggregator, which may copy each cell's value.
+func queueBytes(cells *Cells, values int) int {
+	return values + 4*len(cells.List) + (20+32*len(cells.values))*cells.Keys.Len()
+}

@@ -255,9 +255,16 @@ func (s *openSessions) kept(watermark int64) []uint32 {
 
 func (s *openSessions) isWasteful() bool { return s.wasteful(2 * s.carried) }
 
+func (s *openSessions) indexBytes(int) int {
+	return 12*cap(s.chains) + 8*cap(s.links) + 16*(cap(s.ends)+cap(s.starts))
+}
+
 // EachLate calls visit for those of the given rows that are too late for their session, with
 // the watermark from which they were. Row i has key i and time times[i].
-func (table *Table) EachLate(keys *hashtable.Keys, times []int64, rows []uint32, visit func(row uint32, deadline int64)) {
+func (table *Table) EachLate(keys *hashtable.Keys, times []int64, rows []uint32, visit func(row uint32, deadline int64)) error {
+	if err := table.fetchKeys(keys, rows); err != nil {
+		return err
+	}
 	s := table.open.(*openSessions)
 	s.keyIDs = state.Resized(s.keyIDs, len(rows))
 	s.Keys.Find(keys, rows, s.keyIDs)
@@ -266,4 +273,8 @@ func (table *Table) EachLate(keys *hashtable.Keys, times []int64, rows []uint32,
 			visit(row, deadline)
 		}
 	}
+	if table.spilled != nil && !table.spec.Early && len(rows) > 0 {
+		table.forgetFetched() // which Add would not keep up to date
+	}
+	return nil
 }

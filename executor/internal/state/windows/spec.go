@@ -15,6 +15,7 @@ type Spec struct {
 	*topology.Window
 	Grid       *Grid // of tumbling and sliding time windows
 	aggregates []plugins.Aggregate
+	slots      paneSlots // if there is a grid
 	// Numbered marks the aggregates that take each tuple's number in input order, as
 	// they depend on that order and their cells are not merged in it.
 	Numbered []bool
@@ -28,6 +29,7 @@ func NewSpec(step *topology.Window) *Spec {
 	if step.Measure != topology.ByCount && step.Every != 0 {
 		spec.Grid = newGrid(step)
 		spec.Earliest, spec.Latest = spec.Grid.earliest, spec.Grid.latest
+		spec.slots = newPaneSlots(step)
 	}
 	for _, call := range step.Calls {
 		a, numbered := call.Aggregate, false
@@ -48,6 +50,8 @@ func argumentTypes(call topology.Call) (types []tuple.Type) {
 
 // NewCells returns an empty set of cells.
 func (s *Spec) NewCells() Cells { return Cells{values: newValueSet(s.aggregates)} }
+
+func (s *Spec) isSession() bool { return s.Measure != topology.ByCount && s.Every == 0 }
 
 func (s *Spec) newOpen() openWindows {
 	switch {

@@ -40,12 +40,31 @@ const (
 	closedFlag    = 2
 )
 
-func (table *Table) encodeHead(dst []byte, flags uint64) []byte {
-	if table.hasClosed {
+// head is what a part says besides its cells.
+type head struct {
+	// Frontier is the watermark up to which windows have closed.
+	eventtime.Frontier
+	numbers   int64 // how many tuples were numbered
+	hasClosed bool  // only kept for an early window
+}
+
+func (h *head) encodeHead(dst []byte, flags uint64) []byte {
+	if h.hasClosed {
 		flags |= closedFlag
 	}
 	dst = binary.AppendUvarint(binary.AppendUvarint(dst, windowVersion), flags)
-	return binary.AppendUvarint(table.Encode(dst), uint64(table.numbers))
+	return binary.AppendUvarint(h.Encode(dst), uint64(h.numbers))
+}
+
+// decodeHead reads the head that follows this one.
+func (h *head) decodeHead(spec *Spec, in *state.Reader) (emptied bool, err error) {
+	if version := in.Uvarint(); in.Err == nil && version != windowVersion {
+		return false, fmt.Errorf("the windows are stored in format %d, which needs a newer tridentctl", version)
+	}
+	flags, before := in.Uvarint(), h.At
+	*h = head{in.Frontier(), int64(in.Uvarint()), flags == closedFlag}
+	in.Require((flags <= emptiedFlag || flags == closedFlag && spec.Early) && h.At >= before)
+	return flags == emptiedFlag, in.Err
 }
 
 // encodePart appends a part with the given cells of a table.
@@ -76,19 +95,13 @@ func (table *Table) encodePart(dst []byte, t *Cells, ids []uint32) []byte {
 // Load implements state.Table.
 func (table *Table) Load(stored []byte) error {
 	in := state.Reader{Rest: stored}
-	if version := in.Uvarint(); in.Err == nil && version != windowVersion {
-		return fmt.Errorf("the windows are stored in format %d, which needs a newer tridentctl", version)
+	before := table.At
+	emptied, err := table.decodeHead(table.spec, &in)
+	if err != nil {
+		return err
 	}
-	flags, before := in.Uvarint(), table.At
-	table.At, table.EndedAt, table.numbers = in.Varint(), in.Varint(), int64(in.Uvarint())
-	if !in.Require((flags <= emptiedFlag || flags == closedFlag && table.spec.Early) && table.At >= before) {
-		return in.Err
-	}
-	if table.spec.Measure == topology.ByProcessingTime && (table.spec.Starts.Used || table.spec.Ends.Used) {
-		table.Alarm = 1 // only a batch can tell what a later node waits for
-	}
-	table.hasClosed = flags == closedFlag
-	if flags == emptiedFlag {
+	table.resume()
+	if emptied {
 		table.open = table.spec.newOpen()
 	}
 	if len(in.Rest) > 0 {
@@ -97,9 +110,17 @@ func (table *Table) Load(stored []byte) error {
 			return err
 		}
 		table.open.absorb(&t, tuple.Sequence(len(t.List)))
+		table.meter.NoteWrite(len(t.List))
 	}
-	table.flushed = table.Frontier
 	return table.settle(table.open.close(before, table.At, nil), nil)
+}
+
+// resume follows the reading of a stored head.
+func (table *Table) resume() {
+	table.flushed = table.Frontier
+	if table.spec.Measure == topology.ByProcessingTime && (table.spec.Starts.Used || table.spec.Ends.Used) {
+		table.Alarm = 1 // only a batch can tell what a later node waits for
+	}
 }
 
 func (s *Spec) decodeCells(t *Cells, in *state.Reader) error {
@@ -163,13 +184,16 @@ func (table *Table) Flush(log *state.Changelog) {
 	if log != nil {
 		table.logChange(log)
 	}
-	table.added, table.emptied, table.flushed = nil, false, table.Frontier
+	table.added, table.appended, table.emptied, table.flushed = nil, nil, false, table.Frontier
 }
 
 func (table *Table) logChange(log *state.Changelog) {
 	if table.emptied {
 		log.Add(table.encodeHead(nil, emptiedFlag))
 		return
+	}
+	for _, part := range table.appended {
+		log.Add(part)
 	}
 	// Panes that were late, or have closed already, need not be loaded.
 	openFrom := int64(eventtime.Min)

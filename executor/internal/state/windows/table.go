@@ -3,7 +3,11 @@
 package windows
 
 import (
+	"unsafe"
+
 	"tridentctl/executor/internal/eventtime"
+	"tridentctl/executor/internal/state"
+	"tridentctl/executor/internal/state/spill"
 	"tridentctl/topology"
 )
 
@@ -24,31 +28,38 @@ type openWindows interface {
 	kept(watermark int64) []uint32
 	// isWasteful reports whether it is time for that.
 	isWasteful() bool
+	// indexBytes returns about the memory that it holds besides its cells, given that of their values.
+	indexBytes(values int) int
 }
 
 // Table holds a node's open windows. A batch adds its cells, and then closes windows.
 type Table struct {
-	// Frontier is the watermark up to which windows have closed.
-	eventtime.Frontier
+	head
+	*spill.Table
 	// Alarm is a clock time at which a processing-time window needs a batch even though
 	// none of its windows ends. It is not stored.
 	Alarm int64
 
-	spec      *Spec
-	numbers   int64 // how many tuples were numbered
-	open      openWindows
-	hasClosed bool // only kept for an early window
+	spec *Spec
+	// open has all the windows. Once the table has spilled, it has only those of the keys in
+	// spilled.fetched.
+	open    openWindows
+	spilled *spilled // nil while the table is in memory
+	meter   state.Meter
 
 	// The changes since the last Flush.
-	added   []*Cells
-	emptied bool
-	flushed eventtime.Frontier
+	added    []*Cells
+	appended [][]byte // in place of added, if the table has spilled
+	emptied  bool
+	flushed  eventtime.Frontier
 }
 
 // NewTable returns a table with no windows.
 func NewTable(spec *Spec) *Table {
 	start := eventtime.NewFrontier()
-	return &Table{spec: spec, Frontier: start, flushed: start, open: spec.newOpen(), Alarm: eventtime.Max}
+	table := &Table{spec: spec, head: head{Frontier: start}, flushed: start, open: spec.newOpen(), Alarm: eventtime.Max}
+	table.Table = spill.NewTable(format{spec}, table)
+	return table
 }
 
 // TakeNumbers reserves consecutive numbers for n tuples, and returns the first.
@@ -60,14 +71,34 @@ func (table *Table) TakeNumbers(n int) int64 {
 // Add merges in the given cells of a batch, which must be all that are not late. The cells
 // must stay as they are until Flush.
 func (table *Table) Add(from *Cells, ids []uint32) {
-	table.added = append(table.added, from)
-	table.open.absorb(from, ids)
+	table.log(from, ids)
+	if table.spilled == nil || table.spec.Early {
+		table.open.absorb(from, ids)
+	}
+}
+
+// log remembers some cells for Flush.
+func (table *Table) log(from *Cells, ids []uint32) {
+	table.meter.NoteWrite(len(ids))
+	switch {
+	case table.spilled == nil:
+		table.added = append(table.added, from)
+	case len(ids) > 0:
+		part := table.encodePart(nil, from, ids)
+		table.appended = append(table.appended, part)
+		table.Append(part, len(ids))
+		table.spilled.noteAdded(from, ids)
+	}
 }
 
 // Close moves the frontier up to a watermark, and gives out the time windows that it
 // passes. A nil output drops them.
 func (table *Table) Close(w eventtime.Watermark, out *Output) error {
 	before := table.At
+	if table.spilled != nil {
+		table.Advance(w, table.spilled.lastEnd())
+		return table.closeSpilled(before, out)
+	}
 	table.Advance(w, table.open.lastEnd())
 	if table.spec.Early && table.open.nextEnd(before) <= table.At {
 		table.hasClosed = true
@@ -88,15 +119,31 @@ func (table *Table) settle(err error, out *Output) error {
 
 // Empty drops all that is held, and sets the frontier, which may move back.
 func (table *Table) Empty(at int64) {
-	table.Frontier, table.open, table.emptied = eventtime.Frontier{At: at, EndedAt: eventtime.Min}, table.spec.newOpen(), true
+	table.Frontier, table.emptied = eventtime.Frontier{At: at, EndedAt: eventtime.Min}, true
+	table.spilled = nil
+	table.clear()
+	table.Release()
 }
 
-// NextEnd returns the end of the first open window, or eventtime.Max.
-func (table *Table) NextEnd() int64 { return table.open.nextEnd(table.At) }
+// clear drops the windows that are in memory.
+func (table *Table) clear() { table.open, table.meter = table.spec.newOpen(), state.Meter{} }
 
-// LeastBounds returns the least start and end of any window that may close after a watermark.
-func (table *Table) LeastBounds(watermark int64) (start, end int64) {
-	return table.open.leastBounds(watermark)
+// NextEnd returns the end of the first open window, or eventtime.Max. A table that has
+// spilled may give an earlier time, which is still after its watermark.
+func (table *Table) NextEnd() int64 {
+	if table.spilled != nil {
+		return table.spilled.nextEnd(table.At)
+	}
+	return table.open.nextEnd(table.At)
+}
+
+// LeastBounds returns, after Close, the least start and end of any window that may yet close.
+func (table *Table) LeastBounds() (start, end int64) {
+	start, end = table.open.leastBounds(table.At)
+	if table.spilled != nil && table.spec.isSession() {
+		start = min(start, table.spilled.leastStart)
+	}
+	return start, end
 }
 
 // compact frees what has closed, if that is worth its cost.
@@ -105,9 +152,21 @@ func (table *Table) compact() error {
 		return nil
 	}
 	old := table.open
-	table.open = table.spec.newOpen()
+	table.clear()
 	table.open.absorb(old.table(), old.kept(table.At))
 	return table.open.close(table.At, table.At, nil)
+}
+
+// MemoryBytes implements state.DiskTable. Half as much again is counted, since the table is
+// copied as it grows, and when it is compacted.
+func (table *Table) MemoryBytes() int64 {
+	cells := table.open.table()
+	values := table.meter.Measure(cells.values, len(cells.List))
+	size := cells.Keys.MemoryBytes() + int(unsafe.Sizeof(Cell{}))*cap(cells.List) + values + table.open.indexBytes(values)
+	if table.spilled != nil {
+		size += fetchedBytes * len(table.spilled.fetched)
+	}
+	return int64(size+size/2) + table.TailBytes()
 }
 
 // Due implements state.Table.
