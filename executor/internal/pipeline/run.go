@@ -31,11 +31,12 @@ type Run struct {
 	buffers     []*Buffer // in order of delivery
 	sideOutputs int
 
-	Batch      Batch
-	timelines  map[*topology.Timeline]*timelineState
-	states     States // during Apply
-	changes    []Change
-	changelogs []state.Changelog // by node
+	Batch        Batch
+	timelines    map[*topology.Timeline]*timelineState
+	states       States // during Apply
+	endPostponed bool
+	changes      []Change
+	changelogs   []state.Changelog // by node
 }
 
 // NewRun returns a run of the program.
@@ -54,7 +55,7 @@ func (p *Program) NewRun(options Options) *Run {
 // with other batches. The pieces are not used after it returns.
 func (r *Run) Prepare(batch Batch) (err error) {
 	defer recoverTo(&err)
-	r.Batch, r.states = batch, nil
+	r.Batch, r.states, r.endPostponed = batch, nil, false
 	r.rejects.reset()
 	clear(r.emitted)
 	clear(r.timelines)

@@ -63,9 +63,13 @@ func (r *Run) Await(t *topology.Timeline, at int64) {
 	}
 }
 
+// PostponeEnd says, during Apply, that the caller has tuples left for a later batch even if
+// the input has ended. The nodes after it then wait for that batch to act on the end.
+func (r *Run) PostponeEnd() { r.endPostponed = true }
+
 // InputEnded reports whether every spout upstream of a node has ended.
 func (r *Run) InputEnded(n *Node) bool {
-	return !slices.ContainsFunc(n.spouts, func(s *topology.Spout) bool { return !r.Batch.Sources[s].Ended })
+	return !r.endPostponed && !slices.ContainsFunc(n.spouts, func(s *topology.Spout) bool { return !r.Batch.Sources[s].Ended })
 }
 
 // Awaited returns the least watermark that a later node waits for, in Operator.Finish.

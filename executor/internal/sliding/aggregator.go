@@ -74,6 +74,12 @@ func New(aggregates []plugins.Aggregate, parts []plugins.Accumulator) *Aggregato
 	return a
 }
 
+// EstimateBytes returns about the memory of an aggregator, given how many keys, parts and
+// aggregates it has, and the memory of the parts' values, each of which it may copy.
+func EstimateBytes(keys, parts, aggregates, values int) int {
+	return values + 4*parts + (20+32*aggregates)*keys
+}
+
 // Reset empties every queue, so that keys and parts can be numbered anew.
 func (a *Aggregator) Reset() {
 	a.queues.byKey, a.queues.next = a.queues.byKey[:0], a.queues.next[:0]

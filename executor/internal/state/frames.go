@@ -34,6 +34,7 @@ type frameShard struct {
 	parts   accumulators // a group for each row
 	queues  *sliding.Aggregator
 	newRows []uint32 // scratch
+	meter   Meter
 }
 
 type frameRows struct {
@@ -58,7 +59,7 @@ func (f *Frames) blockOf(at int64) int64 {
 // tuples of its frame, and itself if inclusive. After an error the frames must not be used.
 func (r *Running) Slide(f *Frames, shard int, inclusive bool) error {
 	s, g := &r.shards[shard], &f.shards[shard]
-	return r.eachBlock(f, shard, func(start int, first uint32) error {
+	return r.eachBlock(f, shard, s, r.Delta.shards[shard].table.Keys(), func(start int, first uint32) error {
 		defer g.queues.Flush(s.results.Columns)
 		return s.work.each(g.ids[first:], g.table.Len(), func(rows, ids []uint32) error {
 			for i, row := range rows {
@@ -81,17 +82,34 @@ func (r *Running) Slide(f *Frames, shard int, inclusive bool) error {
 
 // Restore is Slide without results.
 func (r *Running) Restore(f *Frames, shard int) {
-	g := &f.shards[shard]
-	_ = r.eachBlock(f, shard, func(_ int, first uint32) error { // only visit can fail
-		g.pushFrom(first)
+	r.restore(f, shard, &r.shards[shard], r.Delta.shards[shard].table.Keys())
+}
+
+// Replace makes a shard of the frames hold only some rows, which are in order of time. They have
+// the key's fields, the time, then the arguments.
+func (r *Running) Replace(f *Frames, shard int, rows *tuple.Chunk) {
+	var keys hashtable.Keys
+	width := len(r.layout.Key)
+	keys.Append(rows.Columns[:width], rows.Len)
+	arguments := &tuple.Chunk{Len: rows.Len, Columns: rows.Columns[width+1:]}
+	f.Drop(shard)
+	r.restore(f, shard, &runningShard{ids: tuple.Sequence(rows.Len), times: rows.Columns[width].Ints, arguments: arguments}, &keys)
+}
+
+// Drop empties a shard.
+func (f *Frames) Drop(shard int) { f.shards[shard] = frameShard{} }
+
+func (r *Running) restore(f *Frames, shard int, s *runningShard, keys *hashtable.Keys) {
+	_ = r.eachBlock(f, shard, s, keys, func(_ int, first uint32) error { // only visit can fail
+		f.shards[shard].pushFrom(first)
 		return nil
 	})
 }
 
-// eachBlock adds the batch's tuples to the shard's rows, a block at a time, and calls
-// visit with the place of each run among those tuples, and its first row.
-func (r *Running) eachBlock(f *Frames, shard int, visit func(start int, first uint32) error) error {
-	s, g := &r.shards[shard], &f.shards[shard]
+// eachBlock adds some tuples to the shard's rows, a block at a time, and calls visit with
+// the place of each run among those tuples, and its first row.
+func (r *Running) eachBlock(f *Frames, shard int, s *runningShard, keys *hashtable.Keys, visit func(start int, first uint32) error) error {
+	g := &f.shards[shard]
 	for start, end := 0, 0; start < len(s.times); start = end {
 		block := f.blockOf(s.times[start])
 		for end < len(s.times) && f.blockOf(s.times[end]) == block {
@@ -102,7 +120,7 @@ func (r *Running) eachBlock(f *Frames, shard int, visit func(start int, first ui
 			g.block = block
 		}
 		first, arguments := uint32(len(g.times)), s.arguments.Window(start, end)
-		g.append(r.arity, r.Delta.shards[shard].table.Keys(), s.ids[start:end], s.times[start:end], arguments)
+		g.append(r.arity, keys, s.ids[start:end], s.times[start:end], arguments)
 		if err := visit(start, first); err != nil {
 			return err
 		}
@@ -153,6 +171,7 @@ func (g *frameShard) append(arity []int, keys *hashtable.Keys, ids []uint32, tim
 	for i := range g.newRows {
 		g.newRows[i] = uint32(first + i)
 	}
+	g.meter.NoteWrite(len(ids))
 	g.parts.addRows(len(g.ids), nil, nil)
 	g.parts.update(arity, g.newRows, arguments.Columns)
 }
@@ -200,4 +219,21 @@ func (f *Frames) Scan(key tuple.Schema, at int64, visit func(*tuple.Chunk)) {
 		rows.Columns = slices.Concat(keys.Columns, []*tuple.Vector{{Type: tuple.Time, Ints: g.times[from:]}}, rows.Columns)
 		visit(rows)
 	}
+}
+
+// MemoryBytes returns about the memory that the frames hold.
+func (f *Frames) MemoryBytes() (size int64) {
+	for shard := range f.shards {
+		g := &f.shards[shard]
+		if g.arguments == nil {
+			continue
+		}
+		values := g.meter.Measure(g.parts, len(g.ids))
+		size += int64(g.table.MemoryBytes() + 4*cap(g.ids) + 8*cap(g.times) + values)
+		size += int64(sliding.EstimateBytes(g.table.Len(), len(g.ids), len(g.parts), values))
+		for _, column := range g.arguments.Columns {
+			size += int64(column.MemoryBytes())
+		}
+	}
+	return size
 }

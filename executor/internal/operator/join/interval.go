@@ -28,11 +28,11 @@ type intervalJoin struct {
 	probeTasks []probeTask
 }
 
-// probeTask is a chunk's worth of one side's tuples, to be looked up among the other's.
+// probeTask is some of one side's tuples, to be looked up among the other's.
 type probeTask struct {
 	side      int
-	probes    sorted.Run
-	among     []sorted.Run
+	probes    sorted.Rows
+	among     sorted.Rows
 	low, high int64
 	unmatched bool // give out the probes that have no match, not the pairs
 }
@@ -71,44 +71,54 @@ func (j *intervalJoin) Seal() error {
 func (j *intervalJoin) Apply() (err error) {
 	m := j.run.OperatorState(j.node).(*intervalState)
 	var fresh [2]sorted.Run
-	var closing [2][]sorted.Run // tuples that could find a new match until this batch
+	var open [2]sorted.Rows // tuples that could find a new match until this batch
 	for side := range m.sides {
 		s := &m.sides[side]
 		if fresh[side], err = j.inputs[side].InTime(s.Frontier); err != nil {
 			return err
 		}
-		for _, run := range s.Runs() {
-			_, open := run.Split(m.firstOpen(side))
-			closing[side] = append(closing[side], open)
+		if s.keepsUnmatched {
+			if open[side], err = s.From(m.firstOpen(side)); err != nil {
+				return err
+			}
 		}
 	}
 	// The second side's new tuples meet the first's; the first's meet only older ones.
 	for side := range m.sides {
-		j.planProbes(m, side, fresh[side], false)
+		if err := j.planProbes(m, side, sorted.RowsOf(fresh[side]), false); err != nil {
+			return err
+		}
 		m.sides[side].Add(fresh[side])
 	}
 	ended := j.advance(m)
 	for side := range m.sides {
-		for _, run := range append(closing[side], fresh[side]) {
-			if closed, _ := run.Split(m.firstOpen(side)); m.sides[side].keepsUnmatched {
-				j.planProbes(m, side, closed, true)
+		if !m.sides[side].keepsUnmatched {
+			continue
+		}
+		for _, rows := range []sorted.Rows{open[side], sorted.RowsOf(fresh[side])} {
+			if err := j.planProbes(m, side, rows.Before(m.firstOpen(side)), true); err != nil {
+				return err
 			}
 		}
 	}
-	for side := range m.sides {
-		m.sides[side].DropBefore(m.floor(side))
+	if err := m.dropUnneeded(); err != nil {
+		return err
 	}
-	j.announce(m, ended)
-	return nil
+	return j.announce(m, ended)
 }
 
 // planProbes plans to look a side's tuples up among those that the other holds now.
-func (j *intervalJoin) planProbes(m *intervalState, side int, probes sorted.Run, unmatched bool) {
-	s, among := &m.sides[side], m.sides[1-side].Runs()
-	for start := 0; start < probes.Len(); start += tuple.ChunkRows {
-		chunk := probes.Slice(start, min(start+tuple.ChunkRows, probes.Len()))
-		j.probeTasks = append(j.probeTasks, probeTask{side, chunk, among, s.low, s.high, unmatched})
+func (j *intervalJoin) planProbes(m *intervalState, side int, probes sorted.Rows, unmatched bool) error {
+	shares := probes.Shares()
+	if len(shares) == 0 {
+		return nil
 	}
+	s := &m.sides[side]
+	among, err := m.sides[1-side].From(eventtime.Min)
+	for _, share := range shares {
+		j.probeTasks = append(j.probeTasks, probeTask{side, share, among, s.low, s.high, unmatched})
+	}
+	return err
 }
 
 // advance moves both frontiers on, and reports whether both inputs have ended.
@@ -123,18 +133,23 @@ func (j *intervalJoin) advance(m *intervalState) (ended bool) {
 }
 
 // announce gives the output's watermarks, and says what the join waits for.
-func (j *intervalJoin) announce(m *intervalState, ended bool) {
+func (j *intervalJoin) announce(m *intervalState, ended bool) error {
 	least := int64(eventtime.Max)
 	for side := range m.sides {
 		s := &m.sides[side]
 		at := min(s.Frontier.At, m.firstOpen(side))
 		j.run.SetWatermark(j.step.Outputs[side], eventtime.Watermark{At: at, Ended: ended})
 		least = min(least, at)
-		if open, holds := s.Earliest(m.firstOpen(side)); holds {
+		open, holds, err := s.Earliest(m.firstOpen(side))
+		if err != nil {
+			return err
+		}
+		if holds {
 			j.run.Await(j.step.Times[1-side].Timeline, s.closing(open))
 		}
 	}
 	j.run.SetWatermark(j.step.Outputs[2], eventtime.Watermark{At: least, Ended: ended})
+	return nil
 }
 
 // Finish lets go of tuples that the buffers may drop or copy before this run is next used.
@@ -147,7 +162,7 @@ func (j *intervalJoin) Finish() {
 
 func (j *intervalJoin) Parts() int { return len(j.probeTasks) }
 func (j *intervalJoin) Cost(part int) int {
-	return pipeline.KeyCost * j.probeTasks[part].probes.Len()
+	return pipeline.KeyCost * j.probeTasks[part].probes.EstimateLen()
 }
 
 func (j *intervalJoin) Emitter(inst *pipeline.Instance) func(int) error {
@@ -160,10 +175,12 @@ func (j *intervalJoin) Emitter(inst *pipeline.Instance) func(int) error {
 		m := &j.probeTasks[part]
 		defer p.forget()
 		p.matcher.Low, p.matcher.High = m.low, m.high
-		if m.unmatched {
-			return p.emitUnmatched(m)
-		}
-		return p.emitMatches(m)
+		return m.probes.Each(func(probes sorted.Run) error {
+			if m.unmatched {
+				return p.emitUnmatched(m, probes)
+			}
+			return p.emitMatches(m, probes)
+		})
 	}
 }
 
@@ -181,28 +198,29 @@ type joinPairs struct {
 	tasks   pipeline.TaskColumn
 }
 
-func (p *joinPairs) emitMatches(m *probeTask) error {
-	for _, among := range m.among {
-		p.start(m, among.Segment())
-		p.matcher.Match(m.probes, among, func(probe uint32, matches []uint32) {
+func (p *joinPairs) emitMatches(m *probeTask, probes sorted.Run) error {
+	return m.among.Near(probes, m.low, m.high, func(among sorted.Run) error {
+		p.start(m, probes, among.Segment())
+		p.matcher.Match(probes, among, func(probe uint32, matches []uint32) {
 			for _, match := range matches {
 				p.pairs.Add(probe, match)
 			}
 		})
-		if err := p.pairs.Finish(); err != nil {
-			return err
-		}
-	}
-	return nil
+		return p.pairs.Finish()
+	})
 }
 
-func (p *joinPairs) emitUnmatched(m *probeTask) error {
-	p.matched = slices.Grow(p.matched[:0], m.probes.Len())[:m.probes.Len()]
+func (p *joinPairs) emitUnmatched(m *probeTask, probes sorted.Run) error {
+	p.matched = slices.Grow(p.matched[:0], probes.Len())[:probes.Len()]
 	clear(p.matched)
-	for _, among := range m.among {
-		p.matcher.Match(m.probes, among, func(probe uint32, _ []uint32) { p.matched[probe] = true })
+	err := m.among.Near(probes, m.low, m.high, func(among sorted.Run) error {
+		p.matcher.Match(probes, among, func(probe uint32, _ []uint32) { p.matched[probe] = true })
+		return nil
+	})
+	if err != nil {
+		return err
 	}
-	p.start(m, p.absent[1-m.side])
+	p.start(m, probes, p.absent[1-m.side])
 	for probe, matched := range p.matched {
 		if !matched {
 			p.pairs.Add(uint32(probe), 0)
@@ -218,11 +236,11 @@ func (p *joinPairs) forget() {
 }
 
 // start readies p.pairs for pairs of a probe and a row of others.
-func (p *joinPairs) start(m *probeTask, others *tuple.Chunk) {
+func (p *joinPairs) start(m *probeTask, probes sorted.Run, others *tuple.Chunk) {
 	p.pairs.Start(func(probeRows, otherRows []uint32) error {
 		var chunks [2]*tuple.Chunk
 		var rows [2][]uint32
-		chunks[m.side], chunks[1-m.side], rows[m.side], rows[1-m.side] = m.probes.Chunk(), others, probeRows, otherRows
+		chunks[m.side], chunks[1-m.side], rows[m.side], rows[1-m.side] = probes.Chunk(), others, probeRows, otherRows
 		n, key := p.node, p.sides[m.side].Key
 		p.out.Start(n.Columns(), len(probeRows))
 		place := 0

@@ -25,7 +25,10 @@ type heldSide struct {
 }
 
 func sideLayout(n *pipeline.Node, step *topology.JoinWithin, side int) *sorted.Layout {
-	return &sorted.Layout{Fields: n.Inputs[side].Schema, Time: step.Times[side].Field, Key: step.Sides[side].Key}
+	return &sorted.Layout{
+		Fields: n.Inputs[side].Schema, Time: step.Times[side].Field, Key: step.Sides[side].Key,
+		Width: eventtime.Distance(int64(step.Low), int64(step.High)), Scanned: step.Sides[1-side].Optional,
+	}
 }
 
 func newIntervalState(n *pipeline.Node, step *topology.JoinWithin) *intervalState {
@@ -46,11 +49,22 @@ func (m *intervalState) firstOpen(side int) int64 {
 // closing returns the least frontier of the other side that rules out new matches for a time.
 func (s *heldSide) closing(at int64) int64 { return eventtime.Add(eventtime.Add(at, s.high), 1) }
 
-// floor returns the least time at which a side's tuples are still needed.
-func (m *intervalState) floor(side int) int64 {
-	floor, other := m.firstOpen(side), &m.sides[1-side]
-	if open, found := other.Earliest(m.firstOpen(1 - side)); found && other.keepsUnmatched {
-		floor = min(floor, eventtime.Add(open, other.low))
+// dropUnneeded drops the tuples that can find no new match, and need not show an old one.
+func (m *intervalState) dropUnneeded() error {
+	for side := range m.sides {
+		floor, other := m.firstOpen(side), &m.sides[1-side]
+		if other.keepsUnmatched {
+			open, found, err := other.Earliest(m.firstOpen(1 - side))
+			if err != nil {
+				return err
+			}
+			if found {
+				floor = min(floor, eventtime.Add(open, other.low))
+			}
+		}
+		if err := m.sides[side].DropBefore(floor); err != nil {
+			return err
+		}
 	}
-	return floor
+	return nil
 }

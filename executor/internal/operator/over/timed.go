@@ -50,18 +50,22 @@ func (o *timedOver) Apply() error {
 	if w.Ended {
 		floor = eventtime.Add(floor, 1)
 	}
-	var due []sorted.Run
-	for _, run := range m.waiting.Runs() {
-		ready, _ := run.Split(floor)
-		due = append(due, ready)
+	var reached int64
+	o.released, reached, err = m.waiting.Before(floor, fresh.Len())
+	if err == nil {
+		err = o.aggregate(m)
 	}
-	o.released = o.Layout.Merge(due)
-	if err := o.aggregate(m); err != nil {
+	if err == nil {
+		err = m.waiting.DropBefore(reached)
+	}
+	if err != nil {
 		return o.Node.Locate(err)
 	}
-	m.waiting.DropBefore(floor)
-	o.run.SetWatermark(o.step.Output, eventtime.Watermark{At: m.waiting.Frontier.At, Ended: w.Ended})
-	if next, holds := m.waiting.Earliest(eventtime.Min); holds {
+	if reached < floor { // the rest would not fit in memory, and goes out in the next batches
+		o.run.PostponeEnd()
+	}
+	o.run.SetWatermark(o.step.Output, eventtime.Watermark{At: m.waiting.Reached(), Ended: w.Ended && reached == floor})
+	if next, holds := m.waiting.First(); holds {
 		o.run.Await(o.step.Time.Timeline, eventtime.Add(next, 1))
 	}
 	return nil
@@ -72,15 +76,15 @@ func (o *timedOver) aggregate(m *timedState) error {
 	o.running = o.pool.Get()
 	rows, partitions := o.history(o.released), []*state.Partition{&o.partition}
 	o.partition.SetTimed(rows, len(o.step.Key))
-	if m.history != nil {
-		m.history.Added(rows)
-	} else {
+	if m.history == nil {
 		o.running.Begin(o.run.StateBatch())
+	} else if err := m.history.Begin(rows); err != nil {
+		return err
 	}
 	err := o.run.EachShard(o.released.Len(), func(shard int) error {
 		o.running.Gather(shard, partitions)
 		if m.history != nil {
-			return o.running.Slide(m.history.Frames, shard, o.step.Inclusive)
+			return m.history.Slide(o.running, shard, o.step.Inclusive)
 		}
 		return o.running.Accumulate(m.totals, shard, o.step.Inclusive)
 	})

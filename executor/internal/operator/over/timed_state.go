@@ -27,7 +27,7 @@ type timedState struct {
 // waitingLayout has the input's fields, the aggregates' arguments, then the tuple's origin.
 func waitingLayout(n *pipeline.Node, step *topology.Over) *sorted.Layout {
 	fields := slices.Concat(n.Inputs[0].Schema, slices.Concat(pipeline.ArgumentFields(step.Calls)...), tuple.Schema{{Type: tuple.String}})
-	return &sorted.Layout{Fields: fields, Time: step.Time.Field, BreaksTies: true}
+	return &sorted.Layout{Fields: fields, Time: step.Time.Field, BreaksTies: true, Scanned: true}
 }
 
 func newTimedState(n *pipeline.Node, step *topology.Over) *timedState {
@@ -36,7 +36,7 @@ func newTimedState(n *pipeline.Node, step *topology.Over) *timedState {
 		s.totals = state.NewKeyedTable(overLayout(n, step))
 		s.Tables = state.Tables{s.totals, s.waiting}
 	} else {
-		s.history = sorted.NewHistory(overLayout(n, step), pipeline.ArgumentFields(step.Calls), *step.Within, &s.waiting.Frontier, historyTag)
+		s.history = sorted.NewHistory(overLayout(n, step), pipeline.ArgumentFields(step.Calls), *step.Within, s.waiting.Reached, historyTag)
 		s.Tables = state.Tables{s.history, s.waiting}
 	}
 	return s

@@ -32,15 +32,20 @@ func encodeRows(dst []byte, rows *tuple.Chunk) []byte {
 // decodeRows returns the rows that are stored in all the rest of the input.
 func (l *Layout) decodeRows(in *state.Reader) (Run, error) {
 	rows := tuple.NewChunk(l.Fields)
+	if err := l.decodeInto(rows, in); err != nil {
+		return Run{}, err
+	}
+	return l.own(rows), nil
+}
+
+func (l *Layout) decodeInto(rows *tuple.Chunk, in *state.Reader) error {
+	rows.Reset()
 	rows.Len = in.Length()
 	for _, column := range rows.Columns {
 		in.Decode(column, rows.Len)
 	}
 	in.Require(!slices.Contains(rows.Columns[l.Time].Nils, true))
-	if err := in.End(); err != nil {
-		return Run{}, err
-	}
-	return l.own(rows), nil
+	return in.End()
 }
 
 func (b *Buffer) encode(floor int64, rows *tuple.Chunk) []byte {
@@ -57,11 +62,18 @@ func (b *Buffer) Flush(log *state.Changelog) {
 			_, kept := run.Split(b.floor)
 			log.Add(b.encode(b.floor, kept.Chunk()))
 		}
-		if len(b.added) == 0 && b.bounds != b.flushed {
-			log.Add(b.encode(b.floor, new(tuple.Chunk)))
+		for _, part := range b.appended {
+			log.Add(part)
+		}
+		if len(b.appended) > 0 || len(b.added) == 0 && b.bounds != b.flushed {
+			part := b.encode(b.floor, new(tuple.Chunk))
+			log.Add(part)
+			if !b.Resident() {
+				b.Append(part, 0)
+			}
 		}
 	}
-	b.added, b.flushed = nil, b.bounds
+	b.added, b.appended, b.flushed = nil, nil, b.bounds
 }
 
 // Snapshot implements state.Table.
@@ -84,7 +96,7 @@ func (b *Buffer) Load(part []byte) error {
 	}
 	b.Frontier = frontier
 	b.Add(run)
-	b.DropBefore(floor)
+	err = b.DropBefore(floor)
 	b.Flush(nil)
-	return nil
+	return err
 }

@@ -2,9 +2,9 @@ package sorted
 
 import (
 	"bytes"
-	"math/bits"
 	"slices"
 
+	"tridentctl/executor/internal/state/spill"
 	"tridentctl/plugins/tuple"
 )
 
@@ -13,7 +13,7 @@ func (l *Layout) orderOf(rows *tuple.Chunk) []uint32 {
 	times := rows.Columns[l.Time].Ints
 	var order []uint32
 	if !slices.IsSorted(times) {
-		order = byTime(times)
+		order = spill.Order(times)
 	}
 	if !l.BreaksTies {
 		return order
@@ -30,36 +30,6 @@ func (l *Layout) orderOf(rows *tuple.Chunk) []uint32 {
 			end++
 		}
 		slices.SortStableFunc(order[start:end], func(a, b uint32) int { return bytes.Compare(ties.Text(int(a)), ties.Text(int(b))) })
-	}
-	return order
-}
-
-const digitBits = 11
-
-// byTime is a stable radix sort. It is several times as fast as comparing, and has
-// few digits to sort, as a batch's times are close together and often whole seconds.
-func byTime(times []int64) []uint32 {
-	least, varying := slices.Min(times), uint64(0)
-	for _, at := range times {
-		varying |= uint64(at - least)
-	}
-	order, spare := slices.Clone(tuple.Sequence(len(times))), make([]uint32, len(times))
-	for shift := bits.TrailingZeros64(varying); shift < bits.Len64(varying); shift += digitBits {
-		digit := func(at int64) uint64 { return uint64(at-least) >> shift % (1 << digitBits) }
-		var starts [1 << digitBits]uint32
-		for _, at := range times {
-			starts[digit(at)]++
-		}
-		var sum uint32
-		for d, count := range &starts {
-			starts[d], sum = sum, sum+count
-		}
-		for _, row := range order {
-			d := digit(times[row])
-			spare[starts[d]] = row
-			starts[d]++
-		}
-		order, spare = spare, order
 	}
 	return order
 }

@@ -18,6 +18,11 @@ type Layout struct {
 	Key    []int // if set, tuples can be looked up by these fields
 	// BreaksTies is set if the last field is a string that orders tuples of equal time.
 	BreaksTies bool
+
+	// These two decide how tuples lie on the disk. Width is the length of the ranges of time in
+	// which a key is looked up. Scanned is set if tuples are also read by time alone.
+	Width   int64
+	Scanned bool
 }
 
 // segment is tuples sorted by time. It never changes.
@@ -149,6 +154,15 @@ func (r Run) Split(at int64) (before, rest Run) {
 
 func (r Run) estimateBytes() int64 {
 	return int64(float64(r.bytes) * float64(r.Len()) / float64(r.rows.Len))
+}
+
+func (g *segment) memoryBytes() int {
+	const indexBytes = 12 // for each row of a layout with a key
+	size := g.keys.MemoryBytes() + indexBytes*len(g.ids)
+	for _, column := range g.rows.Columns {
+		size += column.MemoryBytes()
+	}
+	return size
 }
 
 // shifted returns a time moved by a duration, or the end of time that it would pass.

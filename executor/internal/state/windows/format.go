@@ -217,4 +217,3 @@ func (c *combiner) finish() error {
 	}
 	return c.flush()
 }
-

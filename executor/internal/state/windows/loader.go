@@ -115,7 +115,9 @@ func (k *keyChanges) isSame(r spill.Record) bool {
 	return r.Prefix == k.prefix && bytes.Equal(r.Key, k.key)
 }
 
-func (k *keyChanges) remember(r spill.Record) { k.prefix, k.key = r.Prefix, append(k.key[:0], r.Key...) }
+func (k *keyChanges) remember(r spill.Record) {
+	k.prefix, k.key = r.Prefix, append(k.key[:0], r.Key...)
+}
 
 // step takes the windows of some keys, and the numbers of their panes.
 type step func(open openWindows, numbers []int64) error

@@ -19,9 +19,9 @@ type Output struct {
 	table *Cells
 	keys  []uint32 // by row
 	// A chunk's windows are all cells, whose results are made as it is flushed, or all queues.
-	cells     []uint32
-	overflows []Overflow
-	newest    []uint32 // of each queue, if keepsNewest is set
+	cells       []uint32
+	overflows   []Overflow
+	newest      []uint32 // of each queue, if keepsNewest is set
 	keepsNewest bool
 
 	sortKeys *tuple.Chunk

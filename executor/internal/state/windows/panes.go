@@ -269,7 +269,6 @@ func (p *openPanes) indexBytes(values int) int {
 	return size
 }
 
-// queueBytes estimates the memory of a sliding aggregator, which may copy each cell's value.
 func queueBytes(cells *Cells, values int) int {
-	return values + 4*len(cells.List) + (20+32*len(cells.values))*cells.Keys.Len()
+	return sliding.EstimateBytes(cells.Keys.Len(), len(cells.List), len(cells.values), values)
 }

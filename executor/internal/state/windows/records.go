@@ -149,7 +149,8 @@ type storedCell struct {
 func (s *Spec) decodeCell(value []byte) (storedCell, error) {
 	in := state.Reader{Rest: value}
 	from := in.Varint()
-	c := storedCell{Cell{From: from, To: from + int64(in.Uvarint()), Tuples: int64(in.Uvarint())}, int64(in.Uvarint()), in.Rest}
+	c := storedCell{Cell: Cell{From: from, To: from + int64(in.Uvarint()), Tuples: int64(in.Uvarint())}, number: int64(in.Uvarint())}
+	c.values = in.Rest
 	in.Require(s.isPossible(c.Cell))
 	return c, in.Err
 }
