@@ -15,15 +15,22 @@ type combinedTable struct {
 	members []DiskTable
 }
 
+// tables finds the Tables in an operator's state that embeds them.
+func (tables Tables) tables() Tables { return tables }
+
 func combine(t Table) (combinedTable, bool) {
-	tables, isSeveral := t.(Tables)
+	several, isSeveral := t.(interface{ tables() Tables })
+	if !isSeveral {
+		return combinedTable{}, false
+	}
+	tables := several.tables()
 	c := combinedTable{Tables: tables}
 	for _, member := range tables {
 		if own, is := member.(DiskTable); is {
 			c.members = append(c.members, own)
 		}
 	}
-	return c, isSeveral && len(c.members) == len(tables)
+	return c, len(c.members) == len(tables)
 }
 
 func (c combinedTable) Merger() store.Merger {
@@ -71,6 +78,19 @@ func (c combinedTable) Evict(keep int64) error {
 	for _, member := range c.members {
 		if err := member.Evict(int64(share * float64(member.MemoryBytes()))); err != nil {
 			return err
+		}
+	}
+	return nil
+}
+
+// Warm implements Warmer.
+func (c combinedTable) Warm(room int64) error {
+	most := c.MemoryBytes() + room
+	for _, member := range c.members {
+		if warmer, is := member.(Warmer); is {
+			if err := warmer.Warm(most - c.MemoryBytes()); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

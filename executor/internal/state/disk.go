@@ -31,3 +31,10 @@ func OnDisk(t Table, newTable func() Table) DiskTable {
 	}
 	return wholeTable{t, newTable}
 }
+
+// Warmer is a DiskTable that starts with little in memory, and loads more as it is used.
+type Warmer interface {
+	// Warm loads some of what is in demand, if the whole table would take no more than room
+	// bytes more. It is called between batches, after Restore.
+	Warm(room int64) error
+}

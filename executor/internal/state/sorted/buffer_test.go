@@ -95,12 +95,12 @@ func TestBufferItsLogAndItsSnapshotAgree(t *testing.T) {
 		buffer, replica := NewBuffer(keyed, 3), NewBuffer(keyed, 3)
 		var want []row
 		for now := range int64(120) {
-			earlier := buffer.Runs()
+			earlier := slices.Clone(buffer.runs)
 			earlierRows := rowsOf(earlier...)
 			fresh := randomRows(random, random.IntN(3)*random.IntN(30), now-5, 10)
 			buffer.Add(runOf(fresh))
 			buffer.Frontier.At = now / 3
-			buffer.DropBefore(now/4*4 - keep)
+			dropBefore(t, buffer, now/4*4-keep)
 			want = slices.DeleteFunc(inOrder(append(want, fresh...)), func(r row) bool { return r.at < now/4*4-keep })
 
 			var log state.Changelog
@@ -109,25 +109,32 @@ func TestBufferItsLogAndItsSnapshotAgree(t *testing.T) {
 			restored := NewBuffer(keyed, 3)
 			load(t, restored, buffer.Snapshot())
 			for name, b := range map[string]*Buffer{"buffer": buffer, "log": replica, "snapshot": restored} {
-				if !slices.Equal(rowsOf(b.Runs()...), want) || b.Frontier != buffer.Frontier || b.Waiting() != (len(want) > 0) {
+				if !slices.Equal(rowsOf(b.runs...), want) || b.Frontier != buffer.Frontier || b.Waiting() != (len(want) > 0) {
 					t.Fatalf("seed %d, at %d: the %s differs", seed, now, name)
 				}
 			}
 			if !slices.Equal(rowsOf(earlier...), earlierRows) {
 				t.Fatal("changing the buffer changed a run")
 			}
-			if len(buffer.Runs()) > 12 {
-				t.Fatalf("%d rows are in %d runs", len(want), len(buffer.Runs()))
+			if len(buffer.runs) > 12 {
+				t.Fatalf("%d rows are in %d runs", len(want), len(buffer.runs))
 			}
 			wantEnds(t, buffer, want, now)
 		}
 	}
 }
 
+func dropBefore(t *testing.T, buffer *Buffer, at int64) {
+	t.Helper()
+	if err := buffer.DropBefore(at); err != nil {
+		t.Fatal(err)
+	}
+}
+
 func wantEnds(t *testing.T, buffer *Buffer, rows []row, from int64) {
 	t.Helper()
 	first := slices.IndexFunc(rows, func(r row) bool { return r.at >= from })
-	if got, found := buffer.Earliest(from); found != (first >= 0) || found && got != rows[first].at {
+	if got, found, err := buffer.Earliest(from); err != nil || found != (first >= 0) || found && got != rows[first].at {
 		t.Fatalf("Earliest(%d) is %d, %t", from, got, found)
 	}
 	if len(rows) > 0 && buffer.Latest() != rows[len(rows)-1].at {
@@ -138,9 +145,9 @@ func wantEnds(t *testing.T, buffer *Buffer, rows []row, from int64) {
 func TestUnchangedBufferLogsNothing(t *testing.T) {
 	buffer := NewBuffer(keyed, 0)
 	buffer.Add(runOf([]row{{at: 5}}))
-	buffer.DropBefore(1)
+	dropBefore(t, buffer, 1)
 	buffer.Flush(nil)
-	buffer.DropBefore(1)
+	dropBefore(t, buffer, 1)
 	var log state.Changelog
 	buffer.Flush(&log)
 	if len(log.Parts()) > 0 {

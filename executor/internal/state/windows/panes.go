@@ -90,9 +90,10 @@ type openPanes struct {
 	latest  int64 // the start of the last pane
 
 	queues *sliding.Aggregator // nil if each cell is a window
-	// active has each key's newest entered cell, among others that were. So keys come out
-	// in an order that batches and restarts do not affect.
-	active []uint32
+	// active has each key's newest entered cell, among others that were, by pane and then by
+	// arrival. So keys come out in an order that batches and restarts do not affect.
+	active    []uint32
+	misplaced []uint32 // cells that belong before the end of active
 }
 
 type pane struct {
@@ -153,7 +154,28 @@ func (p *openPanes) link(id, paneID uint32) {
 func (p *openPanes) enterCell(id uint32) {
 	entering := p.List[id]
 	p.queues.Insert(entering.key, id, func(other uint32) bool { return p.List[other].From < entering.From })
-	p.active = append(p.active, id)
+	if n := len(p.active); n > 0 && p.compareCells(id, p.active[n-1]) < 0 {
+		p.misplaced = append(p.misplaced, id)
+	} else {
+		p.active = append(p.active, id)
+	}
+}
+
+func (p *openPanes) compareCells(a, b uint32) int {
+	return cmp.Or(cmp.Compare(p.List[a].From, p.List[b].From), cmp.Compare(a, b))
+}
+
+// mergeMisplaced moves the misplaced cells into active, working from its end.
+func (p *openPanes) mergeMisplaced() {
+	slices.SortFunc(p.misplaced, p.compareCells)
+	end := len(p.active)
+	p.active = append(p.active, p.misplaced...)
+	for i, id := range slices.Backward(p.misplaced) {
+		at, _ := slices.BinarySearchFunc(p.active[:end], id, p.compareCells)
+		copy(p.active[at+i+1:], p.active[at:end])
+		p.active[at+i], end = id, at
+	}
+	p.misplaced = p.misplaced[:0]
 }
 
 // nextWindow returns the first window, from a given one, that holds tuples, or eventtime.Max.
@@ -228,6 +250,7 @@ func (p *openPanes) slide(window int64, out *Output) error {
 		p.enterPane(p.waiting.Pop().ID)
 	}
 	start, end := p.grid.Start(window), p.grid.End(window)
+	p.mergeMisplaced()
 	active, keys := p.active[:0], p.keyIDs[:0]
 	for _, id := range p.active {
 		key := p.List[id].key
@@ -269,6 +292,7 @@ func (p *openPanes) indexBytes(values int) int {
 	return size
 }
 
+// queueBytes estimates the memory of a sliding aggregator, given that of the cells' values.
 func queueBytes(cells *Cells, values int) int {
 	return sliding.EstimateBytes(cells.Keys.Len(), len(cells.List), len(cells.values), values)
 }

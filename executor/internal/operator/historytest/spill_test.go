@@ -1,0 +1,196 @@
+package historytest
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"tridentctl/executor/internal/memory"
+	"tridentctl/executor/internal/state"
+	"tridentctl/executor/internal/store/storetest"
+)
+
+// diskRig is a rig whose operators keep their state in real stores.
+type diskRig struct {
+	*rig
+	stores  map[string]*storetest.Table
+	tables  map[string]state.DiskTable
+	spilled int // batches that began with a table on the disk
+}
+
+func newDiskRig(t *testing.T, text string, workers int) *diskRig {
+	r := &diskRig{rig: newRig(t, text, workers), stores: map[string]*storetest.Table{}, tables: map[string]state.DiskTable{}}
+	for _, d := range r.program.Descriptors() {
+		r.stores[d.Name] = storetest.New(t, state.OnDisk(d.New(), d.New).Merger())
+	}
+	r.reopen()
+	return r
+}
+
+func (r *diskRig) reopen() {
+	r.restart()
+	for _, d := range r.program.Descriptors() {
+		r.stores[d.Name].Reopen()
+		r.tables[d.Name] = state.OnDisk(r.operatorStates[d.Name], d.New)
+		r.must(r.tables[d.Name].Restore(r.stores[d.Name].Disk))
+	}
+}
+
+func (r *diskRig) commitBatch(a, b input) {
+	for _, table := range r.tables {
+		if !table.Resident() {
+			r.spilled++
+			break
+		}
+	}
+	r.must(r.batch(a, b))
+	for name, store := range r.stores {
+		store.Commit(r.stored[name]...)
+		delete(r.stored, name)
+	}
+}
+
+func (r *diskRig) evict() {
+	for _, table := range r.tables {
+		r.must(table.Evict(0))
+	}
+}
+
+// disturb sometimes does one of the things that the engine does between batches.
+func (r *diskRig) disturb(random *rand.Rand) {
+	if random.IntN(12) == 0 {
+		r.reopen()
+	}
+	for _, d := range r.program.Descriptors() {
+		table, store := r.tables[d.Name], r.stores[d.Name]
+		warmer, warms := table.(state.Warmer)
+		switch choice := random.IntN(16); {
+		case choice < 5:
+			r.must(table.Evict(0))
+		case choice < 8:
+			store.Fold()
+		case choice < 10 && table.Resident():
+			store.FoldWhole(table.Snapshot())
+		case choice == 10 && warms:
+			r.must(warmer.Warm(memory.Unbounded))
+		}
+	}
+}
+
+// compareWithMemory gives the same batches to a rig in memory and to one on the disk.
+func compareWithMemory(t *testing.T, random *rand.Rand, text func(delay int64) string, inOrder bool) {
+	delay := pickOne[int64](random, 0, 5, 100)
+	want, got := newRig(t, text(delay), 1), newDiskRig(t, text(delay), 1+random.IntN(3))
+	keys, rate, disorder := pickOne(random, 1, 8, 200), pickOne(random, 0.3, 3, 20), pickOne[int64](random, 0, 5, 25)
+	lists := [2][]event{events(random, 500, keys, rate, disorder), events(random, 500, keys, rate, disorder)}
+	size, lines := pickOne(random, 25, 120), 0
+	for len(lists[0])+len(lists[1]) > 0 {
+		var batch [2]input
+		ends := random.IntN(25) == 0
+		for side, list := range lists {
+			n := min(random.IntN(size), len(list))
+			batch[side], lists[side] = input{list[:n], ends || n == len(list)}, list[n:]
+		}
+		want.now += random.Int64N(3 * second)
+		got.now = want.now
+		want.must(want.batch(batch[0], batch[1]))
+		got.commitBatch(batch[0], batch[1])
+		what := fmt.Sprintf("%s\n%d tuples from the end", text(delay), len(lists[0]))
+		for _, sink := range []string{"out", "late"} {
+			a, b := got.take(sink), want.take(sink)
+			if !inOrder {
+				a, b = sorted(a), sorted(b)
+			}
+			wantLines(t, what, a, b)
+			lines += len(b)
+		}
+		for name := range want.states {
+			wantLines(t, what, got.rowsOf(name), want.rowsOf(name))
+			lines += want.states[name].Len()
+		}
+		if got.spilled == 0 {
+			got.evict()
+		} else {
+			got.disturb(random)
+		}
+	}
+	if got.late != want.late || lines == 0 || got.spilled == 0 {
+		t.Errorf("%d late tuples, want %d; %d lines; %d batches on the disk", got.late, want.late, lines, got.spilled)
+	}
+}
+
+const windowCalls = "aggregate: {n: count(), total: sum(v), kinds: count_distinct(s), newest: last(id), least: min(s)}"
+
+func TestWindowsOnDiskMatchThoseInMemory(t *testing.T) {
+	const timed, then = ", time: at, late: late", "}}, {window: {aggregate: {m: count(), n: sum(n)}, "
+	for _, options := range []string{
+		"tumbling: 10s" + timed, "sliding: {size: 12s, every: 3s}" + timed, "sliding: {size: 7s, every: 3s}" + timed, "session: 4s" + timed,
+		"sliding: {size: 1m, every: 30s}, zone: Asia/Kathmandu" + timed, "tumbling: 3", "sliding: {size: 5, every: 2}",
+		"tumbling: 5s, time: processing", "session: 2s, time: processing",
+		"session: 3s" + timed + then + "tumbling: 20s, time: window_start", "tumbling: 4s" + timed + then + "session: 9s, time: window_end",
+	} {
+		eachSeed(t, 3, func(t *testing.T, random *rand.Rand) {
+			compareWithMemory(t, random, func(delay int64) string {
+				return source(delay, fmt.Sprintf("streams: {x: {from: a, operations: [{group_by: [k]}, {window: {%s, %s}}, {sink: out}]}}", windowCalls, options))
+			}, true)
+		})
+	}
+}
+
+func TestEarlyWindowsOnDiskMatchThoseInMemory(t *testing.T) {
+	for _, kind := range []string{"tumbling: 10s", "sliding: {size: 7s, every: 3s}", "session: 4s"} {
+		eachSeed(t, 3, func(t *testing.T, random *rand.Rand) {
+			compareWithMemory(t, random, func(delay int64) string {
+				return source(delay, fmt.Sprintf("states: {seen: {}}\nstreams: {x: {from: a, operations: [{group_by: [k]}, {window: {%s, time: at, early: true, %s}}, %s]}}",
+					kind, windowCalls, current("k, window_start, window_end, n, total, kinds, newest")))
+			}, true)
+		})
+	}
+}
+
+func TestJoinsOnDiskMatchThoseInMemory(t *testing.T) {
+	eachSeed(t, 12, func(t *testing.T, random *rand.Rand) {
+		c := randomJoin(random)
+		c.high = min(c.high, 15)
+		compareWithMemory(t, random, func(delay int64) string {
+			c.delay = delay
+			return c.source(joinOutput)
+		}, false)
+	})
+}
+
+func TestOverOnDiskMatchesThatInMemory(t *testing.T) {
+	eachSeed(t, 12, func(t *testing.T, random *rand.Rand) {
+		c := overCase{grouped: random.IntN(4) > 0, inclusive: random.IntN(2) == 0, timed: true, within: pickOne[int64](random, -1, 0, 7, 60)}
+		compareWithMemory(t, random, func(delay int64) string {
+			c.delay = delay
+			return c.source()
+		}, true)
+	})
+}
+
+func TestOverOnDiskEndsInSeveralBatches(t *testing.T) {
+	text := source(1e6, `streams: {x: {from: a, operations: [{group_by: [k]}, {over: {time: at, within: 5s, aggregate: {n: count()}}},
+  {window: {tumbling: 1m, time: at, late: late, aggregate: {tuples: count(), n: sum(n)}}}, {sink: out}]}}`)
+	list := events(rand.New(rand.NewPCG(1, 0)), 3000, 5, 10, 30)
+	for i := range list {
+		list[i].s = strings.Repeat(fmt.Sprint(1000+i), 1000)
+	}
+	want, got := newRig(t, text, 1), newDiskRig(t, text, 2)
+	want.feed(list...)
+	want.end()
+	for batch := range slices.Chunk(list, 1000) {
+		got.commitBatch(input{events: batch}, input{})
+	}
+	batches := 0
+	for ; batches == 0 || got.tables[`stream "x", over`].Due() != 0; batches++ {
+		got.evict()
+		got.commitBatch(input{ended: true}, input{})
+		got.reopen()
+	}
+	if wantLines(t, "windows", got.take("out"), want.take("out")); batches < 2 || got.late > 0 {
+		t.Errorf("the end took %d batches, and made %d tuples late", batches, got.late)
+	}
+}
