@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"tridentctl/executor/internal/spout"
+	"tridentctl/executor/internal/state"
 	"tridentctl/executor/internal/supervise"
 	"tridentctl/plugins"
 	"tridentctl/topology"
@@ -119,9 +120,17 @@ func (g *Group) needsBatch() bool {
 }
 
 // checkCaughtUp lets the groups that wait for this one start. Input that has ended does
-// not count until Run returns, since its windows are yet to close.
+// not count until Run returns, since its windows are yet to close. Nor has a group caught up
+// while an operator has output left for the next batch.
 func (g *Group) checkCaughtUp() {
-	if g.caughtUpAt != nil && g.progress != plugins.Finished && g.coordinator.committed >= *g.caughtUpAt {
-		g.markCaughtUp()
+	if g.caughtUpAt == nil || g.progress == plugins.Finished || g.coordinator.committed < *g.caughtUpAt {
+		return
+	}
+	select {
+	case <-g.caughtUp:
+	default:
+		if due, _ := g.Tables.Timers(); due != state.AtOnce {
+			g.markCaughtUp()
+		}
 	}
 }

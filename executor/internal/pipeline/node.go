@@ -62,6 +62,26 @@ func (e edge) readsTask() bool {
 // IsRead reports whether any node takes the output.
 func (n *Node) IsRead() bool { return len(n.readers) > 0 }
 
+// FeedsBatchScope reports whether the result of a later node may depend on which batch each
+// of this node's tuples comes in.
+func (n *Node) FeedsBatchScope() bool {
+	return slices.ContainsFunc(n.readers, func(e edge) bool { return e.reader.hasBatchScope() || e.reader.FeedsBatchScope() })
+}
+
+func (n *Node) hasBatchScope() bool {
+	switch step := n.Step.(type) {
+	case *topology.Pass, *topology.Repartition, *topology.Each, *topology.Map, *topology.Project, *topology.Filter,
+		*topology.Explode, *topology.Peek, *topology.Write, *topology.Window, *topology.Over, *topology.Dedupe,
+		*topology.JoinWithin, *topology.JoinForever, *topology.Top, *topology.PartitionPersist:
+		return false
+	case *topology.PersistentAggregate:
+		return n.IsRead() && !n.Updating // its readers get a key's value after each batch
+	case *topology.Lookup:
+		return step.State.Writer != nil
+	}
+	return true
+}
+
 // Locate puts the node's place before an error.
 func (n *Node) Locate(err error) error {
 	if err == nil {

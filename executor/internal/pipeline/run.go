@@ -39,6 +39,9 @@ type Run struct {
 	changelogs   []state.Changelog // by node
 }
 
+// BufferBytes returns about the most that an operator should give out in one batch, if it has a choice.
+func (r *Run) BufferBytes() int { return r.options.Memory.BufferBytes() }
+
 // NewRun returns a run of the program.
 func (p *Program) NewRun(options Options) *Run {
 	r := &Run{program: p, options: options, stages: make([][]*Instance, len(p.nodes)), rejects: newRejects(p)}

@@ -42,6 +42,9 @@ type Table interface {
 	Waiting() bool
 }
 
+// AtOnce is the Due of a table that has work for the next batch.
+const AtOnce = 1
+
 // NoTimers gives Due and Waiting to a table that never needs a batch.
 type NoTimers struct{}
 

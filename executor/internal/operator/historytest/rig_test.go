@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"tridentctl/executor/internal/memory"
 	"tridentctl/executor/internal/operator"
 	"tridentctl/executor/internal/pipeline"
 	"tridentctl/executor/internal/state"
@@ -95,6 +96,7 @@ type rig struct {
 	t       testing.TB
 	text    string
 	workers int
+	budget  *memory.Budget
 	now     int64
 	edit    func(*pipeline.Batch) // if set, it may change each batch
 
@@ -135,7 +137,7 @@ func (r *rig) restart() {
 		r.planned = r.text
 	}
 	program := operator.NewProgram(plan.Groups[0], plan.OnError)
-	r.plan, r.program, r.run = plan, program, program.NewRun(pipeline.Options{Workers: pipeline.NewWorkers(r.workers), Stored: true})
+	r.plan, r.program, r.run = plan, program, program.NewRun(pipeline.Options{Workers: pipeline.NewWorkers(r.workers), Memory: r.budget, Stored: true})
 	r.states, r.operatorStates = map[string]*state.Keyed{}, map[string]state.Table{}
 	for _, stored := range plan.States {
 		r.states[stored.Name] = state.NewKeyed(pipeline.StateLayout(stored))

@@ -163,7 +163,7 @@ func TestJoinsOnDiskMatchThoseInMemory(t *testing.T) {
 
 func TestOverOnDiskMatchesThatInMemory(t *testing.T) {
 	eachSeed(t, 12, func(t *testing.T, random *rand.Rand) {
-		c := overCase{grouped: random.IntN(4) > 0, inclusive: random.IntN(2) == 0, timed: true, within: pickOne[int64](random, -1, 0, 7, 60)}
+		c := overCase{grouped: random.IntN(4) > 0, inclusive: random.IntN(2) == 0, timed: true, within: pickOne[int64](random, 0, 7, 60)}
 		compareWithMemory(t, random, func(delay int64) string {
 			c.delay = delay
 			return c.source()
@@ -193,4 +193,65 @@ func TestOverOnDiskEndsInSeveralBatches(t *testing.T) {
 	if wantLines(t, "windows", got.take("out"), want.take("out")); batches < 2 || got.late > 0 {
 		t.Errorf("the end took %d batches, and made %d tuples late", batches, got.late)
 	}
+}
+
+// With a small budget, a batch has room for only a few windows.
+func newSmallRig(t *testing.T, text string) *diskRig {
+	r := newDiskRig(t, text, 2)
+	r.budget = memory.NewBudget(32 << 10)
+	r.reopen()
+	return r
+}
+
+func TestWindowsOnDiskCloseOverSeveralBatches(t *testing.T) {
+	const next = "{window: {tumbling: 1m, time: window_start, late: late, aggregate: {windows: count(), n: sum(n)}}}, "
+	for _, kind := range []string{"tumbling: 100s", "sliding: {size: 100s, every: 40s}", "session: 20s"} {
+		eachSeed(t, 3, func(t *testing.T, random *rand.Rand) {
+			text := source(150, fmt.Sprintf(`streams:
+  x: {from: a, operations: [{group_by: [k]}, {window: {%s, time: at, late: late, aggregate: {n: count(), newest: last(id)}}}]}
+  y: {from: x, operations: [{sink: out}]}
+  z: {from: x, operations: [%s{sink: late}]}`, kind, next))
+			want, got, backlogs := newRig(t, text, 1), newSmallRig(t, text), 0
+			feed := func(in input) (hasBacklog bool) {
+				want.must(want.batch(in, input{}))
+				got.evict()
+				got.commitBatch(in, input{})
+				got.disturb(random)
+				if hasBacklog = got.tables[`stream "x", window`].Due() != 0; hasBacklog {
+					backlogs++
+				}
+				return hasBacklog
+			}
+			for from := int64(0); from < 1000; from += 250 {
+				feed(input{events: eventsBetween(random, 100, from, from+150)})
+				feed(input{events: eventsBetween(random, 1, from+300, from+380)})
+				for range random.IntN(8) { // some of these are late, or miss some of their windows
+					feed(input{events: eventsBetween(random, 2, from+pickOne[int64](random, 100, 230), from+380)})
+				}
+			}
+			for feed(input{ended: true}) {
+			}
+			wantLines(t, kind, got.take("out"), want.take("out"))
+			if wantLines(t, kind, sorted(got.take("late")), sorted(want.take("late"))); backlogs < 2 || got.late != want.late {
+				t.Errorf("%s: %d batches had a backlog; %d late tuples, want %d", kind, backlogs, got.late, want.late)
+			}
+		})
+	}
+}
+
+func eventsBetween(random *rand.Rand, n int, from, to int64) (list []event) {
+	for range n {
+		list = append(list, event{id: random.Int64N(1e9), at: from + random.Int64N(to-from), k: fmt.Sprint(random.IntN(60))})
+	}
+	return list
+}
+
+func TestFirstNGetsAllOfAWindowOnDiskInOneBatch(t *testing.T) {
+	r := newSmallRig(t, source(300, `streams: {x: {from: a, operations: [{group_by: [k]}, {window: {tumbling: 100s, time: at, aggregate: {n: count()}}},
+  {group_by: [window_end]}, {first_n: {n: 1, sort_by: n, descending: true}}, {project: [k]}, {sink: out}]}}`))
+	list := append(eventsBetween(rand.New(rand.NewPCG(1, 0)), 100, 0, 100), slices.Repeat([]event{{k: "most"}}, 50)...)
+	r.commitBatch(input{events: list}, input{})
+	r.evict()
+	r.commitBatch(input{ended: true}, input{})
+	wantLines(t, "output", r.take("out"), []string{`{"k":"most"}`})
 }

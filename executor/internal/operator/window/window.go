@@ -116,6 +116,9 @@ func (w *window) Cost(int) int { return 0 }
 
 func (w *window) Emitter(inst *pipeline.Instance) func(int) error {
 	out := newEmitter(inst, w.node, w.spec)
+	if !w.node.FeedsBatchScope() {
+		out.BatchBytes = w.run.BufferBytes()
+	}
 	return func(int) error { return w.closeWindows(out) }
 }
 
@@ -132,9 +135,13 @@ func (w *window) closeWindows(out *windows.Output) error {
 	if w.input.Ended && w.spec.Measure == topology.ByProcessingTime {
 		w.state.Empty(w.input.At)
 	}
+	if w.state.HasBacklog() {
+		w.run.PostponeEnd()
+	}
 	start, end := w.state.LeastBounds()
-	w.run.SetWatermark(w.spec.Starts, eventtime.Watermark{At: start, Ended: w.input.Ended})
-	w.run.SetWatermark(w.spec.Ends, eventtime.Watermark{At: end, Ended: w.input.Ended})
+	ended := w.input.Ended && !w.state.HasBacklog()
+	w.run.SetWatermark(w.spec.Starts, eventtime.Watermark{At: start, Ended: ended})
+	w.run.SetWatermark(w.spec.Ends, eventtime.Watermark{At: end, Ended: ended})
 	if w.spec.Measure == topology.ByEventTime {
 		w.run.Await(w.spec.Time.Timeline, w.state.NextEnd())
 	}

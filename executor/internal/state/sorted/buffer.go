@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"tridentctl/executor/internal/eventtime"
+	"tridentctl/executor/internal/state"
 	"tridentctl/executor/internal/state/spill"
 )
 
@@ -51,7 +52,7 @@ func NewBuffer(layout *Layout, tag byte) *Buffer {
 // Due implements state.Table. A batch is due at once if Before has more to give.
 func (b *Buffer) Due() int64 {
 	if b.cutShort || len(b.layout.Key) == 0 && b.Reached() < b.Frontier.At {
-		return 1
+		return state.AtOnce
 	}
 	return 0
 }

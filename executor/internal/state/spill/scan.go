@@ -89,8 +89,15 @@ func (h *sources) addList(list *List, folded *uint32, from, to, base uint64) {
 
 // merge visits the records of all sources in order.
 func (h sources) merge(visit func(*source) error) error {
-	heap := h[:0]
-	for _, s := range h {
+	if err := h.begin(); err != nil {
+		return err
+	}
+	return h.resume(visit)
+}
+
+func (h *sources) begin() error {
+	heap := (*h)[:0]
+	for _, s := range *h {
 		found, err := s.advance()
 		if err != nil {
 			return err
@@ -102,7 +109,14 @@ func (h sources) merge(visit func(*source) error) error {
 	for i := len(heap)/2 - 1; i >= 0; i-- {
 		heap.sift(i)
 	}
-	for len(heap) > 0 {
+	*h = heap
+	return nil
+}
+
+// resume goes on with a merge that has begun. A record that gets ErrStop is the next call's first.
+func (h *sources) resume(visit func(*source) error) error {
+	for len(*h) > 0 {
+		heap := *h
 		first := heap[0]
 		if !first.unread {
 			if err := visit(first); err != nil {
@@ -114,9 +128,9 @@ func (h sources) merge(visit func(*source) error) error {
 			return err
 		}
 		if !found {
-			heap[0], heap = heap[len(heap)-1], heap[:len(heap)-1]
+			heap[0], *h = heap[len(heap)-1], heap[:len(heap)-1]
 		}
-		heap.sift(0)
+		h.sift(0)
 	}
 	return nil
 }

@@ -24,6 +24,9 @@ type Sorter struct {
 	file    vfs.File
 	builder *sstable.Builder
 	runs    []*sstable.Run
+
+	isSorted bool
+	unread   sources // once it is sorted
 }
 
 // Add adds a copy of a record.
@@ -52,17 +55,39 @@ func (s *Sorter) addRun(write func(Visitor) error) error {
 
 // Drain visits the records in order, and empties the sorter.
 func (s *Sorter) Drain(visit Visitor) error {
+	_, err := s.Read(visit)
+	return errors.Join(err, s.Close())
+}
+
+// Read visits the records in order, and reports whether none is left. A record that gets ErrStop
+// is the next call's first. Nothing may be added after the first call.
+func (s *Sorter) Read(visit Visitor) (done bool, err error) {
+	if !s.isSorted {
+		if err := s.sort(); err != nil {
+			return false, err
+		}
+	}
+	err = s.unread.resume(func(from *source) error { return visit(from.Record) })
+	return len(s.unread) == 0, err
+}
+
+func (s *Sorter) sort() error {
+	s.isSorted = true
 	if s.file == nil {
-		return s.list.Drain(visit)
+		s.list.sort()
+		s.unread.addList(&s.list, nil, 0, math.MaxUint64, 0)
+		return s.unread.begin()
 	}
 	err := s.addRun(s.list.Drain)
+	s.list = List{}
 	for err == nil && len(s.runs) > sorterFanIn {
 		err = s.mergeInGroups()
 	}
-	if err == nil {
-		err = wholeRuns(s.runs).each(visit)
+	if err != nil {
+		return err
 	}
-	return errors.Join(err, s.Close())
+	s.unread = wholeRuns(s.runs)
+	return s.unread.begin()
 }
 
 func (s *Sorter) mergeInGroups() error {
@@ -83,10 +108,10 @@ func wholeRuns(runs []*sstable.Run) (all sources) {
 	return all
 }
 
-// Close frees the file of a sorter that has not been drained.
+// Close empties the sorter, and frees its file.
 func (s *Sorter) Close() error {
 	file := s.file
-	s.file, s.builder, s.runs = nil, nil, nil
+	*s = Sorter{limit: s.limit}
 	if file == nil {
 		return nil
 	}

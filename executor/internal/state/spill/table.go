@@ -2,6 +2,7 @@ package spill
 
 import (
 	"bytes"
+	"errors"
 	"math"
 	"sync/atomic"
 
@@ -20,13 +21,17 @@ const (
 	warmShare = 8
 )
 
+// ErrStaysOnDisk says that what a view holds cannot be loaded now, however small it is.
+var ErrStaysOnDisk = errors.New("the table cannot be loaded into memory")
+
 // Owner is the table that a Table keeps on the disk.
 type Owner interface {
 	// MemoryBytes includes the Table's.
 	MemoryBytes() int64
 	// Unload drops all that is in memory. The view has it from now on.
 	Unload(*View) error
-	// Reload puts all of a view in memory, in place of what is there.
+	// Reload puts all of a view in memory, in place of what is there. At a start it may return
+	// ErrStaysOnDisk instead.
 	Reload(*View) error
 }
 
@@ -99,7 +104,11 @@ func (t *Table) restoreIfSmall() (loaded bool, err error) {
 		view.runs = nil
 	}
 	view.lists[0].sort()
-	return true, t.owner.Reload(view)
+	err = t.owner.Reload(view)
+	if errors.Is(err, ErrStaysOnDisk) {
+		return false, nil
+	}
+	return true, err
 }
 
 // Evict moves the owner to the disk if it takes more than keep bytes.

@@ -52,7 +52,7 @@ func (f format) Convert(stored []byte, parts [][]byte, add spill.Visitor) (after
 }
 
 func (f format) convertCells(e *cellEncoder, n *note, add spill.Visitor) error {
-	openFrom, buffer := f.spec.openFrom(n.At), new([8]byte)
+	openFrom, buffer := f.spec.openFrom(n.givenUpTo()), new([8]byte)
 	for id, c := range e.cells.List {
 		n.cells, n.latest = n.cells+1, max(n.latest, c.To)
 		if c.From < openFrom {
@@ -77,10 +77,10 @@ func (f format) HasExpired(older, later []byte) bool {
 	case errA != nil || errB != nil || f.spec.Measure == topology.ByCount:
 		return false
 	case f.spec.Grid != nil:
-		return a.latest < f.spec.openFrom(b.At)
+		return a.latest < f.spec.openFrom(b.givenUpTo())
 	}
 	// An old part may belong to a session that later ones keep open, unless it had closed before them.
-	return !f.spec.isRemembered(a.latest, a.At) || !f.spec.isRemembered(b.latest, b.At)
+	return !f.spec.isRemembered(a.latest, a.givenUpTo()) || !f.spec.isRemembered(b.latest, b.givenUpTo())
 }
 
 // isRemembered reports whether a session with this last time is open, or can still make a tuple late.
@@ -97,13 +97,13 @@ func (f format) Compact(runs *spill.View, bottom bool, add spill.Visitor) error 
 	}
 	var from uint64
 	if g := f.spec.Grid; g != nil {
-		from = f.spec.slots.Prefix(f.spec.slots.of(g.First(n.At)), 0)
+		from = f.spec.slots.Prefix(f.spec.slots.of(g.First(n.givenUpTo())), 0)
 	}
 	if !bottom {
 		return runs.Scan(from, ^uint64(0), add)
 	}
 	return spill.Sorting(func(timers *spill.Sorter) error {
-		c := &combiner{spec: f.spec, at: n.At, loader: newLoader(f.spec, n.At), encoder: newCellEncoder(f.spec), add: add, timers: timers}
+		c := &combiner{spec: f.spec, at: n.givenUpTo(), loader: newLoader(f.spec, n.givenUpTo()), encoder: newCellEncoder(f.spec), add: add, timers: timers}
 		if err := runs.Scan(from, spill.LastHashed, c.take); err != nil {
 			return err
 		}

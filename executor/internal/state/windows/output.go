@@ -11,6 +11,10 @@ import (
 
 // Output turns closed windows into tuples, a chunk at a time. A nil one takes nothing.
 type Output struct {
+	// BatchBytes, if set, is about the most that a table on the disk gives out in one batch,
+	// since a batch's output is held in memory until it commits.
+	BatchBytes int
+
 	keyWidth int
 	bounded  bool // the tuples have window_start and window_end
 	out      *tuple.Chunk

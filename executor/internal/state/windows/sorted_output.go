@@ -16,7 +16,6 @@ import (
 // and then the value of each column.
 type sortedOutput struct {
 	spec    *Spec
-	out     *Output
 	staging *Output
 	sorter  *spill.Sorter
 
@@ -25,7 +24,7 @@ type sortedOutput struct {
 }
 
 func newSortedOutput(spec *Spec, out *Output, sorter *spill.Sorter) *sortedOutput {
-	s, rows := &sortedOutput{spec: spec, out: out, sorter: sorter}, new(tuple.Chunk)
+	s, rows := &sortedOutput{spec: spec, sorter: sorter}, new(tuple.Chunk)
 	for _, column := range out.out.Columns {
 		if column != nil {
 			column = tuple.NewVector(column.Type)
@@ -94,16 +93,21 @@ func (s *sortedOutput) placeOf(row int) uint64 {
 	return end
 }
 
-// drain gives out the windows so far.
-func (s *sortedOutput) drain() error {
-	o, size := s.out, 0
+// readSorted gives out the windows in a sorter, until their allowance is spent.
+// It reports whether none is left.
+func (o *Output) readSorted(sorter *spill.Sorter, room *allowance) (done bool, err error) {
+	size := 0
 	flush := func() error {
 		defer o.empty()
 		size = 0
 		return o.emit(o.overflows)
 	}
 	o.empty()
-	err := s.sorter.Drain(func(r spill.Record) error {
+	done, err = sorter.Read(func(r spill.Record) error {
+		if room.isSpent() {
+			return spill.ErrStop
+		}
+		room.windows, room.bytes = room.windows+1, room.bytes+windowBytes+len(r.Value)
 		in := state.Reader{Rest: r.Value}
 		if fault := int(in.Uvarint()); fault > 0 {
 			o.overflows = append(o.overflows, Overflow{o.out.Len, fault - 1})
@@ -120,7 +124,7 @@ func (s *sortedOutput) drain() error {
 		return flush()
 	})
 	if err != nil || o.out.Len == 0 {
-		return err
+		return done, err
 	}
-	return flush()
+	return done, flush()
 }

@@ -20,11 +20,16 @@ type spilled struct {
 	// Of sessions: none ends before firstEnd, and none that is open starts before leastStart.
 	firstEnd, leastStart int64
 	fetched              map[uint64]struct{} // the prefixes whose windows are in memory
+
+	closing  *spill.Sorter  // what is left of the backlog's first range, once that is sorted
+	deferred []deferredPart // of the batch under way
+	added    int            // cells, since the last Close
 }
 
 const fetchedBytes = 24 // for each prefix
 
 func (s *spilled) noteAdded(from *Cells, ids []uint32) {
+	s.added += len(ids)
 	for _, id := range ids {
 		c := &from.List[id]
 		s.latest, s.firstEnd, s.leastStart = max(s.latest, c.To), min(s.firstEnd, c.To+s.spec.Size), min(s.leastStart, c.From)
@@ -79,6 +84,9 @@ func (table *Table) Reload(view *spill.View) error {
 	n, err := table.spec.decodeNote(view.Note)
 	if err != nil {
 		return err
+	}
+	if n.backlog.exists && table.spilled == nil {
+		return spill.ErrStaysOnDisk
 	}
 	table.adopt(n)
 	table.spilled = nil

@@ -13,21 +13,34 @@ const mostTimers = 1 << 19
 var errHasClosed = errors.New("a window has closed")
 
 // closeSpilled is Close for a table on the disk, whose frontier has moved on from before.
-func (table *Table) closeSpilled(before int64, out *Output) error {
-	s, isSession := table.spilled, table.spec.isSession()
+func (table *Table) closeSpilled(before int64, out *Output, isLast bool) error {
+	s := table.spilled
+	defer func() { s.added = 0 }()
+	if err := table.appendDeferred(before, out); err != nil {
+		return err
+	}
 	closes := s.nextEnd(before) <= table.At && s.nextEnd(before) != eventtime.Max
-	findsStart := isSession && table.spec.Starts.Used && s.leastStart < eventtime.Add(table.At, 1-table.spec.Size)
-	if !closes && !findsStart {
+	if !closes && !table.HasBacklog() && !table.needsLeastStart() {
 		return nil
 	}
 	view, err := table.View()
-	if err == nil && closes {
-		err = table.giveOut(view, before, out)
+	switch {
+	case err != nil:
+	case table.spec.Early && closes:
+		err = table.noticeClosing(view, before)
+	case out == nil:
+		err = table.dropBacklog()
+	case closes || table.HasBacklog():
+		room := table.newAllowance(out.BatchBytes)
+		if isLast {
+			room = table.newAllowance(0)
+		}
+		err = table.giveOut(view, before, table.At, out, room)
 	}
 	if err == nil && closes {
 		err = table.findFirstEnd(view)
 	}
-	if err == nil && findsStart {
+	if err == nil && table.needsLeastStart() {
 		err = table.findLeastStart(view)
 	}
 	if err != nil {
@@ -36,42 +49,35 @@ func (table *Table) closeSpilled(before int64, out *Output) error {
 	return table.settle(table.open.close(before, table.At, nil), nil) // for what has been fetched
 }
 
-// giveOut gives out the stored windows that end after a watermark and by the table's.
-func (table *Table) giveOut(view *spill.View, before int64, out *Output) error {
-	if table.spec.Early && !table.hasClosed {
-		// Nothing is given out, but the first window to close must be noticed.
-		err := table.eachClosing(view, before, func(open openWindows, _ []int64, _ func(*Output) error) error {
+// noticeClosing sets hasClosed if an early window ends after a watermark and by the table's.
+func (table *Table) noticeClosing(view *spill.View, before int64) (err error) {
+	for from := before; from < table.At && !table.hasClosed && err == nil; {
+		from, err = table.eachClosing(view, from, table.At, func(open openWindows, _ []int64, _ func(*Output) error) error {
 			if open.nextEnd(before) <= table.At {
 				return errHasClosed
 			}
 			return nil
-		}, func() error { return nil })
-		if table.hasClosed = errors.Is(err, errHasClosed); !table.hasClosed {
-			return err
-		}
+		})
 	}
-	if out == nil {
-		return nil
+	if errors.Is(err, errHasClosed) {
+		table.hasClosed, err = true, nil
 	}
-	return spill.Sorting(func(sorter *spill.Sorter) error {
-		sorted := newSortedOutput(table.spec, out, sorter)
-		return table.eachClosing(view, before, sorted.take, sorted.drain)
-	})
+	return err
 }
 
 // closingStep takes the windows of some keys, the numbers of their panes, and a function that
 // closes those that are due.
 type closingStep func(open openWindows, numbers []int64, closeDue func(*Output) error) error
 
-// eachClosing visits the keys whose windows may close. Whenever it calls endRange, all windows
-// that are still to come end later than those so far.
-func (table *Table) eachClosing(view *spill.View, before int64, visit closingStep, endRange func() error) error {
+// eachClosing visits the keys whose windows may end after one time, and by the time that it
+// returns. That is at most upTo.
+func (table *Table) eachClosing(view *spill.View, from, upTo int64, visit closingStep) (to int64, err error) {
 	if table.spec.Grid != nil {
-		return table.eachClosingSlot(view, before, visit, endRange)
+		return table.eachClosingPane(view, from, upTo, visit)
 	}
 	var prefixes []uint64
 	gap := table.spec.Size
-	err := scanTimers(view, eventtime.Add(before, 1-gap), eventtime.Add(table.At, -gap), func(_ int64, prefix uint64) error {
+	err = scanTimers(view, eventtime.Add(from, 1-gap), eventtime.Add(upTo, -gap), func(_ int64, prefix uint64) error {
 		if len(prefixes) == mostTimers {
 			return spill.ErrStop
 		}
@@ -79,52 +85,42 @@ func (table *Table) eachClosing(view *spill.View, before int64, visit closingSte
 		return nil
 	})
 	if err != nil {
-		return err
+		return 0, err
 	}
-	l := newLoader(table.spec, before)
+	l := newLoader(table.spec, from)
 	closeSessions := func(open openWindows, _ []int64) error {
-		return visit(open, nil, func(out *Output) error { return open.close(before, table.At, out) })
+		return visit(open, nil, func(out *Output) error { return open.close(from, upTo, out) })
 	}
 	if len(prefixes) < mostTimers {
-		err = l.findInSteps(view, spill.Distinct(prefixes), closeSessions)
-	} else {
-		err = l.inSteps(func(add spill.Visitor) error { return view.Scan(0, spill.LastHashed, add) }, closeSessions)
+		return upTo, l.findInSteps(view, spill.Distinct(prefixes), closeSessions)
 	}
-	if err != nil {
-		return err
-	}
-	return endRange()
+	return upTo, l.inSteps(func(add spill.Visitor) error { return view.Scan(0, spill.LastHashed, add) }, closeSessions)
 }
 
-func (table *Table) eachClosingSlot(view *spill.View, before int64, visit closingStep, endRange func() error) error {
+// eachClosingPane goes no further than the first slot that has windows.
+func (table *Table) eachClosingPane(view *spill.View, from, upTo int64, visit closingStep) (to int64, err error) {
 	g, slots := table.spec.Grid, table.spec.slots
 	var reach int64 // from a window's slot to that of its last pane
 	if slots.overlaps {
 		reach = 1
 	}
-	for first, open := g.First(before), g.First(table.At); first < open; {
-		held, found, err := firstSlot(view, slots, slots.of(first))
-		first = max(first, (held-reach)*slots.windows)
-		if !found || err != nil || first >= open {
-			return err
-		}
-		slot := slots.of(first)
-		end := min(open, (slot+1)*slots.windows)
-		l := newLoader(table.spec, before)
-		l.openFrom, l.lastFrom = g.Start(first), g.End(end-1)-1
-		scan := func(add spill.Visitor) error { return view.ScanSlots(slots.Slots, slot, slot+reach, add) }
-		err = l.inSteps(scan, func(panes openWindows, numbers []int64) error {
-			return visit(panes, numbers, func(out *Output) error { return panes.(*openPanes).closeRange(first, end, out) })
-		})
-		if err == nil {
-			err = endRange()
-		}
-		if err != nil {
-			return err
-		}
-		first = end
+	first, open := g.First(from), g.First(upTo)
+	if first >= open {
+		return upTo, nil
 	}
-	return nil
+	held, found, err := firstSlot(view, slots, slots.of(first))
+	first = max(first, (held-reach)*slots.windows)
+	if !found || err != nil || first >= open {
+		return upTo, err
+	}
+	slot := slots.of(first)
+	end := min(open, (slot+1)*slots.windows)
+	l := newLoader(table.spec, from)
+	l.openFrom, l.lastFrom = g.Start(first), g.End(end-1)-1
+	scan := func(add spill.Visitor) error { return view.ScanSlots(slots.Slots, slot, slot+reach, add) }
+	return g.End(end - 1), l.inSteps(scan, func(panes openWindows, numbers []int64) error {
+		return visit(panes, numbers, func(out *Output) error { return panes.(*openPanes).closeRange(first, end, out) })
+	})
 }
 
 // firstSlot returns the first slot, from a given one on, that has a record.
@@ -149,16 +145,21 @@ func (table *Table) findFirstEnd(view *spill.View) error {
 	})
 }
 
+func (table *Table) needsLeastStart() bool {
+	return table.spec.isSession() && table.spec.Starts.Used && table.spilled.leastStart < eventtime.Add(table.givenUpTo(), 1-table.spec.Size)
+}
+
 // findLeastStart moves leastStart up to the first time of an open session, or to the earliest
 // at which a new one could start. It tries the sessions in the order of their timers.
 func (table *Table) findLeastStart(view *spill.View) error {
 	const firstStep, lastStep = 16, 1 << 14
-	s, l := table.spilled, newLoader(table.spec, table.At)
-	least, stepSize := eventtime.Add(table.At, 1-table.spec.Size), firstStep
+	watermark := table.givenUpTo()
+	s, l := table.spilled, newLoader(table.spec, watermark)
+	least, stepSize := eventtime.Add(watermark, 1-table.spec.Size), firstStep
 	var prefixes []uint64
 	try := func() error {
 		err := l.findInSteps(view, spill.Distinct(prefixes), func(open openWindows, _ []int64) error {
-			start, _ := open.leastBounds(table.At)
+			start, _ := open.leastBounds(watermark)
 			least = min(least, start)
 			return nil
 		})

@@ -7,6 +7,7 @@ import (
 
 	"tridentctl/executor/internal/eventtime"
 	"tridentctl/executor/internal/state"
+	"tridentctl/executor/internal/state/spill"
 	"tridentctl/plugins/hashtable"
 	"tridentctl/plugins/tuple"
 	"tridentctl/topology"
@@ -16,10 +17,12 @@ import (
 // cells in, then drops the windows that its watermark closes.
 //
 //	version    uvarint, 1
-//	flags      uvarint; 1: first drop all that is held; 2: an early window has closed
+//	flags      uvarint; 1: first drop all that is held; 2: an early window has closed;
+//	           4: a backlog follows
 //	watermark  varint, Unix nanoseconds, like all times here
 //	ended at   varint, where the end of finite input last left the watermark
 //	numbers    uvarint, how many tuples have been numbered
+//	backlog    with flag 4: two times and a uvarint, the fields of type backlog
 //
 // If more bytes follow, they are:
 //
@@ -38,6 +41,7 @@ const (
 	windowVersion = 1
 	emptiedFlag   = 1
 	closedFlag    = 2
+	backlogFlag   = 4
 )
 
 // head is what a part says besides its cells.
@@ -46,14 +50,22 @@ type head struct {
 	eventtime.Frontier
 	numbers   int64 // how many tuples were numbered
 	hasClosed bool  // only kept for an early window
+	backlog   backlog
 }
 
 func (h *head) encodeHead(dst []byte, flags uint64) []byte {
 	if h.hasClosed {
 		flags |= closedFlag
 	}
+	if h.backlog.exists {
+		flags |= backlogFlag
+	}
 	dst = binary.AppendUvarint(binary.AppendUvarint(dst, windowVersion), flags)
-	return binary.AppendUvarint(h.Encode(dst), uint64(h.numbers))
+	dst = binary.AppendUvarint(h.Encode(dst), uint64(h.numbers))
+	if b := h.backlog; b.exists {
+		dst = binary.AppendUvarint(binary.AppendVarint(binary.AppendVarint(dst, b.from), b.to), b.given)
+	}
+	return dst
 }
 
 // decodeHead reads the head that follows this one.
@@ -62,8 +74,13 @@ func (h *head) decodeHead(spec *Spec, in *state.Reader) (emptied bool, err error
 		return false, fmt.Errorf("the windows are stored in format %d, which needs a newer tridentctl", version)
 	}
 	flags, before := in.Uvarint(), h.At
-	*h = head{in.Frontier(), int64(in.Uvarint()), flags == closedFlag}
-	in.Require((flags <= emptiedFlag || flags == closedFlag && spec.Early) && h.At >= before)
+	*h = head{Frontier: in.Frontier(), numbers: int64(in.Uvarint()), hasClosed: flags == closedFlag}
+	if flags == backlogFlag {
+		h.backlog = backlog{exists: true, from: in.Varint(), to: in.Varint(), given: in.Uvarint()}
+		in.Require(h.backlog.from <= h.backlog.to && h.backlog.to <= h.At)
+	}
+	isKnown := flags <= emptiedFlag || flags == closedFlag && spec.Early || flags == backlogFlag && !spec.Early && spec.Measure != topology.ByCount
+	in.Require(isKnown && h.At >= before)
 	return flags == emptiedFlag, in.Err
 }
 
@@ -100,6 +117,9 @@ func (table *Table) Load(stored []byte) error {
 	if err != nil {
 		return err
 	}
+	if table.backlog.exists {
+		return spill.ErrStaysOnDisk
+	}
 	table.resume()
 	if emptied {
 		table.open = table.spec.newOpen()
@@ -117,9 +137,9 @@ func (table *Table) Load(stored []byte) error {
 
 // resume follows the reading of a stored head.
 func (table *Table) resume() {
-	table.flushed = table.Frontier
+	table.flushed = table.head
 	if table.spec.Measure == topology.ByProcessingTime && (table.spec.Starts.Used || table.spec.Ends.Used) {
-		table.Alarm = 1 // only a batch can tell what a later node waits for
+		table.Alarm = state.AtOnce // only a batch can tell what a later node waits for
 	}
 }
 
@@ -184,7 +204,7 @@ func (table *Table) Flush(log *state.Changelog) {
 	if log != nil {
 		table.logChange(log)
 	}
-	table.added, table.appended, table.emptied, table.flushed = nil, nil, false, table.Frontier
+	table.added, table.appended, table.emptied, table.flushed = nil, nil, false, table.head
 }
 
 func (table *Table) logChange(log *state.Changelog) {
@@ -200,7 +220,7 @@ func (table *Table) logChange(log *state.Changelog) {
 	if g := table.spec.Grid; g != nil {
 		openFrom = g.Start(g.First(table.At))
 	}
-	needsHead := table.Frontier != table.flushed
+	needsHead := table.Frontier != table.flushed.Frontier || table.backlog != table.flushed.backlog
 	for _, cells := range table.added {
 		if ids := cells.Select(nil, func(c *Cell) bool { return c.From >= openFrom }); len(ids) > 0 {
 			log.Add(table.encodePart(nil, cells, ids))

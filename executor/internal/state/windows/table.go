@@ -51,13 +51,13 @@ type Table struct {
 	added    []*Cells
 	appended [][]byte // in place of added, if the table has spilled
 	emptied  bool
-	flushed  eventtime.Frontier
+	flushed  head
 }
 
 // NewTable returns a table with no windows.
 func NewTable(spec *Spec) *Table {
-	start := eventtime.NewFrontier()
-	table := &Table{spec: spec, head: head{Frontier: start}, flushed: start, open: spec.newOpen(), Alarm: eventtime.Max}
+	start := head{Frontier: eventtime.NewFrontier()}
+	table := &Table{spec: spec, head: start, flushed: start, open: spec.newOpen(), Alarm: eventtime.Max}
 	table.Table = spill.NewTable(format{spec}, table)
 	return table
 }
@@ -86,18 +86,20 @@ func (table *Table) log(from *Cells, ids []uint32) {
 	case len(ids) > 0:
 		part := table.encodePart(nil, from, ids)
 		table.appended = append(table.appended, part)
-		table.Append(part, len(ids))
+		table.appendOrDefer(part, from, ids)
 		table.spilled.noteAdded(from, ids)
 	}
 }
 
 // Close moves the frontier up to a watermark, and gives out the time windows that it
-// passes. A nil output drops them.
+// passes. A nil output drops them. If the output allows it, some may be left for later
+// batches: see HasBacklog.
 func (table *Table) Close(w eventtime.Watermark, out *Output) error {
 	before := table.At
 	if table.spilled != nil {
 		table.Advance(w, table.spilled.lastEnd())
-		return table.closeSpilled(before, out)
+		// Empty follows the end of processing time, so nothing can wait.
+		return table.closeSpilled(before, out, w.Ended && table.spec.Measure == topology.ByProcessingTime)
 	}
 	table.Advance(w, table.open.lastEnd())
 	if table.spec.Early && table.open.nextEnd(before) <= table.At {
@@ -137,9 +139,9 @@ func (table *Table) NextEnd() int64 {
 	return table.open.nextEnd(table.At)
 }
 
-// LeastBounds returns, after Close, the least start and end of any window that may yet close.
+// LeastBounds returns, after Close, the least start and end of any window that is yet to come out.
 func (table *Table) LeastBounds() (start, end int64) {
-	start, end = table.open.leastBounds(table.At)
+	start, end = table.open.leastBounds(table.givenUpTo())
 	if table.spilled != nil && table.spec.isSession() {
 		start = min(start, table.spilled.leastStart)
 	}
@@ -171,6 +173,9 @@ func (table *Table) MemoryBytes() int64 {
 
 // Due implements state.Table.
 func (table *Table) Due() int64 {
+	if table.HasBacklog() {
+		return state.AtOnce
+	}
 	if table.spec.Measure != topology.ByProcessingTime || table.spec.Early {
 		return 0
 	}
