@@ -68,6 +68,9 @@ func (a *app) stateListCommand() *cobra.Command {
 		}
 		rows := tuple.NewChunk(schema)
 		for _, state := range states {
+			if state.Err != nil {
+				return state.Err
+			}
 			rows.Columns[0].AppendText([]byte(state.Name))
 			rows.Columns[1].AppendInt(int64(state.Keys))
 			rows.Columns[2].AppendText(describeFields(state.Key))

@@ -110,6 +110,10 @@ func (e *Engine) stateSizes() (sizes []StateStatus) {
 		size := m.sizes[s]
 		size.Name = s.Name
 		table.TryRead(func(rows *state.Keyed) {
+			if !rows.Resident() {
+				size = estimateSize(size, rows)
+				return
+			}
 			keys := rows.Len()
 			if time.Since(size.measuredAt) >= sizeInterval || size.Keys == 0 && keys > 0 {
 				size.Bytes, size.measuredAt = rows.EstimateBytes(), time.Now()
@@ -119,6 +123,17 @@ func (e *Engine) stateSizes() (sizes []StateStatus) {
 		m.sizes[s], sizes = size, append(sizes, size.StateStatus)
 	}
 	return sizes
+}
+
+// estimateSize samples a state that is partly on disk, unless that was done lately.
+func estimateSize(size stateSize, rows *state.Keyed) stateSize {
+	if time.Since(size.measuredAt) < sizeInterval {
+		return size
+	}
+	if keys, _, err := rows.EstimateLen(); err == nil { // a batch or a query reports the damage
+		size.Keys, size.Bytes, size.measuredAt = keys, rows.DiskBytes(), time.Now()
+	}
+	return size
 }
 
 type stateSize struct {

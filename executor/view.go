@@ -32,6 +32,8 @@ type StateInfo struct {
 	Name        string
 	Key, Values tuple.Schema
 	Keys        int
+	// Err is set if the keys on disk could not be counted.
+	Err error
 }
 
 func newView(plan *topology.Plan, workers int, budget *memory.Budget, log *slog.Logger) *View {
@@ -78,7 +80,8 @@ func (v *View) States() []StateInfo {
 	var infos []StateInfo
 	for _, s := range v.plan.States {
 		if table := v.catalog.State(s); table != nil {
-			infos = append(infos, StateInfo{s.Name, s.Key, s.Values, table.Len()})
+			keys, err := table.Len()
+			infos = append(infos, StateInfo{s.Name, s.Key, s.Values, keys, err})
 		}
 	}
 	return infos

@@ -200,6 +200,7 @@ func (g *Group) apply(b *batch, record store.Record) (future sink.Future, err er
 func (g *Group) afterCommit(b *batch) {
 	g.Signatures = nil
 	g.Supervisor.Fail(supervise.Guard(g.Tables.CompactIfDue))
+	g.Supervisor.Fail(supervise.Guard(g.Tables.FitMemory))
 	if g.aligner.IsActive() {
 		b.watermarks = g.Tables.Watermarks()
 	}

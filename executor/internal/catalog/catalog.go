@@ -25,6 +25,7 @@ import (
 type Catalog struct {
 	workers int
 	tables  []*Table
+	groups  []*Group
 	states  map[*topology.State]*Table
 	reports map[*topology.Sink]*Table
 	static  map[*topology.State]*staticTable
@@ -93,6 +94,7 @@ func (c *Catalog) IsDormant(name string) bool {
 
 func (c *Catalog) add(t *Table) *Table {
 	t.init(len(c.tables))
+	t.account = c.budget.NewAccount()
 	c.tables = append(c.tables, t)
 	return t
 }

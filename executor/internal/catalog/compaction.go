@@ -105,14 +105,18 @@ func (c *Catalog) awaitTurn() (isDue bool, err error) {
 	return c.isDue(s, 1), nil
 }
 
-// memoryRatio is about the most that a table takes in memory, for each byte of its snapshot.
-const memoryRatio = 8
+// A table takes at most about memoryRatio bytes of memory for each byte of its snapshot,
+// and fixedTableBytes more.
+const (
+	memoryRatio     = 8
+	fixedTableBytes = 1 << 20
+)
 
 // isSmallerThan reports whether the table can give a snapshot below a size. It asks for
 // the memory first, since an estimate may cost a pass over the table.
 func (t *Table) isSmallerThan(size int64) bool {
 	return t.disk != nil && t.broken == nil && !t.IsStale() && t.stored.Resident() &&
-		t.stored.MemoryBytes() < memoryRatio*size && t.stored.EstimateBytes() < size
+		t.stored.MemoryBytes() < memoryRatio*size+fixedTableBytes && t.stored.EstimateBytes() < size
 }
 
 // Close releases the store, and returns its failure. A run that has ended by itself, and so

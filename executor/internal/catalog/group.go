@@ -43,11 +43,27 @@ func (c *Catalog) AddGroup(program *pipeline.Program) *Group {
 		}
 		if t := c.writtenBy(n.Node); t != nil {
 			g.written = append(g.written, t)
+			t.readInBatches = t.readInBatches || readsWhatItWrites(n)
 		}
 	}
 	g.written = inLockOrder(g.written)
 	g.accessed = inLockOrder(slices.Concat(g.written, c.queriedBy(program)))
+	for _, t := range c.queriedBy(program) {
+		t.readInBatches = true
+	}
+	c.groups = append(c.groups, g)
 	return g
+}
+
+// readsWhatItWrites reports whether the writer of a state or a report needs the stored rows of its keys.
+func readsWhatItWrites(n *pipeline.Node) bool {
+	switch step := n.Step.(type) {
+	case *topology.PersistentAggregate:
+		return n.IsRead() || step.State.ChangesRead
+	case *topology.PartitionPersist:
+		return n.Updating || step.State.ChangesRead
+	}
+	return n.Updating
 }
 
 // writtenBy returns the state or report that a node writes, or nil. It adds a report that is new.

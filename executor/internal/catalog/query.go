@@ -54,6 +54,9 @@ func (q *Querier) Run(run *pipeline.Run, request pipeline.Batch) (err error) {
 	if r.mustRestart {
 		r = &reader{querier: q, copies: map[*Table]*state.Keyed{}}
 		err = r.run(run, request)
+		for _, snapshot := range r.snapshots {
+			snapshot.Close()
+		}
 	}
 	for _, commit := range r.commits {
 		if err == nil {
@@ -65,8 +68,9 @@ func (q *Querier) Run(run *pipeline.Run, request pipeline.Batch) (err error) {
 
 // reader is the pipeline.States of one attempt at a request.
 type reader struct {
-	querier *Querier
-	copies  map[*Table]*state.Keyed // nil if it reads the tables themselves
+	querier   *Querier
+	copies    map[*Table]*state.Keyed // nil if it reads the tables themselves
+	snapshots []*store.TableSnapshot  // that some of those read
 
 	mu          sync.Mutex
 	locked      bool
@@ -119,6 +123,10 @@ func (r *reader) takeCopies() error {
 	frozen := make([]func() (*state.Keyed, error), len(tables))
 	r.lock()
 	for i, t := range tables {
+		if t.broken == nil && !t.rows.Resident() {
+			frozen[i] = r.snapshotOf(t)
+			continue
+		}
 		t.frozenMu.Lock()
 		if t.frozen == nil {
 			t.frozen = sync.OnceValues(t.copier(r.querier.catalog.workers))
@@ -135,6 +143,16 @@ func (r *reader) takeCopies() error {
 		r.copies[t] = rows
 	}
 	return nil
+}
+
+// snapshotOf stands in for a copy of a table that is not all in memory. It needs the read lock.
+func (r *reader) snapshotOf(t *Table) func() (*state.Keyed, error) {
+	snapshot, err := t.disk.Snapshot()
+	if err != nil {
+		return func() (*state.Keyed, error) { return nil, err }
+	}
+	r.snapshots = append(r.snapshots, snapshot)
+	return func() (*state.Keyed, error) { return state.NewKeyedReader(t.layout, snapshot), nil }
 }
 
 func (r *reader) lock() {

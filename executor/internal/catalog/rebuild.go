@@ -46,7 +46,8 @@ func (tx *Transaction) Rebuild(run *pipeline.Run) {
 			tx.broken = cmp.Or(tx.broken, g.catalog.startOver(t))
 			t.mu.Unlock()
 			if g.working != nil {
-				g.working[t] = state.NewKeyed(t.layout)
+				working, err := t.workingCopy(g.catalog.workers)
+				g.working[t], tx.broken = working, cmp.Or(tx.broken, err)
 			}
 		}
 	}

@@ -133,7 +133,8 @@ func (c *Catalog) restoreOnce(t *Table) error {
 	case t.disk != nil || t.Mismatch != nil:
 		return nil
 	case c.readOnly != nil:
-		return t.restore(c.readOnly.Disk(t.Name))
+		t.disk, t.rows = c.readOnly.Disk(t.Name), state.NewKeyedReader(t.layout, c.readOnly.Table(t.Name))
+		t.stored = t.rows
 	case c.store() != nil:
 		return t.restore(c.store().Disk(t.Name, t.stored.Merger()))
 	}

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"tridentctl/executor/internal/memory"
 	"tridentctl/executor/internal/state"
 	"tridentctl/executor/internal/store"
 	"tridentctl/executor/internal/supervise"
@@ -29,6 +30,11 @@ type Table struct {
 	order      int               // of locking
 	layout     *state.Layout     // if it has rows
 	descriptor *state.Descriptor // if it is an operator's
+
+	// readInBatches is set if a batch needs what is stored under a key, so no write may be blind.
+	readInBatches bool
+	account       *memory.Account
+	isPartial     atomic.Bool // not all of it was in memory when it was last measured
 
 	rebuilt chan struct{} // nil unless it was stale when the run began
 
@@ -61,9 +67,17 @@ func (t *Table) empty() {
 		t.operator = t.descriptor.New()
 		t.stored = state.OnDisk(t.operator, t.descriptor.New)
 	} else {
-		t.rows = state.NewKeyed(t.layout)
-		t.stored = state.OnDisk(t.rows, func() state.Table { return state.NewKeyed(t.layout) })
+		t.rows = t.newRows()
+		t.stored = t.rows
 	}
+}
+
+func (t *Table) newRows() *state.Keyed {
+	rows := state.NewKeyed(t.layout)
+	if !t.readInBatches {
+		rows.AllowBlindWrites()
+	}
+	return rows
 }
 
 func (t *Table) lock() {
@@ -87,7 +101,7 @@ func (t *Table) snapshot(workers int) ([][]byte, error) {
 	return slices.DeleteFunc(parts, func(part []byte) bool { return len(part) == 0 }), err
 }
 
-// copier needs the read lock. It returns a function that makes a copy of the rows as they
+// copier needs the read lock. It returns a function that makes a copy of resident rows as they
 // are now, and needs no lock.
 func (t *Table) copier(workers int) func() (*state.Keyed, error) {
 	if broken := t.broken; broken != nil {
@@ -104,10 +118,10 @@ func (t *Table) copier(workers int) func() (*state.Keyed, error) {
 }
 
 // Len returns the number of rows.
-func (t *Table) Len() int {
+func (t *Table) Len() (int, error) {
 	t.mu.RLock()
 	defer t.mu.RUnlock()
-	return t.rows.Len()
+	return t.rows.Count()
 }
 
 // TryRead calls look with the rows, unless a batch is changing them.

@@ -58,10 +58,7 @@ func (g *Group) makeWorkingCopies() error {
 	}
 	working := map[*Table]*state.Keyed{}
 	for _, t := range g.written {
-		t.mu.RLock()
-		makeCopy := t.copier(g.catalog.workers)
-		t.mu.RUnlock()
-		rows, err := makeCopy()
+		rows, err := t.workingCopy(g.catalog.workers)
 		if err != nil {
 			return err
 		}
@@ -69,6 +66,17 @@ func (g *Group) makeWorkingCopies() error {
 	}
 	g.working = working
 	return nil
+}
+
+// workingCopy returns a second cache of the table's disk, or else a copy of its rows.
+func (t *Table) workingCopy(workers int) (*state.Keyed, error) {
+	t.mu.RLock()
+	defer t.mu.RUnlock()
+	if t.disk == nil || t.broken != nil {
+		return t.copier(workers)()
+	}
+	rows := t.newRows()
+	return rows, t.explain(rows.Restore(t.disk))
 }
 
 // State implements pipeline.States.
@@ -140,7 +148,7 @@ func (tx *Transaction) Apply(run *pipeline.Run, record store.Record) (store.Reco
 			t = tx.group.catalog.reports[change.Sink]
 		}
 		for shard := range state.Shards {
-			record = checkpoint.AppendParts(record, t.Name, change.Delta.Encoded(shard))
+			record = checkpoint.AppendParts(record, t.Name, change.Delta.Encoded(shard), change.Delta.Whole(shard))
 		}
 		if change.State == nil && (len(record) > before || !tx.group.NeedsParts() || tx.rebuilding) {
 			tx.reports = append(tx.reports, t)
@@ -165,7 +173,11 @@ func (tx *Transaction) Commit(record store.Record, queue func() *store.Commit) e
 	for _, t := range tx.locked {
 		if tx.writes(t) {
 			t.version, t.lastCommit, t.frozen = t.version+1, commit, nil
+			g.measure(t)
 		}
+	}
+	for _, t := range g.private {
+		g.measure(t)
 	}
 	if tx.rebuilding {
 		g.finishRebuild()

@@ -95,9 +95,13 @@ func (r *Run) Merge(n *Node, change Change) error {
 	}))
 }
 
-// DeltaOf returns the delta that the state's writer has merged in this batch.
+// DeltaOf returns the delta that the state's writer has merged in this batch. It is nil if the
+// batch runs a subgraph without the writer.
 func (r *Run) DeltaOf(s *topology.State) *state.Delta {
-	return r.changes[slices.IndexFunc(r.changes, func(c Change) bool { return c.State == s })].Delta
+	if i := slices.IndexFunc(r.changes, func(c Change) bool { return c.State == s }); i >= 0 {
+		return r.changes[i].Delta
+	}
+	return nil
 }
 
 // Changes returns what Apply did to states and reports.

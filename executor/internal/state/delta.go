@@ -22,7 +22,8 @@ type deltaShard struct {
 	ids      []uint32 // after Keyed.Merge, each group's id in the state
 	removals []uint32
 	encoded  []byte
-	diff     Diff // after Keyed.MergeChanges
+	whole    []byte // after Keyed.LogWhole
+	diff     Diff   // after Keyed.MergeChanges
 }
 
 // NewDelta returns an empty delta. If it removes, its partials take one more bool
@@ -76,7 +77,7 @@ func (s *deltaShard) reset() {
 		s.table.Reset()
 		s.values.reset()
 	}
-	s.removals, s.encoded = s.removals[:0], s.encoded[:0]
+	s.removals, s.encoded, s.whole = s.removals[:0], s.encoded[:0], nil
 }
 
 func (s *deltaShard) rows() []uint32 { return s.all[:s.table.Len()] }
@@ -107,10 +108,13 @@ func (d *Delta) AppendRows(out *tuple.Chunk, shard, start, end int) error {
 // encode prepares the stored form of a shard, if the batch is logged.
 func (d *Delta) encode(shard int) {
 	if s := &d.shards[shard]; d.logged && s.table.Len() > 0 {
-		s.encoded = s.encode(s.encoded[:0], shard, d.width, d.timing, s.removals)
+		s.encoded = s.encode(s.encoded[:0], shard, d.width, partHead{timing: d.timing, removals: s.removals})
 	}
 }
 
 // Encoded returns the stored form of a shard, for Loader.Load. It is empty if the shard
 // is, or if the batch is not logged.
 func (d *Delta) Encoded(shard int) []byte { return d.shards[shard].encoded }
+
+// Whole returns the part that follows Encoded after Keyed.LogWhole, and is otherwise empty.
+func (d *Delta) Whole(shard int) []byte { return d.shards[shard].whole }

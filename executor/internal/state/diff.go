@@ -65,14 +65,18 @@ func (s *Keyed) MergeChanges(d *Delta, shard int, expire bool) error {
 	from, g := &d.shards[shard], &s.shards[shard]
 	diff := &from.diff
 	diff.Reset(s.layout.Schema)
+	isDue := expire && s.layout.ExpiresInBatches && d.timing != nil && g.oldestWrite() <= d.timing.cutoff
+	if from.table.Len() == 0 && !isDue {
+		return nil
+	}
+	if err := s.fetchDelta(d, shard); err != nil {
+		return err
+	}
 	if from.table.Len() == 0 {
-		if !expire || !s.layout.ExpiresInBatches || d.timing == nil || g.oldestWrite() > d.timing.cutoff {
-			return nil
-		}
 		err := g.withdrawExpiring(s.layout, d.timing, nil, diff)
 		g.begin(s.layout, d.timing)
 		if d.logged {
-			from.encoded = new(groups).encode(from.encoded[:0], shard, 0, d.timing, nil)
+			from.encoded = new(groups).encode(from.encoded[:0], shard, 0, partHead{timing: d.timing})
 		}
 		return err
 	}
@@ -83,6 +87,10 @@ func (s *Keyed) MergeChanges(d *Delta, shard int, expire bool) error {
 	removals, err := s.mergeValues(d, shard)
 	if err != nil {
 		return err
+	}
+	// The disk must expire a key just when this shard would, or its row might never be withdrawn.
+	if t := g.asStamped(d.timing); d.logged && (t != d.timing || s.layout.rounded() != 0) {
+		g.encodeMerged(s.layout, shard, from, t)
 	}
 	if err := g.appendRows(s.layout, diff.After, from.ids); err != nil {
 		return err
@@ -95,7 +103,7 @@ func (s *Keyed) MergeChanges(d *Delta, shard int, expire bool) error {
 		}
 		diff.Replace(before[place], after, len(s.layout.Key))
 	}
-	g.remove(s.layout, from.ids, removals)
+	g.remove(s.layout, from.table.Keys(), from.ids, removals)
 	return nil
 }
 

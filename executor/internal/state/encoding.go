@@ -3,11 +3,12 @@ package state
 // A part is one shard of a delta or of a state. Loading it merges its values into
 // those held. uvarint and varint (zigzag) are those of encoding/binary.
 //
-//	byte     the shard, plus 0x40 if the part was made under a ttl
+//	byte     the shard, plus 0x40 if the part was made under a ttl, and 0x80 if it has totals
 //	under a ttl:
 //	  varint   cutoff: first drop the keys last written at or before this time
 //	  uvarint  t, at least 1
 //	  varint   t rising times of writing, in Unix nanoseconds, each less the one before
+//	uvarint  if it has totals, the mask of the aggregates whose values replace those held
 //	uvarint  n
 //	keys     n distinct keys (hashtable.Keys.Encode)
 //	values   if n > 0, n groups of each aggregate in turn (docs/reference/aggregates.md)
@@ -20,15 +21,19 @@ package state
 
 import (
 	"encoding/binary"
-	"math"
 
+	"tridentctl/executor/internal/state/layers"
+	"tridentctl/plugins/hashtable"
 	"tridentctl/plugins/tuple"
 )
 
-const timedFlag = 0x40
+const (
+	timedFlag  = 0x40
+	totalsFlag = 0x80
+)
 
 // noCutoff is the cutoff that drops nothing.
-const noCutoff = math.MinInt64
+const noCutoff = layers.NoCutoff
 
 // timing is what a change made under a ttl says about time.
 type timing struct {
@@ -37,17 +42,48 @@ type timing struct {
 	timeOf []uint32 // by key, if there are several times
 }
 
+// effect returns what a change does to the keys that it does not write. Without a ttl, t is nil.
+func (t *timing) effect() layers.Effect {
+	if t == nil {
+		return layers.WithoutTTL
+	}
+	return layers.UnderTTL(t.cutoff, t.times[0])
+}
+
+// of returns the time of the key at a place in the change.
+func (t *timing) of(place int) int64 {
+	switch {
+	case t == nil:
+		return layers.Untimed
+	case len(t.times) == 1:
+		return t.times[0]
+	}
+	return t.times[t.timeOf[place]]
+}
+
+// partHead is all of a part but its keys and values.
+type partHead struct {
+	timing   *timing // nil without a ttl
+	totals   layers.Mask
+	removals []uint32
+}
+
 // ShardOf returns the shard that stored bytes belong to.
 func ShardOf(stored []byte) (int, error) {
-	if len(stored) == 0 || stored[0]&^timedFlag >= Shards {
+	if len(stored) == 0 {
 		return 0, tuple.ErrMalformed
 	}
-	return int(stored[0] &^ timedFlag), nil
+	return int(stored[0] &^ (timedFlag | totalsFlag)), nil
 }
 
 // encode appends a part with the groups' first width values.
-func (g *groups) encode(dst []byte, shard, width int, t *timing, removals []uint32) []byte {
+func (g *groups) encode(dst []byte, shard, width int, head partHead) []byte {
+	tag, t := len(dst), head.timing
 	dst = t.appendHead(dst, shard)
+	if head.totals != 0 {
+		dst[tag] |= totalsFlag
+		dst = binary.AppendUvarint(dst, uint64(head.totals))
+	}
 	dst = g.table.Keys().Encode(binary.AppendUvarint(dst, uint64(g.table.Len())))
 	for _, value := range g.values[:width] {
 		dst = value.Encode(dst)
@@ -55,7 +91,7 @@ func (g *groups) encode(dst []byte, shard, width int, t *timing, removals []uint
 	if t != nil && len(t.times) > 1 {
 		dst = appendPlaces(dst, t.timeOf)
 	}
-	return appendPlaces(dst, removals)
+	return appendPlaces(dst, head.removals)
 }
 
 func (t *timing) appendHead(dst []byte, shard int) []byte {
@@ -78,36 +114,38 @@ func appendPlaces(dst []byte, places []uint32) []byte {
 	return dst
 }
 
-// decode reads a part into the loader. Its timing is nil if it has none.
-func (l *Loader) decode(part []byte) (t *timing, err error) {
-	in := &Reader{Rest: part[1:]}
-	if part[0]&timedFlag != 0 {
-		t = &l.timing
-		t.decodeHead(in)
+// decode reads a part, and adds its keys and values to those given.
+func (h *partHead) decode(part []byte, keys *hashtable.Keys, values accumulators) error {
+	in := &Reader{Rest: part}
+	tag := in.Byte()
+	h.timing, h.totals = nil, 0
+	if tag&timedFlag != 0 {
+		h.timing = new(timing)
+		h.timing.decodeHead(in)
+	}
+	if tag&totalsFlag != 0 {
+		h.totals = layers.Mask(in.Uvarint())
 	}
 	n := in.Length()
-	l.keys.Reset()
-	l.values.reset()
-	in.Decode(&l.keys, n)
+	in.Decode(keys, n)
 	if n > 0 {
-		for _, value := range l.values {
+		for _, value := range values {
 			in.Decode(value, n)
 		}
 	}
-	if t != nil && len(t.times) > 1 {
-		t.timeOf = t.timeOf[:0]
+	if t := h.timing; t != nil && len(t.times) > 1 {
 		for range n {
 			t.timeOf = append(t.timeOf, in.Index(len(t.times)))
 		}
 	}
-	for l.removals = l.removals[:0]; len(in.Rest) > 0; {
-		l.removals = append(l.removals, in.Index(n))
+	for h.removals = h.removals[:0]; len(in.Rest) > 0; {
+		h.removals = append(h.removals, in.Index(n))
 	}
-	return t, in.Err
+	return in.Err
 }
 
 func (t *timing) decodeHead(in *Reader) {
-	t.cutoff, t.times = in.Varint(), t.times[:0]
+	t.cutoff = in.Varint()
 	var at int64
 	for range in.Length() {
 		at += in.Varint()

@@ -15,6 +15,9 @@ type Finder struct {
 	places  []uint32
 	// placeOf has the row that was made for each id of a shard, where values can be large.
 	placeOf map[uint32]uint32
+	// fetched has the keys of a shard that were read from the disk of the state that it is for.
+	fetched    groups
+	fetchedFor *Layout
 }
 
 // Find replaces out, a chunk of the state's rows with only value columns, with the
@@ -49,6 +52,21 @@ func (f *Finder) findIn(s *Keyed, shard int, cutoff int64, rows []uint32, out *t
 	f.ids = Resized(f.ids, len(rows))
 	g.table.Find(&f.keys, rows, f.ids)
 	g.hideExpired(f.ids, cutoff)
+	if err := f.appendFound(s.layout, &g.groups, rows, out); err != nil || g.cache == nil {
+		return err
+	}
+	if f.fetchedFor != s.layout {
+		f.fetched, f.fetchedFor = groups{}, s.layout
+	}
+	if err := s.readMisses(shard, cutoff, &f.keys, rows, &f.fetched); err != nil {
+		return err
+	}
+	f.fetched.table.Find(&f.keys, rows, f.ids)
+	return f.appendFound(s.layout, &f.fetched, rows, out)
+}
+
+// appendFound adds to out the groups in f.ids, which are those of the given keys.
+func (f *Finder) appendFound(layout *Layout, g *groups, rows []uint32, out *tuple.Chunk) error {
 	found := f.ids[:0]
 	clear(f.placeOf)
 	for i, id := range f.ids {
@@ -67,7 +85,7 @@ func (f *Finder) findIn(s *Keyed, shard int, cutoff int64, rows []uint32, out *t
 	if len(found) == 0 {
 		return nil
 	}
-	return g.appendRows(s.layout, out, found)
+	return g.appendRows(layout, out, found)
 }
 
 func canBeLarge(column *tuple.Vector) bool {

@@ -101,17 +101,21 @@ func (g *groups) absorb(layout *Layout, keys *hashtable.Keys, values accumulator
 // appendRows adds the given groups to those columns that out has. The key's
 // columns must be all there or all absent.
 func (g *groups) appendRows(layout *Layout, out *tuple.Chunk, ids []uint32) error {
+	return layout.appendRows(out, g.table.Keys(), g.values, ids)
+}
+
+func (l *Layout) appendRows(out *tuple.Chunk, keys *hashtable.Keys, values accumulators, ids []uint32) error {
 	out.Len += len(ids)
-	key := out.Columns[:len(layout.Key)]
+	key := out.Columns[:len(l.Key)]
 	for i, column := range out.Columns[len(key):] {
 		if column != nil {
-			g.values[i].Result(column, ids)
+			values[i].Result(column, ids)
 		}
 	}
 	if len(key) == 0 || key[0] == nil {
 		return nil
 	}
-	return g.table.Keys().Values(key, ids)
+	return keys.Values(key, ids)
 }
 
 // checkRange returns an error if a value of one of the given groups has overflowed.

@@ -4,26 +4,44 @@ import (
 	"slices"
 	"time"
 
+	"tridentctl/executor/internal/state/layers"
+	"tridentctl/executor/internal/store"
 	"tridentctl/plugins/tuple"
 )
 
 // Keyed holds accumulators by key: the merged deltas of every batch so far.
 // Under a ttl, reading it leaves out the keys that have expired by the clock, whether or
 // not they have been dropped.
+//
+// A resident shard has all its keys in memory. Any other is a cache of the disk.
 type Keyed struct {
+	*keyedData
+	now func() int64
+}
+
+// keyedData is what a state shares with those that At returns.
+type keyedData struct {
 	layout *Layout
-	shards *[Shards]stateShard
-	now    func() int64
+	shards [Shards]stateShard
 
 	loader *Loader
 	// unflushed has the parts of the changes since Flush, by shard. It is nil unless the
 	// table was made by NewKeyedTable.
 	unflushed *[Shards][][]byte
+
+	merger *merger
+	// A shard that is not resident reads one of these.
+	disk     store.Disk
+	snapshot *store.TableSnapshot
+
+	allowsBlind bool
+	outgrown    bool // it has had to evict, so it loads no shard again
+	nextEvicted int
 }
 
 // NewKeyed returns an empty state whose owner logs its changes, from Delta.Encoded and Expire.
 func NewKeyed(layout *Layout) *Keyed {
-	return &Keyed{layout: layout, shards: new([Shards]stateShard), now: func() int64 { return time.Now().UnixNano() }}
+	return &Keyed{&keyedData{layout: layout, merger: newMerger(layout)}, func() int64 { return time.Now().UnixNano() }}
 }
 
 // At returns the same state with its clock stopped at the given time.
@@ -31,7 +49,7 @@ func (s *Keyed) At(now int64) *Keyed {
 	if s.layout.TTL == 0 {
 		return s
 	}
-	return &Keyed{layout: s.layout, shards: s.shards, unflushed: s.unflushed, now: func() int64 { return now }}
+	return &Keyed{s.keyedData, func() int64 { return now }}
 }
 
 // cutoff returns the time of the latest write that has expired.
@@ -45,31 +63,29 @@ func (s *Keyed) cutoff() int64 {
 // Layout returns what the state holds for each key.
 func (s *Keyed) Layout() *Layout { return s.layout }
 
-// Len returns the number of keys.
-func (s *Keyed) Len() int {
-	n, cutoff := 0, s.cutoff()
-	for shard := range s.shards {
-		g := &s.shards[shard]
-		n += g.live()
-		if g.ages != nil {
-			n -= g.ages.due(cutoff)
-		}
-	}
-	return n
-}
-
 // Merge adds one shard of a delta. After an error the state must not be used.
 func (s *Keyed) Merge(d *Delta, shard int) error {
 	from, g := &d.shards[shard], &s.shards[shard]
 	if from.table.Len() == 0 {
 		return nil
 	}
+	if done, err := s.writeBlind(shard, from.table.Len(), from.values, d.timing); done || err != nil {
+		return err
+	}
+	if err := s.fetchDelta(d, shard); err != nil {
+		return err
+	}
 	removals, err := s.mergeValues(d, shard)
-	g.remove(s.layout, from.ids, removals)
+	g.remove(s.layout, from.table.Keys(), from.ids, removals)
 	return err
 }
 
-// mergeValues is Merge, except that it only returns the places in the delta of the keys to remove.
+// fetchDelta reads the keys of a shard of a delta that are only on disk.
+func (s *Keyed) fetchDelta(d *Delta, shard int) error {
+	return s.fetch(shard, d.shards[shard].table.Keys(), d.shards[shard].rows(), d.timing)
+}
+
+// mergeValues is Merge for keys that have been fetched, except that it only returns the places in the delta of the keys to remove.
 func (s *Keyed) mergeValues(d *Delta, shard int) (removals []uint32, err error) {
 	from, g := &d.shards[shard], &s.shards[shard]
 	s.admit(d, shard)
@@ -100,9 +116,9 @@ func (s *Keyed) Expire(now int64) (parts [][]byte) {
 	}
 	for shard := range s.shards {
 		g := &s.shards[shard]
-		if g.live() > 0 && (g.ages == nil || g.ages.due(t.cutoff) > 0) {
+		if g.needsExpiry(s.layout, t) {
 			g.begin(s.layout, t)
-			parts = append(parts, new(groups).encode(nil, shard, 0, t, nil))
+			parts = append(parts, new(groups).encode(nil, shard, 0, partHead{timing: t}))
 			s.record(shard, parts[len(parts)-1])
 		}
 	}
@@ -129,8 +145,8 @@ func (s *Keyed) Scan(visit func(*tuple.Chunk) error) error {
 
 // ScanShard is Scan for one shard. It fills rows, which has the layout's schema, for each call.
 func (s *Keyed) ScanShard(shard int, rows *tuple.Chunk, visit func(*tuple.Chunk) error) error {
-	g := &s.shards[shard]
-	for ids := range slices.Chunk(g.liveIDs(s.cutoff()), tuple.ChunkRows) {
+	g, cutoff := &s.shards[shard], s.cutoff()
+	for ids := range slices.Chunk(g.liveIDs(cutoff), tuple.ChunkRows) {
 		rows.Reset()
 		if err := g.appendRows(s.layout, rows, ids); err != nil {
 			return err
@@ -139,5 +155,11 @@ func (s *Keyed) ScanShard(shard int, rows *tuple.Chunk, visit func(*tuple.Chunk)
 			return err
 		}
 	}
-	return nil
+	return s.scanDisk(shard, cutoff, func(entries *layers.Entries, ids []uint32) error {
+		rows.Reset()
+		if err := s.layout.appendRows(rows, &entries.Keys, entries.Values, ids); err != nil {
+			return err
+		}
+		return visit(rows)
+	})
 }

@@ -29,7 +29,7 @@ func (s *Keyed) Flush(log *Changelog) {
 	}
 }
 
-// Owns implements Tagged.
+// Owns implements Tagged. An operator logs no totals.
 func (*Keyed) Owns(tag byte) bool { return tag&^timedFlag < Shards }
 
 // Load implements Table. To load shards in parallel, use a Loader for each worker.
@@ -50,7 +50,7 @@ func (s *Keyed) Snapshot() (parts [][]byte) {
 	return parts
 }
 
-// Encode returns the stored form of a whole shard, for Loader.Load, or nil if it
+// Encode returns the stored form of a whole resident shard, for Loader.Load, or nil if it
 // is empty. It changes nothing, and does not depend on the clock.
 func (s *Keyed) Encode(shard int) []byte {
 	g := &s.shards[shard]
@@ -68,7 +68,7 @@ func (s *Keyed) Encode(shard int) []byte {
 			t.times = append(t.times, tick.at)
 		}
 	}
-	return g.encode(nil, shard, len(g.values), t, nil)
+	return g.encode(nil, shard, len(g.values), partHead{timing: t})
 }
 
 // EstimateBytes returns about the size of all shards' stored form.

@@ -3,13 +3,14 @@ package state
 import "tridentctl/plugins/hashtable"
 
 // Loader merges stored shards into a state. Several may work on one state at once
-// if they keep to different shards.
+// if they keep to different shards. A state that has a disk takes only the parts that are
+// about to be committed.
 type Loader struct {
-	state              *Keyed
-	keys               hashtable.Keys
-	values             accumulators
-	timing             timing
-	all, ids, removals []uint32
+	state    *Keyed
+	keys     hashtable.Keys
+	values   accumulators
+	head     partHead
+	all, ids []uint32
 }
 
 // NewLoader returns a loader for the state.
@@ -23,16 +24,33 @@ func (l *Loader) Load(stored []byte) error {
 	if err != nil {
 		return err
 	}
-	t, err := l.decode(stored)
-	if err != nil {
+	l.keys.Reset()
+	l.values.reset()
+	if err := l.head.decode(stored, &l.keys, l.values); err != nil {
 		return err
 	}
-	n, g, layout := l.keys.Len(), &l.state.shards[shard], l.state.layout
+	n, g, layout, t := l.keys.Len(), &l.state.shards[shard], l.state.layout, l.head.timing
+	if t != nil && t.cutoff == clearing.cutoff {
+		*g = stateShard{}
+	}
+	if done, err := l.state.writeBlind(shard, n, l.values, t); done || err != nil {
+		return err
+	}
 	l.all, l.ids = counting(l.all, n), Resized(l.ids, n)
+	rows, values := l.all[:n], l.values
+	if err := l.state.fetch(shard, &l.keys, rows, t); err != nil {
+		return err
+	}
 	g.begin(layout, t)
-	g.admit(layout, &l.keys, l.all[:n], l.ids, t)
-	g.values.merge(l.ids, l.values, l.all[:n])
-	l.removals, err = g.appendEmptied(l.removals, layout, l.ids)
-	g.remove(layout, l.ids, l.removals)
+	if l.head.totals != 0 {
+		values = g.takeOut(layout, &l.keys, rows, values, l.head.totals)
+	}
+	g.admit(layout, &l.keys, rows, l.ids, t)
+	g.values.merge(l.ids, values, rows)
+	l.head.removals, err = g.appendEmptied(l.head.removals, layout, l.ids)
+	g.remove(layout, &l.keys, l.ids, l.head.removals)
+	if l.head.totals != 0 {
+		g.freeDead(layout)
+	}
 	return err
 }

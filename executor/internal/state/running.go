@@ -160,16 +160,20 @@ func (values accumulators) flushResults(columns []*tuple.Vector) {
 }
 
 // MarkNew adds a shard's keys to the state. A tuple's result is whether its key was new.
-func (r *Running) MarkNew(state *Keyed, shard int) {
+func (r *Running) MarkNew(state *Keyed, shard int) error {
 	s, d := &r.shards[shard], &r.Delta.shards[shard]
 	if len(s.ids) == 0 {
-		return
+		return nil
+	}
+	if err := state.fetchDelta(r.Delta, shard); err != nil {
+		return err
 	}
 	firstNew, unseen := state.admit(r.Delta, shard), uint32(0)
 	for row, id := range s.ids {
 		s.results.Columns[0].AppendBool(id == unseen && d.ids[id] >= firstNew)
 		s.order, unseen = append(s.order, uint32(row)), max(unseen, id+1)
 	}
+	return nil
 }
 
 // Accumulate adds a shard's tuples to the state. A tuple's results are its key's values
@@ -178,6 +182,9 @@ func (r *Running) Accumulate(state *Keyed, shard int, inclusive bool) error {
 	s, d, g := &r.shards[shard], &r.Delta.shards[shard], &state.shards[shard]
 	if len(s.ids) == 0 {
 		return nil
+	}
+	if err := state.fetchDelta(r.Delta, shard); err != nil {
+		return err
 	}
 	state.admit(r.Delta, shard)
 	defer g.values.flushResults(s.results.Columns)

@@ -7,6 +7,10 @@ type stateShard struct {
 	groups
 	ages *ages // nil unless the last change was made under a ttl
 
+	cache     *cache   // nil while the shard is resident
+	writtenAt []uint32 // in a cache, by id, the version of the key's last write
+	meter     meter
+
 	// One key's value can be large, so a shard with ages or counts is copied only when the
 	// writes and removals since the last copy have paid for the bytes that it moved.
 	writes, copiedBytes int
@@ -64,17 +68,21 @@ func (g *stateShard) hideExpired(ids []uint32, cutoff int64) {
 
 // begin readies the shard for a change with the given timing. It may renumber keys.
 func (g *stateShard) begin(layout *Layout, t *timing) {
+	if g.cache != nil {
+		g.cache.noteChange(t)
+	}
 	switch {
 	case t == nil && g.ages == nil:
 		return
 	case t == nil:
-		*g = stateShard{groups: g.compacted(layout).groups}
+		*g = g.compacted(layout)
+		g.ages = nil
 		return
 	case g.ages == nil:
 		g.ages = newAges(&g.groups, t.times[0])
 	}
 	g.ages.expire(t.cutoff)
-	g.release(layout)
+	g.freeDead(layout)
 	if len(g.ages.ticks) > 2*g.table.Len()+spareTicks {
 		g.ages.squeeze()
 	}
@@ -92,6 +100,7 @@ func (g *stateShard) admit(layout *Layout, keys *hashtable.Keys, rows, ids []uin
 		}
 	}
 	g.intern(layout, keys, rows, ids)
+	g.noteWrites(ids)
 	if t != nil && len(ids) > 0 {
 		g.stamp(ids, t)
 	}
@@ -99,6 +108,9 @@ func (g *stateShard) admit(layout *Layout, keys *hashtable.Keys, rows, ids []uin
 
 func (g *stateShard) stamp(ids []uint32, t *timing) {
 	g.writes += len(ids)
+	if g.cache != nil {
+		g.cache.noteTimes(t)
+	}
 	if len(t.times) == 1 {
 		tick := g.ages.tickAt(t.times[0])
 		for _, id := range ids {
@@ -122,19 +134,23 @@ func (g *stateShard) drop(id uint32) {
 	g.table.Remove(id)
 }
 
-// remove drops the keys ids[place], for each place. If there are any, it may
-// renumber the rest.
-func (g *stateShard) remove(layout *Layout, ids, places []uint32) {
+// remove drops the keys at some places in a list of keys and their ids. If there are any, it
+// may renumber the rest.
+func (g *stateShard) remove(layout *Layout, keys *hashtable.Keys, ids, places []uint32) {
+	if len(places) == 0 {
+		return
+	}
 	for _, place := range places {
 		g.drop(ids[place])
 	}
-	if len(places) > 0 {
-		g.release(layout)
+	if g.cache != nil {
+		g.cache.noteRemovals(keys, places)
 	}
+	g.freeDead(layout)
 }
 
-// release frees the space of dead keys once they outnumber the others.
-func (g *stateShard) release(layout *Layout) {
+// freeDead frees the space of dead keys once they outnumber the others.
+func (g *stateShard) freeDead(layout *Layout) {
 	if g.dead() <= g.live() || g.live() > 0 && (g.writes+g.dead())*bytesPerWrite < g.copiedBytes {
 		return
 	}
@@ -147,14 +163,22 @@ func (g *stateShard) release(layout *Layout) {
 }
 
 // compacted returns a copy of the shard without its dead keys.
-func (g *stateShard) compacted(layout *Layout) stateShard {
-	var kept stateShard
-	ids := g.liveIDs(noCutoff)
+func (g *stateShard) compacted(layout *Layout) stateShard { return g.pick(layout, g.liveIDs(noCutoff)) }
+
+// pick returns a copy of the shard with only some of its live keys.
+func (g *stateShard) pick(layout *Layout, ids []uint32) stateShard {
+	kept := stateShard{cache: g.cache}
 	if len(ids) > 0 {
 		kept.absorb(layout, g.table.Keys(), g.values, ids, make([]uint32, len(ids)))
 	}
 	if g.ages != nil {
 		kept.ages = g.ages.pick(ids)
+	}
+	if g.cache != nil {
+		kept.writtenAt = make([]uint32, len(ids))
+		for i, id := range ids {
+			kept.writtenAt[i] = g.writtenAt[id]
+		}
 	}
 	return kept
 }

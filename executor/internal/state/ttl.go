@@ -96,15 +96,34 @@ func (a *ages) squeeze() {
 	a.ticks, a.first = kept, first
 }
 
-// pick returns the ages of the given keys, which are all that have not expired.
+// pick returns the ages of the given keys, none of which has expired.
 func (a *ages) pick(ids []uint32) *ages {
 	picked := &ages{ticks: slices.Clone(a.ticks[a.first:]), tickOf: make([]uint32, len(ids))}
+	for i := range picked.ticks {
+		picked.ticks[i].keys = 0
+	}
 	for i, id := range ids {
 		picked.tickOf[i] = a.tickOf[id] - uint32(a.first)
+		picked.ticks[picked.tickOf[i]].keys++
 	}
 	picked.squeeze()
 	return picked
 }
+
+// agesOf returns the ages of keys that were written at the given times.
+func agesOf(times []int64) *ages {
+	distinct := slices.Clone(times)
+	slices.Sort(distinct)
+	distinct = slices.Compact(distinct)
+	a := &ages{ticks: make([]tick, len(distinct)), tickOf: make([]uint32, len(times))}
+	for id, at := range times {
+		i, _ := slices.BinarySearch(distinct, at)
+		a.tickOf[id], a.ticks[i] = uint32(i), tick{at, a.ticks[i].keys + 1}
+	}
+	return a
+}
+
+func (a *ages) memoryBytes() int { return 16*cap(a.ticks) + 4*cap(a.tickOf) }
 
 // expiring returns the ids that expire would give up, and perhaps some of removed keys.
 func (a *ages) expiring(cutoff int64) (ids []uint32) {
@@ -120,6 +139,13 @@ func (a *ages) expiring(cutoff int64) (ids []uint32) {
 // oldestWrite returns a time no later than the last write of any key, or eventtime.Max if
 // there is no key. Keys written before there was a ttl count as older than any.
 func (g *stateShard) oldestWrite() int64 {
+	if g.cache != nil {
+		return min(g.oldestInMemory(), eventtime.Add(g.cache.horizon, 1))
+	}
+	return g.oldestInMemory()
+}
+
+func (g *stateShard) oldestInMemory() int64 {
 	switch {
 	case g.live() == 0:
 		return eventtime.Max
@@ -127,6 +153,33 @@ func (g *stateShard) oldestWrite() int64 {
 		return eventtime.Min
 	}
 	return g.ages.ticks[g.ages.first].at
+}
+
+// asStamped returns the timing with which a change's keys are really stamped. If the clock was
+// set back, that has the shard's latest time.
+func (g *stateShard) asStamped(t *timing) *timing {
+	if t == nil || g.ages == nil || g.ages.first == len(g.ages.ticks) {
+		return t
+	}
+	if latest := g.ages.ticks[len(g.ages.ticks)-1].at; latest > t.times[0] {
+		return &timing{cutoff: t.cutoff, times: []int64{latest}}
+	}
+	return t
+}
+
+// diskExpirySteps is how many times in a ttl a shard that gets no writes tells the disk what has expired.
+const diskExpirySteps = 8
+
+// needsExpiry reports whether a change that writes nothing would drop keys, or start their clocks.
+func (g *stateShard) needsExpiry(layout *Layout, t *timing) bool {
+	if g.live() > 0 && (g.ages == nil || g.ages.due(t.cutoff) > 0) {
+		return true
+	}
+	if g.cache == nil {
+		return false
+	}
+	told := g.cache.effect.Cutoff()
+	return told == noCutoff || told < g.cache.newest && t.cutoff-told >= int64(layout.TTL)/diskExpirySteps
 }
 
 // expiryStep spaces the batches that are made only to expire keys.

@@ -26,6 +26,21 @@ func DefineChanges(n *pipeline.Node, step *topology.Changes) pipeline.Definition
 	return d
 }
 
+func (c *changes) Apply() error {
+	if !c.run.Recomputes(c.node) {
+		return nil
+	}
+	table, delta := c.run.State(c.state), c.run.DeltaOf(c.state)
+	if delta == nil {
+		delta = state.NewDelta(table.Layout(), false)
+		delta.Begin(c.run.StateBatch())
+		if err := c.run.Merge(c.node, pipeline.Change{State: c.state, Delta: delta}); err != nil {
+			return err
+		}
+	}
+	return c.node.Locate(c.run.EachPart(state.Shards, func(shard int) error { return table.LogWhole(delta, shard) }))
+}
+
 func (c *changes) Parts() int { return state.Shards }
 
 func (c *changes) Cost(shard int) int {

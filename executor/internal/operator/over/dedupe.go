@@ -22,10 +22,7 @@ func DefineDedupe(n *pipeline.Node, step *topology.Dedupe) pipeline.Definition {
 func (d *dedupe) Apply() error {
 	seen := d.run.OperatorState(d.node).(*state.Keyed)
 	seen.Expire(d.run.Batch.Now)
-	return d.compute(func(shard int) error {
-		d.running.MarkNew(seen, shard)
-		return nil
-	})
+	return d.compute(func(shard int) error { return d.running.MarkNew(seen, shard) })
 }
 
 func (d *dedupe) Emitter(inst *pipeline.Instance) func(int) error {

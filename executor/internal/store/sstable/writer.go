@@ -35,9 +35,14 @@ func NewBuilder(file vfs.File, path string, salt Salt, cache *Cache) *Builder {
 	return b
 }
 
-// AddRun calls write to fill a run, which can be read at once. A run that is given
-// nothing at all is left out, and nil is returned for it.
+// AddRun calls write to fill a run, which can be read by the next call for its shard and after
+// Finish. A run that is given nothing at all is left out, and nil is returned for it.
 func (b *Builder) AddRun(shard int, write func(*Writer) error) (*Run, error) {
+	if runs := b.file.Runs; len(runs) > 0 && runs[len(runs)-1].Shard == shard {
+		if err := b.flush(); err != nil {
+			return nil, err
+		}
+	}
 	w, start := &b.writer, b.file.Size
 	w.run, w.pages.rows = &Run{Shard: shard, file: b.file}, w.pages.rows[:0]
 	if err := write(w); err != nil {
@@ -55,7 +60,7 @@ func (b *Builder) AddRun(shard int, write func(*Writer) error) (*Run, error) {
 		return nil, err
 	}
 	w.run.Bytes, b.file.Runs = b.file.Size-start, append(b.file.Runs, w.run)
-	return w.run, b.flush()
+	return w.run, nil
 }
 
 // Finish writes the directory, and returns the file open for reading. It does not sync it.

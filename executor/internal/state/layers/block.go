@@ -1,0 +1,132 @@
+package layers
+
+// A block holds entries in order of their keys' hashes, and all of a run's that have one hash.
+//
+//	uvarint  n, at least 1
+//	uvarint  the length of the keys
+//	keys     n distinct keys (hashtable.Keys.Encode)
+//	values   n groups of each aggregate in turn
+//	marks    nothing if all are Plain, or else for each entry:
+//	  byte     flags; the low two bits say that it is untimed (0), a tombstone (1), or has the
+//	           time of the timed entry before it (2) or another (3)
+//	  varint   if another, its time less that one's, or less 0 for the first
+//	  varint   if flag 0x04, its floor less that time, less the same of the last entry that has a floor
+//	  uvarint  if flag 0x10, the mask of the aggregates that it replaces
+//
+// The flag 0x08 is DropsUntimed. Differences wrap round at 64 bits.
+
+import (
+	"encoding/binary"
+
+	"tridentctl/executor/internal/wire"
+)
+
+const (
+	isUntimed = iota
+	isTombstone
+	hasSameTime
+	hasNewTime
+
+	timeBits     = 0x03
+	hasFloor     = 0x04
+	dropsUntimed = 0x08
+	hasReplaces  = 0x10
+	markBits     = 0x1f
+)
+
+// appendBlock appends the entries as a block, given their keys in stored form.
+func (e *Entries) appendBlock(dst, keys []byte) []byte {
+	dst = binary.AppendUvarint(binary.AppendUvarint(dst, uint64(e.Len())), uint64(len(keys)))
+	dst = append(dst, keys...)
+	for _, value := range e.Values {
+		dst = value.Encode(dst)
+	}
+	var previous markCoder
+	for _, mark := range e.marks {
+		dst = previous.append(dst, mark)
+	}
+	return dst
+}
+
+// markCoder holds what the next mark is stored as a difference from.
+type markCoder struct{ time, floorGap int64 }
+
+func (c *markCoder) append(dst []byte, m Mark) []byte {
+	flags := len(dst)
+	switch m.Time {
+	case Dropped:
+		return append(dst, isTombstone)
+	case Untimed:
+		dst = append(dst, isUntimed)
+	case c.time:
+		dst = append(dst, hasSameTime)
+	default:
+		dst, c.time = binary.AppendVarint(append(dst, hasNewTime), m.Time-c.time), m.Time
+	}
+	if m.Floor != NoCutoff {
+		dst[flags] |= hasFloor
+		dst, c.floorGap = binary.AppendVarint(dst, m.Floor-c.time-c.floorGap), m.Floor-c.time
+	}
+	if m.DropsUntimed {
+		dst[flags] |= dropsUntimed
+	}
+	if m.Replaces != 0 {
+		dst[flags] |= hasReplaces
+		dst = binary.AppendUvarint(dst, uint64(m.Replaces))
+	}
+	return dst
+}
+
+func (c *markCoder) read(in *wire.Reader) Mark {
+	flags, m := in.Byte(), Plain
+	in.Require(flags <= markBits)
+	switch flags & timeBits {
+	case isTombstone:
+		return Tombstone
+	case hasNewTime:
+		c.time += in.Varint()
+		m.Time = c.time
+	case hasSameTime:
+		m.Time = c.time
+	}
+	if flags&hasFloor != 0 {
+		c.floorGap += in.Varint()
+		m.Floor = c.time + c.floorGap
+	}
+	if flags&hasReplaces != 0 {
+		m.Replaces = Mask(in.Uvarint())
+	}
+	m.DropsUntimed = flags&dropsUntimed != 0
+	return m
+}
+
+// splitBlock returns the number of a block's entries, the length of their keys, and a reader at those.
+func splitBlock(block []byte) (n, keyBytes int, in wire.Reader) {
+	in.Rest = block
+	n, keyBytes = in.Length(), in.Length()
+	in.Require(0 < n && n <= keyBytes)
+	return n, keyBytes, in
+}
+
+// decodeBlock adds the entries of a block.
+func (e *Entries) decodeBlock(block []byte) error {
+	n, keyBytes, in := splitBlock(block)
+	start, after := e.Len(), len(in.Rest)-keyBytes
+	in.Decode(&e.Keys, n)
+	in.Require(len(in.Rest) == after)
+	return e.decodeValues(&in, start, n)
+}
+
+// decodeValues reads what follows the keys of a block, whose first entry is to be number start.
+func (e *Entries) decodeValues(in *wire.Reader, start, n int) error {
+	for _, value := range e.Values {
+		in.Decode(value, n)
+	}
+	if len(in.Rest) > 0 {
+		var previous markCoder
+		for i := range n {
+			e.SetMark(start+i, previous.read(in))
+		}
+	}
+	return in.End()
+}
