@@ -73,6 +73,9 @@ func placeOf(group *topology.BatchGroup, node *topology.Node) string {
 	if read, isSpout := node.Step.(*topology.Read); isSpout {
 		return digest(node.Schema[read.Spout.Watermark.Field].Name)
 	}
+	if step, assigns := node.Step.(*topology.AssignWatermark); assigns {
+		return digest(node.Schema[step.Field].Name)
+	}
 	var inputs, steps string
 	for _, n := range group.Nodes[:slices.Index(group.Nodes, node)+1] {
 		if _, isSpout := n.Step.(*topology.Read); isSpout || n.Stream != node.Stream {
