@@ -66,9 +66,32 @@ func FuzzJSON(f *testing.F) {
 		if strings.ContainsAny(line, "\r\n\ufeff$") || strings.Trim(line, " \t") == "" || strings.Count(line, "[")+strings.Count(line, "{") > 256 {
 			return
 		}
+		// These are read in our own way.
+		if strings.HasPrefix(line, "\x00") || strings.Contains(line, "NaN") || strings.Contains(line, "Infinity") {
+			return
+		}
 		want := referenceJSON(line)
 		if !slices.Equal(got.rows, want) || len(got.bad) != 1-len(want) {
 			t.Fatalf("got %v, want %v", got, want)
+		}
+	})
+}
+
+// An object reads the same on a line, in an array and indented.
+func FuzzJSONDocuments(f *testing.F) {
+	f.Add(`{"s":"]}\"\\","j":[{"a":[]},{}]}`)
+	f.Add(`{}`)
+	in := mustInput(f, `fields: {all: {type: json, from: $}}`)
+	f.Fuzz(func(t *testing.T, object string) {
+		var line, indented bytes.Buffer
+		if !strings.HasPrefix(object, "{") || json.Compact(&line, []byte(object)) != nil || json.Indent(&indented, line.Bytes(), "", " ") != nil {
+			return
+		}
+		want := readAll(in, line.String()+"\n"+line.String())
+		for _, text := range []string{"[" + object + "," + object + "]", indented.String() + "\n" + indented.String()} {
+			if got := readAll(in, text); !slices.Equal(got.rows, want.rows) || len(got.bad) != len(want.bad) || got.err != nil {
+				t.Fatalf("%q: got %v, want %v", text, got, want)
+			}
 		}
 	})
 }
