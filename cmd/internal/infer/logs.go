@@ -140,9 +140,9 @@ func (s *sample) logfmtLayout() *Layout {
 
 // A request may be any bytes, and Apache writes a quote in it as \".
 const (
-	quotedPattern = `(?:[^"\\]|\\.)*`
+	quotedPattern = `[^"\\]*(?:\\.[^"\\]*)*`
 	commonPattern = `^(?P<client>\S+) \S+ (?P<user>.+?) \[(?P<time>\d\d/\w+/[^\]]+)\] ` +
-		`"(?:(?P<method>[A-Z]+) (?P<path>(?:[^ "\\]|\\.)*))?` + quotedPattern + `" (?P<status>\d{3}) (?P<bytes>\d+|-)`
+		`"(?:(?P<method>[A-Z]+) (?P<path>[^ "\\]*(?:\\.[^ "\\]*)*))?` + quotedPattern + `" (?P<status>\d{3}) (?P<bytes>\d+|-)`
 	combinedPattern = commonPattern + ` "(?P<referrer>` + quotedPattern + `)" "(?P<agent>` + quotedPattern + `)"`
 )
 

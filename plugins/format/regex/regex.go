@@ -11,6 +11,7 @@ import (
 	"tridentctl/plugins/config"
 	"tridentctl/plugins/format/container"
 	"tridentctl/plugins/format/field"
+	"tridentctl/plugins/format/internal/fastregexp"
 	"tridentctl/plugins/format/text"
 	"tridentctl/plugins/tuple"
 )
@@ -29,8 +30,7 @@ var patternOption = config.Field{Name: "pattern", Shape: config.String, Doc: "A 
 
 // pattern is a regular expression whose groups are fields.
 type pattern struct {
-	regexp      *regexp.Regexp
-	program     program // nil if the pattern has none
+	regexp      *fastregexp.Regexp
 	groups      [][]int // for each field, the groups that have its name
 	isMultiline bool
 }
@@ -59,7 +59,7 @@ func configure(def config.Value, env plugins.FormatEnv) *text.Format {
 		}
 		p.groups = append(p.groups, p.groupsNamed(f.From))
 	}
-	return &text.Format{Fields: fields, NewSplitter: func() text.Splitter { return newSplitter(p) }}
+	return &text.Format{Fields: fields, NewSplitter: func() text.Splitter { return &splitter{p, p.regexp.NewMatcher()} }}
 }
 
 // readPattern returns nil after a mistake.
@@ -76,11 +76,11 @@ func readPattern(def config.Value) *pattern {
 		source.Errorf("%v", err)
 		return nil
 	}
-	p := &pattern{regexp: compiled, isMultiline: def.Get(text.MultilineOption.Name).IsSet()}
+	p := &pattern{isMultiline: def.Get(text.MultilineOption.Name).IsSet()}
 	if p.isMultiline {
-		p.regexp = regexp.MustCompile("(?s)" + source.Text()) // so that a last .* takes the whole of a stack trace
+		compiled = regexp.MustCompile("(?s)" + source.Text()) // so that a last .* takes the whole of a stack trace
 	}
-	p.program = compile(p.regexp.String())
+	p.regexp = fastregexp.New(compiled)
 	if len(p.names()) == 0 {
 		source.Errorf("the pattern has no named group, such as (?P<level>\\w+)")
 		return nil
@@ -110,19 +110,7 @@ func (p *pattern) groupsNamed(name string) []int {
 
 type splitter struct {
 	*pattern
-	matcher matcher
-}
-
-func newSplitter(p *pattern) *splitter {
-	return &splitter{pattern: p, matcher: matcher{steps: p.program, slots: make([]int, 2+2*p.regexp.NumSubexp())}}
-}
-
-// find returns the bounds of each group, or nil.
-func (s *splitter) find(line []byte) []int {
-	if s.program != nil && isASCII(line) && s.matcher.match(line) {
-		return s.matcher.slots
-	}
-	return s.regexp.FindSubmatchIndex(line)
+	matcher *fastregexp.Matcher
 }
 
 func (s *splitter) Start(d *text.Decoder) { d.FindLines() }
@@ -134,7 +122,7 @@ func (s *splitter) Split(d *text.Decoder, ends []uint32) {
 		if text.IsBlank(line) || !d.IsUTF8 && !d.CheckUTF8(record) {
 			continue
 		}
-		if match := s.find(line); match != nil {
+		if match := s.matcher.Find(line); match != nil {
 			s.addRow(d, record, match)
 		} else {
 			d.Refuse(record, fmt.Errorf("the line %s does not match `pattern`%s", field.Excerpt(line), s.advice(line)))

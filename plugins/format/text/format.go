@@ -9,7 +9,6 @@ package text
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -19,6 +18,7 @@ import (
 	"tridentctl/plugins"
 	"tridentctl/plugins/config"
 	"tridentctl/plugins/format/field"
+	"tridentctl/plugins/format/internal/fastregexp"
 	"tridentctl/plugins/tuple"
 )
 
@@ -96,7 +96,7 @@ type input struct {
 	decoders    sync.Pool
 
 	replacesInvalid bool
-	multiline       *regexp.Regexp // for the first line of a record; may be nil
+	multiline       *fastregexp.Regexp // for the first line of a record; may be nil
 	isContainer     bool
 }
 

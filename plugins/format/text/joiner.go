@@ -11,13 +11,14 @@ import (
 	"tridentctl/plugins"
 	"tridentctl/plugins/config"
 	"tridentctl/plugins/format/container"
+	"tridentctl/plugins/format/internal/fastregexp"
 )
 
 // MultilineOption declares `multiline`. A format that lists it has its lines joined into records.
 var MultilineOption = config.Field{Name: "multiline", Shape: config.String,
 	Doc: "A regular expression. A record starts at each line that matches, and has the lines that follow."}
 
-func readMultiline(v config.Value) *regexp.Regexp {
+func readMultiline(v config.Value) *fastregexp.Regexp {
 	if !v.IsGiven() {
 		return nil
 	}
@@ -25,10 +26,11 @@ func readMultiline(v config.Value) *regexp.Regexp {
 	switch {
 	case err != nil:
 		v.Errorf("%v", err)
+		return nil
 	case v.Text() == "", v.Text() == "true", v.Text() == "false":
 		v.Errorf(`multiline takes a pattern for the first line of a record, such as '^\d{4}-' or '^\S'`)
 	}
-	return start
+	return fastregexp.New(start)
 }
 
 // In a container's log, a record is over once the other stream has gone this far beyond its last line.
@@ -45,7 +47,8 @@ const (
 type joiner struct {
 	Lines
 	*input
-	skips skips // at the start of the next frame
+	starts *fastregexp.Matcher // of multiline
+	skips  skips               // at the start of the next frame
 
 	// The rest is for one call of Assemble.
 	records []joined // in the order of their starts
@@ -91,6 +94,9 @@ const joinerTag = 'j'
 
 func (in *input) newJoiner(state []byte) (Syntax, error) {
 	j := &joiner{input: in}
+	if in.multiline != nil {
+		j.starts = in.multiline.NewMatcher()
+	}
 	if len(state) > 0 && (len(state) != 1+len(j.skips) || state[0] != joinerTag) {
 		return nil, plugins.ErrBadFramerState
 	}
@@ -255,7 +261,7 @@ func (j *joiner) endLine(stream uint8) {
 	switch line := j.textOf(r); {
 	case j.multiline == nil:
 		r.isClosed, j.current[stream] = true, skipNothing
-	case j.multiline.Match(line):
+	case j.starts.Match(line):
 		j.close(stream)
 		j.open[stream], j.current[stream] = i, skipNothing
 	case j.open[stream] >= 0:
@@ -273,7 +279,7 @@ func (j *joiner) endLine(stream uint8) {
 
 // finish closes the records that the end of the data ends. Rest is what follows the last whole line.
 func (j *joiner) finish(unread plugins.Unread, rest []byte) {
-	isOver := unread.Ended || unread.Quiet && j.multiline != nil && (len(rest) == 0 || !j.isContainer && j.multiline.Match(rest))
+	isOver := unread.Ended || unread.Quiet && j.multiline != nil && (len(rest) == 0 || !j.isContainer && j.starts.Match(rest))
 	for stream := range uint8(container.Streams) {
 		if unread.Ended && j.begun[stream] >= 0 {
 			j.endLine(stream)

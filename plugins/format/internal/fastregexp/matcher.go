@@ -1,7 +1,8 @@
-package regex
+package fastregexp
 
 import (
 	"regexp/syntax"
+	"slices"
 	"unicode"
 	"unicode/utf8"
 
@@ -108,12 +109,45 @@ func (s *program) addRepeat(node *syntax.Regexp, least, most int) bool {
 	case class != nil:
 		s.put(step{class: class, least: least, most: most, lazy: lazy})
 		return true
+	case least == 0 && most == -1 && !lazy && takesByte(node.Sub[0]):
+		return s.addLoop(node.Sub[0])
 	case least != 0 || most != 1:
 		return false
 	case lazy:
 		return s.addChoices([]*syntax.Regexp{nothing, node.Sub[0]})
 	default:
 		return s.addChoices([]*syntax.Regexp{node.Sub[0], nothing})
+	}
+}
+
+func (s *program) addLoop(body *syntax.Regexp) bool {
+	choose := s.put(step{kind: stepChoose})
+	if !s.add(body) {
+		return false
+	}
+	jump := s.put(step{kind: stepJump, target: choose})
+	(*s)[choose].target = jump + 1
+	return true
+}
+
+func (s program) hasLoop() bool {
+	for i, next := range s {
+		if next.kind == stepJump && next.target < i {
+			return true
+		}
+	}
+	return false
+}
+
+// takesByte reports whether a node is sure to match no empty text, so that a loop over it ends.
+func takesByte(node *syntax.Regexp) bool {
+	switch node.Op {
+	case syntax.OpCapture, syntax.OpConcat, syntax.OpPlus:
+		return slices.ContainsFunc(node.Sub, takesByte)
+	case syntax.OpAlternate:
+		return !slices.ContainsFunc(node.Sub, func(choice *syntax.Regexp) bool { return !takesByte(choice) })
+	default:
+		return node.Op == syntax.OpLiteral || classOf(node) != nil
 	}
 }
 
@@ -159,18 +193,20 @@ type matcher struct {
 	budget int
 }
 
-// match reports whether it found the match in an ASCII line. If not, there may still be one.
-func (m *matcher) match(line []byte) bool {
+// match looks for the match in an ASCII line. It is not sure if it gave up.
+func (m *matcher) match(line []byte) (found, isSure bool) {
 	m.line, m.budget = line, 8*(len(line)+len(m.steps))
 	for i := range m.slots {
 		m.slots[i] = -1
 	}
-	for start := 0; start <= len(line) && m.budget > 0; start++ {
-		if m.run(0, start) {
-			return m.budget > 0
-		}
+	last := len(line)
+	if m.steps[0].kind == stepAtStart {
+		last = 0
 	}
-	return false
+	for start := 0; start <= last && !found; start++ {
+		found = m.run(0, start)
+	}
+	return found, m.budget > 0
 }
 
 // run takes the steps from next on. It also returns true when the budget is
@@ -190,10 +226,11 @@ func (m *matcher) run(next, at int) bool {
 			}
 			at += s.least
 		case stepSave:
+			before := m.slots[s.target]
 			if m.slots[s.target] = at; m.run(next+1, at) {
 				return true
 			}
-			m.slots[s.target] = -1
+			m.slots[s.target] = before
 			return false
 		case stepChoose:
 			return m.run(next+1, at) || m.run(s.target, at)
