@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"sync"
 
+	"tridentctl/plugins/format/avro"
 	"tridentctl/plugins/format/container"
 )
 
@@ -51,7 +52,14 @@ type Field struct {
 
 // File reads the start of a file, and returns its layout.
 func File(path string) (*Layout, error) {
-	s, err := readSample(path)
+	raw, extension, err := readStart(path)
+	if err != nil {
+		return nil, err
+	}
+	if bytes.HasPrefix(raw, []byte(avro.Magic)) {
+		return avroLayout(path, raw)
+	}
+	s, err := newSample(path, raw, extension)
 	if err != nil {
 		return nil, err
 	}
@@ -76,11 +84,8 @@ func (s *sample) checkedLayout(d dialect) (*Layout, error) {
 	if err != nil {
 		return nil, err
 	}
-	switch {
-	case len(l.Fields) == 0:
-		return nil, errors.New("it has no column or member that can be read")
-	case len(l.Fields) > maxFields:
-		return nil, fmt.Errorf("it has more fields than the limit of %d", maxFields)
+	if err := l.checkFieldCount(); err != nil {
+		return nil, err
 	}
 	if s.encoding != "" {
 		l.set("encoding", s.encoding)

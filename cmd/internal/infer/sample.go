@@ -40,11 +40,7 @@ func (s *sample) isNamedTable() bool {
 // zerosBeforeLine are what logrotate's copytruncate can leave.
 var zerosBeforeLine = lazily(`(?m)^\x00+`)
 
-func readSample(path string) (*sample, error) {
-	raw, extension, err := readStart(path)
-	if err != nil {
-		return nil, err
-	}
+func newSample(path string, raw []byte, extension string) (_ *sample, err error) {
 	if err := format.NotText(raw); err != nil {
 		return nil, err
 	}

@@ -122,12 +122,14 @@ func (d *fileDecoder) planFor(schema []byte) (*plan, error) {
 	}
 	parsed, err := parseSchema(string(schema))
 	if err != nil {
-		return nil, fmt.Errorf("its Avro schema cannot be read: %w", err)
+		return nil, schemaError(err)
 	}
 	p := newPlan(parsed, d.Layout)
 	d.plans.Store(string(schema), p)
 	return p, nil
 }
+
+func schemaError(err error) error { return fmt.Errorf("its Avro schema cannot be read: %w", err) }
 
 // framer cuts a file into its header and runs of whole blocks. It counts records as lines.
 type framer struct {

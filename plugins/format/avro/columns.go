@@ -1,0 +1,73 @@
+package avro
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"tridentctl/plugins/decimal"
+	"tridentctl/plugins/format/internal/record"
+	"tridentctl/plugins/tuple"
+)
+
+// A record is spread into columns only so deep and so wide.
+const (
+	spreadDepth  = 3
+	spreadFields = 32
+)
+
+// Columns returns the paths and types with which to read the file that starts with head.
+func Columns(head []byte) (tuple.Schema, error) {
+	h, size, err := readHeader(head)
+	if size == 0 {
+		return nil, cmp.Or(err, errCutShort)
+	}
+	root, err := parseSchema(string(h.schema))
+	if err != nil {
+		return nil, schemaError(err)
+	}
+	if root = root.withoutNull(); root.encoding != recordEncoding {
+		return tuple.Schema{{Name: "$", Type: root.fieldType()}}, nil
+	}
+	return root.appendColumns(nil, "", 1), nil
+}
+
+func (n *node) appendColumns(columns tuple.Schema, prefix string, depth int) tuple.Schema {
+	for i, f := range n.fields {
+		child := n.children[i].withoutNull()
+		canSpread := child.encoding == recordEncoding && len(child.fields) > 0 && len(child.fields) <= spreadFields && depth < spreadDepth
+		if canSpread && !strings.ContainsAny(f.Name, ".[]") {
+			columns = child.appendColumns(columns, prefix+f.Name+".", depth+1)
+		} else {
+			columns = append(columns, tuple.Field{Name: prefix + f.Name, Type: child.fieldType()})
+		}
+	}
+	return columns
+}
+
+// withoutNull returns the other branch of a union of null and one type, or else n.
+func (n *node) withoutNull() *node {
+	others := slices.DeleteFunc(slices.Clone(n.children), func(branch *node) bool { return branch.encoding == nullEncoding })
+	if n.encoding == unionEncoding && len(others) == 1 {
+		return others[0]
+	}
+	return n
+}
+
+// fieldType returns the type that keeps every value.
+func (n *node) fieldType() tuple.Type {
+	switch {
+	case n.encoding == arrayEncoding:
+		return tuple.List
+	case n.kind == record.Decimal && (n.encoding == bytesEncoding || n.encoding == fixedEncoding) && n.scale <= decimal.MaxDigits:
+		return tuple.DecimalOf(n.scale)
+	default:
+		return cmp.Or(fieldTypes[n.kind], tuple.JSON)
+	}
+}
+
+var fieldTypes = map[record.Kind]tuple.Type{
+	record.Bool: tuple.Bool, record.Int: tuple.Int, record.Float32: tuple.Float, record.Float64: tuple.Float,
+	record.Text: tuple.String, record.Bytes: tuple.Bytes, record.Decimal: tuple.String, record.TimeOfDay: tuple.String,
+	record.Instant: tuple.Time, record.LocalTime: tuple.Time, record.Date: tuple.Time,
+}
