@@ -27,6 +27,7 @@ func StateLayout(stored *topology.State) *state.Layout {
 		}
 		layout.Aggregates = append(layout.Aggregates, plugins.Aggregate{Result: tuple.Int, New: updating.Count})
 	}
+	layout.AllowLargeValues()
 	return layout
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"tridentctl/executor/internal/state/large"
 	"tridentctl/plugins"
 	"tridentctl/plugins/hashtable"
 	"tridentctl/plugins/tuple"
@@ -28,6 +29,17 @@ type Layout struct {
 	// ExpiresInBatches is set if the ttl takes keys away only in MergeChanges, so that
 	// something can be told of each. Until then they can still be read.
 	ExpiresInBatches bool
+
+	keepsMembers bool
+}
+
+// AllowLargeValues lets one key's value be larger than memory. Such a state takes only deltas.
+func (l *Layout) AllowLargeValues() {
+	for i, aggregate := range l.Aggregates {
+		if allowed, keepsMembers := large.Allow(aggregate); keepsMembers {
+			l.Aggregates[i], l.keepsMembers = allowed, true
+		}
+	}
 }
 
 // timingAt returns the timing of a change made now, which is nil without a ttl.
@@ -108,8 +120,11 @@ func (l *Layout) appendRows(out *tuple.Chunk, keys *hashtable.Keys, values accum
 	out.Len += len(ids)
 	key := out.Columns[:len(l.Key)]
 	for i, column := range out.Columns[len(key):] {
-		if column != nil {
-			values[i].Result(column, ids)
+		if column == nil {
+			continue
+		}
+		if err := large.Result(values[i], column, ids); err != nil {
+			return err
 		}
 	}
 	if len(key) == 0 || key[0] == nil {

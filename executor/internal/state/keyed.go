@@ -37,6 +37,7 @@ type keyedData struct {
 	allowsBlind bool
 	outgrown    bool // it has had to evict, so it loads no shard again
 	nextEvicted int
+	lastFolded  uint64 // the version of the runs at the last Warm
 }
 
 // NewKeyed returns an empty state whose owner logs its changes, from Delta.Encoded and Expire.

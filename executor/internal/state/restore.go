@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"slices"
 
 	"tridentctl/executor/internal/eventtime"
@@ -67,12 +68,15 @@ func (s *Keyed) restoreShard(shard int, snapshot *store.TableSnapshot) error {
 		stack.Resolve(true)
 		load := s.shards[shard].beginLoad(s.layout)
 		defer load.finish()
-		return load.add(stack)
+		return cmp.Or(load.add(stack), s.shards[shard].values.loadTrees())
 	})
 }
 
 // Warm implements Warmer.
 func (s *Keyed) Warm(room int64) error {
+	if err := s.evictOldTrees(); err != nil {
+		return err
+	}
 	for shard, loaded := 0, int64(0); shard < Shards && loaded < warmStepBytes && !s.outgrown; shard++ {
 		c := s.shards[shard].cache
 		if c == nil || c.demand.Load() == 0 {
@@ -100,12 +104,12 @@ func (s *Keyed) Warm(room int64) error {
 
 // isWorthLoading reports whether a shard is in demand, and all that are on disk would fit.
 func (s *Keyed) isWorthLoading(c *cache, runs []*sstable.Run, room int64) bool {
-	const keyBytes, valueBytes, growth = 32, 8, 2
+	const keyBytes, valueBytes = 32, 8
 	var entries, size int64
 	for _, run := range runs {
 		entries, size = entries+run.Entries, size+run.Bytes
 	}
-	needed := entries*int64(keyBytes+valueBytes*len(s.layout.Aggregates)) + growth*size
+	needed := entries*int64(keyBytes+valueBytes*len(s.layout.Aggregates)) + s.layout.loadedRatio()*size
 	return warmShare*c.demand.Load()+leastCapacity >= entries && needed*int64(s.cachedShards()) <= room
 }
 
@@ -122,6 +126,7 @@ func (s *Keyed) makeResident(shard int, runs []*sstable.Run) error {
 	g := &s.shards[shard]
 	load := g.beginLoad(s.layout)
 	err := s.merger.scan(runs, g.cache.effect, load.add)
+	err = cmp.Or(err, g.values.loadTrees())
 	load.finish()
 	if err == nil {
 		g.cache, g.writtenAt = nil, nil

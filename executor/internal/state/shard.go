@@ -157,7 +157,7 @@ func (g *stateShard) freeDead(layout *Layout) {
 	*g = g.compacted(layout)
 	if g.ages != nil || layout.Counted {
 		for _, value := range g.values {
-			g.copiedBytes += len(value.Encode(nil))
+			g.copiedBytes += copiedBytesOf(value)
 		}
 	}
 }

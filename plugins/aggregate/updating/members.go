@@ -10,29 +10,28 @@ import (
 
 // Extreme returns the accumulator of min(x), or of max(x) if greatest is set.
 func Extreme(greatest bool) func() plugins.Accumulator {
-	return ranked(multiset.Order{{Column: 0, Descending: greatest}}, func(*multiset.Set) int64 { return 0 })
+	order := multiset.Order{{Column: 0, Descending: greatest}}
+	return func() plugins.Accumulator { return &rankedMembers{members: members{order: order}, place: first} }
 }
 
 // ExtremeBy returns the accumulator of min_by(x, by) or max_by(x, by). The least x wins a tie.
 func ExtremeBy(by tuple.Type, greatest bool) func() plugins.Accumulator {
 	order := multiset.Order{{Column: 1, Descending: greatest}, {Column: 0}}
 	return func() plugins.Accumulator {
-		return &rankedMembers{members: members{order: order}, others: []tuple.Type{by}, place: func(*multiset.Set) int64 { return 0 }}
+		return &rankedMembers{members: members{order: order}, others: []tuple.Type{by}, place: first}
 	}
 }
 
 // Quantile returns an accumulator of quantile(x, q), given the place of the result among
 // so many sorted values.
 func Quantile(of tuple.Type, place func(count int64) int64) func() plugins.Accumulator {
-	create := ranked(multiset.Order{{Column: 0}}, func(s *multiset.Set) int64 { return place(s.Total()) })
-	if of == tuple.Float {
-		return create
+	return func() plugins.Accumulator {
+		ranked := &rankedMembers{members: members{order: multiset.Order{{Column: 0}}}, place: place}
+		if of == tuple.Float {
+			return ranked
+		}
+		return &floatResults{ranked, of}
 	}
-	return func() plugins.Accumulator { return &floatResults{create(), of} }
-}
-
-func ranked(order multiset.Order, place func(*multiset.Set) int64) func() plugins.Accumulator {
-	return func() plugins.Accumulator { return &rankedMembers{members: members{order: order}, place: place} }
 }
 
 // members keeps the arguments of each group's current rows, in order.
@@ -68,7 +67,18 @@ func (a *members) Decode(src []byte, n int) ([]byte, error) {
 type rankedMembers struct {
 	members
 	others []tuple.Type // of the arguments after the first
-	place  func(*multiset.Set) int64
+	place  func(count int64) int64
+}
+
+func first(int64) int64 { return 0 }
+
+// columns returns those that a member is decoded into.
+func (a *rankedMembers) columns(out *tuple.Vector) []*tuple.Vector {
+	columns := []*tuple.Vector{out}
+	for _, t := range a.others {
+		columns = append(columns, tuple.NewVector(t))
+	}
+	return columns
 }
 
 func (a *rankedMembers) Update(groups []uint32, args []*tuple.Vector) {
@@ -83,15 +93,15 @@ func (a *rankedMembers) Merge(groups []uint32, later plugins.Accumulator, source
 }
 
 func (a *rankedMembers) Result(out *tuple.Vector, groups []uint32) {
-	columns := []*tuple.Vector{out}
-	for _, t := range a.others {
-		columns = append(columns, tuple.NewVector(t))
-	}
+	columns := a.columns(out)
 	var decoder multiset.Decoder
 	for _, g := range groups {
-		if set := &a.groups[g]; set.IsEmpty() {
+		set := &a.groups[g]
+		if set.IsEmpty() {
 			out.AppendNil()
-		} else if err := decoder.Row(a.order, columns, set.At(a.place(set))); err != nil {
+			continue
+		}
+		if err := decoder.Row(a.order, columns, set.At(a.place(set.Total()))); err != nil {
 			panic(err) // the store's checksums have vouched for these bytes
 		}
 	}
@@ -99,18 +109,22 @@ func (a *rankedMembers) Result(out *tuple.Vector, groups []uint32) {
 
 // floatResults gives as a float what an accumulator of ints or decimals finds.
 type floatResults struct {
-	plugins.Accumulator
+	*rankedMembers
 	of tuple.Type
 }
 
 func (a *floatResults) Merge(groups []uint32, later plugins.Accumulator, sources []uint32) {
-	a.Accumulator.Merge(groups, later.(*floatResults).Accumulator, sources)
+	a.rankedMembers.Merge(groups, later.(*floatResults).rankedMembers, sources)
 }
 
 func (a *floatResults) Result(out *tuple.Vector, groups []uint32) {
 	exact := tuple.NewVector(a.of)
-	a.Accumulator.Result(exact, groups)
-	for i := range groups {
+	a.rankedMembers.Result(exact, groups)
+	a.appendAsFloats(out, exact)
+}
+
+func (a *floatResults) appendAsFloats(out, exact *tuple.Vector) {
+	for i := range exact.Len() {
 		switch {
 		case exact.IsNil(i):
 			out.AppendNil()

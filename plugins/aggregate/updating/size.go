@@ -1,7 +1,6 @@
 package updating
 
 import (
-	"tridentctl/plugins"
 	"tridentctl/plugins/internal/bigarray"
 )
 
@@ -28,4 +27,3 @@ func (a *members) MemoryBytes() int {
 func (a *distinctCounter) MemoryBytes() int {
 	return a.members.MemoryBytes() + a.distinct.MemoryBytes()
 }
-func (a *floatResults) MemoryBytes() int { return a.Accumulator.(plugins.Sizer).MemoryBytes() }

@@ -5,7 +5,7 @@ package layers
 //	uvarint  n, at least 1
 //	uvarint  the length of the keys
 //	keys     n distinct keys (hashtable.Keys.Encode)
-//	values   n groups of each aggregate in turn
+//	values   n groups of each aggregate in turn (large.AppendToBlock)
 //	marks    nothing if all are Plain, or else for each entry:
 //	  byte     flags; the low two bits say that it is untimed (0), a tombstone (1), or has the
 //	           time of the timed entry before it (2) or another (3)
@@ -18,6 +18,8 @@ package layers
 import (
 	"encoding/binary"
 
+	"tridentctl/executor/internal/state/large"
+	"tridentctl/executor/internal/store/sstable"
 	"tridentctl/executor/internal/wire"
 )
 
@@ -35,17 +37,20 @@ const (
 )
 
 // appendBlock appends the entries as a block, given their keys in stored form.
-func (e *Entries) appendBlock(dst, keys []byte) []byte {
+func (e *Entries) appendBlock(dst, keys []byte, out *sstable.Writer) (_ []byte, err error) {
 	dst = binary.AppendUvarint(binary.AppendUvarint(dst, uint64(e.Len())), uint64(len(keys)))
 	dst = append(dst, keys...)
 	for _, value := range e.Values {
-		dst = value.Encode(dst)
+		dst, err = large.AppendToBlock(dst, value, out)
+		if err != nil {
+			return nil, err
+		}
 	}
 	var previous markCoder
 	for _, mark := range e.marks {
 		dst = previous.append(dst, mark)
 	}
-	return dst
+	return dst, nil
 }
 
 // markCoder holds what the next mark is stored as a difference from.
@@ -109,18 +114,18 @@ func splitBlock(block []byte) (n, keyBytes int, in wire.Reader) {
 }
 
 // decodeBlock adds the entries of a block.
-func (e *Entries) decodeBlock(block []byte) error {
+func (e *Entries) decodeBlock(block []byte, run *sstable.Run) error {
 	n, keyBytes, in := splitBlock(block)
 	start, after := e.Len(), len(in.Rest)-keyBytes
 	in.Decode(&e.Keys, n)
 	in.Require(len(in.Rest) == after)
-	return e.decodeValues(&in, start, n)
+	return e.decodeValues(&in, start, n, run)
 }
 
 // decodeValues reads what follows the keys of a block, whose first entry is to be number start.
-func (e *Entries) decodeValues(in *wire.Reader, start, n int) error {
+func (e *Entries) decodeValues(in *wire.Reader, start, n int, run *sstable.Run) error {
 	for _, value := range e.Values {
-		in.Decode(value, n)
+		large.ReadFromBlock(in, value, n, run)
 	}
 	if len(in.Rest) > 0 {
 		var previous markCoder

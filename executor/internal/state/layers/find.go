@@ -28,7 +28,7 @@ func (s *Stack) Find(runs []*sstable.Run, last Effect, keys *hashtable.Keys, row
 		s.keepUnsettled()
 		start := s.In.Len()
 		err = run.Find(s.hashes, func(block sstable.Block, places []uint32) error {
-			return block.Damaged(s.takeFrom(block.Data, keys, places))
+			return block.Damaged(s.takeFrom(block.Data, run, keys, places))
 		})
 		if err != nil {
 			return err
@@ -51,7 +51,7 @@ func (s *Stack) keepUnsettled() {
 }
 
 // takeFrom adds to In a block's entries for the wanted keys at the given places.
-func (s *Stack) takeFrom(block []byte, keys *hashtable.Keys, places []uint32) error {
+func (s *Stack) takeFrom(block []byte, run *sstable.Run, keys *hashtable.Keys, places []uint32) error {
 	n, keyBytes, in := splitBlock(block)
 	if in.Err != nil {
 		return in.Err
@@ -72,7 +72,7 @@ func (s *Stack) takeFrom(block []byte, keys *hashtable.Keys, places []uint32) er
 	}
 	s.block.Reset()
 	in.Rest = in.Rest[keyBytes:]
-	if err := s.block.decodeValues(&in, 0, n); err != nil {
+	if err := s.block.decodeValues(&in, 0, n, run); err != nil {
 		return err
 	}
 	s.groups = s.groups[:0]

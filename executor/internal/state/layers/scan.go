@@ -12,6 +12,7 @@ const windowBytes = 64 << 10
 
 // input is a run that is being scanned, with copies of the blocks in the window.
 type input struct {
+	run    *sstable.Run
 	cursor *sstable.Cursor // nil at the end
 	effect Effect
 	blocks []sstable.Block
@@ -28,7 +29,7 @@ func (s *Stack) Scan(runs []*sstable.Run, last Effect, bottom bool, visit func(e
 		if err != nil {
 			return err
 		}
-		s.inputs[i] = input{cursor: run.Scan(0, math.MaxUint64), effect: note.Effect, data: s.inputs[i].data}
+		s.inputs[i] = input{run: run, cursor: run.Scan(0, math.MaxUint64), effect: note.Effect, data: s.inputs[i].data}
 	}
 	for from := uint64(0); ; {
 		end, err := s.fillWindow(from)
@@ -49,7 +50,7 @@ func (s *Stack) Scan(runs []*sstable.Run, last Effect, bottom bool, visit func(e
 
 func (s *Stack) releaseInputs() {
 	for i := range s.inputs {
-		s.inputs[i].cursor, s.inputs[i].blocks = nil, nil
+		s.inputs[i] = input{data: s.inputs[i].data}
 	}
 }
 
@@ -114,7 +115,7 @@ func (s *Stack) pushWindow() error {
 	for _, in := range s.inputs {
 		start := s.In.Len()
 		for _, block := range in.blocks {
-			if err := s.In.decodeBlock(block.Data); err != nil {
+			if err := s.In.decodeBlock(block.Data, in.run); err != nil {
 				return block.Damaged(err)
 			}
 		}
@@ -130,7 +131,7 @@ func (s *Stack) PushRun(run *sstable.Run) error {
 		return err
 	}
 	start := s.In.Len()
-	err = run.Each(func(block sstable.Block) error { return block.Damaged(s.In.decodeBlock(block.Data)) })
+	err = run.Each(func(block sstable.Block) error { return block.Damaged(s.In.decodeBlock(block.Data, run)) })
 	s.Push(start, note.Effect)
 	return err
 }

@@ -20,7 +20,7 @@ func NewWriter(out *sstable.Writer) *Writer {
 }
 
 // Write adds the keys of a resolved stack. Their hashes must be above those written before.
-func (w *Writer) Write(s *Stack) error {
+func (w *Writer) Write(s *Stack) (err error) {
 	w.note.Effect = s.Effect()
 	for start, end := 0, 0; start < s.Len(); start = end {
 		w.hashes = w.hashes[:0]
@@ -30,7 +30,10 @@ func (w *Writer) Write(s *Stack) error {
 		entries := s.Gather(start, end)
 		w.note.include(entries)
 		w.keys = entries.Keys.Encode(w.keys[:0])
-		w.block = entries.appendBlock(w.block[:0], w.keys)
+		w.block, err = entries.appendBlock(w.block[:0], w.keys, w.out)
+		if err != nil {
+			return err
+		}
 		if err := w.out.Add(w.hashes, w.block); err != nil {
 			return err
 		}

@@ -27,6 +27,10 @@ func (a Attachment) extent() extent {
 	return extent{a.Offset, attachmentHeaderSize + a.Length + crc32.Size}
 }
 
+// KeepAttachments lets the run's attachments be read for as long as anything refers to the run,
+// even once its file is closed. It is called while the file is open.
+func (r *Run) KeepAttachments() { r.file.outlivesClose.Store(true) }
+
 // ReadAttachment returns the data of an attachment. It reuses the memory of buffer.
 func (r *Run) ReadAttachment(buffer *[]byte, a Attachment) (data []byte, err error) {
 	if a.Offset < r.start() || a.Length < 0 || a.Length > r.Bytes || a.Offset > r.index.offset-a.extent().length {

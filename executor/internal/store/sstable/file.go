@@ -9,7 +9,9 @@ import (
 	"errors"
 	"hash/crc32"
 	"io"
+	"runtime"
 	"slices"
+	"sync/atomic"
 
 	"tridentctl/executor/internal/store/corrupt"
 	"tridentctl/executor/internal/store/vfs"
@@ -40,6 +42,8 @@ type File struct {
 	path  string
 	seed  uint32
 	cache *Cache
+
+	outlivesClose atomic.Bool
 }
 
 // extent is where a checksummed chunk lies. Its length includes the checksum.
@@ -81,9 +85,13 @@ func Open(file vfs.File, path string, salt Salt, size int64, cache *Cache) (*Fil
 	return f, nil
 }
 
-// Close closes the file. Its runs must not be read afterwards.
+// Close closes the file. Its runs must not be read afterwards, except after KeepAttachments.
 func (f *File) Close() error {
 	f.cache.forget(f)
+	if f.outlivesClose.Load() {
+		runtime.AddCleanup(f, func(file vfs.File) { _ = file.Close() }, f.file) // it is only read by now
+		return nil
+	}
 	return f.file.Close()
 }
 
