@@ -15,6 +15,7 @@ const (
 const (
 	segmentShare    = 8
 	indexCacheShare = 4
+	wholeShare      = 8 // a table that is folded from memory, which may copy it several times
 	foldShare       = 128
 )
 
@@ -81,7 +82,7 @@ func (g *Group) CompactIfDue() error {
 			continue
 		}
 		defer t.mu.RUnlock() // no commit may come between the snapshot and the seal
-		if t.isSmallerThan(c.store().LoggedBytes(t.Name)) {
+		if t.isSmallerThan(c.store().LoggedBytes(t.Name), c.budget.Total()/wholeShare) {
 			whole[t.Name] = t.stored.Snapshot()
 		}
 	}
@@ -112,11 +113,11 @@ const (
 	fixedTableBytes = 1 << 20
 )
 
-// isSmallerThan reports whether the table can give a snapshot below a size. It asks for
-// the memory first, since an estimate may cost a pass over the table.
-func (t *Table) isSmallerThan(size int64) bool {
+// isSmallerThan reports whether the table can give a snapshot below a size, and takes at most so
+// much memory. It asks for the memory first, since an estimate may cost a pass over the table.
+func (t *Table) isSmallerThan(size, memory int64) bool {
 	return t.disk != nil && t.broken == nil && !t.IsStale() && t.stored.Resident() &&
-		t.stored.MemoryBytes() < memoryRatio*size+fixedTableBytes && t.stored.EstimateBytes() < size
+		t.stored.MemoryBytes() < min(memoryRatio*size, memory)+fixedTableBytes && t.stored.EstimateBytes() < size
 }
 
 // Close releases the store, and returns its failure. A run that has ended by itself, and so

@@ -72,15 +72,6 @@ type rankedMembers struct {
 
 func first(int64) int64 { return 0 }
 
-// columns returns those that a member is decoded into.
-func (a *rankedMembers) columns(out *tuple.Vector) []*tuple.Vector {
-	columns := []*tuple.Vector{out}
-	for _, t := range a.others {
-		columns = append(columns, tuple.NewVector(t))
-	}
-	return columns
-}
-
 func (a *rankedMembers) Update(groups []uint32, args []*tuple.Vector) {
 	a.each(groups, args, func(g uint32, member []byte, weight int64) { a.groups[g].Add(member, weight) })
 }
@@ -93,7 +84,10 @@ func (a *rankedMembers) Merge(groups []uint32, later plugins.Accumulator, source
 }
 
 func (a *rankedMembers) Result(out *tuple.Vector, groups []uint32) {
-	columns := a.columns(out)
+	columns := []*tuple.Vector{out}
+	for _, t := range a.others {
+		columns = append(columns, tuple.NewVector(t))
+	}
 	var decoder multiset.Decoder
 	for _, g := range groups {
 		set := &a.groups[g]
@@ -120,11 +114,7 @@ func (a *floatResults) Merge(groups []uint32, later plugins.Accumulator, sources
 func (a *floatResults) Result(out *tuple.Vector, groups []uint32) {
 	exact := tuple.NewVector(a.of)
 	a.rankedMembers.Result(exact, groups)
-	a.appendAsFloats(out, exact)
-}
-
-func (a *floatResults) appendAsFloats(out, exact *tuple.Vector) {
-	for i := range exact.Len() {
+	for i := range groups {
 		switch {
 		case exact.IsNil(i):
 			out.AppendNil()
