@@ -163,7 +163,7 @@ func TestJoinsOnDiskMatchThoseInMemory(t *testing.T) {
 
 func TestOverOnDiskMatchesThatInMemory(t *testing.T) {
 	eachSeed(t, 12, func(t *testing.T, random *rand.Rand) {
-		c := overCase{grouped: random.IntN(4) > 0, inclusive: random.IntN(2) == 0, timed: true, within: pickOne[int64](random, 0, 7, 60)}
+		c := overCase{grouped: random.IntN(4) > 0, inclusive: random.IntN(2) == 0, timed: true, within: pickOne[int64](random, -1, 0, 7, 60)}
 		compareWithMemory(t, random, func(delay int64) string {
 			c.delay = delay
 			return c.source()

@@ -80,7 +80,10 @@ func (s *Sorter) sort() error {
 	}
 	err := s.addRun(s.list.Drain)
 	s.list = List{}
-	for err == nil && len(s.runs) > sorterFanIn {
+	for err == nil {
+		if _, err = s.builder.Finish(); err != nil || len(s.runs) <= sorterFanIn {
+			break
+		}
 		err = s.mergeInGroups()
 	}
 	if err != nil {
