@@ -40,7 +40,7 @@ file and declares the fields that it finds.`,
 			return a.initialise(cmp.Or(strings.Join(args, ""), "."), from)
 		},
 	}
-	command.Flags().StringVar(&from, "from", "", "start from this CSV, TSV, JSON or log `FILE`, or a glob in quotes")
+	command.Flags().StringVar(&from, "from", "", "start from this CSV, JSON, Parquet, Avro or log `FILE`, or a glob in quotes")
 	return command
 }
 

@@ -123,6 +123,8 @@ type Frame struct {
 	Size  int
 	Rows  int // its records, or an upper bound if there is no limit on rows
 	Lines int // its line ends
+	// Weight, unless it is 0, is the bytes that the frame counts for in a batch, in place of Size.
+	Weight int
 	// IsClosed is set if later text cannot continue the frame, though it may not end with a line end.
 	IsClosed bool
 	// Decode parses the frame's bytes, as Piece.Decode does. It is nil if they hold no record.
@@ -148,9 +150,26 @@ type Block struct {
 // FileDecoder is a configured format that needs random access. It is used from many goroutines.
 type FileDecoder interface {
 	Schema() tuple.Schema
-	// ReadIndex returns frames, such as row groups, that cover the whole file in order. The
-	// file is lent for the call. If it is not complete, the error wraps io.ErrUnexpectedEOF.
-	ReadIndex(file *io.SectionReader) ([]Frame, error)
+	// ReadIndex opens a file. If it is not complete, the error wraps io.ErrUnexpectedEOF.
+	ReadIndex(file *io.SectionReader) (FileIndex, error)
+}
+
+// FileIndex is an open file, in which a position is the number of a row.
+type FileIndex interface {
+	Rows() int64
+	// Digest tells the file's content from that of others. Positions are stored with it, so
+	// later versions must give the same.
+	Digest() [16]byte
+	// NewFramer starts a pass over the file. Name and needed are as in a Block.
+	NewFramer(name string, needed []bool) (RowFramer, error)
+}
+
+// RowFramer cuts a file into frames of rows. One goroutine uses it.
+type RowFramer interface {
+	// Next returns a frame of one row or more, starting at a row that is in no earlier frame.
+	// There are at least limit.Rows left. The frame has Rows, Weight and Decode, and holds
+	// the bytes that it needs, since the file may be closed before it is decoded.
+	Next(first int64, limit Limit) (Frame, error)
 }
 
 // MessageDecoder is a configured format for messages. It is used from many goroutines.

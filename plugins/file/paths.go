@@ -27,7 +27,7 @@ var (
 
 	// binaryFormats and otherArchives name, by extension, what is neither read nor written.
 	binaryFormats = map[string]string{
-		".parquet": "Parquet", ".pq": "Parquet", ".avro": "Avro", ".orc": "ORC", ".arrow": "Arrow", ".feather": "Arrow",
+		".avro": "Avro", ".orc": "ORC", ".arrow": "Arrow", ".feather": "Arrow",
 		".xlsx": "Excel", ".xls": "Excel", ".ods": "OpenDocument", ".pdf": "PDF", ".sqlite": "SQLite", ".sqlite3": "SQLite",
 		".duckdb": "DuckDB", ".msgpack": "MessagePack", ".bson": "BSON", ".cbor": "CBOR",
 	}

@@ -11,7 +11,7 @@ func TestPathsThatAskForWhatIsNotDone(t *testing.T) {
 	const fine, note, refused = config.Severity(""), config.Note, config.Error
 	f := filetest.NewFolder(t)
 	f.Write("text.xls", "a\tb\n")
-	f.Write("real.parquet", "PAR1\x15\x00")
+	f.Write("real.orc", "ORC\x00")
 	f.Write("{jobs}/a.txt", "")
 	check := func(def config.Value, doc *config.Document, yaml string, want config.Severity) {
 		got := fine
@@ -36,7 +36,7 @@ func TestPathsThatAskForWhatIsNotDone(t *testing.T) {
 		check(def, doc, yaml, want)
 	}
 	for yaml, want := range map[string]config.Severity{
-		`"*.parquet"`: refused, `real.parquet, format: lines`: refused, `none.avro`: refused, `a.tar.gz`: refused, `a.zip`: refused,
+		`"*.orc"`: refused, `real.orc, format: lines`: refused, `none.avro`: refused, `a.tar.gz`: refused, `a.zip`: refused,
 		`[a.txt, "https://example.com/a.txt"]`: refused, `"app-%Y.log"`: refused, `"day={day}/*"`: refused, `"~/a.txt"`: refused,
 		`text.xls`: note, `none.xls, format: lines`: note, `"{jobs}/*.txt"`: note,
 		`"{a,b}.txt"`: fine, `a.xml`: fine, `a.log.bz2`: fine, `a.log.xz`: fine,
@@ -45,7 +45,7 @@ func TestPathsThatAskForWhatIsNotDone(t *testing.T) {
 		Spout.Configure(def)
 		check(def, doc, yaml, want)
 	}
-	def, doc := f.Parse(Table.Options, `{path: real.parquet, key: k, fields: {k: int}}`)
+	def, doc := f.Parse(Table.Options, `{path: real.orc, key: k, fields: {k: int}}`)
 	Table.Configure(def)
 	check(def, doc, "", refused)
 }

@@ -111,7 +111,7 @@ type objectTable struct {
 func (t *objectTable) Version() (string, error) { return t.object.Version() }
 
 func (t *objectTable) Load(ctx context.Context, out plugins.Collector) error {
-	file, modified, err := t.object.Open(ctx)
+	file, modified, err := t.object.Open(ctx, t.input)
 	if err != nil {
 		return err
 	}
@@ -119,13 +119,16 @@ func (t *objectTable) Load(ctx context.Context, out plugins.Collector) error {
 }
 
 func (t *table) decode(ctx context.Context, file *io.SectionReader, modified time.Time, out plugins.Collector) error {
+	if file.Size() == 0 && t.input.NeedsIndex() {
+		return fmt.Errorf("%s is empty, so it is not a whole file of its format", t.path)
+	}
 	text, err := content.Open(file, t.path, file.Size(), compression.Of(t.path), t.input)
 	if err != nil {
 		return err
 	}
 	defer text.Free()
 	reader := t.input.NewReader(text, format.Cursor{}, format.Origin{
-		Name: t.path, Stored: true, File: text.File(), Modified: modified,
+		Name: t.path, Stored: true, Index: text.Index, Modified: modified,
 	})
 	defer reader.Close()
 	for {

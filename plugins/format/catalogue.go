@@ -24,6 +24,7 @@ import (
 	"tridentctl/plugins/format/jsonl"
 	"tridentctl/plugins/format/lines"
 	"tridentctl/plugins/format/logfmt"
+	"tridentctl/plugins/format/parquet"
 	"tridentctl/plugins/format/protobuf"
 	"tridentctl/plugins/format/regex"
 	"tridentctl/plugins/format/syslog"
@@ -31,7 +32,7 @@ import (
 
 // builtIn lists the formats that every tridentctl has. Where several are implied by a
 // definition's keys, the last wins.
-var builtIn = []plugins.FormatType{lines.Type, jsonl.Type, csv.Type, csv.TabType, regex.Type, logfmt.Type, syslog.Type, avro.Type, protobuf.Type}
+var builtIn = []plugins.FormatType{lines.Type, jsonl.Type, csv.Type, csv.TabType, regex.Type, logfmt.Type, syslog.Type, avro.Type, parquet.Type, protobuf.Type}
 
 // All returns the built-in formats. Connectors know them even if a registry does not.
 func All() (all []plugins.Plugin) {

@@ -1,6 +1,8 @@
 package format
 
 import (
+	"cmp"
+
 	"tridentctl/plugins"
 )
 
@@ -15,8 +17,8 @@ type Piece struct {
 // They must not be changed, and are valid until Release.
 func (p *Piece) Bytes() []byte { return p.buffer.bytes }
 
-// Size returns the length of Bytes.
-func (p *Piece) Size() int { return len(p.buffer.bytes) }
+// Size returns the bytes that the piece counts for in a batch. For text that is the length of Bytes.
+func (p *Piece) Size() int { return cmp.Or(p.frame.Weight, len(p.buffer.bytes)) }
 
 // Rows returns the number of records, good or bad, if the piece was cut with a
 // limit on rows. Otherwise it is an upper bound.

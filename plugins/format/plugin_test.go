@@ -2,6 +2,7 @@ package format_test
 
 import (
 	"bytes"
+	"crypto/md5"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -74,15 +75,26 @@ func (x indexed) WriteFile(w io.Writer, parts iter.Seq[[]byte], _ plugins.FileOp
 	return errors.Join(err, last)
 }
 
-func (x indexed) ReadIndex(f *io.SectionReader) (frames []plugins.Frame, err error) {
-	footer := make([]byte, 1)
-	if _, err := f.ReadAt(footer, f.Size()-1); err != nil || f.Size()%8 != 1 {
+func (indexed) ReadIndex(f *io.SectionReader) (plugins.FileIndex, error) {
+	data, err := io.ReadAll(f)
+	if err != nil || len(data)%8 != 1 {
 		return nil, fmt.Errorf("it has no footer: %w", io.ErrUnexpectedEOF)
 	}
-	for rows := int(f.Size() / 8); rows > 0; rows -= int(footer[0]) {
-		frames = append(frames, x.frame(min(rows, int(footer[0]))))
-	}
-	return append(frames, plugins.Frame{Size: 1}), nil
+	return indexedFile(data), nil
+}
+
+type indexedFile []byte
+
+func (f indexedFile) Rows() int64      { return int64(len(f) / 8) }
+func (f indexedFile) Digest() [16]byte { return md5.Sum(f) }
+
+func (f indexedFile) NewFramer(string, []bool) (plugins.RowFramer, error) { return f, nil }
+
+func (f indexedFile) Next(first int64, limit plugins.Limit) (plugins.Frame, error) {
+	rows := min(limit.Rows, int(f[len(f)-1]))
+	return plugins.Frame{Rows: rows, Weight: 8 * rows, Decode: func(_ plugins.Block, out plugins.Collector) error {
+		return words{}.frame(rows).Decode(plugins.Block{Data: f[8*first:][:8*rows]}, out)
+	}}, nil
 }
 
 var formats = []plugins.Plugin{
@@ -184,7 +196,7 @@ func TestConnectorsTakeAFormatOfTheRegistry(t *testing.T) {
 	expect(`{name: e, spouts: {s: {type: sequence, count: 1}}, states: {t: {type: table, path: c.parquet, key: [n]}},
 		streams: {m: {from: s, operations: [map: {m: n}, state_query: {state: t, scan: true}, project: [n], sink: stdout]}}}`, "0 1 2 3 4 ")
 	add("f.parquet", "\x00\x00\x00\x00\x00\x00\x00\x07")
-	expect(reading("f", "type: file, path: f.parquet"), "it has no footer")
+	expect(reading("f", "type: file, path: f.parquet"), "ends too early")
 	expect(reading("g", "type: file, path: f.parquet, follow: true"), "")
 	add("f.parquet", "\x01")
 	expect(reading("g", "type: file, path: f.parquet, follow: true"), "7 ")

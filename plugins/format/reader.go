@@ -26,8 +26,8 @@ type Origin struct {
 	// alone. Otherwise a piece holds what has arrived.
 	Stored bool
 	Log    *slog.Logger // for warnings; may be nil
-	// File is the whole stream, if it can also be read at any place. Some formats need that.
-	File *io.SectionReader
+	// Index is set if the format needs one. The source is then its Stream.
+	Index *Index
 	// Modified is when the stream was last written, or zero if that is about now. It dates times that have no year.
 	Modified time.Time
 	// IsPrefix is set if the source stops where an earlier reading did, and not at the stream's end.
@@ -53,18 +53,24 @@ type Reader struct {
 func (in *Input) NewReader(r io.Reader, at Cursor, origin Origin) *Reader {
 	reader := &Reader{recordBytes: in.recordBytes, source: r, origin: origin, at: at}
 	var err error
-	switch {
-	case in.stream != nil:
-		reader.framer, err = in.stream.NewFramer(origin.Name, at.Layout)
-	case origin.File != nil:
-		reader.framer = &fileFramer{decoder: in.file, file: origin.File, name: origin.Name}
-	default:
-		err = fmt.Errorf("format %s needs random access, so it cannot be read from a pipe or a compressed file", in.name)
-	}
-	if err != nil {
+	if in.NeedsIndex() {
+		reader.framer = &fileFramer{format: in.name, origin: origin}
+	} else if reader.framer, err = in.stream.NewFramer(origin.Name, at.Layout); err != nil {
 		reader.err = fmt.Errorf("%s: %w", origin.Name, err)
 	}
 	return reader
+}
+
+// NewWholeReader returns a reader of a file that is not compressed, from its start.
+func (in *Input) NewWholeReader(file *io.SectionReader, origin Origin) *Reader {
+	if !in.NeedsIndex() {
+		return in.NewReader(in.Transcode(file), Cursor{}, origin)
+	}
+	var err error
+	if origin.Index, err = in.ReadIndex(file); err != nil {
+		return &Reader{err: fmt.Errorf("%s: %w", origin.Name, err)}
+	}
+	return in.NewReader(origin.Index.Stream, Cursor{}, origin)
 }
 
 // Cursor returns the place after the last piece.

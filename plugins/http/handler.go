@@ -89,8 +89,7 @@ func (s *source) queue(w http.ResponseWriter, r *http.Request, held *reservation
 // are returned too.
 func (s *source) split(body []byte) (pieces []plugins.Piece, err error) {
 	origin := format.Origin{Name: "/ingest/" + s.env.Name, Needed: s.env.Needed, Stored: true, Log: s.env.Log}
-	origin.File = io.NewSectionReader(bytes.NewReader(body), 0, int64(len(body)))
-	reader := s.spout.NewReader(s.spout.Transcode(bytes.NewReader(body)), format.Cursor{}, origin)
+	reader := s.spout.NewWholeReader(io.NewSectionReader(bytes.NewReader(body), 0, int64(len(body))), origin)
 	defer reader.Close()
 	for err == nil {
 		var piece *format.Piece

@@ -30,8 +30,9 @@ type fetchedRange struct {
 }
 
 // NewReader returns a reader that holds about bufferBytes at most, and works until the context ends.
+// With 0 it fetches nothing ahead.
 func (c *Client) NewReader(ctx context.Context, o Object, bufferBytes int64) *Reader {
-	return &Reader{ctx: ctx, client: c, object: o, rangeBytes: max(1, bufferBytes/(1+rangesAhead)), ranges: map[int64]*fetchedRange{}}
+	return &Reader{ctx: ctx, client: c, object: o, rangeBytes: (bufferBytes + rangesAhead) / (1 + rangesAhead), ranges: map[int64]*fetchedRange{}}
 }
 
 // Prefetch starts to fetch the first range.
@@ -85,6 +86,9 @@ func (r *Reader) readSome(p []byte, offset int64) (int, error) {
 
 // rangeFor returns the range in which a read starts, or nil if the read should be a request of its own.
 func (r *Reader) rangeFor(offset, length int64) *fetchedRange {
+	if r.rangeBytes == 0 {
+		return nil
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	number, follows := offset/r.rangeBytes, offset == r.next

@@ -13,6 +13,7 @@ import (
 
 	"tridentctl/plugins/format/avro"
 	"tridentctl/plugins/format/container"
+	"tridentctl/plugins/format/parquet"
 )
 
 const maxFields = 4096 // as in a topology
@@ -58,6 +59,9 @@ func File(path string) (*Layout, error) {
 	}
 	if bytes.HasPrefix(raw, []byte(avro.Magic)) {
 		return avroLayout(path, raw)
+	}
+	if bytes.HasPrefix(raw, []byte(parquet.Magic+"\x15")) { // and not a heading that starts so
+		return parquetLayout(path)
 	}
 	s, err := newSample(path, raw, extension)
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 
 	"tridentctl/plugins"
@@ -20,11 +21,15 @@ func (l *Layout) try(s *sample) error {
 	if err := s.read(l.YAML(""), &found); err != nil {
 		return err
 	}
+	l.noteMisfits(found)
+	return nil
+}
+
+func (l *Layout) noteMisfits(found tally) {
 	l.misfits += found.bad
 	if found.bad > 0 {
 		l.notef("%d of %d records cannot be read, and will stop a run unless on_error is set; the first is %v", found.bad, found.bad+found.good, found.first)
 	}
-	return nil
 }
 
 // records returns the only field of each good record, a line each, as a spout with these keys reads them.
@@ -39,25 +44,38 @@ func (s *sample) records(keys string) ([]byte, error) {
 }
 
 func (s *sample) read(keys string, out plugins.Collector) error {
-	doc := config.Parse(s.path, []byte(keys), config.Options{})
+	input, err := newInput(s.path, keys)
+	if err != nil {
+		return err
+	}
+	return decodeAll(input.NewReader(bytes.NewReader(s.text), format.Cursor{}, format.Origin{Name: s.path, Stored: true}), !s.partial, math.MaxInt, out)
+}
+
+func newInput(path, keys string) (*format.Input, error) {
+	doc := config.Parse(path, []byte(keys), config.Options{})
 	input := format.NewInput(doc.Root().As(config.Object(slices.Concat(format.InputOptions, format.EnvelopeOptions)...)), "", nil)
 	if diagnostics := doc.Diagnostics(); len(diagnostics) > 0 {
-		return fmt.Errorf("its fields cannot be declared: %s", diagnostics[0].Message)
+		return nil, fmt.Errorf("its fields cannot be declared: %s", diagnostics[0].Message)
 	}
-	reader := input.NewReader(bytes.NewReader(s.text), format.Cursor{}, format.Origin{Name: s.path, Stored: true})
+	return input, nil
+}
+
+// decodeAll stops at the end of the input, or after about mostBytes. It closes the reader.
+func decodeAll(reader *format.Reader, isWhole bool, mostBytes int, out plugins.Collector) error {
 	defer reader.Close()
-	for {
-		piece, err := reader.Next(plugins.Limit{}, !s.partial)
+	for mostBytes > 0 {
+		piece, err := reader.Next(plugins.Limit{}, isWhole)
 		if errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
 			return err
 		}
-		err = piece.Decode(out)
+		mostBytes, err = mostBytes-piece.Size(), piece.Decode(out)
 		if piece.Release(); err != nil {
 			return err
 		}
 	}
+	return nil
 }
 
 type recordTexts struct {

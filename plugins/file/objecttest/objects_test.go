@@ -20,6 +20,7 @@ func TestObjects(t *testing.T) {
 	for name, test := range map[string]func(*job){
 		"globs": globs, "paging": paging, "versions": versions, "faults": faults, "overwritten midway": overwrittenMidway,
 		"follow": follow, "options": changedOptions, "latest": latest, "table": table, "folder sink": folderSink, "refusals": refusals,
+		"parquet": parquet,
 	} {
 		t.Run(name, func(t *testing.T) { test(&job{Server: objectstoretest.Start(t, handler), t: t, dir: t.TempDir()}) })
 	}

@@ -36,6 +36,7 @@ var values = map[string][]string{
 	"short_rows":       {unset, "pad"},
 	"nil_values":       {unset, "[N/A]", "['1']"},
 	"invalid_utf8":     {unset, "replace"},
+	"missing_columns":  {unset, "nil"},
 	"multiline":        {unset, `'^\w'`},
 	"decimal":          {unset, `"."`, `","`},
 	"thousands":        {unset, `"."`, `" "`},

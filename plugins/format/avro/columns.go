@@ -10,12 +10,6 @@ import (
 	"tridentctl/plugins/tuple"
 )
 
-// A record is spread into columns only so deep and so wide.
-const (
-	spreadDepth  = 3
-	spreadFields = 32
-)
-
 // Columns returns the paths and types with which to read the file that starts with head.
 func Columns(head []byte) (tuple.Schema, error) {
 	h, size, err := readHeader(head)
@@ -35,7 +29,7 @@ func Columns(head []byte) (tuple.Schema, error) {
 func (n *node) appendColumns(columns tuple.Schema, prefix string, depth int) tuple.Schema {
 	for i, f := range n.fields {
 		child := n.children[i].withoutNull()
-		canSpread := child.encoding == recordEncoding && len(child.fields) > 0 && len(child.fields) <= spreadFields && depth < spreadDepth
+		canSpread := child.encoding == recordEncoding && len(child.fields) > 0 && len(child.fields) <= record.SpreadFields && depth < record.SpreadDepth
 		if canSpread && !strings.ContainsAny(f.Name, ".[]") {
 			columns = child.appendColumns(columns, prefix+f.Name+".", depth+1)
 		} else {
@@ -62,12 +56,6 @@ func (n *node) fieldType() tuple.Type {
 	case n.kind == record.Decimal && (n.encoding == bytesEncoding || n.encoding == fixedEncoding) && n.scale <= decimal.MaxDigits:
 		return tuple.DecimalOf(n.scale)
 	default:
-		return cmp.Or(fieldTypes[n.kind], tuple.JSON)
+		return n.kind.FieldType()
 	}
-}
-
-var fieldTypes = map[record.Kind]tuple.Type{
-	record.Bool: tuple.Bool, record.Int: tuple.Int, record.Float32: tuple.Float, record.Float64: tuple.Float,
-	record.Text: tuple.String, record.Bytes: tuple.Bytes, record.Decimal: tuple.String, record.TimeOfDay: tuple.String,
-	record.Instant: tuple.Time, record.LocalTime: tuple.Time, record.Date: tuple.Time,
 }

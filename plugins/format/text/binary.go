@@ -9,7 +9,7 @@ import (
 var binaryKinds = map[string]string{
 	"PK\x03\x04":       "it is a zip archive or a spreadsheet; unpack it, or save it as CSV",
 	"\xd0\xcf\x11\xe0": "it is a spreadsheet; save it as CSV",
-	"PAR1\x15":         "it is Parquet; export it as CSV or JSON lines",
+	"PAR1\x15":         "it is Parquet; set `format: parquet`",
 	"Obj\x01":          "it is Avro; set format: avro",
 	"7z\xbc\xaf":       "it is a 7-Zip archive; unpack it",
 	"\x04\x22\x4d\x18": "it is compressed with LZ4; unpack it",

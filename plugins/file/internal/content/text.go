@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 
+	"tridentctl/plugins"
 	"tridentctl/plugins/file/compression"
 	"tridentctl/plugins/file/internal/identity"
 	"tridentctl/plugins/format"
@@ -16,8 +17,8 @@ import (
 // smallFile is the size up to which a file is taken in by a single read.
 const smallFile = 32 << 10
 
-// ErrCutShort is wrapped by the error for an incomplete archive.
-var ErrCutShort = errors.New("the archive ends too early; if it is still being written, set `settle` to leave it for later")
+// ErrCutShort is wrapped by the error for an incomplete archive, or a file whose index is not there.
+var ErrCutShort = errors.New("the file ends too early; if it is still being written, set `settle` to leave it for later")
 
 // Text is the content of a file, decompressed and in UTF-8. Offsets and fingerprints
 // refer to it. It ends where the file ended when it was opened.
@@ -27,7 +28,9 @@ type Text struct {
 	first    []byte    // the file's first bytes, as they were on opening
 	Snapshot bool      // first is the whole file
 	Decoded  io.Reader // nil if the file holds the text as it is
-	Free     func()
+	// Index is set for a format such as Parquet. Raw and first are then those of its Stream.
+	Index *format.Index
+	Free  func()
 
 	Offset int64
 	Ended  bool   // a read has met the end
@@ -48,6 +51,9 @@ func Open(d io.ReaderAt, path string, size int64, kind compression.Kind, input *
 	if t.first = t.first[:n]; t.Snapshot {
 		t.Raw = io.NewSectionReader(bytes.NewReader(t.first), 0, int64(n))
 	}
+	if n > 0 && kind == compression.None && input.NeedsIndex() {
+		return t, t.readIndex(input)
+	}
 	if n == 0 || kind == compression.None && input.IsUTF8(t.first) {
 		return t, nil
 	}
@@ -60,12 +66,17 @@ func Open(d io.ReaderAt, path string, size int64, kind compression.Kind, input *
 	return t, nil
 }
 
-// File returns the text for reading at any place, or nil if it has to be decoded from its start.
-func (t *Text) File() *io.SectionReader {
-	if t.Decoded != nil {
-		return nil
+// readIndex replaces the file's bytes by the stream that stands in for them.
+func (t *Text) readIndex(input *format.Input) (err error) {
+	if t.Index, err = input.ReadIndex(t.Raw); errors.Is(err, io.ErrUnexpectedEOF) && !plugins.IsTemporary(err) {
+		err = ErrCutShort
 	}
-	return t.Raw
+	if err != nil {
+		return &fs.PathError{Op: "read", Path: t.path, Err: err}
+	}
+	t.Raw = t.Index.Stream
+	t.first, err = io.ReadAll(io.NewSectionReader(t.Raw, 0, identity.WindowBytes))
+	return err
 }
 
 // describe turns an error of reading into one that names the file.

@@ -1,8 +1,10 @@
 package folder
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"math/rand/v2"
 	"os"
@@ -116,6 +118,19 @@ func (w *world) run(upTo int, ends bool) error {
 	return nil
 }
 
+// asCSV returns a part's rows.
+func (w *world) asCSV(name string, part []byte) string {
+	if path.Ext(name) != ".parquet" {
+		return string(part)
+	}
+	in, _ := plugintest.Configure(format.InputOptions, func(def config.Value) *format.Input { return format.NewInput(def, name, nil) }, "fields: {n: int}")
+	piece, err := in.NewWholeReader(io.NewSectionReader(bytes.NewReader(part), 0, int64(len(part))), format.Origin{Stored: true}).Next(plugins.Limit{}, true)
+	if err != nil {
+		w.t.Fatalf("%s: %v", name, err)
+	}
+	return "n\n" + strings.NewReplacer("[", "", "]", "\n").Replace(strings.Join(plugintest.Rows(w.t, []plugins.Piece{piece}), ""))
+}
+
 // rows checks what a glob finds, and returns the number of rows.
 func (w *world) rows() int {
 	seen := map[int]bool{}
@@ -123,7 +138,7 @@ func (w *world) rows() int {
 		if file.Mode.IsDir() || strings.Contains(name, hiddenFolder) {
 			continue
 		}
-		lines, isWhole := strings.CutPrefix(string(file.Data), "n\n")
+		lines, isWhole := strings.CutPrefix(w.asCSV(name, file.Data), "n\n")
 		if !isWhole || !strings.HasSuffix(lines, "\n") {
 			w.t.Fatalf("%s holds %q", name, file.Data)
 		}
@@ -189,6 +204,14 @@ func TestEachRowIsThereOnceAfterAnyCrash(t *testing.T) {
 				w.finish()
 			}
 		}
+	}
+}
+
+func TestEachRowIsInParquetOnceAfterAnyCrash(t *testing.T) {
+	start := newWorld(t)
+	start.options = "format: parquet, partition_by: [k], roll: {bytes: 40}"
+	for _, w := range start.crashes(rand.New(rand.NewPCG(3, 4))) {
+		w.finish()
 	}
 }
 

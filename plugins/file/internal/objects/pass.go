@@ -1,6 +1,7 @@
 package objects
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"hash/crc32"
@@ -11,11 +12,15 @@ import (
 	"tridentctl/plugins/file/internal/content"
 	"tridentctl/plugins/file/internal/disk"
 	"tridentctl/plugins/file/internal/records"
+	"tridentctl/plugins/format"
 	"tridentctl/plugins/objectstore"
 )
 
 // defaultBufferBytes is the most that is fetched ahead of one object's reader.
 const defaultBufferBytes = 24 << 20
+
+// wholeFetchBytes is the size up to which fetching all of an object costs less than several requests.
+const wholeFetchBytes = 1 << 20
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
@@ -34,10 +39,18 @@ func (s *source) bufferBytes() int64 {
 	return min(defaultBufferBytes, int64(s.env.BufferBytes)/maxPasses)
 }
 
+// newReader does not read ahead in a large object whose format picks the ranges that it needs.
+func newReader(ctx context.Context, client *objectstore.Client, o objectstore.Object, input *format.Input, bufferBytes int64) *objectstore.Reader {
+	if input.NeedsIndex() && o.Size > min(wholeFetchBytes, bufferBytes) {
+		bufferBytes = 0
+	}
+	return client.NewReader(ctx, o, bufferBytes)
+}
+
 func (s *source) openText(part *partition) (*content.Text, error) {
 	o, reader := *part.object, part.fetched
 	if part.fetched = nil; reader == nil || part.fetchedVersion != o.Version {
-		reader = s.client.NewReader(s.ctx, o, s.bufferBytes())
+		reader = newReader(s.ctx, s.client, o, s.Input, s.bufferBytes())
 	}
 	return content.Open(reader, part.id, o.Size, compression.Of(o.Key), s.Input)
 }

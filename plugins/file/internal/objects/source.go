@@ -170,7 +170,7 @@ func (s *source) checkChange(stored string) error {
 		"or read all input again after `tridentctl state reset`, which loses what came from objects that are gone", s.DescribeChange(old))
 }
 
-// Backlog counts a compressed object whole until it is read to its end.
+// Backlog counts a compressed or Parquet object whole until it is read to its end.
 func (s *source) Backlog() (backlog plugins.Backlog) {
 	objects, _ := s.known()
 	for _, o := range objects {
@@ -180,7 +180,7 @@ func (s *source) Backlog() (backlog plugins.Backlog) {
 		case part == nil || part.at.version != o.Version:
 		case part.at.Done:
 			backlog.Bytes -= o.Size
-		case !isCompressed(o):
+		case !isCompressed(o) && !s.Input.NeedsIndex():
 			backlog.Bytes -= min(o.Size, part.at.text.Cursor.Offset)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"tridentctl/plugins/format"
 	"tridentctl/plugins/objectstore"
 )
 
@@ -51,10 +52,10 @@ func (w *Watched) refresh() {
 }
 
 // Open returns the current version's bytes, and when it was written. Version has succeeded before.
-func (w *Watched) Open(ctx context.Context) (*io.SectionReader, time.Time, error) {
+func (w *Watched) Open(ctx context.Context, input *format.Input) (*io.SectionReader, time.Time, error) {
 	o, err := w.client.Stat(ctx, w.URL)
 	if err != nil {
 		return nil, time.Time{}, err
 	}
-	return io.NewSectionReader(w.client.NewReader(ctx, o, defaultBufferBytes), 0, o.Size), o.Modified, nil
+	return io.NewSectionReader(newReader(ctx, w.client, o, input, defaultBufferBytes), 0, o.Size), o.Modified, nil
 }

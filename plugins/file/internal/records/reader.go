@@ -48,7 +48,7 @@ func NewReader(t *content.Text, input *format.Input, env plugins.SpoutEnv, at di
 		return nil, cmp.Or(err, ErrMismatch)
 	}
 	origin := format.Origin{
-		Name: at.Name, Needed: env.Needed, Stored: true, Log: env.Log, File: t.File(),
+		Name: at.Name, Needed: env.Needed, Stored: true, Log: env.Log, Index: t.Index,
 		Modified: time.Unix(0, now.Modified), IsPrefix: stop != math.MaxInt64,
 	}
 	return &Reader{

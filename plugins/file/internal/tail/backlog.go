@@ -91,6 +91,8 @@ func (f *file) bytesTaken() int64 {
 		return taken
 	case f.partition.at.Is(position.Complete):
 		return f.partition.at.Stamp.Size
+	case f.reading != nil && f.reading.Text.Index != nil:
+		return int64(float64(f.stamp.Size) * float64(f.partition.at.Cursor.Offset) / float64(f.reading.Text.Raw.Size()))
 	case f.isArchive():
 		return 0
 	default:

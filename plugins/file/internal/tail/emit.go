@@ -187,8 +187,15 @@ func (s *source) beginReading(part *partition, skipping bool) (err error) {
 
 // confirm checks that the file was not truncated and written again while it was read.
 func (s *source) confirm(f *file, fingerprints ...identity.Fingerprint) error {
-	if text := f.reading.Text; text.Snapshot || text.Decoded != nil {
+	switch text := f.reading.Text; {
+	case text.Snapshot || text.Decoded != nil:
 		return nil
+	case text.Index != nil:
+		status, err := f.descriptor.Stat()
+		if err == nil && !status.Stamp.SameWrites(f.reading.Stamp) {
+			return records.ErrMismatch
+		}
+		return err
 	}
 	for _, m := range fingerprints {
 		if holds, err := m.IsIn(f.descriptor); err != nil {
@@ -220,10 +227,10 @@ func (s *source) record(part *partition, to position.Position, pieces []*records
 	if s.follow && part.file.held {
 		offset := part.at.Fingerprint.Offset
 		for _, p := range pieces {
-			if to.Fingerprint.Offset-offset <= recentBytes+int64(p.Size()) {
+			if to.Fingerprint.Offset-offset <= recentBytes+int64(len(p.Bytes())) {
 				part.recent.add(offset, p.Bytes())
 			}
-			offset += int64(p.Size())
+			offset += int64(len(p.Bytes()))
 		}
 	}
 	// More of a half-written line is not worth a commit.

@@ -22,6 +22,7 @@ var errMoved = errors.New("the file has moved")
 type file struct {
 	disk.Location
 	compression compression.Kind
+	hasIndex    bool // as Parquet does
 	inode       disk.Inode
 	stamp       disk.Stamp
 	changed     time.Time  // when the stamp last moved
@@ -77,7 +78,8 @@ const (
 	exhausted
 )
 
-func (f *file) isArchive() bool { return f.compression != compression.None }
+// isArchive reports whether the file is of use only once it is whole, and does not grow after that.
+func (f *file) isArchive() bool { return f.compression != compression.None || f.hasIndex }
 
 // isNew reports whether nothing of the file's content has been read.
 func (f *file) isNew() bool { return f.partition == nil || !f.partition.at.Started() }

@@ -96,7 +96,7 @@ func (s *source) progress(part *partition, now time.Time, next *deadlines) plugi
 		return plugins.Ready
 	case f.idle == awaitsLine && part.rotated():
 		next.release = earlier(next.release, f.changed.Add(writerGrace))
-	case f.idle == awaitsLine:
+	case f.idle == awaitsLine, f.idle == awaitsRest && f.hasIndex:
 		s.noteUnfinished(part, now)
 	}
 	// A rotated file that has gone quiet must not hold a watermark back for ever.
@@ -116,18 +116,23 @@ func (s *source) isBackup(f *file) bool {
 // abandonedAfter is how long an unfinished record stands still before that is worth a warning.
 const abandonedAfter = time.Minute
 
-// noteUnfinished tells once of a last record that is held back, since an export
+// noteUnfinished tells once of a last record or a file that is held back, since an export
 // with no final newline would otherwise be a row short in silence.
 func (s *source) noteUnfinished(part *partition, now time.Time) {
 	f, level := part.file, slog.LevelInfo
 	if now.Sub(earlier(time.Unix(0, f.stamp.Modified), f.changed)) >= abandonedAfter {
 		level = slog.LevelWarn
 	}
-	if !f.toldUnfinished && (s.env.Drain || level == slog.LevelWarn) {
-		f.toldUnfinished = true
-		s.log.Log(context.Background(), level, fmt.Sprintf("%s:%d is not read yet, as it lacks a newline, a closing quote or a closing bracket; "+
-			"for files that arrive whole, use `settle` in place of `follow`", f.Path, part.at.Cursor.Line+1))
+	if f.toldUnfinished || !s.env.Drain && level != slog.LevelWarn {
+		return
 	}
+	f.toldUnfinished = true
+	message := fmt.Sprintf("%s:%d is not read yet, as it lacks a newline, a closing quote or a closing bracket; "+
+		"for files that arrive whole, use `settle` in place of `follow`", f.Path, part.at.Cursor.Line+1)
+	if f.hasIndex {
+		message = f.Path + " is not read yet, as it has no footer; it is still being written, or was cut short"
+	}
+	s.log.Log(context.Background(), level, message)
 }
 
 func (s *source) settlesAt(f *file) time.Time {

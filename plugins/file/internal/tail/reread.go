@@ -85,7 +85,7 @@ func (s *source) reread(ctx context.Context, f *file, encoding, parser *settings
 	err := s.inspectAs(f, encoding, func(t *content.Text) (err error) {
 		limited := &io.LimitedReader{R: t}
 		reader := parser.Input.NewReader(limited, format.Cursor{}, format.Origin{
-			Name: f.Path, Stored: true, File: t.File(), Modified: time.Unix(0, f.stamp.Modified), IsPrefix: true,
+			Name: f.Path, Stored: true, Index: t.Index, Modified: time.Unix(0, f.stamp.Modified), IsPrefix: true,
 		})
 		defer reader.Close()
 		for _, end := range slices.Compact([]int64{0, part.start, part.end})[1:] {

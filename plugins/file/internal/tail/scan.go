@@ -81,7 +81,7 @@ func (s *source) add(f *file) {
 
 func (s *source) recognise(f *file, e entry, now time.Time) *file {
 	if f == nil {
-		f = &file{Location: e.Location, compression: compression.Of(e.Name), inode: e.Inode, stamp: e.Stamp, changed: now}
+		f = &file{Location: e.Location, compression: compression.Of(e.Name), hasIndex: s.Input.NeedsIndex(), inode: e.Inode, stamp: e.Stamp, changed: now}
 		if s.scans == 0 {
 			f.changed = earlier(now, e.Stamp.ChangedAt())
 			if s.firstRun {

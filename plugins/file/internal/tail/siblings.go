@@ -68,7 +68,7 @@ func (sf *siblingFinder) candidates(at position.Position) iter.Seq[*file] {
 
 func (sf *siblingFinder) file(at position.Position, e entry, c compression.Kind) *file {
 	return &file{
-		Location: disk.Location{Name: at.Name, Path: e.Path}, compression: c, inode: e.Inode, stamp: e.Stamp,
+		Location: disk.Location{Name: at.Name, Path: e.Path}, compression: c, hasIndex: sf.source.Input.NeedsIndex(), inode: e.Inode, stamp: e.Stamp,
 		changed: earlier(sf.source.clock.now(), e.Stamp.ChangedAt()), unlisted: true,
 	}
 }

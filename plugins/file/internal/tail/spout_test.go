@@ -139,7 +139,7 @@ func TestHalfWrittenArchive(t *testing.T) {
 		packed := filetest.Compress(name, text)
 		e := newEngine(t, logs)
 		e.Write(name, packed[:len(packed)-2])
-		e.runFails(name + ": the archive ends too early")
+		e.runFails(name + ": the file ends too early")
 		e.Write(name, text)
 		e.runFails(name + ": damaged")
 

@@ -1,0 +1,98 @@
+package parquet
+
+import (
+	"fmt"
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+
+	"tridentctl/plugins/config"
+	"tridentctl/plugins/format/internal/jsontext"
+	"tridentctl/plugins/format/parquet/internal/footer"
+	"tridentctl/plugins/tuple"
+)
+
+// hiveNil is how the name of a partition's folder spells nil.
+const hiveNil = "__HIVE_DEFAULT_PARTITION__"
+
+// source is where one file has a field's values.
+type source struct {
+	*wantedField
+	place int // in the schema
+
+	node  *footer.Node
+	steps []string // the rest of `from`, inside the list or map that node is
+	// constant has the one value of a field that has no node, unless that is a row's number.
+	constant *tuple.Vector
+}
+
+// isFlat reports whether the node has one value for each row.
+func (s *source) isFlat() bool { return s.node.Shape == footer.Leaf && !s.node.IsRepeated }
+
+func (x *index) findSource(place int, fileName string) (*source, error) {
+	s := &source{wantedField: x.fields[place], place: place}
+	if !s.InRecord() {
+		if s.Meta == "path" {
+			s.constant = tuple.NewVector(s.Type)
+			s.constant.AppendText([]byte(fileName))
+		}
+		return s, nil
+	}
+	if s.node = x.footer.Root.Child(s.From); s.node == nil { // a column's own name may hold dots
+		s.node, s.steps = descend(x.footer.Root, jsontext.SplitPath(s.From))
+	}
+	switch {
+	case len(s.steps) > 0 && !s.node.IsRepeated && (s.node.Shape == footer.Struct || s.node.Shape == footer.Leaf):
+		return s, s.fillMissing(fileName, x.allowsMissing)
+	case len(s.node.Leaves) == 0:
+		return nil, fmt.Errorf("field %q: the file has no columns", s.Name)
+	case len(s.steps) == 0 && !s.isFlat() && s.Type != tuple.JSON && s.Type != tuple.List:
+		return nil, fmt.Errorf("field %q has type %s, but column %q is a struct, a list or a map; "+
+			"read it as json or list, or name a member in `from`", s.Name, s.Type, s.node.Path())
+	}
+	return s, nil
+}
+
+// descend follows steps through structs, and returns those that are left.
+func descend(n *footer.Node, steps []string) (*footer.Node, []string) {
+	for len(steps) > 0 && n.Shape == footer.Struct && !n.IsRepeated && n.Child(steps[0]) != nil {
+		n, steps = n.Child(steps[0]), steps[1:]
+	}
+	return n, steps
+}
+
+// fillMissing gives a field whose column is not in the file its value.
+func (s *source) fillMissing(fileName string, allowsMissing bool) error {
+	parent := s.node
+	s.node, s.constant = nil, tuple.NewVector(s.Type)
+	s.constant.Resize(1)
+	text, isPartition := partitionValue(fileName, s.From)
+	switch {
+	case isPartition && text != hiveNil && !s.IsNil([]byte(text)):
+		if value, err := url.PathUnescape(text); err == nil {
+			text = value
+		}
+		return s.Set(s.constant, 0, []byte(strings.ToValidUTF8(text, "\ufffd")))
+	case isPartition || allowsMissing:
+		s.constant.SetNil(0)
+		return nil
+	}
+	var names []string
+	for _, child := range parent.Children {
+		names = append(names, child.Path())
+	}
+	return fmt.Errorf("field %q: there is no column %q%s; if only some files have it, set `missing_columns: nil`",
+		s.Name, s.From, config.Suggest(s.From, names))
+}
+
+// partitionValue returns the escaped value of the innermost folder named as in Hive, such as day=2026-01-01.
+func partitionValue(fileName, column string) (value string, found bool) {
+	for _, folder := range slices.Backward(strings.Split(path.Dir(fileName), "/")) {
+		key, value, isPair := strings.Cut(folder, "=")
+		if name, _ := url.PathUnescape(key); isPair && name == column {
+			return value, true
+		}
+	}
+	return "", false
+}
