@@ -11,6 +11,7 @@ import (
 	"io"
 	"runtime"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"tridentctl/executor/internal/store/corrupt"
@@ -44,6 +45,8 @@ type File struct {
 	cache *Cache
 
 	outlivesClose atomic.Bool
+	// contents is set for a small file that is complete. It reads the file once.
+	contents func() ([]byte, error)
 }
 
 // extent is where a checksummed chunk lies. Its length includes the checksum.
@@ -82,7 +85,18 @@ func Open(file vfs.File, path string, salt Salt, size int64, cache *Cache) (*Fil
 	if !f.decodeDirectory(directory) {
 		return nil, corrupt.At(path, start, "the directory is malformed")
 	}
+	f.keepIfSmall()
 	return f, nil
+}
+
+// smallFileBytes is the most that is kept in memory. The runs of such a file are so short that
+// each would cost three system calls for a few keys.
+const smallFileBytes = 32 << 10
+
+func (f *File) keepIfSmall() {
+	if f.Size <= smallFileBytes {
+		f.contents = sync.OnceValues(func() ([]byte, error) { return f.readFile(nil, extent{0, f.Size}) })
+	}
 }
 
 // Close closes the file. Its runs must not be read afterwards, except after KeepAttachments.
@@ -110,6 +124,17 @@ func (f *File) Verify() error {
 
 // read reads an extent into buffer, which it may grow.
 func (f *File) read(buffer []byte, e extent) ([]byte, error) {
+	if f.contents == nil || e.offset < 0 || e.end() > f.Size {
+		return f.readFile(buffer, e)
+	}
+	contents, err := f.contents()
+	if err != nil {
+		return nil, err
+	}
+	return append(buffer[:0], contents[e.offset:e.end()]...), nil
+}
+
+func (f *File) readFile(buffer []byte, e extent) ([]byte, error) {
 	buffer = slices.Grow(buffer[:0], int(e.length))[:e.length]
 	n, err := f.file.ReadAt(buffer, e.offset)
 	switch {

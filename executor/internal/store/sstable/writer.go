@@ -70,6 +70,7 @@ func (b *Builder) Finish() (*File, error) {
 		return nil, err
 	}
 	b.buffer, b.file.Size = le.AppendUint64(b.buffer, uint64(directory.offset)), b.file.Size+trailerSize
+	b.file.keepIfSmall()
 	return b.file, b.flush()
 }
 
