@@ -1,5 +1,5 @@
 GO       ?= go
-KILLS    ?= 1000
+KILLS    ?= 10000
 SEED     ?= 1
 FUZZTIME ?= 30s
 # Flags for the benchmark, such as BENCH='-scale 0.1 -only wordcount'.

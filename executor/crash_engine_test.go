@@ -39,9 +39,21 @@ func crashMoments(disk *simfs.FS, world *crashWorld, hook simfs.Hook, work func(
 
 func crashNowhere(simfs.Op) error { return nil }
 
-func firstRunCrashMoments(t *testing.T, hook simfs.Hook) []crashMoment {
+// inBothBudgets runs a test with all state in memory, and with all evicted after each batch.
+func inBothBudgets(t *testing.T, test func(t *testing.T, memory int64)) {
+	t.Parallel()
+	for name, memory := range map[string]int64{"ample": UnboundedMemory, "tiny": 1} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			test(t, memory)
+		})
+	}
+}
+
+func firstRunCrashMoments(t *testing.T, memory int64, hook simfs.Hook) []crashMoment {
 	t.Helper()
 	world := newCrashWorld()
+	world.memory = memory
 	all, err := crashMoments(simfs.New(), world, hook, func(fs *simfs.FS) error { return runCrashTopology(fs, world, crashFirstStep) })
 	if err != nil {
 		t.Fatal(err)
@@ -68,9 +80,10 @@ func (m crashMoment) survives(afterFirstRun bool, losses ...simfs.Loss) error {
 	return nil
 }
 
-func TestCrashAtEveryOperationOfARun(t *testing.T) {
-	t.Parallel()
-	all := firstRunCrashMoments(t, crashNowhere)
+func TestCrashAtEveryOperationOfARun(t *testing.T) { inBothBudgets(t, crashAtEveryOperation) }
+
+func crashAtEveryOperation(t *testing.T, memory int64) {
+	all := firstRunCrashMoments(t, memory, crashNowhere)
 	if !slices.ContainsFunc(all, func(m crashMoment) bool { return strings.Contains(m.name, "remove state/store-000000000001.log") }) {
 		t.Error("the run finished no compaction")
 	}
@@ -84,8 +97,8 @@ func TestCrashAtEveryOperationOfARun(t *testing.T) {
 // The second run has batches to replay and deliveries pending.
 func TestCrashAtEveryOperationOfTheRunAfterACrash(t *testing.T) {
 	t.Parallel()
-	first := firstRunCrashMoments(t, crashNowhere)
-	for _, m := range []crashMoment{first[len(first)/3], first[len(first)*2/3]} {
+	ample, tiny := firstRunCrashMoments(t, UnboundedMemory, crashNowhere), firstRunCrashMoments(t, 1, crashNowhere)
+	for _, m := range []crashMoment{ample[len(ample)/3], tiny[len(tiny)*2/3]} {
 		all, err := crashMoments(m.disk, m.world, crashNowhere, func(fs *simfs.FS) error { return crashRecovers(fs, m.world, true) })
 		for i := 0; i < len(all) && err == nil; i++ {
 			err = all[i].survives(false, simfs.Loss{Share: 0.5 + float64(i%2)/2, Seed: uint64(i)})
@@ -96,11 +109,13 @@ func TestCrashAtEveryOperationOfTheRunAfterACrash(t *testing.T) {
 	}
 }
 
-func TestFailureAtEveryOperationOfARun(t *testing.T) {
-	t.Parallel()
+func TestFailureAtEveryOperationOfARun(t *testing.T) { inBothBudgets(t, failEveryOperation) }
+
+func failEveryOperation(t *testing.T, memory int64) {
 	for index := 0; ; index++ {
 		var failed atomic.Pointer[simfs.Op]
 		disk, world := simfs.New(), newCrashWorld()
+		world.memory = memory
 		err := runCrashTopology(disk.With(func(op simfs.Op) error {
 			if op.Index != index {
 				return nil
@@ -127,7 +142,7 @@ func TestFailureAtEveryOperationOfARun(t *testing.T) {
 func TestCrashCheckFailsWithoutFsync(t *testing.T) {
 	t.Parallel()
 	var isNew atomic.Bool
-	all := firstRunCrashMoments(t, func(op simfs.Op) error {
+	all := firstRunCrashMoments(t, UnboundedMemory, func(op simfs.Op) error {
 		if isLog := strings.HasSuffix(op.Path, ".log"); isLog && op.Kind == simfs.Create {
 			isNew.Store(true)
 		} else if isLog && op.Kind == simfs.Sync && !isNew.Swap(false) {

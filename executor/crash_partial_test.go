@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -18,8 +19,9 @@ func TestCompactionNeverStoresContentsThatFailedToReload(t *testing.T) {
 	const overflows = `'sum(id == 20 ? 9223372036854775807 : id)'`
 	source := strings.Replace(crashTopology, "sum(id)", overflows, 1)
 	disk, world := simfs.New(), newCrashWorld()
+	var mended atomic.Bool
 	unreadable := disk.With(func(op simfs.Op) error {
-		if op.Kind == simfs.Read {
+		if op.Kind == simfs.Read && !mended.Load() {
 			return syscall.EIO
 		}
 		return nil
@@ -28,12 +30,13 @@ func TestCompactionNeverStoresContentsThatFailedToReload(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	r.catalog.SetSegmentBytes(256 << 10) // a fold reads the log too, so none may come before the refusal
 	world.refusal = func() error {
 		for r.supervisor.Err() == nil && r.isReadable("totals") {
 			time.Sleep(time.Millisecond)
 		}
-		_ = r.log.Store().AwaitCompaction()
-		return errors.New(strings.Repeat("long enough to make a compaction due. ", 1000))
+		mended.Store(true)
+		return errors.New(strings.Repeat("long enough to make a compaction due. ", 10_000))
 	}
 	if err := r.Run(context.Background()); !strings.Contains(fmt.Sprint(err), "overflows") {
 		t.Fatalf("got %v, want an overflow", err)

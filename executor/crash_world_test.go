@@ -42,6 +42,7 @@ type crashWorld struct {
 	acknowledged map[string]uint64 // batches of each group, in the current run
 	// refusal, if set, gives the cause when a row is refused.
 	refusal func() error
+	memory  int64 // the budget of each run, or 0 for the default
 }
 
 // crashDestination takes rows and a marker in one transaction, as a database does.
@@ -58,7 +59,7 @@ func newCrashWorld() *crashWorld {
 
 // copy needs mu held, or no run. Slices are shared, since they are only ever replaced.
 func (w *crashWorld) copy() *crashWorld {
-	return &crashWorld{destinations: maps.Clone(w.destinations), acknowledged: maps.Clone(w.acknowledged)}
+	return &crashWorld{destinations: maps.Clone(w.destinations), acknowledged: maps.Clone(w.acknowledged), memory: w.memory}
 }
 
 func (w *crashWorld) update(sink string, change func(*crashDestination) error) error {

@@ -43,8 +43,9 @@ func TestRandomTopologiesMatchTheReference(t *testing.T) {
 			for _, size := range sizes {
 				plan := s.plan(t, dir, size)
 				want := evaluate(t, s, plan, size)
-				for _, workers := range []int{1, 4} {
-					want.compare(t, plan, workers)
+				// A budget of one byte moves all state to disk after each batch.
+				for _, options := range []executor.Options{{Workers: 1}, {Workers: 4}, {Workers: 2, Memory: 1}} {
+					want.compare(t, plan, options)
 					if compared++; hasBoltCycle(plan) {
 						cyclic++
 					}
@@ -53,7 +54,7 @@ func TestRandomTopologiesMatchTheReference(t *testing.T) {
 		})
 	}
 	t.Logf("%d runs, %d of them with a cycle of bolts", compared, cyclic)
-	if isWhole := !strings.Contains(flag.Lookup("test.run").Value.String(), "/"); isWhole && (compared < 3**referenceSeeds || cyclic == 0) {
+	if isWhole := !strings.Contains(flag.Lookup("test.run").Value.String(), "/"); isWhole && (compared < 4**referenceSeeds || cyclic == 0) {
 		t.Error("the generator has stopped making useful topologies")
 	}
 }
@@ -157,7 +158,7 @@ func (e *evaluation) stateFor(reader *flow, state *keeper, batch int) []record {
 	}
 }
 
-func (e *evaluation) compare(t *testing.T, plan *topology.Plan, workers int) {
+func (e *evaluation) compare(t *testing.T, plan *topology.Plan, options executor.Options) {
 	must := func(err error) {
 		if err != nil {
 			t.Fatalf("%v\n%s", err, strings.Join(e.lines, "\n"))
@@ -166,11 +167,11 @@ func (e *evaluation) compare(t *testing.T, plan *topology.Plan, workers int) {
 	same := func(what string, got []string, want []record, fields []string) {
 		wanted := mapped(want, func(r record) string { return inJSON(r.pick(fields)) })
 		if !slices.Equal(slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(wanted))) {
-			must(fmt.Errorf("%s, with %d workers and batches of %d:\n got %d: %.600s\nwant %d: %.600s", what, workers, e.size,
+			must(fmt.Errorf("%s, with %d workers, a budget of %d and batches of %d:\n got %d: %.600s\nwant %d: %.600s", what, options.Workers, options.Memory, e.size,
 				len(got), strings.Join(got, " "), len(wanted), strings.Join(wanted, " ")))
 		}
 	}
-	engine, err := executor.Open(t.Context(), plan, executor.Options{Workers: workers})
+	engine, err := executor.Open(t.Context(), plan, options)
 	must(err)
 	defer func() { must(engine.Close()) }()
 	must(engine.Run(t.Context()))

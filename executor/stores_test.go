@@ -27,7 +27,10 @@ func TestStoresOfEveryFormatVersionStillWork(t *testing.T) {
 			r.must(err)
 			r.wantRows(r.allStates(stored), rounded(r.read("expected/stored.txt")))
 
-			for _, name := range []string{"events.jsonl", "payments.csv"} {
+			inputs, err := os.ReadDir(filepath.Join(r.dir, "input/3"))
+			r.must(err)
+			for _, input := range inputs {
+				name := input.Name()
 				r.must(os.WriteFile(filepath.Join(r.dir, name), []byte(r.read(name)+r.read("input/3/"+name)), 0o600))
 			}
 			r.wantRows(r.allStates(r.run(yaml).View), rounded(r.read("expected/continued.txt")))

@@ -141,8 +141,10 @@ func historyResults(orders, payments map[int][]visit) map[string][]string {
 	return want
 }
 
-func TestKillsChangeNoHistory(t *testing.T) {
-	binary, k := build(t), &killer{random: rand.New(rand.NewPCG(*seed, 0))}
+func TestKillsChangeNoHistory(t *testing.T) { inBothBudgets(t, tortureHistory) }
+
+func tortureHistory(t *testing.T, binary string) {
+	k := &killer{random: rand.New(rand.NewPCG(*seed, 0))}
 	for jobs := uint64(1); k.kills() < *kills/4; jobs++ {
 		j, random := &job{binary: binary, dir: t.TempDir()}, rand.New(rand.NewPCG(*seed, jobs))
 		must(t, os.WriteFile(j.path("topology.yaml"), []byte(historyTopology), 0o644))

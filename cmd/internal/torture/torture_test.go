@@ -15,7 +15,7 @@ import (
 )
 
 var (
-	kills = flag.Int("kills", 1000, "the least number of kills")
+	kills = flag.Int("kills", 10_000, "the least number of kills")
 	seed  = flag.Uint64("seed", 1, "picks the input and the moments")
 )
 
@@ -46,6 +46,17 @@ func buildWith(t *testing.T, file, from, to string) string {
 	return build(t, "-overlay", overlay)
 }
 
+// buildTiny builds a binary whose budget is far below what --memory accepts, so that even
+// these small jobs evict and compact all the time.
+func buildTiny(t *testing.T) string {
+	return buildWith(t, "executor/open.go", "memory.NewBudget(options.Memory)", "memory.NewBudget(32 << 10)")
+}
+
+func inBothBudgets(t *testing.T, test func(t *testing.T, binary string)) {
+	t.Run("ample", func(t *testing.T) { test(t, build(t)) })
+	t.Run("tiny", func(t *testing.T) { test(t, buildTiny(t)) })
+}
+
 // torture runs jobs until enough kills have landed, or until one gives a wrong result.
 func torture(t *testing.T, binary string, enough int) (*killer, error) {
 	k := &killer{random: rand.New(rand.NewPCG(*seed, 0))}
@@ -72,9 +83,8 @@ func TestKillsLoseAndRepeatNothing(t *testing.T) {
 	}
 }
 
-// No job's log reaches the size at which compaction starts, so this binary has a lower one.
-func TestKillsDuringCompaction(t *testing.T) {
-	k, err := torture(t, buildWith(t, "executor/internal/catalog/compaction.go", "= 64 << 20", "= 1 << 10"), *kills/2)
+func TestKillsDuringEvictionAndCompaction(t *testing.T) {
+	k, err := torture(t, buildTiny(t), *kills)
 	t.Logf("seed %d: %d kills, %d of them during a compaction", *seed, k.kills(), k.inCompaction)
 	must(t, err)
 	if k.kills() >= 200 && k.inCompaction == 0 {

@@ -125,11 +125,17 @@ func newWindowJob(t *testing.T, binary string, random *rand.Rand) (*job, map[str
 	return j, want
 }
 
-func TestKillsChangeNoWindow(t *testing.T) { tortureOutputs(t, newWindowJob) }
+func TestKillsChangeNoWindow(t *testing.T) {
+	inBothBudgets(t, func(t *testing.T, binary string) { tortureOutputsOf(t, binary, newWindowJob) })
+}
 
-// tortureOutputs kills jobs that come with the lines that each of their output files must have.
-func tortureOutputs(t *testing.T, newJob func(*testing.T, string, *rand.Rand) (*job, map[string][]string)) {
-	binary, k := build(t), &killer{random: rand.New(rand.NewPCG(*seed, 0))}
+// jobMaker returns a job, and the lines that each of its output files must have.
+type jobMaker func(t *testing.T, binary string, random *rand.Rand) (*job, map[string][]string)
+
+func tortureOutputs(t *testing.T, newJob jobMaker) { tortureOutputsOf(t, build(t), newJob) }
+
+func tortureOutputsOf(t *testing.T, binary string, newJob jobMaker) {
+	k := &killer{random: rand.New(rand.NewPCG(*seed, 0))}
 	for jobs := uint64(1); k.kills() < *kills/4; jobs++ {
 		if int(jobs) > k.kills()+maxIdleJobs {
 			t.Fatal("jobs finish before kills land; make them longer")

@@ -7,7 +7,6 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
-	"os"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -73,7 +72,10 @@ func play(t *testing.T, seed uint64) {
 		if r.IntN(3) == 0 {
 			next.killIn = 1 + r.IntN(40)
 		}
-		t.Logf("a run to batch %d, with %d workers, lockstep %t, killed at call %d", until, next.workers, next.lockstep, next.killIn)
+		if seed%3 == 0 {
+			next.memory = pick[int64](r, 1, 1, 64<<10, executor.UnboundedMemory) // 1 evicts everything after each batch
+		}
+		t.Logf("a run to batch %d, with %d workers, a budget of %d, lockstep %t, killed at call %d", until, next.workers, next.memory, next.lockstep, next.killIn)
 		w, killed = next.run()
 		if !killed {
 			stopped = until
@@ -110,6 +112,7 @@ type run struct {
 	lockstep    bool // each batch waits for the one before it to commit
 	afterKill   bool
 	workers     int
+	memory      int64
 	engine      *executor.Engine
 	stop        context.CancelFunc
 
@@ -134,7 +137,7 @@ func (r *run) run() (world, bool) {
 	r.expect()
 	ctx, stop := context.WithTimeout(r.t.Context(), 2*time.Minute)
 	defer stop()
-	engine, err := executor.Open(r.t.Context(), plan, executor.Options{StateDir: r.world.dir, Workers: r.workers})
+	engine, err := executor.Open(r.t.Context(), plan, executor.Options{StateDir: r.world.dir, Workers: r.workers, Memory: r.memory})
 	if err != nil {
 		r.t.Fatal(err)
 	}
@@ -189,7 +192,8 @@ func (r *run) maybeKill() {
 	for name, d := range r.world.sinks {
 		r.remains.sinks[name] = d.clone()
 	}
-	if err := os.CopyFS(r.remains.dir, os.DirFS(r.world.dir)); err != nil {
+	// A plain copy could miss files that a compaction is replacing.
+	if err := executor.Backup(r.world.dir, r.remains.dir); err != nil {
 		r.t.Error(err)
 	}
 	r.stop()

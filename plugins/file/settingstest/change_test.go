@@ -28,6 +28,9 @@ func TestAChangeGivesACleanResultOrARefusal(t *testing.T) {
 			t.Run(fmt.Sprint(option, "-", round), func(t *testing.T) {
 				ran++
 				w := newWorld(t, rand.New(rand.NewPCG(uint64(round), uint64(i))), option == "watermark")
+				if round%4 == 3 {
+					w.memory = 1 // evicts everything after each batch
+				}
 				outcomes[w.change(option, round%3 == 0)]++
 			})
 		}

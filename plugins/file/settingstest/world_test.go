@@ -27,6 +27,7 @@ type world struct {
 	oddities  []string // lines that only some options read rightly
 	timed     bool     // the rows have a third column, at
 	skips     bool
+	memory    int64 // the budget of each run, or 0 for the default
 	stores    int
 }
 
@@ -133,7 +134,7 @@ func (w *world) newStore() string {
 // run drains the input and returns the state's rows. It calls committed after each commit.
 func (w *world) run(plan *topology.Plan, store string, committed func()) (rows []string, err error) {
 	engine, err := executor.Open(w.t.Context(), plan, executor.Options{
-		StateDir: store, Workers: 2, Drain: true, Committed: func(string, time.Duration) { committed() },
+		StateDir: store, Workers: 2, Memory: w.memory, Drain: true, Committed: func(string, time.Duration) { committed() },
 	})
 	if err != nil {
 		return nil, err
@@ -163,7 +164,7 @@ func (w *world) kill(plan *topology.Plan, commits int) string {
 		mu.Lock()
 		defer mu.Unlock()
 		if commits--; commits == 0 {
-			if err := os.CopyFS(left, os.DirFS(store)); err != nil {
+			if err := executor.Backup(store, left); err != nil {
 				w.t.Error(err)
 			}
 		}
