@@ -32,6 +32,7 @@ func Open(ctx context.Context, plan *topology.Plan, options Options) (*Engine, e
 	}
 	e.supervisor = supervise.New(ctx, options.Log, options.backoff, e.metrics.retried)
 	if err := supervise.Guard(func() error { return e.open(ctx) }); err != nil {
+		e.supervisor.Fail(err) // so that Close does not repeat a failure of the store
 		return nil, errors.Join(err, e.Close())
 	}
 	return e, nil

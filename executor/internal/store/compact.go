@@ -106,11 +106,12 @@ func (s *Store) rotate() error {
 	return s.startSegment(s.manifest.withLength(s.log.synced), s.segment.number+1)
 }
 
-// migrationBytes allows for no key being written twice, and for indexes and filters.
+// migrationBytes allows for the worst case: short keys that were written once, to each of
+// which a sorted file adds a time and a share of its index and filter.
 func migrationBytes(m manifest) int64 {
 	size := int64(1 << 20)
 	for _, e := range m.files {
-		size += e.length + e.length/2
+		size += 3 * e.length
 	}
 	return size
 }
