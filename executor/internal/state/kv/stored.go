@@ -163,6 +163,9 @@ func (s *Stored) mergeTiers(shard int) error {
 func (m *memtable) addRun(write func(*sstable.Writer) error) error {
 	builder := sstable.NewBuilder(vfs.NewTemp(math.MaxInt64).Unnamed(), "the memtable", sstable.Salt{}, nil)
 	run, err := builder.AddRun(0, write)
+	if err == nil {
+		_, err = builder.Finish()
+	}
 	switch {
 	case run == nil:
 	case run.Base:
