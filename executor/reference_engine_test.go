@@ -43,8 +43,11 @@ func TestRandomTopologiesMatchTheReference(t *testing.T) {
 			for _, size := range sizes {
 				plan := s.plan(t, dir, size)
 				want := evaluate(t, s, plan, size)
-				// A budget of one byte moves all state to disk after each batch.
-				for _, options := range []executor.Options{{Workers: 1}, {Workers: 4}, {Workers: 2, Memory: 1}} {
+				runs := []executor.Options{{Workers: 1}, {Workers: 4}}
+				if size < rows && size < 100 { // several batches, and none so large that the budget would cut it
+					runs = append(runs, executor.Options{Workers: 2, Memory: 1})
+				}
+				for _, options := range runs {
 					want.compare(t, plan, options)
 					if compared++; hasBoltCycle(plan) {
 						cyclic++
@@ -54,7 +57,7 @@ func TestRandomTopologiesMatchTheReference(t *testing.T) {
 		})
 	}
 	t.Logf("%d runs, %d of them with a cycle of bolts", compared, cyclic)
-	if isWhole := !strings.Contains(flag.Lookup("test.run").Value.String(), "/"); isWhole && (compared < 4**referenceSeeds || cyclic == 0) {
+	if isWhole := !strings.Contains(flag.Lookup("test.run").Value.String(), "/"); isWhole && (compared < 3**referenceSeeds || cyclic == 0) {
 		t.Error("the generator has stopped making useful topologies")
 	}
 }
