@@ -81,3 +81,35 @@ func newSequence(n int) []uint32 {
 	}
 	return rows
 }
+
+// Size returns about the bytes that the chunk's values take, with all that they borrow.
+func (c *Chunk) Size() (size int) {
+	for _, column := range c.Columns {
+		if column != nil {
+			size += column.Size()
+		}
+	}
+	return size
+}
+
+// EncodeRow appends the stored form of each value of row i. The chunk must have every column.
+func (c *Chunk) EncodeRow(dst []byte, i int) []byte {
+	for _, column := range c.Columns {
+		dst = column.EncodeValue(dst, i)
+	}
+	return dst
+}
+
+// DecodeRows adds the n rows that EncodeRow stored at the start of src, and returns the rest.
+func (c *Chunk) DecodeRows(src []byte, n int) (rest []byte, err error) {
+	for range n {
+		for _, column := range c.Columns {
+			src, err = column.DecodeValue(src)
+			if err != nil {
+				return nil, err
+			}
+		}
+		c.Len++
+	}
+	return src, nil
+}
