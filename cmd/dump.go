@@ -1,6 +1,7 @@
 package cmd
 
 import (
+	"context"
 	"math"
 	"slices"
 
@@ -8,6 +9,7 @@ import (
 
 	"tridentctl/cmd/internal/dump"
 	"tridentctl/executor"
+	"tridentctl/plugins/tuple"
 	"tridentctl/topology"
 )
 
@@ -52,11 +54,11 @@ func (a *app) rowFormat(output choice) string {
 	}
 }
 
-func (a *app) dumpState(view *executor.View, name string, options dumpOptions) error {
-	schema, rows, err := view.Rows(name)
+func (a *app) dumpState(ctx context.Context, view *executor.View, name string, options dumpOptions) error {
+	rows, err := view.Select(ctx, name, executor.Selection{SortBy: options.sort, Descending: options.descending, Limit: options.limit.value})
 	if err != nil {
 		return err
 	}
-	order := dump.Order{Column: schema.Index(options.sort), Descending: options.descending, Limit: options.limit.value}
-	return dump.Write(a.stdout, a.rowFormat(options.output), schema, rows, order.Select(rows))
+	defer rows.Close()
+	return dump.Write(a.stdout, a.rowFormat(options.output), rows.Schema, func(visit func(*tuple.Chunk) error) error { return rows.Each(ctx, visit) })
 }

@@ -131,7 +131,8 @@ func (r *run) execute(ctx context.Context) error {
 	err = r.drive(ctx, engine)
 	elapsed := time.Since(start)
 	if err == nil && r.dump != "" {
-		err = r.dumpState(engine.View, r.dump, r.dumpOptions)
+		// A signal that ended the run still leaves the dump to print.
+		err = r.dumpState(context.WithoutCancel(ctx), engine.View, r.dump, r.dumpOptions)
 	}
 	status := engine.Status()
 	if err := errors.Join(err, engine.Close()); err != nil {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -31,7 +32,7 @@ func (a *app) stateCommand() *cobra.Command {
 		Long:  "Inspect, check, copy or clear the stored state. All but reset work beside a live run, and see its last commit.",
 		Example: `  tridentctl state list topology.yaml
   tridentctl state dump topology.yaml counts`,
-	}, a.stateListCommand(), a.stateDumpCommand(), a.stateVerifyCommand(), a.stateBackupCommand(), a.stateResetCommand())
+	}, a.stateListCommand(), a.stateDumpCommand(), a.stateGetCommand(), a.stateVerifyCommand(), a.stateBackupCommand(), a.stateResetCommand())
 }
 
 // onStored completes a command whose first argument is a topology file.
@@ -58,8 +59,8 @@ func (a *app) stateListCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		states := view.States()
-		if err := view.Close(); err != nil {
+		states, err := view.ListStates(ctx)
+		if err := errors.Join(err, view.Close()); err != nil {
 			return err
 		}
 		schema := tuple.Schema{
@@ -77,7 +78,7 @@ func (a *app) stateListCommand() *cobra.Command {
 			rows.Columns[3].AppendText(describeFields(state.Values))
 			rows.Len++
 		}
-		return dump.Write(a.stdout, a.rowFormat(output), schema, rows, tuple.Sequence(rows.Len))
+		return dump.Write(a.stdout, a.rowFormat(output), schema, dump.Chunk(rows))
 	})
 	addOutputFlag(command, &output, rowFormatUsage)
 	return command
@@ -106,11 +107,43 @@ func (a *app) stateDumpCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return errors.Join(a.dumpState(view, s.args[0], options), view.Close())
+		return errors.Join(a.dumpState(ctx, view, s.args[0], options), view.Close())
 	})
 	command.ValidArgsFunction = a.completeFile(stateNames)
 	options.addFlags(command)
 	completeFlag(command, "sort", a.completeFromPlan(func(plan *topology.Plan, args []string) []string { return fieldNames(plan, args[len(args)-1]) }))
+	return command
+}
+
+func (a *app) stateGetCommand() *cobra.Command {
+	output := choice{options: dump.Formats}
+	command := a.onStored(&cobra.Command{
+		Use:   "get FILE STATE [KEY]...",
+		Short: "Print one key's row, or fail if the state has none",
+		Long: "Print one key's row, or fail if the state has none. Give one KEY for each field of the key, " +
+			"as `state dump -o table` shows it. An empty one also finds nil.",
+		Example: `  tridentctl state get topology.yaml counts cow
+  tridentctl state get topology.yaml hourly /index.html 2026-03-05T14:00:00Z
+  tridentctl state get topology.yaml balances -- -42`,
+	}, func(ctx context.Context, s stored) error {
+		if names := stateNames(s.plan); !slices.Contains(names, s.args[0]) {
+			return unknownName("state", s.args[0], names)
+		}
+		view, err := a.openView(ctx, s.plan, s.dir)
+		if err != nil {
+			return err
+		}
+		schema, rows, err := view.Get(ctx, s.args[0], s.args[1:])
+		if errors.Is(err, executor.ErrBadKey) {
+			err = usageError{err}
+		}
+		if err := errors.Join(err, view.Close()); err != nil {
+			return err
+		}
+		return dump.Write(a.stdout, a.rowFormat(output), schema, dump.Chunk(rows))
+	})
+	command.ValidArgsFunction = a.completeFile(stateNames)
+	addOutputFlag(command, &output, rowFormatUsage)
 	return command
 }
 

@@ -18,7 +18,11 @@ func (r *run) summarise(plan *topology.Plan, status executor.Status, elapsed tim
 	r.stderr.Say("%s %s in %s, %v", r.stderr.Paint(terminal.Bold, terminal.Escape(plan.Name)+":"),
 		terminal.Count(status.Rows, "row", "rows"), terminal.Count(status.Batches, "batch", "batches"), elapsed.Round(time.Millisecond))
 	for _, state := range status.States {
-		r.stderr.Say("  state %s: %s", terminal.Escape(state.Name), terminal.Count(state.Keys, "key", "keys"))
+		keys := terminal.Count(state.Keys, "key", "keys")
+		if state.Estimated {
+			keys = "about " + keys
+		}
+		r.stderr.Say("  state %s: %s", terminal.Escape(state.Name), keys)
 	}
 	for _, sink := range plan.Sinks {
 		if outcome := describeSink(sink, status); outcome != "" {
@@ -59,12 +63,16 @@ func describeSink(sink *topology.Sink, status executor.Status) string {
 }
 
 func (r *run) logSummary(plan *topology.Plan, status executor.Status, elapsed time.Duration) {
-	var keys []slog.Attr
+	var keys, estimated []slog.Attr
 	for _, state := range status.States {
 		keys = append(keys, slog.Int(state.Name, state.Keys))
+		if state.Estimated {
+			estimated = append(estimated, slog.Bool(state.Name, true))
+		}
 	}
 	r.log.Info("finished", "topology", plan.Name, "rows", status.Rows, "batches", status.Batches, "seconds", elapsed.Round(time.Millisecond).Seconds(),
-		"skipped", status.Skipped, "dead_letters", status.DeadLetters, "late", status.Late, "retries", status.Retries, slog.GroupAttrs("keys", keys...))
+		"skipped", status.Skipped, "dead_letters", status.DeadLetters, "late", status.Late, "retries", status.Retries,
+		slog.GroupAttrs("keys", keys...), slog.GroupAttrs("estimated", estimated...))
 }
 
 func (r *run) suggestDump(plan *topology.Plan) {

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"tridentctl/executor/internal/catalog"
+	"tridentctl/executor/internal/memory"
 	"tridentctl/executor/internal/operator"
 	"tridentctl/executor/internal/pipeline"
 	"tridentctl/executor/internal/supervise"
@@ -24,6 +25,9 @@ import (
 // ErrUnknownFunction is wrapped by the error of a query for a function that no stream serves.
 var ErrUnknownFunction = errors.New("unknown DRPC function")
 
+// ErrQueryTooLarge is wrapped by the error of a query that would hold more tuples than the memory budget allows.
+var ErrQueryTooLarge = pipeline.ErrRequestTooLarge
+
 // function runs a DRPC batch group: one batch a request, with no txid and no commit.
 type function struct {
 	spout   *topology.Spout
@@ -33,11 +37,13 @@ type function struct {
 	runs    sync.Pool
 }
 
-func (v *View) newFunction(group *topology.BatchGroup, workers int, log *slog.Logger) *function {
+func (v *View) newFunction(group *topology.BatchGroup, workers int, share *memory.Share, log *slog.Logger) *function {
 	f := &function{spout: group.Spouts[0], program: operator.NewProgram(group, v.plan.OnError), log: log}
 	f.querier = v.catalog.NewQuerier(f.program)
 	// Each run has its own workers, so that a query never queues behind a batch or another query.
-	f.runs.New = func() any { return f.program.NewRun(pipeline.Options{Workers: pipeline.NewWorkers(workers), Log: log}) }
+	f.runs.New = func() any {
+		return f.program.NewRun(pipeline.Options{Workers: pipeline.NewWorkers(workers), Requests: share, Log: log})
+	}
 	return f
 }
 
@@ -80,6 +86,8 @@ func (v *View) Query(ctx context.Context, name, args string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer f.runs.Put(run)
+	if !run.HasGrown() {
+		defer f.runs.Put(run)
+	}
 	return run.Reply(), nil
 }

@@ -13,6 +13,7 @@ import (
 	"net/http"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"tridentctl/executor/internal/batch"
@@ -71,7 +72,8 @@ type Engine struct {
 	groups   []*batch.Group
 	ingests  map[string]http.Handler
 
-	endedByItself bool // Run was not stopped
+	endedByItself bool        // Run was not stopped
+	hasRun        atomic.Bool // Run has returned
 }
 
 // Run commits batches until all input has ended and all output is delivered. If the
@@ -81,6 +83,7 @@ func (e *Engine) Run(ctx context.Context) error {
 	s := e.supervisor
 	ctx, finish := s.Start(ctx)
 	defer finish()
+	defer e.hasRun.Store(true)
 
 	var background, processing sync.WaitGroup
 	sinksOpen, sinksFailed, groupsDone := make(chan struct{}), make(chan struct{}), make(chan struct{})

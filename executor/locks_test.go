@@ -69,14 +69,10 @@ const (
 // startLockRig takes the operations of a's stream, and those of the DRPC function "slow".
 func startLockRig(t *testing.T, operations, slow string) *lockRig {
 	r := &lockRig{rig: newRig(t), a: endlessShelf(map[string][]int64{"p": {}}), b: endlessShelf(map[string][]int64{"p": {}})}
-	r.gate = &gate{new(directory), make(chan struct{}), make(chan error)}
+	r.addGate()
 	r.options.segmentBytes = 1
 	r.spout("a", r.a)
 	r.spout("b", r.b)
-	r.plugins = append(r.plugins,
-		plugins.StateType{Declaration: plugins.Declaration{Name: "far"}, Configure: func(config.Value) plugins.State { return r.gate }},
-		plugins.FunctionType{Declaration: plugins.Declaration{Name: "gate"}, Configure: func(config.Value, tuple.Schema) plugins.Function { return gateFunction{r.gate} }},
-	)
 	r.yaml = `
 batch: {interval: 0s}
 spouts: {a: {type: a}, b: {type: b}}
@@ -90,6 +86,14 @@ streams:
 	r.engine, r.stop = r.start(r.yaml)
 	t.Cleanup(func() { close(r.gate.outcome) })
 	return r
+}
+
+func (r *lockRig) addGate() {
+	r.gate = &gate{new(directory), make(chan struct{}), make(chan error)}
+	r.plugins = append(r.plugins,
+		plugins.StateType{Declaration: plugins.Declaration{Name: "far"}, Configure: func(config.Value) plugins.State { return r.gate }},
+		plugins.FunctionType{Declaration: plugins.Declaration{Name: "gate"}, Configure: func(config.Value, tuple.Schema) plugins.Function { return gateFunction{r.gate} }},
+	)
 }
 
 func (r *lockRig) awaitSums(want string) {

@@ -30,15 +30,12 @@ type metrics struct {
 	emitted         map[*topology.Node]int64
 	errors          []RecentError
 	lastSkipWarning time.Time
-
-	sizesMu sync.Mutex
-	sizes   map[*topology.State]stateSize
 }
 
 func newMetrics(plan *topology.Plan, options Options) *metrics {
 	m := &metrics{
 		plan: plan, options: options, groups: map[*topology.BatchGroup]*GroupStatus{},
-		spouts: map[*topology.Spout]*SpoutStatus{}, emitted: map[*topology.Node]int64{}, sizes: map[*topology.State]stateSize{},
+		spouts: map[*topology.Spout]*SpoutStatus{}, emitted: map[*topology.Node]int64{},
 	}
 	for _, group := range plan.Groups {
 		if group.Kind != topology.BatchKind {

@@ -103,7 +103,7 @@ func (e *Engine) addSinks() {
 		if table == nil {
 			continue
 		}
-		e.reports = append(e.reports, sink.NewReport(config, table))
+		e.reports = append(e.reports, sink.NewReport(config, e.catalog, table))
 		if table.Recovered || signatures[table.Name].InUse && e.hasCommitted() {
 			table.Changed.Raise() // a crash may have come before the last rewrite
 		}

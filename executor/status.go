@@ -3,7 +3,6 @@ package executor
 import (
 	"time"
 
-	"tridentctl/executor/internal/state"
 	"tridentctl/plugins"
 	"tridentctl/topology"
 )
@@ -57,6 +56,8 @@ type StateStatus struct {
 	Name  string
 	Keys  int
 	Bytes int64 // about, in stored form; measured every few seconds
+	// Estimated is set if the state is partly on disk, and Keys comes from a sample.
+	Estimated bool
 }
 
 // SinkStatus is the committed output that a sink has yet to take.
@@ -71,9 +72,6 @@ type RecentError struct {
 	Time          time.Time
 	What, Message string
 }
-
-// sizeInterval is how often the bytes of states are measured, which costs a pass over them.
-const sizeInterval = 5 * time.Second
 
 // Summary returns the counts so far.
 func (e *Engine) Summary() Summary {
@@ -97,46 +95,12 @@ func (e *Engine) Status() Status {
 	return status
 }
 
-// stateSizes does not wait for a state that a batch is changing, but gives its last size.
 func (e *Engine) stateSizes() (sizes []StateStatus) {
-	m := e.metrics
-	m.sizesMu.Lock()
-	defer m.sizesMu.Unlock()
 	for _, s := range e.plan.States {
-		table := e.catalog.State(s)
-		if table == nil {
-			continue
+		if table := e.catalog.State(s); table != nil {
+			size := e.catalog.Size(table, e.hasRun.Load())
+			sizes = append(sizes, StateStatus{s.Name, size.Keys, size.Bytes, size.Estimated})
 		}
-		size := m.sizes[s]
-		size.Name = s.Name
-		table.TryRead(func(rows *state.Keyed) {
-			if !rows.Resident() {
-				size = estimateSize(size, rows)
-				return
-			}
-			keys := rows.Len()
-			if time.Since(size.measuredAt) >= sizeInterval || size.Keys == 0 && keys > 0 {
-				size.Bytes, size.measuredAt = rows.EstimateBytes(), time.Now()
-			}
-			size.Keys = keys
-		})
-		m.sizes[s], sizes = size, append(sizes, size.StateStatus)
 	}
 	return sizes
-}
-
-// estimateSize samples a state that is partly on disk, unless that was done lately.
-func estimateSize(size stateSize, rows *state.Keyed) stateSize {
-	if time.Since(size.measuredAt) < sizeInterval {
-		return size
-	}
-	if keys, _, err := rows.EstimateLen(); err == nil { // a batch or a query reports the damage
-		size.Keys, size.Bytes, size.measuredAt = keys, rows.DiskBytes(), time.Now()
-	}
-	return size
-}
-
-type stateSize struct {
-	StateStatus
-	measuredAt time.Time // of Bytes
 }

@@ -3,10 +3,8 @@ package executor
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"runtime"
-	"slices"
 
 	"tridentctl/executor/internal/catalog"
 	"tridentctl/executor/internal/edit"
@@ -38,9 +36,10 @@ type StateInfo struct {
 
 func newView(plan *topology.Plan, workers int, budget *memory.Budget, log *slog.Logger) *View {
 	v := &View{plan: plan, catalog: catalog.New(plan, workers, budget, log), functions: map[string]*function{}}
+	share := budget.NewQueryShare()
 	for _, group := range plan.Groups {
 		if group.Kind == topology.DRPCKind {
-			v.functions[group.Spouts[0].Name] = v.newFunction(group, workers, log)
+			v.functions[group.Spouts[0].Name] = v.newFunction(group, workers, share, log)
 		}
 	}
 	return v
@@ -75,25 +74,27 @@ func (v *View) read(ctx context.Context, stateDir string) error {
 	return v.openFunctions(ctx)
 }
 
-// States describes the states that streams write, in the order of the topology file.
-func (v *View) States() []StateInfo {
-	var infos []StateInfo
+// States describes the states that streams write, in the order of the topology file. Counting
+// their keys takes a pass over what is on disk.
+func (v *View) States() []StateInfo { return v.describeStates(context.Background()) }
+
+// ListStates is States, except that it can be stopped, and fails if a state cannot be counted.
+func (v *View) ListStates(ctx context.Context) ([]StateInfo, error) {
+	infos := v.describeStates(ctx)
+	for _, info := range infos {
+		if info.Err != nil {
+			return nil, info.Err
+		}
+	}
+	return infos, nil
+}
+
+func (v *View) describeStates(ctx context.Context) (infos []StateInfo) {
 	for _, s := range v.plan.States {
 		if table := v.catalog.State(s); table != nil {
-			keys, err := table.Len()
+			keys, err := v.catalog.Count(ctx, table)
 			infos = append(infos, StateInfo{s.Name, s.Key, s.Values, keys, err})
 		}
 	}
 	return infos
-}
-
-// Rows returns a copy of a state's rows, sorted by key: the key's fields, then the values'.
-func (v *View) Rows(name string) (tuple.Schema, *tuple.Chunk, error) {
-	i := slices.IndexFunc(v.plan.States, func(s *topology.State) bool { return s.Name == name })
-	if i < 0 {
-		return nil, nil, fmt.Errorf("there is no state %q", name)
-	}
-	s := v.plan.States[i]
-	rows, err := v.catalog.SortedRows(s)
-	return slices.Concat(s.Key, s.Values), rows, err
 }

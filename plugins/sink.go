@@ -107,5 +107,7 @@ type ReportSink interface {
 	Sink
 	// Replace atomically makes the destination hold exactly these encoded rows,
 	// which are durable and sorted by key. Each part is lent until the next.
+	// If ctx has ended once the parts have, some are missing, and the destination
+	// must stay as it was.
 	Replace(ctx context.Context, parts iter.Seq[[]byte]) error
 }

@@ -17,8 +17,8 @@ type State interface {
 	Key() []int
 }
 
-// Table is a read-only state small enough for the engine to hold in memory.
-// Keys may repeat.
+// Table is a read-only state that the engine copies, into memory or else into a temporary
+// file. Keys may repeat.
 type Table interface {
 	State
 	// Version returns a cheap token that changes when the rows do. The engine

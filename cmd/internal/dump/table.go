@@ -21,20 +21,36 @@ type table struct {
 	raw, shown []byte
 }
 
-func writeTable(out *bufio.Writer, schema tuple.Schema, rows *tuple.Chunk, selected []uint32) error {
+func writeTable(out *bufio.Writer, schema tuple.Schema, rows Rows) error {
 	t := table{out: out, schema: schema, widths: make([]int, len(schema))}
 	heading := func(i int) []byte { return terminal.AppendEscaped(nil, []byte(schema[i].Name)) }
-	for i, column := range rows.Columns {
-		width := terminal.Width(heading(i))
-		for _, row := range selected {
-			width = max(width, terminal.Width(t.cell(column, row)))
-		}
-		t.widths[i] = min(width, maxWidth)
+	for i := range schema {
+		t.widen(i, heading(i))
+	}
+	if err := rows(t.measure); err != nil {
+		return err
 	}
 	if err := t.writeLine(heading); err != nil {
 		return err
 	}
-	for _, row := range selected {
+	return rows(t.writeRows)
+}
+
+func (t *table) widen(column int, text []byte) {
+	t.widths[column] = min(max(t.widths[column], terminal.Width(text)), maxWidth)
+}
+
+func (t *table) measure(rows *tuple.Chunk) error {
+	for i, column := range rows.Columns {
+		for row := range rows.Len {
+			t.widen(i, t.cell(column, row))
+		}
+	}
+	return nil
+}
+
+func (t *table) writeRows(rows *tuple.Chunk) error {
+	for row := range rows.Len {
 		if err := t.writeLine(func(i int) []byte { return t.cell(rows.Columns[i], row) }); err != nil {
 			return err
 		}
@@ -43,8 +59,8 @@ func writeTable(out *bufio.Writer, schema tuple.Schema, rows *tuple.Chunk, selec
 }
 
 // cell returns text that is valid until the next call.
-func (t *table) cell(column *tuple.Vector, row uint32) []byte {
-	t.raw = column.FormatPlain(t.raw[:0], int(row))
+func (t *table) cell(column *tuple.Vector, row int) []byte {
+	t.raw = column.FormatPlain(t.raw[:0], row)
 	t.shown = terminal.AppendEscaped(t.shown[:0], t.raw)
 	return t.shown
 }

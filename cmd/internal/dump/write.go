@@ -4,7 +4,6 @@ package dump
 import (
 	"bufio"
 	"io"
-	"slices"
 
 	"tridentctl/plugins/format"
 	"tridentctl/plugins/tuple"
@@ -20,17 +19,25 @@ const (
 // Formats lists every format.
 var Formats = []string{JSONL, CSV, Table}
 
-// Write prints the selected rows.
-func Write(w io.Writer, formatName string, schema tuple.Schema, rows *tuple.Chunk, selected []uint32) error {
+// Rows lends visit some rows, a chunk at a time. It gives the same ones at each call.
+type Rows func(visit func(*tuple.Chunk) error) error
+
+// Chunk returns the Rows of one chunk.
+func Chunk(rows *tuple.Chunk) Rows {
+	return func(visit func(*tuple.Chunk) error) error { return visit(rows) }
+}
+
+// Write prints the rows.
+func Write(w io.Writer, formatName string, schema tuple.Schema, rows Rows) error {
 	out := bufio.NewWriterSize(w, 1<<16)
 	var err error
 	switch formatName {
 	case Table:
-		err = writeTable(out, schema, rows, selected)
+		err = writeTable(out, schema, rows)
 	case CSV:
-		err = encode(out, format.NewCSVOutput(), schema, rows, selected)
+		err = encode(out, format.NewCSVOutput(), schema, rows)
 	default:
-		err = encode(out, format.NewJSONLOutput(), schema, rows, selected)
+		err = encode(out, format.NewJSONLOutput(), schema, rows)
 	}
 	if err != nil {
 		return err
@@ -38,25 +45,18 @@ func Write(w io.Writer, formatName string, schema tuple.Schema, rows *tuple.Chun
 	return out.Flush()
 }
 
-func encode(out *bufio.Writer, output *format.Output, schema tuple.Schema, rows *tuple.Chunk, selected []uint32) error {
+func encode(out *bufio.Writer, output *format.Output, schema tuple.Schema, rows Rows) error {
 	encoder, err := output.Bind(schema)
 	if err != nil {
 		return err
 	}
 	out.Write(output.Header())
-	part := tuple.NewChunk(schema)
 	var text []byte
-	for some := range slices.Chunk(selected, tuple.ChunkRows) {
-		part.Len = len(some)
-		for i, column := range part.Columns {
-			column.View(rows.Columns[i], some)
+	return rows(func(chunk *tuple.Chunk) (err error) {
+		text, err = encoder(text[:0], chunk, func(_ int, cause error) error { return cause })
+		if err == nil {
+			_, err = out.Write(text)
 		}
-		if text, err = encoder(text[:0], part, func(_ int, cause error) error { return cause }); err != nil {
-			return err
-		}
-		if _, err := out.Write(text); err != nil {
-			return err
-		}
-	}
-	return nil
+		return err
+	})
 }

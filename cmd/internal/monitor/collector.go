@@ -29,7 +29,7 @@ var (
 	retries     = counter("retries", "Retries of batches, deliveries and connections.")
 	lateRows    = counter("late_rows", "Rows that came after their watermark.")
 	badRows     = counter("bad_rows", "Rows that on_error dealt with.", "action")
-	stateKeys   = gauge("state_keys", "Keys in a state.", "state")
+	stateKeys   = gauge("state_keys", "Keys in a state; an estimate if it is not wholly in memory.", "state")
 	stateBytes  = gauge("state_bytes", "About how large a state is when stored.", "state")
 	sinkBatches = gauge("sink_backlog_batches", "Committed batches that a sink has yet to take.", "sink")
 	sinkBytes   = gauge("sink_backlog_bytes", "Committed output that a sink has yet to take.", "sink")

@@ -3,12 +3,12 @@
 package monitor
 
 import (
+	"context"
 	"fmt"
 	"sync"
 	"time"
 
 	"tridentctl/executor"
-	"tridentctl/plugins/tuple"
 	"tridentctl/topology"
 )
 
@@ -18,7 +18,7 @@ const freshFor = 100 * time.Millisecond
 // Engine is the part of a run that is watched.
 type Engine interface {
 	Status() executor.Status
-	Rows(state string) (tuple.Schema, *tuple.Chunk, error)
+	Select(ctx context.Context, state string, selection executor.Selection) (*executor.SelectedRows, error)
 }
 
 // Monitor watches one run. Its methods may be called from any goroutine.
@@ -29,10 +29,9 @@ type Monitor struct {
 	metrics    *metrics
 	incidents  incidents
 
-	engine  Engine
-	mu      sync.Mutex
-	last    reading
-	listing sync.Mutex // held while a state is copied, so that there is one copy at most
+	engine Engine
+	mu     sync.Mutex
+	last   reading
 }
 
 // reading is the engine's status at a known time.

@@ -1,5 +1,13 @@
 package monitor
 
+import (
+	"context"
+	"math"
+
+	"tridentctl/executor"
+	"tridentctl/plugins/tuple"
+)
+
 // mostCellBytes keeps a page small when a state collects long lists.
 const mostCellBytes = 1000
 
@@ -17,27 +25,35 @@ type column struct {
 }
 
 // StatePage returns at most limit rows of a state, after the first offset.
-func (m *Monitor) StatePage(name string, offset, limit int) (StatePage, error) {
-	m.listing.Lock()
-	defer m.listing.Unlock()
-	schema, rows, err := m.engine.Rows(name)
+func (m *Monitor) StatePage(ctx context.Context, name string, offset, limit int) (StatePage, error) {
+	offset = min(offset, math.MaxInt-limit)
+	rows, err := m.engine.Select(ctx, name, executor.Selection{Limit: offset + limit})
 	if err != nil {
 		return StatePage{}, err
 	}
-	page := StatePage{Rows: [][]*string{}, Total: rows.Len}
-	for _, f := range schema {
+	defer rows.Close()
+	page := StatePage{Rows: [][]*string{}, Total: rows.Total}
+	for _, f := range rows.Schema {
 		page.Columns = append(page.Columns, column{f.Name, f.Type.IsNumber()})
 	}
-	for i := offset; i < rows.Len && len(page.Rows) < limit; i++ {
-		cells := make([]*string, len(schema))
-		for j, values := range rows.Columns {
-			if text := values.FormatPlain(nil, i); len(text) > mostCellBytes {
-				cells[j] = new(string(text[:mostCellBytes]) + "…")
-			} else if !values.IsNil(i) {
-				cells[j] = new(string(text))
-			}
+	err = rows.Each(ctx, func(chunk *tuple.Chunk) error {
+		for row := offset; row < chunk.Len; row++ {
+			page.Rows = append(page.Rows, cellsOf(chunk, row))
 		}
-		page.Rows = append(page.Rows, cells)
+		offset = max(offset-chunk.Len, 0)
+		return nil
+	})
+	return page, err
+}
+
+func cellsOf(rows *tuple.Chunk, row int) []*string {
+	cells := make([]*string, len(rows.Columns))
+	for i, values := range rows.Columns {
+		if text := values.FormatPlain(nil, row); len(text) > mostCellBytes {
+			cells[i] = new(string(text[:mostCellBytes]) + "…")
+		} else if !values.IsNil(row) {
+			cells[i] = new(string(text))
+		}
 	}
-	return page, nil
+	return cells
 }

@@ -14,6 +14,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"tridentctl/cmd/internal/dump"
 	"tridentctl/cmd/internal/monitor"
 	"tridentctl/executor"
 	"tridentctl/plugins"
@@ -56,10 +57,12 @@ func (s *routes) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		onlyGet(w, r, s.statePage)
 	case route == "drpc" && name != "":
 		s.drpc(w, r, name, rest)
+	case route == "state" && name != "":
+		onlyGet(w, r, func(w http.ResponseWriter, r *http.Request) { s.stateRow(w, r, name) })
 	case route == "ingest" && name != "" && rest == "":
 		s.ingest(w, r, name)
 	default:
-		refuse(w, http.StatusNotFound, "the routes are /, /drpc/FUNCTION[/ARGS], /ingest/SPOUT, /metrics and /healthz")
+		refuse(w, http.StatusNotFound, "the routes are /, /drpc/FUNCTION[/ARGS], /state/STATE/KEY, /ingest/SPOUT, /metrics and /healthz")
 	}
 }
 
@@ -110,6 +113,26 @@ func (s *routes) drpc(w http.ResponseWriter, r *http.Request, function, pathArgs
 	_, _ = w.Write(reply)
 }
 
+// stateRow answers with a key's row, as `state get` prints it. The path has one segment for each of the key's fields.
+func (s *routes) stateRow(w http.ResponseWriter, r *http.Request, state string) {
+	key := strings.Split(strings.TrimPrefix(r.URL.EscapedPath(), "/"), "/")[2:]
+	for i, escaped := range key {
+		key[i], _ = url.PathUnescape(escaped) // EscapedPath is always well formed
+	}
+	ctx, cancel := context.WithTimeout(r.Context(), queryTimeout)
+	defer cancel()
+	schema, rows, err := s.engine.Get(ctx, state, key)
+	if errors.Is(err, executor.ErrBadKey) && len(key) > 1 {
+		err = fmt.Errorf("%w; a slash within a value is written %%2F", err)
+	}
+	if err != nil {
+		refuse(w, queryStatus(err), err.Error())
+		return
+	}
+	w.Header().Set("Content-Type", "application/json")
+	_ = dump.Write(w, dump.JSONL, schema, dump.Chunk(rows)) // it fails only if the caller has left
+}
+
 func readArgs(w http.ResponseWriter, r *http.Request, pathArgs string) (args string, ok bool) {
 	if pathArgs != "" {
 		return pathArgs, allow(w, r, http.MethodGet, http.MethodHead)
@@ -133,9 +156,9 @@ func readArgs(w http.ResponseWriter, r *http.Request, pathArgs string) (args str
 
 func queryStatus(err error) int {
 	switch {
-	case errors.Is(err, executor.ErrUnknownFunction):
+	case errors.Is(err, executor.ErrUnknownFunction), errors.Is(err, executor.ErrUnknownState), errors.Is(err, executor.ErrNoRow):
 		return http.StatusNotFound
-	case errors.As(err, new(*plugins.BadRecord)):
+	case errors.As(err, new(*plugins.BadRecord)), errors.Is(err, executor.ErrBadKey), errors.Is(err, executor.ErrQueryTooLarge):
 		return http.StatusBadRequest
 	case errors.Is(err, context.DeadlineExceeded):
 		return http.StatusGatewayTimeout

@@ -1,4 +1,4 @@
-// Package server is the HTTP face of a run: Storm's DRPC routes, ingest, metrics and the status page.
+// Package server is the HTTP face of a run: Storm's DRPC routes, rows by key, ingest, metrics and the status page.
 package server
 
 import (
@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"tridentctl/cmd/internal/monitor"
+	"tridentctl/plugins/tuple"
 )
 
 const (
@@ -26,6 +27,7 @@ const (
 // Engine is the part of a run that is served.
 type Engine interface {
 	Query(ctx context.Context, function, args string) ([]byte, error)
+	Get(ctx context.Context, state string, key []string) (tuple.Schema, *tuple.Chunk, error)
 	Ingest(spout string) (http.Handler, bool)
 }
 

@@ -34,6 +34,14 @@ func (echoEngine) Query(_ context.Context, function, args string) ([]byte, error
 	}[function]
 }
 
+func (echoEngine) Get(_ context.Context, state string, key []string) (tuple.Schema, *tuple.Chunk, error) {
+	schema := tuple.Schema{{Name: state, Type: tuple.String}}
+	row := tuple.NewChunk(schema)
+	row.Len = 1
+	row.Columns[0].AppendText(fmt.Append(nil, len(key), ":", strings.Join(key, "|")))
+	return schema, row, map[string]error{"absent": executor.ErrNoRow, "bad": executor.ErrBadKey, "unknown": executor.ErrUnknownState}[state]
+}
+
 func (e echoEngine) Ingest(spout string) (http.Handler, bool) { return e.ingest, spout == "events" }
 
 func accept(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusNoContent) }
@@ -42,8 +50,8 @@ type idleEngine struct{}
 
 func (idleEngine) Status() executor.Status { return executor.Status{} }
 
-func (idleEngine) Rows(string) (tuple.Schema, *tuple.Chunk, error) {
-	return nil, nil, errors.New("there is no such state")
+func (idleEngine) Select(context.Context, string, executor.Selection) (*executor.SelectedRows, error) {
+	return nil, executor.ErrUnknownState
 }
 
 func idleMonitor() *monitor.Monitor {
@@ -71,6 +79,13 @@ func TestRoutes(t *testing.T) {
 		status             int
 		answer             string
 	}{
+		{"GET", "/state/s", "", 200, `{"s":"0:"}` + "\n"},
+		{"GET", "/state/s/", "", 200, `{"s":"1:"}` + "\n"},
+		{"GET", "/state/a%2Fb/%2Fx%20y/../7", "", 200, `{"a/b":"3:/x y|..|7"}` + "\n"},
+		{"GET", "/state/absent/k", "", 404, "FAILED_REQUEST"},
+		{"GET", "/state/unknown/k", "", 404, "FAILED_REQUEST"},
+		{"GET", "/state/bad/a/b", "", 400, "%2F"},
+		{"POST", "/state/s/k", "", 405, "GET"},
 		{"GET", "/drpc/f", "", 200, "f|"},
 		{"GET", "/drpc/f/", "", 200, "f|"},
 		{"GET", "/drpc/f/cat%20dog+man", "", 200, "f|cat dog+man"},
@@ -93,7 +108,7 @@ func TestRoutes(t *testing.T) {
 		{"GET", "/healthz", "", 200, "ok\n"},
 		{"POST", "/metrics", "", 405, "GET, HEAD"},
 		{"GET", "/status/state?name=a&offset=-1&limit=1", "", 400, "give name, offset"},
-		{"GET", "/status/state?name=a&offset=0&limit=1", "", 404, "no such state"},
+		{"GET", "/status/state?name=a&offset=0&limit=1", "", 404, "no state"},
 	} {
 		got := answer(t, ":0", "", httptest.NewRequest(c.method, "http://localhost"+c.path, strings.NewReader(c.body)))
 		if body := got.Body.String(); got.Code != c.status || !strings.Contains(body, c.answer) || c.status == 200 && body != c.answer {

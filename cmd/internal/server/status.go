@@ -37,9 +37,9 @@ func (s *routes) statePage(w http.ResponseWriter, r *http.Request) {
 		refuse(w, http.StatusBadRequest, fmt.Sprintf("give name, offset, and a limit of at most %d", mostPageRows))
 		return
 	}
-	page, err := s.monitor.StatePage(query.Get("name"), offset, limit)
+	page, err := s.monitor.StatePage(r.Context(), query.Get("name"), offset, limit)
 	if err != nil {
-		refuse(w, http.StatusNotFound, err.Error())
+		refuse(w, queryStatus(err), err.Error())
 		return
 	}
 	w.Header().Set("Content-Type", "application/json")

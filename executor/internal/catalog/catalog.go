@@ -32,6 +32,8 @@ type Catalog struct {
 	budget  *memory.Budget
 	logger  *slog.Logger
 
+	sortShare, staticShare *memory.Share
+
 	readOnly *store.Snapshot // in a catalog that is only for queries
 	log      *checkpoint.Log // in that of a run
 	logged   atomic.Bool     // the log has a store
@@ -47,12 +49,13 @@ func New(plan *topology.Plan, workers int, budget *memory.Budget, log *slog.Logg
 	c := &Catalog{
 		workers: workers, states: map[*topology.State]*Table{}, reports: map[*topology.Sink]*Table{},
 		static: map[*topology.State]*staticTable{}, budget: budget, logger: log, storeAccount: budget.NewAccount(),
+		sortShare: budget.NewSortShare(), staticShare: budget.NewStaticShare(),
 	}
 	for _, s := range plan.States {
 		if s.Writer != nil {
 			c.states[s] = c.add(&Table{Node: s.Writer, layout: pipeline.StateLayout(s)})
 		} else if source, isTable := s.Plugin.(plugins.Table); isTable {
-			c.static[s] = newStaticTable(s, source, plan.OnError.Skip, log)
+			c.static[s] = c.newStaticTable(s, source, plan.OnError.Skip)
 		}
 	}
 	return c

@@ -61,7 +61,7 @@ func (g *Group) Spill() error {
 func (t *Table) isOnlyInMemory() bool { return t.disk == nil && t.Mismatch == nil }
 
 func (c *Catalog) spill(t *Table) error {
-	t.lock()
+	t.mu.Lock()
 	defer t.mu.Unlock()
 	if !t.isOnlyInMemory() || t.broken != nil {
 		return t.broken

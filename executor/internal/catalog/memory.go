@@ -110,7 +110,7 @@ func (g *Group) warm() (err error) {
 
 // resize takes a step on a table and on its working copy, which share the given bytes.
 func (g *Group) resize(t *Table, bytes int64, step func(state.DiskTable, int64) error) (err error) {
-	t.lock()
+	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.disk == nil || t.broken != nil || t.IsStale() {
 		return nil

@@ -42,7 +42,7 @@ func (tx *Transaction) Rebuild(run *pipeline.Run) {
 		case t.descriptor != nil:
 			tx.broken = cmp.Or(tx.broken, g.catalog.startOver(t))
 		default:
-			t.lock()
+			t.mu.Lock()
 			tx.broken = cmp.Or(tx.broken, g.catalog.startOver(t))
 			t.mu.Unlock()
 			if g.working != nil {

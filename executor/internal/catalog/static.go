@@ -10,8 +10,9 @@ import (
 	"sync/atomic"
 	"time"
 
+	"tridentctl/executor/internal/memory"
 	"tridentctl/executor/internal/pipeline"
-	"tridentctl/executor/internal/state"
+	"tridentctl/executor/internal/state/static"
 	"tridentctl/executor/internal/supervise"
 	"tridentctl/plugins"
 	"tridentctl/plugins/tuple"
@@ -29,14 +30,24 @@ type staticTable struct {
 	skips  bool
 	log    *slog.Logger
 
-	rows      atomic.Pointer[state.Static]
+	share, sorts *memory.Share
+
+	rows      atomic.Pointer[static.Table]
 	turn      chan struct{} // full while one goroutine calls the source
 	turnBegan atomic.Int64  // in Unix nanoseconds, or 0 between turns
 	version   string        // of rows; it belongs to the goroutine whose turn it is
 }
 
-func newStaticTable(s *topology.State, source plugins.Table, skips bool, log *slog.Logger) *staticTable {
-	return &staticTable{state: s, source: source, skips: skips, log: log, turn: make(chan struct{}, 1)}
+func (c *Catalog) newStaticTable(s *topology.State, source plugins.Table, skips bool) *staticTable {
+	return &staticTable{state: s, source: source, skips: skips, log: c.logger, share: c.staticShare, sorts: c.sortShare, turn: make(chan struct{}, 1)}
+}
+
+// latest returns the rows that were loaded last, or nil.
+func (t *staticTable) latest() static.Table {
+	if rows := t.rows.Load(); rows != nil {
+		return *rows
+	}
+	return nil
 }
 
 // StaticReader gives the batches of one program the read-only states that it queries.
@@ -54,8 +65,8 @@ func (c *Catalog) NewStaticReader(program *pipeline.Program) *StaticReader {
 }
 
 // Current returns the latest rows of each state, which a batch keeps to its end.
-func (r *StaticReader) Current(ctx context.Context) (map[*topology.State]*state.Static, error) {
-	tables := map[*topology.State]*state.Static{}
+func (r *StaticReader) Current(ctx context.Context) (map[*topology.State]static.Table, error) {
+	tables := map[*topology.State]static.Table{}
 	for _, t := range r.tables {
 		rows, err := t.current(ctx)
 		if err != nil {
@@ -74,27 +85,9 @@ func (c *Catalog) LoadStatic(ctx context.Context, s *topology.State) (err error)
 	return err
 }
 
-// SortedRows returns a copy of a state's rows, in order of key.
-func (c *Catalog) SortedRows(s *topology.State) (*tuple.Chunk, error) {
-	if t := c.states[s]; t != nil {
-		return t.SortedRows()
-	}
-	if c.static[s] == nil {
-		return nil, fmt.Errorf("state %q is kept elsewhere, and cannot be listed", s.Name)
-	}
-	loaded, err := c.static[s].current(context.Background())
-	if err != nil {
-		return nil, err
-	}
-	schema := slices.Concat(s.Key, s.Values)
-	rows := tuple.NewChunk(schema)
-	err = loaded.Scan(appendTo(rows))
-	return sortByKey(rows, schema, len(s.Key)), err
-}
-
-func (t *staticTable) current(ctx context.Context) (*state.Static, error) {
+func (t *staticTable) current(ctx context.Context) (static.Table, error) {
 	if !t.takeTurn() {
-		return t.rows.Load(), nil
+		return t.latest(), nil
 	}
 	t.turnBegan.Store(time.Now().UnixNano())
 	defer func() {
@@ -107,7 +100,7 @@ func (t *staticTable) current(ctx context.Context) (*state.Static, error) {
 // takeTurn waits until the source is free. It gives up if that takes long and there are earlier rows.
 func (t *staticTable) takeTurn() bool {
 	var overdue <-chan time.Time
-	if t.rows.Load() != nil {
+	if t.latest() != nil {
 		began := cmp.Or(t.turnBegan.Load(), time.Now().UnixNano())
 		overdue = time.After(time.Until(time.Unix(0, began).Add(reloadPatience)))
 	}
@@ -121,8 +114,8 @@ func (t *staticTable) takeTurn() bool {
 
 // reload returns the latest rows that could be loaded. A file that is being
 // replaced may be absent or half written for a moment, which must not stop a run.
-func (t *staticTable) reload(ctx context.Context) (*state.Static, error) {
-	earlier := t.rows.Load()
+func (t *staticTable) reload(ctx context.Context) (static.Table, error) {
+	earlier := t.latest()
 	version, err := t.source.Version()
 	if err != nil {
 		version = "unreadable: " + err.Error()
@@ -130,13 +123,13 @@ func (t *staticTable) reload(ctx context.Context) (*state.Static, error) {
 	if earlier != nil && version == t.version {
 		return earlier, nil
 	}
-	var rows *state.Static
+	var rows static.Table
 	if err == nil {
 		rows, err = t.load(ctx)
 	}
 	switch {
 	case err == nil:
-		t.rows.Store(rows)
+		t.rows.Store(&rows)
 	case earlier == nil, ctx.Err() != nil:
 		return nil, fmt.Errorf("state %q: %w", t.state.Name, err)
 	default:
@@ -144,10 +137,10 @@ func (t *staticTable) reload(ctx context.Context) (*state.Static, error) {
 		t.log.Warn(fmt.Sprintf("state %q keeps its earlier rows, since the new ones cannot be loaded: %s", t.state.Name, cause))
 	}
 	t.version = version
-	return t.rows.Load(), nil
+	return t.latest(), nil
 }
 
-func (t *staticTable) load(ctx context.Context) (*state.Static, error) {
+func (t *staticTable) load(ctx context.Context) (static.Table, error) {
 	schema, key := t.source.Schema(), t.source.Key()
 	c := &tableCollector{skips: t.skips, order: slices.Clone(key)}
 	for i := range schema {
@@ -155,31 +148,28 @@ func (t *staticTable) load(ctx context.Context) (*state.Static, error) {
 			c.order = append(c.order, i)
 		}
 	}
-	c.rows = tuple.NewChunk(schema.Pick(c.order))
+	c.rows = static.NewBuilder(schema.Pick(c.order), len(key), t.share, t.sorts)
+	defer c.rows.Close()
 	if err := supervise.Guard(func() error { return t.source.Load(ctx, c) }); err != nil {
 		return nil, err
 	}
 	if c.skipped > 0 {
 		t.log.Warn(fmt.Sprintf("state %q has bad records, which were skipped", t.state.Name), "count", c.skipped, "first", c.firstSkipped)
 	}
-	return state.NewStatic(c.rows, len(key)), nil
+	return c.rows.Finish(ctx)
 }
 
 // tableCollector gathers a table's rows with their key first.
 type tableCollector struct {
 	order        []int
-	rows         *tuple.Chunk
+	rows         *static.Builder
 	skips        bool
 	skipped      int
 	firstSkipped string
 }
 
 func (c *tableCollector) Emit(chunk *tuple.Chunk) error {
-	for i, field := range c.order {
-		c.rows.Columns[i].AppendRows(chunk.Columns[field], tuple.Sequence(chunk.Len))
-	}
-	c.rows.Len += chunk.Len
-	return nil
+	return c.rows.Add(&tuple.Chunk{Len: chunk.Len, Columns: pipeline.Pick(nil, chunk, c.order)})
 }
 
 func (c *tableCollector) Reject(bad *plugins.BadRecord) error {

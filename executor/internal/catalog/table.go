@@ -10,7 +10,6 @@ import (
 	"tridentctl/executor/internal/state"
 	"tridentctl/executor/internal/store"
 	"tridentctl/executor/internal/supervise"
-	"tridentctl/plugins/tuple"
 	"tridentctl/topology"
 )
 
@@ -39,7 +38,6 @@ type Table struct {
 	rebuilt chan struct{} // nil unless it was stale when the run began
 
 	mu         sync.RWMutex
-	waiting    atomic.Int32 // writers that want mu
 	rows       *state.Keyed
 	operator   state.Table
 	stored     state.DiskTable // whichever of those two it has
@@ -48,8 +46,10 @@ type Table struct {
 	lastCommit *store.Commit   // of the last of those
 	broken     error           // set if it holds a part of a failed batch
 
+	size lastSize
+
 	frozenMu sync.Mutex
-	frozen   func() (*state.Keyed, error) // a copy of this version, if a query has needed one
+	frozen   func() (*state.Keyed, error) // a copy of this version, if a reading has needed one
 }
 
 func (t *Table) init(order int) {
@@ -78,12 +78,6 @@ func (t *Table) newRows() *state.Keyed {
 		rows.AllowBlindWrites()
 	}
 	return rows
-}
-
-func (t *Table) lock() {
-	t.waiting.Add(1)
-	t.mu.Lock()
-	t.waiting.Add(-1)
 }
 
 func inLockOrder(tables []*Table) []*Table {
@@ -117,66 +111,23 @@ func (t *Table) copier(workers int) func() (*state.Keyed, error) {
 	}
 }
 
-// Len returns the number of rows.
-func (t *Table) Len() (int, error) {
-	t.mu.RLock()
-	defer t.mu.RUnlock()
-	return t.rows.Count()
+// sharedCopy is copier for a copy that all readings share until the next commit.
+func (t *Table) sharedCopy(workers int) func() (*state.Keyed, error) {
+	t.frozenMu.Lock()
+	defer t.frozenMu.Unlock()
+	if t.frozen == nil {
+		t.frozen = sync.OnceValues(t.copier(workers))
+	}
+	return t.frozen
 }
 
-// TryRead calls look with the rows, unless a batch is changing them.
-func (t *Table) TryRead(look func(*state.Keyed)) { t.ifFree(func() { look(t.rows) }) }
-
-// ifFree calls look under the read lock, unless the table is broken or stale, or a batch has it.
-func (t *Table) ifFree(look func()) {
+// TryRead calls look with the rows under the read lock, unless the table is broken or stale, or a batch has it.
+func (t *Table) TryRead(look func(*state.Keyed)) {
 	if !t.mu.TryRLock() {
 		return
 	}
 	defer t.mu.RUnlock()
 	if t.broken == nil && !t.IsStale() {
-		look()
+		look(t.rows)
 	}
-}
-
-// SortedRows returns a copy of the rows in order of key, once they are durable.
-func (t *Table) SortedRows() (*tuple.Chunk, error) {
-	if t.IsStale() {
-		return nil, t.staleError()
-	}
-	rows := tuple.NewChunk(t.layout.Schema())
-	t.mu.RLock()
-	seen, err := t.lastCommit, t.broken
-	if err == nil {
-		err = supervise.Guard(func() error { return t.rows.Scan(appendTo(rows)) })
-	}
-	t.mu.RUnlock()
-	if err == nil {
-		err = seen.Wait()
-	}
-	if err != nil {
-		return nil, err
-	}
-	return sortByKey(rows, t.layout.Schema(), len(t.layout.Key)), nil
-}
-
-func appendTo(rows *tuple.Chunk) func(*tuple.Chunk) error {
-	return func(chunk *tuple.Chunk) error {
-		rows.AppendRows(chunk, tuple.Sequence(chunk.Len))
-		return nil
-	}
-}
-
-func sortByKey(rows *tuple.Chunk, schema tuple.Schema, keyWidth int) *tuple.Chunk {
-	order := slices.Clone(tuple.Sequence(rows.Len))
-	slices.SortFunc(order, func(i, j uint32) int {
-		for _, column := range rows.Columns[:keyWidth] {
-			if c := tuple.Compare(column, int(i), column, int(j)); c != 0 {
-				return c
-			}
-		}
-		return int(i) - int(j)
-	})
-	sorted := tuple.NewChunk(schema)
-	sorted.AppendRows(rows, order)
-	return sorted
 }

@@ -35,7 +35,7 @@ func (g *Group) Transact(work func(*Transaction) error) error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	for _, t := range g.private {
-		t.lock()
+		t.mu.Lock()
 		defer t.mu.Unlock()
 		if t.broken != nil {
 			return t.broken
@@ -111,7 +111,7 @@ func (tx *Transaction) lock(tables []*Table, writing bool) {
 	tx.locked, tx.writing = tables, writing
 	for _, t := range tables {
 		if tx.writes(t) {
-			t.lock()
+			t.mu.Lock()
 		} else {
 			t.mu.RLock()
 		}

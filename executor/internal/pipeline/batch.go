@@ -3,7 +3,7 @@ package pipeline
 import (
 	"context"
 
-	"tridentctl/executor/internal/state"
+	"tridentctl/executor/internal/state/static"
 	"tridentctl/plugins"
 	"tridentctl/topology"
 )
@@ -15,7 +15,7 @@ type Batch struct {
 	Txid    uint64
 	Now     int64 // in Unix nanoseconds; it never moves back within a run
 	Input   map[*topology.Spout][]Piece
-	Tables  map[*topology.State]*state.Static
+	Tables  map[*topology.State]static.Table
 	// Stale is nil unless the batch works out updating streams again after an edit. It has
 	// the nodes whose stored rows are replaced.
 	Stale map[*topology.Node]bool

@@ -11,6 +11,12 @@ type InputBuffer struct {
 	origins   []string       // by chunk, once sealed
 }
 
+// What an operator needs for the chunks in its buffer, if it copies and indexes them as a join does.
+const (
+	bufferedCopies   = 2
+	bufferedRowBytes = 16
+)
+
 type bufferedChunks struct {
 	chunks  []*tuple.Chunk
 	origins []string
@@ -29,6 +35,9 @@ func (h *InputBuffer) Open(inst *Instance, _ int) Consumer {
 		own.used++
 		own.chunks[own.used-1].Reset()
 		AppendCopies(own.chunks[own.used-1], in, tuple.Sequence(in.Len))
+		if inst.Run.IsRequest() {
+			return inst.Run.Hold(bufferedCopies*own.chunks[own.used-1].Size() + bufferedRowBytes*in.Len)
+		}
 		return nil
 	}
 }

@@ -96,6 +96,9 @@ func (inst *Instance) Output(n *Node) Consumer {
 		}
 	}
 	inst.outputs[n] = func(chunk *tuple.Chunk) error {
+		if inst.Run.IsRequest() && inst.Run.Batch.Context.Err() != nil {
+			return inst.Run.Batch.Context.Err()
+		}
 		inst.Run.emitted[n.index].Add(int64(chunk.Len))
 		for _, read := range readers {
 			if chunk.Len == 0 {

@@ -13,6 +13,8 @@ import (
 type Options struct {
 	Workers *Workers
 	Memory  *memory.Budget // or nil
+	// Requests is set if the run answers DRPC requests. It is the share of them all.
+	Requests *memory.Share
 	// Stored is set if changes will be logged, and so need their stored form.
 	Stored bool
 	Log    *slog.Logger
@@ -37,6 +39,11 @@ type Run struct {
 	endPostponed bool
 	changes      []Change
 	changelogs   []state.Changelog // by node
+
+	// These are for DRPC requests.
+	reader Reader
+	held   atomic.Int64 // bytes
+	grown  bool
 }
 
 // BufferBytes returns about the most that an operator should give out in one batch, if it has a choice.

@@ -1,6 +1,7 @@
 package sink
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"time"
 
 	"tridentctl/executor/internal/catalog"
+	"tridentctl/executor/internal/extsort"
 	"tridentctl/executor/internal/pipeline"
 	"tridentctl/plugins"
 	"tridentctl/plugins/tuple"
@@ -24,14 +26,15 @@ const (
 // Report keeps a report sink's destination equal to its committed rows.
 type Report struct {
 	config  Config
+	catalog *catalog.Catalog
 	table   *catalog.Table
 	step    *topology.Write
 	written bool
 }
 
 // NewReport returns the writer of a report's table.
-func NewReport(c Config, table *catalog.Table) *Report {
-	return &Report{config: c, table: table, step: table.Node.Step.(*topology.Write)}
+func NewReport(c Config, tables *catalog.Catalog, table *catalog.Table) *Report {
+	return &Report{config: c, catalog: tables, table: table, step: table.Node.Step.(*topology.Write)}
 }
 
 // Run rewrites the report after changes, until finished is closed.
@@ -68,17 +71,7 @@ func (r *Report) write(ctx context.Context) error {
 	if r.table.IsStale() {
 		return nil // the batch that works it out again asks for another write
 	}
-	err := r.config.Supervisor.Retry(ctx, label(r.step.Sink), func() error {
-		rows, err := r.table.SortedRows()
-		if err != nil {
-			return err
-		}
-		parts, err := r.encode(rows)
-		if err != nil {
-			return err
-		}
-		return r.step.Sink.Plugin.(plugins.ReportSink).Replace(context.WithoutCancel(ctx), slices.Values(parts))
-	})
+	err := r.config.Supervisor.Retry(ctx, label(r.step.Sink), func() error { return r.replace(context.WithoutCancel(ctx)) })
 	if ctx.Err() != nil && errors.Is(err, context.Canceled) {
 		err = r.config.leavePending(r.step.Sink)
 	}
@@ -89,17 +82,43 @@ func (r *Report) write(ctx context.Context) error {
 	return nil
 }
 
-// encode takes rows that have their key first, and puts the fields back in the stream's order.
-func (r *Report) encode(rows *tuple.Chunk) (parts [][]byte, err error) {
+// errNoMoreParts ends the reading of rows that the sink has stopped taking.
+var errNoMoreParts = errors.New("the sink wants no more rows")
+
+// replace encodes the rows as the sink asks for them. If that fails midway, it ends the
+// sink's context, so that the destination stays as it was.
+func (r *Report) replace(ctx context.Context) error {
+	rows, err := r.catalog.SortTable(ctx, r.table, extsort.ByKey(len(r.step.Key)), extsort.NoLimit)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	ctx, abandon := context.WithCancelCause(ctx)
+	defer abandon(nil)
+	err = r.step.Sink.Plugin.(plugins.ReportSink).Replace(ctx, func(yield func([]byte) bool) {
+		if err := rows.Each(ctx, r.encoder(yield)); err != nil && !errors.Is(err, errNoMoreParts) {
+			abandon(err)
+		}
+	})
+	return cmp.Or(context.Cause(ctx), err)
+}
+
+// encoder returns a function that takes rows that have their key first, and yields them with
+// the fields back in the stream's order.
+func (r *Report) encoder(yield func([]byte) bool) func(*tuple.Chunk) error {
 	_, values := pipeline.ReportLayout(r.table.Node.Schema, r.step.Key)
-	tuples := &tuple.Chunk{Len: rows.Len, Columns: make([]*tuple.Vector, len(r.table.Node.Schema))}
-	for i, field := range slices.Concat(r.step.Key, values) {
-		tuples.Columns[field] = rows.Columns[i]
+	fields := slices.Concat(r.step.Key, values)
+	tuples := &tuple.Chunk{Columns: make([]*tuple.Vector, len(fields))}
+	var part []byte
+	return func(rows *tuple.Chunk) (err error) {
+		tuples.Len = rows.Len
+		for i, field := range fields {
+			tuples.Columns[field] = rows.Columns[i]
+		}
+		part, err = r.step.Encode(part[:0], tuples, func(_ int, cause error) error { return cause })
+		if err == nil && !yield(part) {
+			return errNoMoreParts
+		}
+		return err
 	}
-	for start := 0; start < tuples.Len && err == nil; start += tuple.ChunkRows {
-		var part []byte
-		part, err = r.step.Encode(nil, tuples.Window(start, min(start+tuple.ChunkRows, tuples.Len)), func(_ int, cause error) error { return cause })
-		parts = append(parts, part)
-	}
-	return parts, err
 }

@@ -81,13 +81,3 @@ func (s *Keyed) sampleShard(shard int, cutoff int64) (keys int, share float64, e
 	})
 	return keys, share, err
 }
-
-// DiskBytes returns the size of the state's sorted runs, which may have several entries for a key.
-func (s *Keyed) DiskBytes() int64 {
-	if s.disk == nil {
-		return 0
-	}
-	folded := s.disk.Runs()
-	defer folded.Close()
-	return folded.Bytes()
-}

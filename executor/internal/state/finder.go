@@ -20,6 +20,9 @@ type Finder struct {
 	fetchedFor *Layout
 }
 
+// NilRow is the place that Find gives an absent key.
+const NilRow = 0
+
 // Find replaces out, a chunk of the state's rows with only value columns, with the
 // rows of n keys. It returns the place of each key's row; an absent key's is all nil.
 func (f *Finder) Find(s *Keyed, key []*tuple.Vector, n int, out *tuple.Chunk) ([]uint32, error) {

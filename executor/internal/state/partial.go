@@ -1,6 +1,8 @@
 package state
 
 import (
+	"slices"
+
 	"tridentctl/plugins/hashtable"
 	"tridentctl/plugins/tuple"
 )
@@ -23,6 +25,9 @@ type Partial struct {
 
 	probe hashtable.Keys
 	ids   []uint32
+
+	meter meter
+	bytes int // as Growth last found
 }
 
 // NewPartial returns an empty partial.
@@ -35,7 +40,7 @@ func (p *Partial) Reset() {
 	if p.rows == 0 {
 		return
 	}
-	p.rows = 0
+	p.rows, p.meter, p.bytes = 0, meter{}, 0
 	p.table.Reset()
 	p.values.reset()
 	p.loose.reset()
@@ -70,6 +75,15 @@ func (p *Partial) AddEmpty(key []*tuple.Vector, n int) {
 
 func (p *Partial) keysRepeat() bool {
 	return p.table.Len() < distinctSample || float64(p.table.Len()) < distinctShare*float64(p.rows)
+}
+
+// Growth returns about how much more memory the partial holds than at the last call, or than
+// none after Reset, given how many rows have been added since.
+func (p *Partial) Growth(rows int) int {
+	before := p.bytes
+	p.meter.noteWrite(rows)
+	p.bytes = p.table.MemoryBytes() + p.loose.keys.MemoryBytes() + p.meter.measure(slices.Concat(p.values, p.loose.values), p.Groups())
+	return p.bytes - before
 }
 
 // Groups returns the number of groups held, which may repeat a key.

@@ -1,5 +1,5 @@
 const pageRows = 10;
-// Each page sorts a copy of its state, so a large one is shown only when asked for.
+// Each page takes a pass over its state, so a large one is shown only when asked for.
 const mostKeysUnasked = 100_000;
 let firstRow = 0;
 let lastAsked = 0;

@@ -29,6 +29,9 @@ type grouping struct {
 	weighted bool
 }
 
+// partialCopies allows for the delta that the partials are combined into.
+const partialCopies = 2
+
 // newGrouping returns a grouping for a node's runs to copy.
 func newGrouping(n *pipeline.Node, pattern *state.Delta, key []int, calls []topology.Call) grouping {
 	g := grouping{node: n, key: key, pattern: pattern, deltas: pipeline.NewPool(n, pattern.NewAlike)}
@@ -78,6 +81,11 @@ func (g *grouping) adder(inst *pipeline.Instance, next pipeline.Consumer) pipeli
 			return next(in)
 		}
 		partial.Add(key, in.Len, arguments)
+		if inst.Run.IsRequest() {
+			if err := inst.Run.Hold(partialCopies * partial.Growth(in.Len)); err != nil {
+				return err
+			}
+		}
 		return next(in)
 	})
 }

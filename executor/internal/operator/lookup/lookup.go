@@ -6,8 +6,8 @@ import (
 
 	"tridentctl/executor/internal/pipeline"
 	"tridentctl/executor/internal/state"
+	"tridentctl/executor/internal/state/static"
 	"tridentctl/plugins"
-	"tridentctl/plugins/hashtable"
 	"tridentctl/plugins/tuple"
 	"tridentctl/topology"
 )
@@ -69,9 +69,15 @@ func (s stateLookup) open(inst *pipeline.Instance, _ int) pipeline.Consumer {
 		}
 	}
 	var finder state.Finder
+	var n int
+	var places []uint32
+	find := func(rows *state.Keyed) (err error) {
+		places, err = finder.Find(rows, key.Values, n, found)
+		return err
+	}
 	return key.Feed(func(in *tuple.Chunk) error {
-		places, err := finder.Find(inst.Run.State(s.step.State), key.Values, in.Len, found)
-		if err != nil {
+		n = in.Len
+		if err := inst.Run.LookUp(s.step.State, n, find); err != nil {
 			return s.node.Locate(err)
 		}
 		return fetch.emit(in, tuple.Sequence(in.Len), found, places)
@@ -87,21 +93,10 @@ type tableLookup struct {
 func (t tableLookup) open(inst *pipeline.Instance, _ int) pipeline.Consumer {
 	key := pipeline.NewEvaluation(inst, t.node, t.node.Inputs[0].Schema, t.step.Key...)
 	fetch := &fetcher{node: t.node, fields: t.step.Fields, next: inst.Output(t.node)}
-	var keys hashtable.Keys
-	var ids []uint32
-	var matches pipeline.Pairs
+	var finder static.Finder
 	return key.Feed(func(in *tuple.Chunk) error {
-		table := inst.Run.Batch.Tables[t.step.State]
-		keys.Reset()
-		keys.Append(key.Values, in.Len)
-		ids = slices.Grow(ids[:0], in.Len)[:in.Len]
-		table.Find(&keys, ids)
-		matches.Start(func(inRows, tableRows []uint32) error { return fetch.emit(in, inRows, table.Rows(), tableRows) })
-		for row, id := range ids {
-			for _, match := range table.RowsOf(id) {
-				matches.Add(uint32(row), match)
-			}
-		}
-		return matches.Finish()
+		return finder.Find(inst.Run.Batch.Tables[t.step.State], key.Values, in.Len, func(inRows []uint32, found *tuple.Chunk, rows []uint32) error {
+			return fetch.emit(in, inRows, found, rows)
+		})
 	})
 }

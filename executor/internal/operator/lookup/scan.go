@@ -45,5 +45,5 @@ func (s scan) eachChunk(r *pipeline.Run, visit func(*tuple.Chunk) error) error {
 	if s.step.State.Plugin != nil {
 		return r.Batch.Tables[s.step.State].Scan(visit)
 	}
-	return r.State(s.step.State).Scan(visit)
+	return r.ScanState(s.step.State, visit)
 }

@@ -35,6 +35,9 @@ func (f *firstN) Open(inst *pipeline.Instance, _ int) pipeline.Consumer {
 		if own.rows.Len > 2*own.pruned+tuple.ChunkRows {
 			own.prune(f.step)
 		}
+		if inst.Run.IsRequest() {
+			return own.held.Set(inst.Run, own.rows.Size()+own.spare.Size()+pipeline.KeyCost*own.rows.Len)
+		}
 		return nil
 	}
 }
@@ -70,6 +73,7 @@ func (f *firstN) Emitter(inst *pipeline.Instance) func(int) error {
 type candidates struct {
 	rows, spare tuple.Chunk
 	pruned      int // the number of rows after the last pruning; these come first, sorted
+	held        pipeline.Gauge
 
 	key    []*tuple.Vector
 	keys   hashtable.Keys
@@ -81,7 +85,7 @@ type candidates struct {
 
 func (c *candidates) reset() {
 	c.rows.Reset()
-	c.pruned = 0
+	c.pruned, c.held = 0, pipeline.Gauge{}
 }
 
 func (c *candidates) add(step *topology.FirstN, in *tuple.Chunk) {

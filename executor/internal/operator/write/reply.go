@@ -15,7 +15,11 @@ func DefineReply(n *pipeline.Node) pipeline.Definition {
 		return func(in *tuple.Chunk) error {
 			fields := tuple.Chunk{Len: in.Len, Columns: in.Columns[:n.Inputs[side].Width()]}
 			for row := range in.Len {
+				before := len(tuples.Bytes)
 				tuples.Bytes = append(fields.FormatArray(tuples.Bytes, row), ',')
+				if err := inst.Run.Hold(len(tuples.Bytes) - before); err != nil {
+					return err
+				}
 			}
 			return nil
 		}
