@@ -62,14 +62,17 @@ func (qs *queues) isWasteful(made int) bool { return made > 4*len(qs.next)+tuple
 
 // New returns an aggregator with empty queues. parts has an accumulator for each aggregate.
 func New(aggregates []plugins.Aggregate, parts []plugins.Accumulator) *Aggregator {
-	a := new(Aggregator)
+	a, shared := new(Aggregator), (*stackPlan)(nil)
 	for i, aggregate := range aggregates {
 		stacks := newTwoStacks(&a.queues, aggregate, parts[i])
 		if slidable, ok := parts[i].(plugins.Slidable); ok {
 			a.algorithms = append(a.algorithms, newSubtractOnEvict(slidable.NewQueue(), stacks))
-		} else {
-			a.algorithms = append(a.algorithms, stacks)
+			continue
 		}
+		if shared != nil {
+			stacks.stackPlan, stacks.isShared = shared, true
+		}
+		a.algorithms, shared = append(a.algorithms, stacks), stacks.stackPlan
 	}
 	return a
 }
@@ -150,6 +153,16 @@ func (a *Aggregator) Pop(key uint32) {
 	q := &a.queues.byKey[key]
 	q.head = a.queues.next[q.head]
 	q.popped++
+}
+
+// PopBefore takes off a key's queue the first parts whose times are before a given one.
+func (a *Aggregator) PopBefore(key uint32, times []int64, oldest int64) {
+	if int(key) >= len(a.queues.byKey) {
+		return
+	}
+	for q := &a.queues.byKey[key]; q.len() > 0 && times[q.head] < oldest; q.popped++ {
+		q.head = a.queues.next[q.head]
+	}
 }
 
 // Overflow is a result that is out of its type's range.

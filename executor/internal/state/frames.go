@@ -63,7 +63,7 @@ func (r *Running) Slide(f *Frames, shard int, inclusive bool) error {
 		defer g.queues.Flush(s.results.Columns)
 		return s.work.each(g.ids[first:], g.table.Len(), func(rows, ids []uint32) error {
 			for i, row := range rows {
-				g.dropBefore(ids[i], f.Oldest(g.times[first+row]))
+				g.queues.PopBefore(ids[i], g.times, f.Oldest(g.times[first+row]))
 			}
 			if inclusive {
 				g.push(ids, first, rows)
@@ -186,13 +186,6 @@ func (g *frameShard) push(ids []uint32, first uint32, rows []uint32) {
 func (g *frameShard) pushFrom(first uint32) {
 	for i, id := range g.ids[first:] {
 		g.queues.Push(id, first+uint32(i))
-	}
-}
-
-// dropBefore takes a key's rows before the given time out of its frame.
-func (g *frameShard) dropBefore(id uint32, oldest int64) {
-	for row := g.queues.Oldest(id); row != sliding.None && g.times[row] < oldest; row = g.queues.Oldest(id) {
-		g.queues.Pop(id)
 	}
 }
 
