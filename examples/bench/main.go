@@ -29,6 +29,7 @@ var measurements = []struct {
 	{"reopen", (*bench).measureReopening}, {"growth", (*bench).measureStoreGrowth},
 	{"lookups", (*bench).measureLookups}, {"startup", (*bench).measureStartUp}, {liveName, (*bench).measureLive},
 	{updatesName, (*bench).measureUpdates}, {loadName, (*bench).measureLoad},
+	{sessions.name, (*bench).measureSessions}, {intervalJoin.name, (*bench).measureIntervalJoin},
 }
 
 type bench struct {
