@@ -25,6 +25,8 @@ const (
 type job struct {
 	binary, dir             string
 	ledger, totals, rejects []string
+	// readers give the lines of the outputs that are not text files.
+	readers map[string]func(path string) ([]string, error)
 }
 
 func must(t *testing.T, err error) {
@@ -66,6 +68,14 @@ func newJob(t *testing.T, binary string, random *rand.Rand) *job {
 }
 
 func (j *job) path(name string) string { return filepath.Join(j.dir, name) }
+
+func (j *job) readOutput(name string) ([]string, error) {
+	if read := j.readers[name]; read != nil {
+		return read(j.path(name))
+	}
+	text, err := os.ReadFile(j.path(name))
+	return strings.Fields(string(text)), err
+}
 
 func (j *job) command(args ...string) *exec.Cmd {
 	command := exec.Command(j.binary, args...)

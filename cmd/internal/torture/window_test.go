@@ -10,7 +10,6 @@ import (
 	"math/rand/v2"
 	"os"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 )
@@ -144,8 +143,8 @@ func tortureOutputsOf(t *testing.T, binary string, newJob jobMaker) {
 		k.finish(t, j)
 		var mismatch error
 		for name, lines := range want {
-			got, err := os.ReadFile(j.path(name))
-			mismatch = errors.Join(mismatch, err, differ(name, strings.Fields(string(got)), lines))
+			got, err := j.readOutput(name)
+			mismatch = errors.Join(mismatch, err, differ(name, got, lines))
 		}
 		must(t, mismatch)
 		must(t, os.RemoveAll(j.dir))

@@ -20,7 +20,7 @@ func TestObjects(t *testing.T) {
 	for name, test := range map[string]func(*job){
 		"globs": globs, "paging": paging, "versions": versions, "faults": faults, "overwritten midway": overwrittenMidway,
 		"follow": follow, "options": changedOptions, "latest": latest, "table": table, "folder sink": folderSink, "refusals": refusals,
-		"parquet": parquet,
+		"parquet": parquet, "avro": avroParts,
 	} {
 		t.Run(name, func(t *testing.T) { test(&job{Server: objectstoretest.Start(t, handler), t: t, dir: t.TempDir()}) })
 	}
@@ -167,6 +167,13 @@ func folderSink(j *job) {
 	j.SetFault(nil)
 	j.must(os.RemoveAll(j.dir))
 	j.expect(totals("path: s3://lake/sink/out/odd=*/*.csv"), upTo(6000))
+}
+
+func avroParts(j *job) {
+	j.Put("avro/in.csv", numbers(1, 5000))
+	j.expect(strings.Replace(fmt.Sprintf(copyToLake, "avro"), "format: csv", "format: avro", 1), `[[""]]`)
+	j.must(os.RemoveAll(j.dir))
+	j.expect(totals("path: s3://lake/avro/out/odd=*/*.avro"), upTo(5000))
 }
 
 func refusals(j *job) {

@@ -264,8 +264,14 @@ func TestWhatIsWrittenIsReadBack(t *testing.T) {
 }
 
 func FuzzFile(f *testing.F) {
-	f.Add(container(f, nested, []any{branch, leaf, branch}))
-	f.Add(container(f, nested, []any{branch}, ocf.WithCodec(ocf.SnappyCodec())))
+	for _, file := range [][]byte{container(f, nested, []any{branch, leaf, branch}), container(f, nested, []any{branch}, ocf.WithCodec(ocf.SnappyCodec()))} {
+		f.Add(file)
+		for i := range file {
+			changed := slices.Clone(file)
+			changed[i] ^= 1 << (i % 8)
+			f.Add(changed)
+		}
+	}
 	in := input(f, `max_record_bytes: 64KiB, fields: {id: float, tags: json, s: {type: string, from: "items[0].sku"}, n: {type: time, from: next.id}}`)
 	f.Fuzz(func(t *testing.T, file []byte) {
 		if _, at := read(in, file, format.Cursor{}, true); at.Offset > int64(len(file)) {

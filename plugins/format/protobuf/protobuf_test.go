@@ -264,7 +264,13 @@ func TestASinkRegistersItsSchemaOrOneMadeFromItsFields(t *testing.T) {
 // FuzzMessage checks that whatever both read, we and Google's library read alike.
 func FuzzMessage(f *testing.F) {
 	d := orderType(f)
-	f.Add(encode(f, d, `id: 1 delta: -3 to {floor: 2} stops {} sizes: [1, 2] tags {key: "k"} next {at {} extra {fields {key: "a" value {bool_value: true}}}}`, "to {} cash {}"))
+	seed := encode(f, d, `id: 1 delta: -3 to {floor: 2} stops {} sizes: [1, 2] tags {key: "k"} next {at {} extra {fields {key: "a" value {bool_value: true}}}}`, "to {} cash {}")
+	f.Add(seed)
+	for bit := range 8 * len(seed) {
+		changed := slices.Clone(seed)
+		changed[bit/8] ^= 1 << (bit % 8)
+		f.Add(changed)
+	}
 	in := input(f, order+`fields: {id: int, delta: int, floor: {type: int, from: cash.floor}, sizes: list, to: json, stops: list, k: {type: int, from: tags.k}, next: json}`)
 	f.Fuzz(func(t *testing.T, data []byte) {
 		var raw, clean plugintest.Collector
