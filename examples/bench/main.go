@@ -30,6 +30,7 @@ var measurements = []struct {
 	{"lookups", (*bench).measureLookups}, {"startup", (*bench).measureStartUp}, {liveName, (*bench).measureLive},
 	{updatesName, (*bench).measureUpdates}, {loadName, (*bench).measureLoad},
 	{sessions.name, (*bench).measureSessions}, {intervalJoin.name, (*bench).measureIntervalJoin},
+	{kafkaName, (*bench).measureKafka},
 }
 
 type bench struct {
