@@ -52,36 +52,53 @@ func (a *app) stateListCommand() *cobra.Command {
 	output := choice{options: dump.Formats}
 	command := a.onStored(&cobra.Command{
 		Use:     "list FILE",
-		Short:   "List the states, with their fields and numbers of keys",
+		Short:   "List the states with their fields and numbers of keys, and what operations hold",
 		Example: "  tridentctl state list topology.yaml",
 	}, func(ctx context.Context, s stored) error {
 		view, err := a.openView(ctx, s.plan, s.dir)
 		if err != nil {
 			return err
 		}
-		states, err := view.ListStates(ctx)
-		if err := errors.Join(err, view.Close()); err != nil {
+		states, statesErr := view.ListStates(ctx)
+		operators, operatorsErr := view.Operators()
+		if err := errors.Join(statesErr, operatorsErr, view.Close()); err != nil {
 			return err
 		}
-		schema := tuple.Schema{
-			{Name: "state", Type: tuple.String}, {Name: "keys", Type: tuple.Int},
-			{Name: "key", Type: tuple.String}, {Name: "values", Type: tuple.String},
-		}
-		rows := tuple.NewChunk(schema)
-		for _, state := range states {
-			if state.Err != nil {
-				return state.Err
-			}
-			rows.Columns[0].AppendText([]byte(state.Name))
-			rows.Columns[1].AppendInt(int64(state.Keys))
-			rows.Columns[2].AppendText(describeFields(state.Key))
-			rows.Columns[3].AppendText(describeFields(state.Values))
-			rows.Len++
-		}
+		schema, rows := listing(states, operators)
 		return dump.Write(a.stdout, a.rowFormat(output), schema, dump.Chunk(rows))
 	})
 	addOutputFlag(command, &output, rowFormatUsage)
 	return command
+}
+
+// listing has the column of bytes only if there are operators, since states leave it empty.
+func listing(states []executor.StateInfo, operators []executor.OperatorInfo) (tuple.Schema, *tuple.Chunk) {
+	schema := tuple.Schema{
+		{Name: "state", Type: tuple.String}, {Name: "keys", Type: tuple.Int},
+		{Name: "key", Type: tuple.String}, {Name: "values", Type: tuple.String},
+	}
+	if len(operators) > 0 {
+		schema = append(schema, tuple.Field{Name: "bytes", Type: tuple.Int})
+	}
+	rows := tuple.NewChunk(schema)
+	for _, state := range states {
+		rows.Columns[0].AppendText([]byte(state.Name))
+		rows.Columns[1].AppendInt(int64(state.Keys))
+		rows.Columns[2].AppendText(describeFields(state.Key))
+		rows.Columns[3].AppendText(describeFields(state.Values))
+		for _, column := range rows.Columns[4:] {
+			column.AppendNil()
+		}
+	}
+	for _, operator := range operators {
+		rows.Columns[0].AppendText([]byte(operator.Name))
+		for _, column := range rows.Columns[1:4] {
+			column.AppendNil()
+		}
+		rows.Columns[4].AppendInt(operator.StoredBytes)
+	}
+	rows.Len = len(states) + len(operators)
+	return schema, rows
 }
 
 func describeFields(schema tuple.Schema) []byte {

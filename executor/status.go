@@ -20,10 +20,11 @@ type Summary struct {
 // lists are in the plan's order.
 type Status struct {
 	Summary
-	Groups []GroupStatus // those that commit
-	Spouts []SpoutStatus // theirs
-	States []StateStatus
-	Sinks  []SinkStatus
+	Groups    []GroupStatus // those that commit
+	Spouts    []SpoutStatus // theirs
+	States    []StateStatus
+	Operators []OperatorInfo
+	Sinks     []SinkStatus
 	// Emitted counts the tuples that each node of those groups has passed on.
 	Emitted map[*topology.Node]int64
 	Errors  []RecentError // the last few that were retried, oldest first
@@ -87,6 +88,7 @@ func (e *Engine) Status() Status {
 	}
 	status := e.metrics.status()
 	status.States = e.stateSizes()
+	status.Operators, _ = e.Operators() // it fails only once the engine is closed
 	for _, sink := range e.plan.Sinks {
 		if deliveries, bytes, streams := e.outbox.Pending(sink); streams {
 			status.Sinks = append(status.Sinks, SinkStatus{sink.Name, deliveries, bytes})

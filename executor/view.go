@@ -98,3 +98,31 @@ func (v *View) describeStates(ctx context.Context) (infos []StateInfo) {
 	}
 	return infos
 }
+
+// OperatorInfo describes what an operation such as a window, a join or a dedupe holds from batch to batch.
+type OperatorInfo struct {
+	Name string // as in `stream "totals", window`
+	// StoredBytes includes rows that it has given up, until the store is compacted.
+	StoredBytes int64
+	MemoryBytes int64 // 0 unless the view is a run's
+}
+
+// Operators describes the operations that hold something, in the order of the plan.
+func (v *View) Operators() (infos []OperatorInfo, err error) {
+	var nodes []*topology.Node
+	for _, group := range v.plan.Groups {
+		for _, n := range group.Nodes {
+			if n.Stored != nil && n.Stored.ID.Kind == "stream" {
+				nodes = append(nodes, n)
+			}
+		}
+	}
+	if len(nodes) == 0 {
+		return nil, nil
+	}
+	footprints, err := v.catalog.Footprints(nodes)
+	for i, f := range footprints {
+		infos = append(infos, OperatorInfo{nodes[i].Stored.ID.String(), f.StoredBytes, f.MemoryBytes})
+	}
+	return infos, err
+}

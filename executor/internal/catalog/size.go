@@ -1,10 +1,12 @@
 package catalog
 
 import (
+	"slices"
 	"sync"
 	"time"
 
 	"tridentctl/executor/internal/state"
+	"tridentctl/topology"
 )
 
 // sizeInterval is how often a size is measured if that takes a pass over a sample.
@@ -63,4 +65,31 @@ func (c *Catalog) sample(t *Table) (Size, error) {
 	files := snapshot.Table(t.Name)
 	keys, exact, err := state.NewKeyedReader(t.layout, files).EstimateLen()
 	return Size{Keys: keys, Estimated: !exact, Bytes: files.Bytes()}, err
+}
+
+// Footprint is the room that a table takes.
+type Footprint struct {
+	// StoredBytes includes what has been replaced or given up, until the store is compacted.
+	StoredBytes int64
+	MemoryBytes int64 // as of its last commit
+}
+
+// Footprints returns those of the tables of some nodes. It never waits for a batch.
+func (c *Catalog) Footprints(nodes []*topology.Node) ([]Footprint, error) {
+	snapshot, release, err := c.Snapshot()
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+	footprints := make([]Footprint, len(nodes))
+	for i, n := range nodes {
+		name := n.Stored.ID.String()
+		if snapshot != nil {
+			footprints[i].StoredBytes = snapshot.StoredBytes(name)
+		}
+		if at := slices.IndexFunc(c.tables, func(t *Table) bool { return t.Name == name }); at >= 0 {
+			footprints[i].MemoryBytes = c.tables[at].account.Bytes()
+		}
+	}
+	return footprints, nil
 }

@@ -12,6 +12,7 @@ import (
 // until it is closed.
 type Snapshot struct {
 	tables map[string]*TableSnapshot // those that hold something
+	sizes  map[string]int64          // of their sorted files
 	close  func()
 }
 
@@ -26,10 +27,11 @@ func (s *Store) Snapshot() (*Snapshot, error) {
 }
 
 func newSnapshot(all *tables, scratch *scratch, release func()) *Snapshot {
-	s := &Snapshot{tables: map[string]*TableSnapshot{}}
+	s := &Snapshot{tables: map[string]*TableSnapshot{}, sizes: map[string]int64{}}
 	for name, t := range all.durable {
 		if !t.isEmpty() {
 			s.tables[name] = &TableSnapshot{t.durableVersion, 0, t.shards(), t.view(scratch), func() {}}
+			s.sizes[name] = sizeOf(t.files)
 		}
 	}
 	s.close = sync.OnceFunc(func() {
@@ -43,6 +45,20 @@ func newSnapshot(all *tables, scratch *scratch, release func()) *Snapshot {
 
 // Has reports whether anything is stored under a name.
 func (s *Snapshot) Has(name string) bool { return s.tables[name] != nil }
+
+// StoredBytes returns the size of a table's sorted files and of its parts in the log. It needs no merger.
+func (s *Snapshot) StoredBytes(name string) int64 {
+	size := s.sizes[name]
+	seen := map[part]bool{} // one part may be in several shards
+	for _, parts := range s.Table(name).view.tail {
+		for _, p := range parts {
+			if !seen[p] && p.file.kind != partsFile {
+				size, seen[p] = size+p.length, true
+			}
+		}
+	}
+	return size
+}
 
 // Table returns a table, which is empty if nothing is stored under the name. It lasts as
 // long as the Snapshot, and closing it does nothing.
