@@ -3,6 +3,7 @@ package aggregate
 import (
 	"bytes"
 	"encoding/binary"
+	"iter"
 	"slices"
 
 	"tridentctl/plugins/multiset"
@@ -39,14 +40,16 @@ func (a *distinctCounter) EachMember(g uint32, visit func([]byte, int64) bool) {
 	}
 }
 
-func (a *distinctCounter) AddMember(g uint32, member []byte, _ int64) error {
-	switch {
-	case a.hasKeys() && len(member) > 0:
-		a.insertKey(g, member)
-	case !a.hasKeys() && len(member) == 8:
-		a.insert(g, binary.BigEndian.Uint64(member), nil)
-	default:
-		return tuple.ErrMalformed
+func (a *distinctCounter) Fill(g uint32, members iter.Seq2[[]byte, int64]) error {
+	for member := range members {
+		switch {
+		case a.hasKeys() && len(member) > 0:
+			a.insertKey(g, member)
+		case !a.hasKeys() && len(member) == 8:
+			a.insert(g, binary.BigEndian.Uint64(member), nil)
+		default:
+			return tuple.ErrMalformed
+		}
 	}
 	return nil
 }
@@ -64,10 +67,12 @@ func (a *collector) EachMember(g uint32, visit func([]byte, int64) bool) {
 	}
 }
 
-func (a *collector) AddMember(g uint32, member []byte, _ int64) error {
-	_, err := a.values.DecodeValue(member)
-	if err == nil {
+func (a *collector) Fill(g uint32, members iter.Seq2[[]byte, int64]) error {
+	for member := range members {
+		if _, err := a.values.DecodeValue(member); err != nil {
+			return err
+		}
 		a.link(g)
 	}
-	return err
+	return nil
 }

@@ -1,5 +1,7 @@
 package multiset
 
+import "iter"
+
 // Holder is a plugins.Accumulator whose running values are collections of members. The engine can
 // keep a large collection on disk, and add to it there without loading it.
 type Holder interface {
@@ -9,8 +11,8 @@ type Holder interface {
 	// EachMember lends visit a group's members until it returns false. They come in rising order,
 	// or for a List in their own. The bytes are stored, so they must not change between versions.
 	EachMember(group uint32, visit func(member []byte, count int64) bool)
-	// AddMember adds one that EachMember gave.
-	AddMember(group uint32, member []byte, count int64) error
+	// Fill gives an empty group its members, which come as EachMember gives them.
+	Fill(group uint32, members iter.Seq2[[]byte, int64]) error
 }
 
 // Summary says how a Holder's result follows from its members.

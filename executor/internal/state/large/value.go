@@ -75,12 +75,10 @@ func (v *value) each(trees btree.Set, visit func(member []byte, count int64) boo
 	return trees.Each(visit)
 }
 
-// load adds every member to a group.
-func (v *value) load(into holder, group uint32) (err error) {
-	readErr := v.each(v.trees, func(member []byte, count int64) bool {
-		err = into.AddMember(group, member, count)
-		return err == nil
-	})
+// load gives an empty group every member.
+func (v *value) load(into holder, group uint32) error {
+	var readErr error
+	err := into.Fill(group, func(yield func([]byte, int64) bool) { readErr = v.each(v.trees, yield) })
 	return cmp.Or(readErr, err)
 }
 
@@ -103,7 +101,7 @@ func (v *value) result(out *tuple.Vector, newHolder func() holder) error {
 	return nil
 }
 
-// loadRanked adds to a group the one member that gives the result, if there is any.
+// loadRanked gives an empty group the one member that gives the result, if there is any.
 func (v *value) loadRanked(into holder, group uint32) error {
 	total, err := v.trees.Total()
 	if total <= 0 || err != nil {
@@ -121,7 +119,7 @@ func (v *value) loadRanked(into holder, group uint32) error {
 	if err != nil {
 		return err
 	}
-	return into.AddMember(group, found, 1)
+	return into.Fill(group, func(yield func([]byte, int64) bool) { yield(found, 1) })
 }
 
 // countDistinct looks up, in the trees that have been counted, only the members of the others.
