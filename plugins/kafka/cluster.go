@@ -81,10 +81,10 @@ func checkBroker(at config.Value, address string) {
 	}
 }
 
-var topicName = regexp.MustCompile(`^[a-zA-Z0-9._-]{1,249}$`)
+var topicName = regexp.MustCompile(`^[a-zA-Z0-9._-]+$`)
 
 func checkTopic(at config.Value, name string) {
-	if !topicName.MatchString(name) || name == "." || name == ".." {
+	if !topicName.MatchString(name) || len(name) > 249 || name == "." || name == ".." {
 		at.Errorf("%q cannot name a topic: a name is 1 to 249 ASCII letters, digits, dots, hyphens and underscores", name)
 	}
 }
