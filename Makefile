@@ -1,5 +1,6 @@
 GO       ?= go
 KILLS    ?= 10000
+TAKEOVERS ?= 100
 SEED     ?= 1
 FUZZTIME ?= 30s
 # Flags for the benchmark, such as BENCH='-scale 0.1 -only wordcount'.
@@ -9,9 +10,9 @@ RACED     := ./...
 PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
 # The packages that have integration tests.
-INTEGRATED = $(sort $(dir $(shell grep -rl --include '*_test.go' '^//go:build.*integration' .)))
+INTEGRATED = $(sort $(dir $(shell grep -rl --include '*_test.go' '^//go:build integration' .)))
 
-.PHONY: build test test-race test-integration test-flink vet lint cross bench torture fuzz release reference
+.PHONY: build test test-race test-integration test-flink vet lint cross bench torture torture-replica fuzz release reference
 
 build:
 	CGO_ENABLED=0 $(GO) build -o bin/tridentctl .
@@ -49,6 +50,10 @@ bench: build
 
 torture:
 	$(GO) test -tags torture -count 1 -timeout 0 -v ./cmd/internal/torture -kills $(KILLS) -seed $(SEED)
+
+# Needs PostgreSQL, SeaweedFS, JDK 17 and Maven.
+torture-replica:
+	$(GO) test -tags torture,integration -count 1 -timeout 0 -v -run Replica ./cmd/internal/torture -takeovers $(TAKEOVERS) -seed $(SEED)
 
 fuzz:
 	@set -e; for package in $$($(GO) list ./...); do \

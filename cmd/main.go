@@ -42,6 +42,7 @@ type app struct {
 	configFile  string
 	stateDir    string
 	memory      size
+	replica     replicaURL
 	assignments assignments
 	logging
 

@@ -26,11 +26,14 @@ func (a *app) queryCommand() *cobra.Command {
 		ValidArgsFunction: a.completeFile(functionNames),
 		RunE: func(command *cobra.Command, args []string) error {
 			return a.withStored(args[0], func(plan *topology.Plan, stateDir string) error {
-				return a.query(command.Context(), plan, stateDir, args[1], strings.Join(args[2:], ""))
+				return a.readStored(command.Context(), stored{plan: plan, dir: stateDir}, func(ctx context.Context, s stored) error {
+					return a.query(ctx, plan, s.dir, args[1], strings.Join(args[2:], ""))
+				})
 			})
 		},
 	}
 	a.addMemoryFlag(command)
+	a.addReplicaFlag(command)
 	return command
 }
 

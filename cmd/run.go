@@ -29,6 +29,8 @@ type run struct {
 	dump             string
 	dumpOptions      dumpOptions
 	onCluster        clusterOptions
+	standby          bool
+	lease            time.Duration
 
 	address server.Address
 	monitor *monitor.Monitor
@@ -47,6 +49,7 @@ exits at once; the next run then resumes from the last commit.`,
   tridentctl run topology.yaml --ephemeral --dump counts --sort count --descending --limit 10
   tridentctl run topology.yaml --set DATA=/var/log/app --drain
   tridentctl run topology.yaml --listen :3774
+  tridentctl run topology.yaml --replica s3://jobs/wordcount --standby
   tridentctl run topology.yaml --engine flink --cluster http://localhost:8081`,
 		Args:              expect,
 		ValidArgsFunction: a.completeFile(nil),
@@ -67,6 +70,7 @@ exits at once; the next run then resumes from the last commit.`,
 	flags.DurationVar(&r.stuckAfter, "stuck-after", time.Minute, "fail /healthz once no batch has got through for this `TIME`")
 	flags.StringVar(&r.dump, "dump", "", "print this `STATE` at the end, as state dump does")
 	a.addMemoryFlag(command)
+	r.addReplicaFlags(command)
 	r.dumpOptions.addFlags(command)
 	r.onCluster.addFlags(command)
 	completeFlag(command, "dump", a.completeFromPlan(func(plan *topology.Plan, _ []string) []string { return stateNames(plan) }))
@@ -82,6 +86,9 @@ func (r *run) checkFlags(command *cobra.Command) (err error) {
 		if r.dump == "" && command.Flags().Changed(name) {
 			return usagef("--%s applies to --dump STATE, which is missing", name)
 		}
+	}
+	if err := r.checkReplicaFlags(command); err != nil {
+		return err
 	}
 	if r.stuckAfter <= 0 {
 		return usagef("--stuck-after must be longer than 0")
@@ -120,6 +127,7 @@ func (r *run) execute(ctx context.Context) error {
 	}
 	if !r.ephemeral {
 		options.StateDir = r.stateDirFor(r.path, plan)
+		options.Replica, options.Standby, options.Lease = r.replica.url, r.standby, r.lease
 	}
 	engine, err := executor.Open(ctx, plan, options)
 	if ctx.Err() != nil && errors.Is(err, context.Canceled) {

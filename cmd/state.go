@@ -1,6 +1,7 @@
 package cmd
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -35,11 +36,17 @@ func (a *app) stateCommand() *cobra.Command {
 	}, a.stateListCommand(), a.stateDumpCommand(), a.stateGetCommand(), a.stateVerifyCommand(), a.stateBackupCommand(), a.stateResetCommand())
 }
 
-// onStored completes a command whose first argument is a topology file.
-func (a *app) onStored(command *cobra.Command, run func(context.Context, stored) error) *cobra.Command {
+// onStored completes a command that reads the last commit of the topology in its first argument.
+func (a *app) onStored(command *cobra.Command, read func(context.Context, stored) error) *cobra.Command {
+	return a.onStateFolder(command, func(ctx context.Context, s stored) error { return a.readStored(ctx, s, read) })
+}
+
+// onStateFolder is onStored for a command that deals with --replica itself.
+func (a *app) onStateFolder(command *cobra.Command, run func(context.Context, stored) error) *cobra.Command {
 	command.Args = expect
 	command.ValidArgsFunction = a.completeFile(nil)
 	a.addMemoryFlag(command)
+	a.addReplicaFlag(command)
 	command.RunE = func(command *cobra.Command, args []string) error {
 		return a.withStored(args[0], func(plan *topology.Plan, dir string) error {
 			return run(command.Context(), stored{plan, dir, args[1:]})
@@ -165,17 +172,23 @@ func (a *app) stateGetCommand() *cobra.Command {
 }
 
 func (a *app) stateVerifyCommand() *cobra.Command {
-	return a.onStored(&cobra.Command{
-		Use:     "verify FILE",
-		Short:   "Check every stored byte against its checksum",
-		Example: "  tridentctl state verify topology.yaml",
-	}, func(_ context.Context, s stored) error {
+	verify := func(_ context.Context, s stored) error {
 		report, err := executor.Verify(s.dir)
 		if err != nil {
 			return err
 		}
 		_, err = fmt.Fprintln(a.stdout, strings.TrimSpace(report.String()))
 		return err
+	}
+	return a.onStateFolder(&cobra.Command{
+		Use:     "verify FILE",
+		Short:   "Check every stored byte against its checksum",
+		Example: "  tridentctl state verify topology.yaml",
+	}, func(ctx context.Context, s stored) error {
+		if a.replica.url != "" {
+			s.dir = "" // It is the replica's bytes that are in question.
+		}
+		return a.readStored(ctx, s, verify)
 	})
 }
 
@@ -192,7 +205,7 @@ func (a *app) stateBackupCommand() *cobra.Command {
 		if err := executor.Backup(s.dir, s.args[0]); err != nil {
 			return err
 		}
-		a.stderr.Say("Backed up %s; open the copy with --state-dir %s", terminal.Escape(s.dir), terminal.ShellWord(s.args[0]))
+		a.stderr.Say("Backed up %s; open the copy with --state-dir %s", terminal.Escape(cmp.Or(a.replica.url, s.dir)), terminal.ShellWord(s.args[0]))
 		return nil
 	})
 	command.ValidArgsFunction = nil // both arguments are paths
@@ -200,22 +213,35 @@ func (a *app) stateBackupCommand() *cobra.Command {
 }
 
 func (a *app) stateResetCommand() *cobra.Command {
-	return a.onStored(&cobra.Command{
+	return a.onStateFolder(&cobra.Command{
 		Use:   "reset FILE",
 		Short: "Forget all state and positions, so the next run starts over",
 		Long: "Forget all state and positions, so the next run starts over. What sinks have written is left alone. A replication slot that a run created is dropped.\n\n" +
 			"Results whose input can no longer be read are lost for good, as with deleted files, expired Kafka records, " +
 			"stdin and HTTP requests. So is output that a sink has not yet taken. Use `state backup` first if in doubt.",
 		Example: "  tridentctl state reset topology.yaml",
-	}, func(ctx context.Context, s stored) error {
-		if _, err := os.Stat(s.dir); errors.Is(err, fs.ErrNotExist) {
-			a.stderr.Say("Nothing is stored in %s, so there is nothing to reset.", terminal.Escape(s.dir))
-			return nil
-		}
-		if err := executor.ResetWithSpouts(ctx, s.plan, s.dir, a.log); err != nil {
+	}, a.resetState)
+}
+
+func (a *app) resetState(ctx context.Context, s stored) error {
+	const outcome = "the next run reads its input from the start, as far as that input still exists."
+	if a.replica.url != "" {
+		if err := executor.ResetWithReplica(ctx, s.plan, executor.Options{StateDir: s.dir, Replica: a.replica.url, Log: a.log}); err != nil {
 			return err
 		}
-		a.stderr.Say("Reset %s; the next run reads its input from the start, as far as that input still exists.", terminal.Escape(s.dir))
+		a.stderr.Say("Reset %s and its replica %s; %s", terminal.Escape(s.dir), terminal.Escape(a.replica.url), outcome)
 		return nil
-	})
+	}
+	if _, err := os.Stat(s.dir); errors.Is(err, fs.ErrNotExist) {
+		a.stderr.Say("Nothing is stored in %s, so there is nothing to reset.", terminal.Escape(s.dir))
+		return nil
+	}
+	if url, _ := executor.ReplicaOf(s.dir); url != "" { // A damaged link must not keep a folder from being reset.
+		return fmt.Errorf("the next run would restore %s from its replica; to reset both, add --replica %s", s.dir, terminal.ShellWord(url))
+	}
+	if err := executor.ResetWithSpouts(ctx, s.plan, s.dir, a.log); err != nil {
+		return err
+	}
+	a.stderr.Say("Reset %s; %s", terminal.Escape(s.dir), outcome)
+	return nil
 }

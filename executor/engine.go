@@ -20,6 +20,7 @@ import (
 	"tridentctl/executor/internal/checkpoint"
 	"tridentctl/executor/internal/memory"
 	"tridentctl/executor/internal/pipeline"
+	"tridentctl/executor/internal/replica"
 	"tridentctl/executor/internal/sink"
 	"tridentctl/executor/internal/store/vfs"
 	"tridentctl/executor/internal/supervise"
@@ -32,6 +33,13 @@ type Options struct {
 	// Memory is the budget in bytes, or 0 for DefaultMemory. Batches shrink to fit it, and
 	// state beyond it stays on disk. A run under less than LeastMemory works, but exceeds it.
 	Memory int64
+	// Replica is a folder or an s3:// URL with a copy of the store, or empty. A commit ends once
+	// the copy has it, and a state folder that is behind or missing is restored from there.
+	Replica string
+	// Standby makes Open follow a run that holds the replica's lease, and return on taking over.
+	Standby bool
+	// Lease is how long this run may be silent before another takes over, or 0 for DefaultLease.
+	Lease time.Duration
 	// Drain ends the run once every spout has caught up, leaving windows open.
 	Drain  bool
 	Stdin  io.Reader
@@ -67,6 +75,7 @@ type Engine struct {
 
 	programs []*pipeline.Program // of the groups that commit
 	log      *checkpoint.Log
+	replica  *replica.Writer // or nil
 	outbox   *sink.Outbox
 	reports  []*sink.Report
 	groups   []*batch.Group
@@ -128,6 +137,9 @@ func (e *Engine) Close() error {
 	e.supervisor.Close()
 	if closeErr := e.catalog.Close(e.endedByItself); !errors.Is(e.supervisor.Err(), closeErr) {
 		err = errors.Join(err, closeErr)
+	}
+	if e.replica != nil {
+		e.replica.Close()
 	}
 	return err
 }

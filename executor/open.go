@@ -84,8 +84,16 @@ func (e *Engine) recoverLog(ctx context.Context) (err error) {
 	e.catalog.SetSegmentBytes(e.options.segmentBytes)
 	if e.options.StateDir == "" {
 		e.log, err = e.catalog.OpenEphemeral(slices.ContainsFunc(e.programs, (*pipeline.Program).MayFailLate))
-	} else {
-		e.log, err = e.catalog.Open(ctx, e.options.fs, e.options.StateDir)
+		return err
+	}
+	copied, err := e.joinReplica(ctx)
+	if err != nil {
+		return err
+	}
+	defer e.stopRetryingWith(ctx)()
+	e.log, err = e.catalog.Open(ctx, e.options.fs, e.options.StateDir, copied)
+	if err != nil && ctx.Err() != nil {
+		return ctx.Err()
 	}
 	return err
 }
@@ -94,7 +102,7 @@ func (e *Engine) recoverLog(ctx context.Context) (err error) {
 func (e *Engine) addSinks() {
 	config := sink.Config{
 		Plan: e.plan, Log: e.log, Supervisor: e.supervisor, Stdout: e.options.Stdout, Ephemeral: e.options.StateDir == "",
-		BufferBytes: e.budget.BufferBytes(), Rejected: e.metrics.rejectedBySink, Compact: e.catalog.CompactIfDue,
+		Replicated: e.replica != nil, BufferBytes: e.budget.BufferBytes(), Rejected: e.metrics.rejectedBySink, Compact: e.catalog.CompactIfDue,
 	}
 	e.outbox = sink.NewOutbox(config)
 	signatures := e.log.Signatures()

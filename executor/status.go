@@ -28,6 +28,8 @@ type Status struct {
 	// Emitted counts the tuples that each node of those groups has passed on.
 	Emitted map[*topology.Node]int64
 	Errors  []RecentError // the last few that were retried, oldest first
+	// ReplicaWaitingSince is when the oldest request that the replica has yet to answer began, or zero.
+	ReplicaWaitingSince time.Time
 }
 
 // GroupStatus is how a batch group is doing.
@@ -87,6 +89,9 @@ func (e *Engine) Status() Status {
 		g.MeasureLag()
 	}
 	status := e.metrics.status()
+	if e.replica != nil {
+		status.ReplicaWaitingSince = e.replica.WaitingSince()
+	}
 	status.States = e.stateSizes()
 	status.Operators, _ = e.Operators() // it fails only once the engine is closed
 	for _, sink := range e.plan.Sinks {

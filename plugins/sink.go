@@ -72,8 +72,12 @@ type SinkEnv struct {
 	// is. Rejecting the same row of a delivery again, after a retry or a crash, makes
 	// no second dead letter. Row is any number that tells a delivery's rows apart.
 	Reject func(row int, bad *BadRecord) error
-	Stdout io.Writer
-	Log    *slog.Logger
+	// Confirm is set if the run has a replica, and so may be replaced while it is paused. It then
+	// fails. It is called before each Deliver and Flush, and a writer may call it between its own steps.
+	// The run that this one replaced may still finish a delivery that is in Owed or came before.
+	Confirm func() error
+	Stdout  io.Writer
+	Log     *slog.Logger
 }
 
 // Delivery is one batch's output for one sink.

@@ -82,6 +82,11 @@ func (w *writer) prepare(ctx context.Context, p *producer, isStart bool) (_ mark
 		return markerLog{}, err
 	}
 	p.partitions = append(p.partitions, markers)
+	if confirm := w.env.Confirm; confirm != nil { // or a run that has been replaced would fence its successor
+		if err := confirm(); err != nil {
+			return markerLog{}, err
+		}
+	}
 	if err := w.fence(ctx, p); err != nil {
 		return markerLog{}, fmt.Errorf("transactional id %q: %w", p.TransactionalID, err)
 	}

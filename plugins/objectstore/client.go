@@ -131,6 +131,19 @@ func (c *Client) ReadRange(ctx context.Context, o Object, p []byte, offset int64
 	return explain("read", o.URL, err)
 }
 
+// Get copies the current version of an object, up to a limit, and returns that version.
+func (c *Client) Get(ctx context.Context, u URL, limit int64, to io.Writer) (version string, err error) {
+	ctx, cancel := withTimeout(ctx, limit)
+	defer cancel()
+	answer, err := c.api.GetObject(ctx, &s3.GetObjectInput{Bucket: &u.Bucket, Key: &u.Key})
+	if err != nil {
+		return "", explain("read", u, err)
+	}
+	defer answer.Body.Close() //nolint:errcheck // reading reports what matters
+	_, err = io.Copy(to, io.LimitReader(answer.Body, limit))
+	return unquoted(answer.ETag), explain("read", u, err)
+}
+
 // Condition is what must hold of an object for a write to replace it. The zero value is no condition.
 type Condition struct {
 	Absent  bool

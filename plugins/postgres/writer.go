@@ -22,6 +22,7 @@ type writer struct {
 	markers string // their table, quoted
 	last    mark   // of the last delivery that was handed back
 	arrived uint64 // the number of the last delivery that Open found in the table
+	begin   string // starts a transaction
 	buffer  []byte
 }
 
@@ -34,7 +35,10 @@ func (s *sink) Open(ctx context.Context, env plugins.SinkEnv) (plugins.SinkWrite
 	if err != nil {
 		return nil, err
 	}
-	w := &writer{sink: s, env: env, pool: pool, last: last}
+	w := &writer{sink: s, env: env, pool: pool, last: last, begin: begin}
+	if env.Confirm != nil {
+		w.endReplacedRun(ctx)
+	}
 	err = w.transact(ctx, func(tx pgx.Tx) error {
 		ctx, cancel := context.WithTimeout(ctx, s.timeout)
 		defer cancel()
@@ -56,7 +60,7 @@ const begin = `BEGIN ISOLATION LEVEL READ COMMITTED;
 func (w *writer) transact(ctx context.Context, work func(pgx.Tx) error) error {
 	var tx pgx.Tx
 	err := w.withTimeout(ctx, func(ctx context.Context) (err error) {
-		tx, err = w.pool.BeginTx(ctx, pgx.TxOptions{BeginQuery: begin})
+		tx, err = w.pool.BeginTx(ctx, pgx.TxOptions{BeginQuery: w.begin})
 		return err
 	})
 	if err != nil {

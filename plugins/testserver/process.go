@@ -86,9 +86,12 @@ func (p *Process) Wait() error {
 // Stop sends a signal, and then is like Wait.
 func (p *Process) Stop(signal syscall.Signal) error {
 	p.t.Helper()
-	_ = p.command.Process.Signal(signal) // fails if it has ended
+	p.Signal(signal)
 	return p.Wait()
 }
+
+// Signal sends one, unless the program has ended.
+func (p *Process) Signal(signal syscall.Signal) { _ = p.command.Process.Signal(signal) }
 
 // Kill ends the program without warning.
 func (p *Process) Kill() { _ = p.Stop(syscall.SIGKILL) }

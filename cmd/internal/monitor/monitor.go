@@ -63,7 +63,13 @@ func (m *Monitor) read() reading {
 // Health returns an error while commits are stuck. It tells nothing of the data or the cause.
 func (m *Monitor) Health() error { return m.health(m.read()) }
 
+// replicaPatience is how long a replica may leave a request unanswered while the run counts as healthy.
+const replicaPatience = 3 * time.Second
+
 func (m *Monitor) health(r reading) error {
+	if waited := r.at.Sub(r.ReplicaWaitingSince); !r.ReplicaWaitingSince.IsZero() && waited >= min(m.stuckAfter, replicaPatience) {
+		return fmt.Errorf("the replica has been out of reach for %v", waited.Round(time.Second))
+	}
 	for _, g := range r.Groups {
 		if waited := r.waited(g); waited >= m.stuckAfter {
 			return fmt.Errorf("%s has got no batch through for %v", g.ID, waited.Round(time.Second))

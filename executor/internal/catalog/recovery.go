@@ -23,9 +23,10 @@ func (e *SignatureError) Error() string {
 }
 
 // Open takes the store in a folder for a run, and returns its log. The tables stay empty until Restore.
-func (c *Catalog) Open(ctx context.Context, fs vfs.FS, dir string) (*checkpoint.Log, error) {
+func (c *Catalog) Open(ctx context.Context, fs vfs.FS, dir string, replica store.Replica) (*checkpoint.Log, error) {
 	metadata := checkpoint.NewMetadata()
 	options := c.storeOptions(ctx, metadata, true)
+	options.Replica = replica
 	options.Migrating = func(bytes int64) {
 		c.logger.Warn(fmt.Sprintf("upgrading the state folder %s to store format 2, which earlier releases cannot read; "+
 			"this needs up to %d MiB of free disk, and is safe to interrupt", dir, bytes>>20))

@@ -25,6 +25,7 @@ type Config struct {
 	Supervisor *supervise.Supervisor
 	Stdout     io.Writer
 	Ephemeral  bool // no later run will deliver what this one leaves
+	Replicated bool // another run may take over at any time
 	// BufferBytes is the memory that each sink may use.
 	BufferBytes int
 	// Rejected is told of each row that a destination refused and on_error dealt with.
@@ -136,6 +137,22 @@ func (o *Outbox) Close() {
 	if last != nil {
 		last.close()
 	}
+}
+
+// retry calls try until it succeeds or fails for good, but not once another run has taken over.
+func (c Config) retry(ctx context.Context, sink *topology.Sink, try func() error) error {
+	return c.Supervisor.Retry(ctx, label(sink), func() error {
+		if err := c.confirm(); err != nil {
+			return err
+		}
+		return try()
+	})
+}
+
+func (c Config) confirm() error {
+	err := c.Log.Store().Confirm()
+	c.Supervisor.Fail(err) // it is the store's fault, so it is reported without the sink's name
+	return err
 }
 
 // leavePending deals with output that a sink had not taken when the run stopped.

@@ -71,7 +71,7 @@ func (r *Report) write(ctx context.Context) error {
 	if r.table.IsStale() {
 		return nil // the batch that works it out again asks for another write
 	}
-	err := r.config.Supervisor.Retry(ctx, label(r.step.Sink), func() error { return r.replace(context.WithoutCancel(ctx)) })
+	err := r.config.retry(ctx, r.step.Sink, func() error { return r.replace(context.WithoutCancel(ctx)) })
 	if ctx.Err() != nil && errors.Is(err, context.Canceled) {
 		err = r.config.leavePending(r.step.Sink)
 	}

@@ -78,7 +78,10 @@ func (w *writer) open(ctx context.Context) (destination plugins.SinkWriter, err 
 		Buffered: stored.Buffered, BufferBytes: o.BufferBytes,
 		Owed: stored.Pending, Reject: w.reject, Stdout: o.Stdout, Log: o.Supervisor.Log,
 	}
-	err = o.Supervisor.Retry(ctx, label(w.sink), func() (err error) {
+	if o.Replicated {
+		env.Confirm = o.confirm
+	}
+	err = o.retry(ctx, w.sink, func() (err error) {
 		destination, err = w.sink.Plugin.(plugins.StreamSink).Open(ctx, env)
 		return err
 	})
@@ -93,7 +96,12 @@ func (w *writer) open(ctx context.Context) (destination plugins.SinkWriter, err 
 func (w *writer) run(ctx context.Context, destination plugins.SinkWriter) (err error) {
 	defer w.stop()
 	// The run must fail before stop completes the waiting batches, or more would start.
-	defer func() { w.outbox.Supervisor.Fail(err) }()
+	defer func() {
+		if err != nil && w.outbox.Replicated {
+			_ = w.outbox.confirm() // A run that has taken over is the likeliest cause of a conflict.
+		}
+		w.outbox.Supervisor.Fail(err)
+	}()
 	for ended := false; !ended && err == nil; {
 		var d *pendingDelivery
 		if d, ended = w.next(flushDue(destination)); d == nil {
@@ -141,7 +149,7 @@ func (w *writer) deliver(ctx context.Context, destination plugins.SinkWriter, d 
 	var receipt []byte
 	supervisor := w.outbox.Supervisor
 	w.current = d.Number
-	err := supervisor.Retry(ctx, label(w.sink), func() (err error) {
+	err := w.outbox.retry(ctx, w.sink, func() (err error) {
 		receipt, err = destination.Deliver(supervisor.Grace, d.Delivery)
 		return err
 	})
@@ -180,7 +188,7 @@ func (w *writer) flush(ctx context.Context, destination plugins.SinkWriter) erro
 		return nil
 	}
 	supervisor := w.outbox.Supervisor
-	if err := supervisor.Retry(ctx, label(w.sink), func() error { return buffering.Flush(supervisor.Grace) }); err != nil {
+	if err := w.outbox.retry(ctx, w.sink, func() error { return buffering.Flush(supervisor.Grace) }); err != nil {
 		return err
 	}
 	if stored := w.outbox.Log.Sink(w.sink.Name); stored.Buffered {

@@ -92,7 +92,9 @@ func (s *Store) startCompaction(checkpoint Checkpoint) {
 
 // rotate makes all that the checkpoint covers durable, and starts the segment after it.
 func (s *Store) rotate() error {
-	if err := s.syncLog(); err != nil {
+	sealed := newCommit()
+	s.syncLog(sealed)
+	if err := sealed.Wait(); err != nil {
 		return err
 	}
 	s.manifestMu.Lock()

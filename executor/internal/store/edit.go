@@ -46,6 +46,7 @@ func (s *Store) applyEdit(change func(*edit)) (unlisted []string, previous *file
 	}
 	previous = s.show(e)
 	s.startMerges()
+	s.wakeReplication()
 	listed := e.manifest.entries()
 	for _, old := range candidates {
 		if !slices.ContainsFunc(listed, func(e entry) bool { return e.name() == old.name() }) {

@@ -17,11 +17,16 @@ type openFile struct {
 	path   string
 	sorted *sstable.File // if it is a sorted file
 	sets   atomic.Int32
+	// releaseCopy is set if the replica was given the file ahead of its listing.
+	releaseCopy func()
 
 	merging bool // changed under both of the store's locks
 }
 
 func (f *openFile) close() {
+	if f.releaseCopy != nil {
+		f.releaseCopy()
+	}
 	if f.sorted != nil {
 		_ = f.sorted.Close() // synced, or not wanted
 	} else {
@@ -166,6 +171,9 @@ func (s *Store) writeSorted(kind fileKind, progress func(written int), write fun
 	}
 	if err == nil && len(f.sorted.Runs) > 0 {
 		f.length, err = f.sorted.Size, f.file.Sync()
+		if err == nil {
+			err = s.upload(f)
+		}
 		if err == nil {
 			return f, nil
 		}

@@ -22,7 +22,7 @@ const (
 )
 
 // dataName matches segments, snapshots and sorted files. The folder may hold the user's files too.
-var dataName = regexp.MustCompile(`^store-\d{12}\.(log|sorted|snapshot|snapshot\.tmp)$`)
+var dataName = regexp.MustCompile(`^store-\d{12}\.(log|sorted|snapshot)(\.tmp)?$`)
 
 // folder is a state folder on some filesystem.
 type folder struct {

@@ -28,6 +28,8 @@ type Options struct {
 	// Migrating is told, before a store of an older format is changed, how many more bytes
 	// of disk that may take.
 	Migrating func(bytes int64)
+	// Replica, unless it is nil, has each synced record before its commit ends.
+	Replica Replica
 }
 
 // Open takes the store in dir for writing, creating it if need be. It reads the log and
@@ -39,6 +41,7 @@ func Open(fs vfs.FS, dir string, options Options) (*Store, error) {
 	s := &Store{
 		folder: folder{fs, dir}, options: options, scratch: newScratch(options), tables: newTables(),
 		wake: make(chan struct{}, 1), stopped: make(chan struct{}),
+		replication: replication{wake: make(chan struct{}, 1)},
 	}
 	s.progress.L = &s.mu
 	var err error
@@ -46,6 +49,9 @@ func Open(fs vfs.FS, dir string, options Options) (*Store, error) {
 		return nil, err
 	}
 	if err := s.load(); err != nil {
+		return nil, errors.Join(err, s.release())
+	}
+	if err := s.startReplication(); err != nil {
 		return nil, errors.Join(err, s.release())
 	}
 	s.id = s.manifest.idText()

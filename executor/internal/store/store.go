@@ -33,13 +33,14 @@ type Store struct {
 	segment  *openFile
 	unsynced []change
 
-	wake       chan struct{}
-	stopped    chan struct{}
-	closing    atomic.Bool
-	closeOnce  sync.Once
-	closeErr   error
-	lastSorted atomic.Uint64
-	closers    sync.WaitGroup // of files that are no longer needed
+	wake        chan struct{}
+	stopped     chan struct{}
+	closing     atomic.Bool
+	closeOnce   sync.Once
+	closeErr    error
+	lastSorted  atomic.Uint64
+	replication replication
+	closers     sync.WaitGroup // of files that are no longer needed
 
 	// manifestMu is held while the set of files changes. It is taken before mu.
 	manifestMu sync.Mutex
@@ -179,7 +180,9 @@ func (s *Store) failLocked(err error) error {
 		return s.failure
 	}
 	s.failure = fmt.Errorf("cannot store state in %s: %w; once that is put right, the next run goes on from the last commit", s.folder.dir, err)
-	if s.IsTemporary() {
+	if failure, isReplica := errors.AsType[ReplicaError](err); isReplica {
+		s.failure = failure.error
+	} else if s.IsTemporary() {
 		s.failure = fmt.Errorf("cannot keep state in temporary files in %s: %w; set TMPDIR to a folder with room, or allow more memory", s.folder.dir, err)
 	} else if damage, isCorrupt := errors.AsType[*corrupt.Error](err); isCorrupt {
 		s.failure = damage // which has its own advice
@@ -199,7 +202,9 @@ func (s *Store) Close() error {
 		s.progress.Broadcast()
 		s.mu.Unlock()
 		<-s.stopped
-		err := s.AwaitMerges()
+		_ = s.AwaitMerges()
+		s.stopReplication()
+		err := s.fail(nil)
 		if err == nil {
 			err = s.fail(s.recordLength())
 		}

@@ -51,22 +51,16 @@ func (s *Store) serve(requests []request) {
 
 func (s *Store) commitGroup(group []request) {
 	err := s.attempt(func() error { return s.writeGroup(group) })
-	needsSync := false
+	var commits []*Commit
 	for _, r := range group {
 		if r.action == appendUnsynced {
 			r.commit.finish(err)
 		} else {
-			needsSync = true
+			commits = append(commits, r.commit)
 		}
 	}
-	if !needsSync {
-		return
-	}
-	err = s.attempt(s.syncLog)
-	for _, r := range group {
-		if r.action != appendUnsynced {
-			r.commit.finish(err)
-		}
+	if len(commits) > 0 {
+		s.syncLog(commits...)
 	}
 }
 
@@ -84,17 +78,16 @@ func (s *Store) writeGroup(group []request) error {
 	return s.log.flush()
 }
 
-// syncLog makes the log durable, and then shows its new parts to snapshots.
-func (s *Store) syncLog() error {
-	if err := s.log.sync(); err != nil {
-		return err
+// syncLog makes the log durable, and then completes the commits.
+func (s *Store) syncLog(commits ...*Commit) {
+	group := syncedGroup{s.unsynced, commits}
+	if err := s.attempt(s.log.sync); err != nil {
+		s.finish(err, group)
+		return
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.tables.publish(s.unsynced)
+	s.complete(group)
 	clear(s.unsynced)
 	s.unsynced = s.unsynced[:0]
-	return nil
 }
 
 // attempt runs step unless the store has failed, and returns the store's failure.

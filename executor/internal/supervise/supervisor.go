@@ -45,7 +45,12 @@ func New(ctx context.Context, log *slog.Logger, backoff Backoff, onRetry func(wh
 // Start returns the run's context, which also ends at the first failure, and a function
 // to call when the run is over.
 func (s *Supervisor) Start(ctx context.Context) (_ context.Context, finish func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	ctx, s.stop = context.WithCancel(ctx)
+	if s.failure != nil {
+		s.stop()
+	}
 	finished := make(chan struct{})
 	go func() {
 		<-ctx.Done()

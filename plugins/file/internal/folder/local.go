@@ -3,6 +3,7 @@ package folder
 import (
 	"bufio"
 	"context"
+	"crypto/rand"
 	"errors"
 	"io"
 	"io/fs"
@@ -55,7 +56,7 @@ func (l local) Create(_ context.Context, name string, write func(io.Writer) erro
 	}
 	stem, _, _ := strings.Cut(strings.TrimPrefix(path.Base(name), "."), ".")
 	hidden := filepath.Join(l.root, hiddenFolder)
-	temporary := filepath.Join(hidden, "."+stem+"."+string(temporaryKind))
+	temporary := filepath.Join(hidden, "."+stem+"."+rand.Text()[:8]+"."+string(temporaryKind)) // A replaced run may be at the same file.
 	if err := l.place(temporary, final, write); err != nil {
 		_ = l.disk.Remove(temporary) // The next run removes it otherwise.
 		return err

@@ -82,6 +82,7 @@ func (i inventory) last() uint64 {
 // Open implements plugins.StreamSink. It finishes the parts that a crash left open.
 func (s *Sink) Open(ctx context.Context, env plugins.SinkEnv) (plugins.SinkWriter, error) {
 	w := &writer{Sink: s, to: s.locate(s.path), owner: newOwner(env.Name, env.StoreID), bufferBytes: cmp.Or(env.BufferBytes, defaultBufferBytes)}
+	w.confirm = env.Confirm
 	found, err := takeInventory(ctx, w.to, w.owner)
 	if err != nil {
 		return nil, err

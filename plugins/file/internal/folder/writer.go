@@ -33,6 +33,7 @@ type writer struct {
 	owner       owner
 	bufferBytes int
 	parts       *partSet
+	confirm     func() error // as in plugins.SinkEnv
 
 	marked    uint64    // the delivery of the last marker
 	last      uint64    // the last delivery at the destination
@@ -60,7 +61,14 @@ func (w *writer) addSegment(ctx context.Context, s segment) error {
 	if err := w.create(ctx, w.owner.hiddenName(s.delivery, segmentKind), isRetry, s.write); err != nil {
 		return err
 	}
-	if w.last = s.delivery; w.due.IsZero() {
+	// A run that takes over after this check finds the segment, and makes the same parts of it.
+	if w.confirm != nil {
+		if err := w.confirm(); err != nil {
+			return err
+		}
+	}
+	w.last = s.delivery
+	if w.due.IsZero() {
 		w.due = time.Now().Add(w.rollEvery)
 	}
 	return w.parts.add(s)

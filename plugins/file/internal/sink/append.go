@@ -41,7 +41,7 @@ func (s *appendSink) Open(_ context.Context, env plugins.SinkEnv) (plugins.SinkW
 		return nil, err
 	}
 	a := &appender{destination: s.destination, out: bufio.NewWriterSize(nil, 64<<10)}
-	if err := a.open(last); err != nil {
+	if err := a.open(last, env.Confirm != nil); err != nil {
 		return nil, err
 	}
 	if err := a.recover(last, env); err != nil {
@@ -50,7 +50,7 @@ func (s *appendSink) Open(_ context.Context, env plugins.SinkEnv) (plugins.SinkW
 	return a, nil
 }
 
-func (a *appender) open(last receipt) (err error) {
+func (a *appender) open(last receipt, isReplicated bool) (err error) {
 	if _, err := os.Stat(a.path); last.name == a.name && disk.IsAbsent(err) {
 		return a.refuse(conflictMissing, last.end.Offset)
 	}
@@ -60,8 +60,9 @@ func (a *appender) open(last receipt) (err error) {
 	if a.file, err = os.OpenFile(a.path, os.O_RDWR|os.O_CREATE, 0o666); err != nil {
 		return err
 	}
-	// A file system without locks still has the checks of length.
-	if errors.Is(unix.Flock(int(a.file.Fd()), unix.LOCK_EX|unix.LOCK_NB), unix.EWOULDBLOCK) {
+	// A file system without locks still has the checks of length. With a replica, the lock may be that
+	// of a paused run that has been replaced, which can only write the same bytes in the same place.
+	if errors.Is(unix.Flock(int(a.file.Fd()), unix.LOCK_EX|unix.LOCK_NB), unix.EWOULDBLOCK) && !isReplicated {
 		return errors.Join(fmt.Errorf("another sink or run is writing to %s; give each its own path", a.path), a.Close())
 	}
 	return nil

@@ -1,0 +1,125 @@
+package replica
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"io/fs"
+	"maps"
+
+	"golang.org/x/sync/errgroup"
+
+	"tridentctl/executor/internal/store"
+	"tridentctl/executor/internal/store/vfs"
+)
+
+// transfers is how many pieces are moved at a time.
+const transfers = 8
+
+// download brings a state folder up to one head after another, fetching only what is new.
+type download struct {
+	from      objects
+	to        *store.Restorer
+	installed []byte           // the manifest of the last head that it reached
+	fetched   map[string]int64 // how much of each file is known to be right
+}
+
+func newDownload(from objects, to *store.Restorer) *download {
+	return &download{from: from, to: to, fetched: map[string]int64{}}
+}
+
+// reach makes the folder's store equal to a head's. If a run has moved on meanwhile and
+// deleted a piece, the error matches fs.ErrNotExist.
+func (d *download) reach(ctx context.Context, h *head) error {
+	image, err := h.image()
+	switch {
+	case err != nil:
+		return err
+	case image.Manifest == nil:
+		clear(d.fetched)
+		d.installed = nil
+		return d.to.Erase()
+	case bytes.Equal(image.Manifest, d.installed):
+		return nil
+	}
+	maps.DeleteFunc(d.fetched, func(key string, _ int64) bool { return h.Files[key] == nil })
+	for _, f := range image.Files {
+		if d.to.IsWhole(f) || d.fetched[f.Key] == f.Length {
+			continue
+		}
+		file, err := d.to.Open(f)
+		if err != nil {
+			return err
+		}
+		if err := d.fetchFile(ctx, h.Files[f.Key], file, d.fetched[f.Key]); err != nil {
+			return err
+		}
+		d.fetched[f.Key] = f.Length
+	}
+	if err := d.to.Install(image); err != nil {
+		return err
+	}
+	d.installed = image.Manifest
+	return nil
+}
+
+func (d *download) fetchFile(ctx context.Context, pieces []piece, file vfs.File, known int64) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(transfers)
+	var end int64
+	for _, p := range pieces {
+		start := end
+		end += p.Length
+		if end > known {
+			group.Go(func() error { return d.fetchPiece(ctx, p, file, start) })
+		}
+	}
+	return group.Wait()
+}
+
+// fetchPiece leaves bytes alone that are right already.
+func (d *download) fetchPiece(ctx context.Context, p piece, file vfs.File, offset int64) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	sum, err := checksumOf(io.NewSectionReader(file, offset, p.Length))
+	if err == nil && sum == p.Checksum {
+		return nil
+	}
+	hash := crc32.New(castagnoli)
+	if err := d.from.copyPiece(ctx, p.name(), p.Length, io.MultiWriter(io.NewOffsetWriter(file, offset), hash)); err != nil {
+		return err
+	}
+	if hash.Sum32() != p.Checksum {
+		return fmt.Errorf("%s/%s fails its checksum", piecesFolder, p.name())
+	}
+	return nil
+}
+
+// checksumOf fails if the content ends early.
+func checksumOf(content *io.SectionReader) (uint32, error) {
+	hash := crc32.New(castagnoli)
+	_, err := io.CopyN(hash, io.NewSectionReader(content, 0, content.Size()), content.Size())
+	return hash.Sum32(), err
+}
+
+// reachLatest follows a replica until the folder has one of its heads whole, and returns that.
+func (d *download) reachLatest(ctx context.Context, h *head) (*head, error) {
+	for {
+		err := d.reach(ctx, h)
+		if !errors.Is(err, fs.ErrNotExist) {
+			return h, err
+		}
+		next, readErr := readHead(ctx, d.from)
+		if readErr != nil {
+			return nil, readErr
+		}
+		if bytes.Equal(next.Manifest, h.Manifest) {
+			return nil, fmt.Errorf("a piece is missing: %w", err)
+		}
+		h = next
+	}
+}

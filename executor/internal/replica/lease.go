@@ -1,0 +1,249 @@
+package replica
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"tridentctl/plugins"
+)
+
+const (
+	renewalsPerLease = 4
+	// lastAttempts is how often a request is made once the run is stopping.
+	lastAttempts = 3
+)
+
+// ErrReplaced is wrapped by the error of a run that has lost its lease.
+var ErrReplaced = errors.New("another run has taken over")
+
+// Writer holds a replica's lease, and is the store.Replica of the run's store.
+type Writer struct {
+	config  Config
+	objects objects
+	pieces  pieceSet
+	held    context.Context // ends once the run is known to be replaced
+	lose    context.CancelCauseFunc
+
+	stopRetrying   func()
+	retriesStopped chan struct{}
+	closing        chan struct{}
+	background     sync.WaitGroup
+	closeOnce      sync.Once
+
+	swapMu sync.Mutex // held while the head is written, and taken before mu
+
+	mu    sync.Mutex
+	head  head                // as last written
+	waits map[*time.Time]bool // when each request that is in doubt began
+}
+
+func newWriter(config Config, objects objects) *Writer {
+	w := &Writer{config: config, objects: objects, retriesStopped: make(chan struct{}), closing: make(chan struct{}), waits: map[*time.Time]bool{}}
+	w.held, w.lose = context.WithCancelCause(context.Background())
+	w.stopRetrying = sync.OnceFunc(func() { close(w.retriesStopped) })
+	return w
+}
+
+// start writes the first head of an epoch, and keeps its lease from then on.
+func (w *Writer) start(ctx context.Context, claimed head) error {
+	if err := w.swap(ctx, claimed); err != nil {
+		return err
+	}
+	// The old version must be refused now, or nothing would stop two runs from writing.
+	_, err := w.objects.swapHead(ctx, claimed.version, claimed.encode())
+	if err == nil {
+		return errors.New("its server ignores conditional writes, which are needed to keep a second run out")
+	} else if !errors.Is(err, errHeadChanged) {
+		return err
+	}
+	w.pieces.init(claimed)
+	w.background.Go(w.renewLease)
+	w.background.Go(w.collectGarbage)
+	return nil
+}
+
+// stamp prepares a copy of the last head for being written.
+func (h *head) stamp() {
+	h.Serial++
+	if h.Lease != nil {
+		renewed := *h.Lease
+		renewed.Renewed, h.Lease = time.Now(), &renewed
+	}
+}
+
+// swap writes a head over the version that it was copied from.
+func (w *Writer) swap(ctx context.Context, h head) error {
+	data := h.encode()
+	if len(data) > maxHeadBytes {
+		return localError{fmt.Errorf("the store has too many files for a replica, whose %s may have %d MiB", headName, maxHeadBytes>>20)}
+	}
+	version, err := w.objects.swapHead(ctx, h.version, data)
+	if errors.Is(err, errHeadChanged) {
+		// An earlier attempt may have arrived although its answer did not.
+		var found []byte
+		found, version, err = w.objects.readHead(ctx)
+		switch {
+		case err == nil && version == "":
+			err = plugins.Temporary(fmt.Errorf("its %s is missing", headName))
+		case err == nil && !bytes.Equal(found, data):
+			err = errHeadChanged
+		}
+	}
+	if err != nil {
+		return err
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.head = h
+	w.head.version = version
+	return nil
+}
+
+func (w *Writer) current() head {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.head
+}
+
+// changeHead writes a changed copy of the head, which renews the lease. change may decline.
+func (w *Writer) changeHead(change func(*head) bool) error {
+	w.swapMu.Lock()
+	defer w.swapMu.Unlock()
+	h := w.current()
+	if err := context.Cause(w.held); err != nil || !change(&h) {
+		return err
+	}
+	h.stamp()
+	defer w.noteWait()()
+	err := w.retry(func(ctx context.Context) error { return w.swap(ctx, h) })
+	if errors.Is(err, errHeadChanged) {
+		w.lose(describe(w.config.URL, fmt.Errorf("%w, so this one has stopped; all that it delivered is in the replica", ErrReplaced)))
+		return context.Cause(w.held)
+	}
+	return err
+}
+
+// age goes by both clocks, since the monotonic one may stand still while a machine sleeps.
+func (l *lease) age() time.Duration {
+	return max(time.Since(l.Renewed), time.Since(l.Renewed.Round(0)))
+}
+
+// renewAfter writes the head again if its lease is that old.
+func (w *Writer) renewAfter(age time.Duration) error {
+	isDue := func(h *head) bool { return h.Lease != nil && h.Lease.age() >= age }
+	// A write that was held up renews the lease only as of when it began.
+	for h := w.current(); isDue(&h); h = w.current() {
+		if err := w.changeHead(isDue); err != nil {
+			return err
+		}
+		if w.isStopping() {
+			break
+		}
+		age = max(age, w.config.Lease/2)
+	}
+	return context.Cause(w.held)
+}
+
+// Confirm implements store.Replica. No standby takes over before half the lease has passed.
+func (w *Writer) Confirm() error { return w.renewAfter(w.config.Lease / 3) }
+
+func (w *Writer) renewLease() {
+	interval := w.config.Lease / renewalsPerLease
+	for {
+		select {
+		case <-time.After(interval - w.current().Lease.age()):
+		case <-w.closing:
+			return
+		}
+		if err := w.renewAfter(interval); err != nil {
+			if errors.Is(err, ErrReplaced) {
+				w.config.Supervisor.Fail(err)
+			}
+			return
+		}
+	}
+}
+
+// retry makes a request until it succeeds, whatever the cause of its failures: the replica
+// did work when the lease was taken.
+func (w *Writer) retry(request func(context.Context) error) error {
+	supervisor := w.config.Supervisor
+	for failures := 0; ; failures++ {
+		err := request(context.Background())
+		if err == nil || errors.Is(err, errHeadChanged) || errors.As(err, new(localError)) {
+			return err
+		}
+		if failures == 0 {
+			defer w.noteWait()() //nolint:gocritic // it is deferred once
+		}
+		if failures >= lastAttempts-1 && w.isStopping() {
+			return describe(w.config.URL, fmt.Errorf("it is out of reach (%s); the next run in this state folder uploads the rest", err.Error()))
+		}
+		pause := min(supervisor.Backoff.After(failures), w.config.Lease/renewalsPerLease)
+		supervisor.ReportRetry("replica "+w.config.URL, failures+1, pause, err)
+		select {
+		case <-time.After(pause):
+		case <-w.retriesStopped:
+		}
+	}
+}
+
+// StopRetrying makes requests fail from now on if the replica stays out of reach.
+func (w *Writer) StopRetrying() { w.stopRetrying() }
+
+func (w *Writer) isStopping() bool {
+	select {
+	case <-w.retriesStopped:
+		return true
+	default:
+		return false
+	}
+}
+
+func (w *Writer) noteWait() (end func()) {
+	began := new(time.Now())
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.waits[began] = true
+	return func() {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		delete(w.waits, began)
+	}
+}
+
+// WaitingSince returns the start of the oldest request that has failed so far, or of the write
+// to the head that is under way. It is zero if there is neither.
+func (w *Writer) WaitingSince() (oldest time.Time) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for began := range w.waits {
+		if oldest.IsZero() || began.Before(oldest) {
+			oldest = *began
+		}
+	}
+	return oldest
+}
+
+// Close comes after the store's. It gives up the lease, so that a standby takes over at once.
+func (w *Writer) Close() {
+	w.closeOnce.Do(func() {
+		w.StopRetrying()
+		close(w.closing)
+		w.background.Wait()
+		err := w.changeHead(func(h *head) bool {
+			h.Lease = nil
+			return true
+		})
+		if err == nil {
+			err = w.sweep(w.current().Epoch)
+		}
+		if err != nil && !errors.Is(err, ErrReplaced) {
+			w.config.Supervisor.Log.Warn("the replica was not closed in good order, so the next run may wait for its lease", "error", err.Error())
+		}
+	})
+}
