@@ -239,6 +239,40 @@ func TestWindowsOnDiskCloseOverSeveralBatches(t *testing.T) {
 	}
 }
 
+func TestUnmatchedTuplesOnDiskComeOutOverSeveralBatches(t *testing.T) {
+	for _, kind := range []string{"left", "right"} {
+		eachSeed(t, 3, func(t *testing.T, random *rand.Rand) {
+			field := map[string]string{"left": "at", "right": "bt"}[kind]
+			text := joinCase{kind, -20, 30, 150}.source(joinOutput) +
+				fmt.Sprintf("\n  y: {from: x, operations: [{project: [id, bid, %s]}, {over: {time: %[1]s, aggregate: {n: count()}}}]}", field)
+			text = strings.Replace(text, "project: [k, id, s, bid, bs]", "project: [k, id, at, bid, bt]", 1)
+			want, got, backlogs := newRig(t, text, 1), newSmallRig(t, text), 0
+			feed := func(n int, from, to int64, ended bool) (hasBacklog bool) {
+				a, b := input{eventsBetween(random, n, from, to), ended}, input{eventsBetween(random, n, from, to), ended}
+				want.must(want.batch(a, b))
+				got.commitBatch(a, b)
+				got.evict()
+				got.disturb(random)
+				if hasBacklog = got.operatorStates[`stream "x", join`].Due() != 0; hasBacklog {
+					backlogs++
+				}
+				return hasBacklog
+			}
+			for from := int64(0); from < 1000; from += 250 {
+				feed(80, from, from+150, false)
+				for range 1 + random.IntN(8) {
+					feed(2, from+pickOne[int64](random, 100, 300), from+380, false)
+				}
+			}
+			for feed(0, 0, 1, true) {
+			}
+			if wantLines(t, kind, sorted(got.take("out")), sorted(want.take("out"))); backlogs < 2 || got.late != want.late {
+				t.Errorf("%s: %d batches had a backlog; %d late tuples, want %d", kind, backlogs, got.late, want.late)
+			}
+		})
+	}
+}
+
 func eventsBetween(random *rand.Rand, n int, from, to int64) (list []event) {
 	for range n {
 		list = append(list, event{id: random.Int64N(1e9), at: from + random.Int64N(to-from), k: fmt.Sprint(random.IntN(60))})

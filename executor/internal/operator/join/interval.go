@@ -71,14 +71,14 @@ func (j *intervalJoin) Seal() error {
 func (j *intervalJoin) Apply() (err error) {
 	m := j.run.OperatorState(j.node).(*intervalState)
 	var fresh [2]sorted.Run
-	var open [2]sorted.Rows // tuples that could find a new match until this batch
+	var open [2]sorted.Rows // tuples that have not been given out as unmatched
 	for side := range m.sides {
 		s := &m.sides[side]
 		if fresh[side], err = j.inputs[side].InTime(s.Frontier); err != nil {
 			return err
 		}
 		if s.keepsUnmatched {
-			if open[side], err = s.From(m.firstOpen(side)); err != nil {
+			if open[side], err = s.From(m.firstUnchecked(side)); err != nil {
 				return err
 			}
 		}
@@ -91,20 +91,30 @@ func (j *intervalJoin) Apply() (err error) {
 		m.sides[side].Add(fresh[side])
 	}
 	ended := j.advance(m)
+	closed := [2]int64{m.firstOpen(0), m.firstOpen(1)} // the tuples before these times are done with
 	for side := range m.sides {
-		if !m.sides[side].keepsUnmatched {
+		s := &m.sides[side]
+		if !s.keepsUnmatched {
 			continue
 		}
+		if m.mayHaveBacklog(side) && !j.node.FeedsBatchScope() {
+			if closed[side], err = s.Limit(closed[side], 2*fresh[side].Len(), j.run.BufferBytes()); err != nil {
+				return err
+			}
+		}
 		for _, rows := range []sorted.Rows{open[side], sorted.RowsOf(fresh[side])} {
-			if err := j.planProbes(m, side, rows.Before(m.firstOpen(side)), true); err != nil {
+			if err := j.planProbes(m, side, rows.Before(closed[side]), true); err != nil {
 				return err
 			}
 		}
 	}
-	if err := m.dropUnneeded(); err != nil {
+	if err := m.dropUnneeded(closed); err != nil {
 		return err
 	}
-	return j.announce(m, ended)
+	if m.hasBacklog() {
+		j.run.PostponeEnd()
+	}
+	return j.announce(m, closed, ended && !m.hasBacklog())
 }
 
 // planProbes plans to look a side's tuples up among those that the other holds now.
@@ -133,11 +143,11 @@ func (j *intervalJoin) advance(m *intervalState) (ended bool) {
 }
 
 // announce gives the output's watermarks, and says what the join waits for.
-func (j *intervalJoin) announce(m *intervalState, ended bool) error {
+func (j *intervalJoin) announce(m *intervalState, closed [2]int64, ended bool) error {
 	least := int64(eventtime.Max)
 	for side := range m.sides {
 		s := &m.sides[side]
-		at := min(s.Frontier.At, m.firstOpen(side))
+		at := min(s.Frontier.At, closed[side])
 		j.run.SetWatermark(j.step.Outputs[side], eventtime.Watermark{At: at, Ended: ended})
 		least = min(least, at)
 		open, holds, err := s.Earliest(m.firstOpen(side))

@@ -49,12 +49,43 @@ func (m *intervalState) firstOpen(side int) int64 {
 // closing returns the least frontier of the other side that rules out new matches for a time.
 func (s *heldSide) closing(at int64) int64 { return eventtime.Add(eventtime.Add(at, s.high), 1) }
 
-// dropUnneeded drops the tuples that can find no new match, and need not show an old one.
-func (m *intervalState) dropUnneeded() error {
+// mayHaveBacklog reports whether a side's unmatched tuples can be left for later batches. That
+// needs no mark if only this side gives them out, as each is then dropped once it is checked.
+func (m *intervalState) mayHaveBacklog(side int) bool {
+	return m.sides[side].keepsUnmatched && !m.sides[1-side].keepsUnmatched
+}
+
+// firstUnchecked returns the least time of a side's tuples that may yet come out unmatched.
+func (m *intervalState) firstUnchecked(side int) int64 {
+	if m.mayHaveBacklog(side) {
+		return eventtime.Min
+	}
+	return m.firstOpen(side)
+}
+
+func (m *intervalState) hasBacklog() bool {
 	for side := range m.sides {
-		floor, other := m.firstOpen(side), &m.sides[1-side]
+		if first, holds := m.sides[side].First(); holds && m.mayHaveBacklog(side) && first < m.firstOpen(side) {
+			return true
+		}
+	}
+	return false
+}
+
+// Due implements state.Table.
+func (m *intervalState) Due() int64 {
+	if m.hasBacklog() {
+		return state.AtOnce
+	}
+	return 0
+}
+
+// dropUnneeded drops each side's tuples before a time, unless they must show an old match.
+func (m *intervalState) dropUnneeded(closed [2]int64) error {
+	for side := range m.sides {
+		floor, other := closed[side], &m.sides[1-side]
 		if other.keepsUnmatched {
-			open, found, err := other.Earliest(m.firstOpen(1 - side))
+			open, found, err := other.Earliest(closed[1-side])
 			if err != nil {
 				return err
 			}

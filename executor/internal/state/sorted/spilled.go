@@ -64,6 +64,30 @@ func (b *Buffer) Before(at int64, arrived int) (run Run, reached int64, err erro
 	return rows.take(), reached, err
 }
 
+// Limit returns the given time, or an earlier one if the tuples before it are on the disk and
+// would take more than so many bytes on their way out. It allows at least so many tuples, and
+// all that have one time. The layout must be Scanned.
+func (b *Buffer) Limit(at int64, least, bytes int) (limit int64, err error) {
+	const tupleBytes = 96 // besides its fields
+	if b.Resident() || at <= b.earliest {
+		return at, nil
+	}
+	stored, err := b.stored()
+	if err != nil {
+		return 0, err
+	}
+	limit, last := at, b.earliest
+	err = stored.scanTimes(b.earliest, at-1, func(row storedRow) error {
+		if row.at > last && least <= 0 && bytes <= 0 {
+			limit = row.at
+			return spill.ErrStop
+		}
+		last, least, bytes = row.at, least-1, bytes-tupleBytes-len(row.fields)
+		return nil
+	})
+	return limit, err
+}
+
 // adopt reads a view. A buffer that is new takes its bounds from there.
 func (b *Buffer) adopt(view *spill.View) (*storedRows, error) {
 	stored, err := format{Layout: b.layout}.read(view)
