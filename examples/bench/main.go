@@ -30,7 +30,7 @@ var measurements = []struct {
 	{"lookups", (*bench).measureLookups}, {"startup", (*bench).measureStartUp}, {liveName, (*bench).measureLive},
 	{updatesName, (*bench).measureUpdates}, {loadName, (*bench).measureLoad},
 	{sessions.name, (*bench).measureSessions}, {intervalJoin.name, (*bench).measureIntervalJoin},
-	{kafkaName, (*bench).measureKafka},
+	{"replica", (*bench).measureReplica}, {kafkaName, (*bench).measureKafka},
 }
 
 type bench struct {
@@ -38,6 +38,7 @@ type bench struct {
 	topologies         string // this folder
 	data               string // the generated input
 	scratch            string // state folders and results, removed at the end
+	replica            string
 	scale              float64
 	runs, samples      int
 	idle               time.Duration
@@ -98,6 +99,7 @@ func parseFlags() (*bench, error) {
 	flag.StringVar(&b.duckdb, "duckdb", "duckdb", "DuckDB's command-line `program`")
 	flag.StringVar(&b.topologies, "topologies", "examples/bench", "the `folder` of the topologies and queries")
 	flag.StringVar(&b.data, "data", cmp.Or(os.Getenv("BENCH_DATA"), "bin/benchdata"), "the `folder` that keeps the input; also $BENCH_DATA")
+	flag.StringVar(&b.replica, "replica", "", "the `URL` of an empty replica to measure, in place of a local folder")
 	flag.Float64Var(&b.scale, "scale", 1, "multiplies the number of rows; 1 makes 3.5 GB")
 	flag.IntVar(&b.runs, "runs", 5, "timed pairs of runs for each workload")
 	flag.IntVar(&b.samples, "samples", 500, "samples for each figure of latency")
