@@ -9,6 +9,7 @@ import (
 
 	"tridentctl/executor/internal/memory"
 	"tridentctl/executor/internal/state"
+	"tridentctl/executor/internal/store/sstable"
 	"tridentctl/executor/internal/store/storetest"
 )
 
@@ -288,4 +289,30 @@ func TestFirstNGetsAllOfAWindowOnDiskInOneBatch(t *testing.T) {
 	r.evict()
 	r.commitBatch(input{ended: true}, input{})
 	wantLines(t, "output", r.take("out"), []string{`{"k":"most"}`})
+}
+
+// A store drops the runs that Expired counts without reading them.
+func TestRunsExpireOnceAllTheirTuplesHave(t *testing.T) {
+	after := func(operation string) string {
+		return source(0, "streams: {x: {from: a, operations: [{group_by: [k]}, "+operation+", {sink: out}]}}")
+	}
+	for _, text := range []string{
+		after("{window: {tumbling: 1m, time: at, aggregate: {n: count()}}}"), after("{window: {sliding: {size: 1m, every: 20s}, time: at, aggregate: {n: count()}}}"),
+		after("{over: {time: at, within: 1m, aggregate: {n: count()}}}"), joinCase{"inner", -60, 60, 0}.source(joinOutput),
+	} {
+		r, random := newDiskRig(t, text, 1), rand.New(rand.NewPCG(1, 0))
+		name := r.program.Descriptors()[len(r.program.Descriptors())-1].Name
+		// Each batch's runs are kept here, whatever the store goes on to do with them.
+		var runs []*sstable.Run
+		for i, from := range []int64{0, 20, 1000, 2000} {
+			r.commitBatch(input{events: eventsBetween(random, 30, from, from+20)}, input{events: eventsBetween(random, 30, from, from+20)})
+			r.stores[name].Fold()
+			snapshot := r.stores[name].Disk.Runs()
+			runs = append(runs, snapshot.Runs(0)[len(snapshot.Runs(0))-1])
+			snapshot.Close()
+			if expired := r.tables[name].Merger().Expired(0, runs); i == 1 && expired > 0 || i == 3 && expired == 0 {
+				t.Errorf("%s\n%d of %d runs have expired", text, expired, len(runs))
+			}
+		}
+	}
 }
