@@ -3,6 +3,7 @@ package batch
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -16,6 +17,9 @@ import (
 	"tridentctl/plugins"
 	"tridentctl/topology"
 )
+
+// leastWarnedBytes is the size below which no record is worth a warning.
+const leastWarnedBytes = 8 << 20
 
 var errAbandoned = errors.New("an earlier batch failed")
 
@@ -186,6 +190,7 @@ func (g *Group) apply(b *batch, record store.Record) (future sink.Future, err er
 		}
 		outputs := b.run.Outputs()
 		b.buffer.adopt(record, outputs)
+		g.warnIfTooLarge(len(b.buffer.bytes))
 		b.run.Release()
 		b.counts = g.countsOf(b)
 		return tx.Commit(record, func() *store.Commit {
@@ -194,6 +199,16 @@ func (g *Group) apply(b *batch, record store.Record) (future sink.Future, err er
 		})
 	})
 	return future, err
+}
+
+// warnIfTooLarge tells once of a record that outgrows the share of all batches. A batch is sized by
+// its input, before anything is known of its output.
+func (g *Group) warnIfTooLarge(recordBytes int) {
+	if share := g.Memory.BatchBytes(); int64(recordBytes) > max(share, leastWarnedBytes) && !g.warnedOfSize {
+		g.warnedOfSize = true
+		g.Supervisor.Log.Warn(fmt.Sprintf("one batch made %d MiB of output and changes, so the run may exceed --memory; "+
+			"make batches smaller with batch.max_bytes, which comes to %d KiB now, or with the spout's batch_size", recordBytes>>20, g.Settings.MaxBytes>>10))
+	}
 }
 
 // afterCommit does what needs the group's tables as this batch left them.

@@ -80,6 +80,8 @@ type Group struct {
 	progress   plugins.Progress // of those
 	ranSources spout.Sources    // as the last batch that ran the program saw them
 
+	warnedOfSize bool // it belongs to the batch whose turn it is at the tables
+
 	spareRuns    []*pipeline.Run // of batches that are applied
 	spareBuffers []*recordBuffer // of batches that are complete
 
