@@ -8,12 +8,10 @@ import (
 	"io"
 	"net/http"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"syscall"
 	"testing"
 
@@ -24,39 +22,9 @@ import (
 
 func init() { runTests = testserver.Main }
 
-const pystormVersion = "3.1.4"
-
-// installPystorm returns a Python that has pystorm, from the user's cache folder.
-var installPystorm = sync.OnceValues(func() (string, error) {
-	cache, err := os.UserCacheDir()
-	if err != nil {
-		return "", err
-	}
-	venv := filepath.Join(cache, "tridentctl", "pystorm-"+pystormVersion)
-	python := filepath.Join(venv, "bin", "python")
-	if err := os.MkdirAll(filepath.Dir(venv), 0o755); err != nil {
-		return "", err
-	}
-	lock := flock.New(venv + ".lock")
-	if err := lock.Lock(); err != nil {
-		return "", err
-	}
-	defer func() { _ = lock.Close() }()
-	if exec.Command(python, "-c", "import pystorm").Run() == nil {
-		return python, nil
-	}
-	for _, args := range [][]string{{"python3", "-m", "venv", "--clear", venv}, {python, "-m", "pip", "install", "pystorm==" + pystormVersion}} {
-		if output, err := exec.Command(args[0], args[1:]...).CombinedOutput(); err != nil {
-			return "", fmt.Errorf("%q: %w\n%s", args, err, output)
-		}
-	}
-	return python, nil
-})
-
 // pystormJob writes a topology, in which PYTHON stands for the interpreter, beside the components.
 func pystormJob(t *testing.T, topology string) *testserver.Job {
-	python, err := installPystorm()
-	must(t, err)
+	python := testserver.Python(t, "pystorm==3.1.4")
 	job := testserver.NewJob(t, strings.ReplaceAll(topology, "PYTHON", strconv.Quote(python)))
 	must(t, os.CopyFS(job.Dir, os.DirFS("testdata")))
 	return job

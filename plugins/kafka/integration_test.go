@@ -3,10 +3,12 @@
 package kafka
 
 import (
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
+	"net/http/httptest"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -31,13 +33,20 @@ func TestApacheKafka(t *testing.T) {
 	t.Run("sink", func(t *testing.T) { sinkScenarios.run(t, broker) })
 	t.Run("options", func(t *testing.T) { optionScenarios.run(t, broker) })
 	t.Run("broker", func(t *testing.T) { brokerScenarios.run(t, broker) })
-	t.Run("tiered storage", func(t *testing.T) { testTieredStorage(t, server) })
+	// These mostly wait, and change nothing that another of them uses.
+	t.Run("together", func(t *testing.T) {
+		for name, test := range map[string]func(*testing.T, *testserver.Kafka){
+			"tiered storage": testTieredStorage, "security": testSecurity, "confluent": testConfluent,
+			"state": testResetAndBackup, "lag": testLagBehindABlockedSink, "example": testExample,
+		} {
+			t.Run(name, func(t *testing.T) {
+				t.Parallel()
+				test(t, server)
+			})
+		}
+	})
 	t.Run("quotas", func(t *testing.T) { testQuotas(t, server) })
-	t.Run("security", func(t *testing.T) { testSecurity(t, server) })
 	t.Run("permissions", func(t *testing.T) { testPermissions(t, server) })
-	t.Run("state", func(t *testing.T) { testResetAndBackup(t, server) })
-	t.Run("lag", func(t *testing.T) { testLagBehindABlockedSink(t, server) })
-	t.Run("example", func(t *testing.T) { testExample(t, server) })
 	t.Run("kills", func(t *testing.T) {
 		testKills(t, newTopic(t, server.Address).create(killedPartitions), newTopic(t, server.Address).create(2), 40,
 			outage(server, server.Crash), outage(server, server.Stop))
@@ -143,6 +152,18 @@ func login(server *testserver.Kafka, mechanism, user, password string) string {
 	return fmt.Sprintf("brokers: %q, sasl: {mechanism: %s, username: %s, password: %s}", server.SASLAddress, mechanism, user, password)
 }
 
+// giveToken answers a client with an unsigned token in its name.
+func giveToken(w http.ResponseWriter, r *http.Request) {
+	client, _, _ := r.BasicAuth()
+	end := time.Now().Add(time.Hour).Unix()
+	if client == "expired" {
+		end = 1
+	}
+	encode := base64.RawURLEncoding.EncodeToString
+	w.Header().Set("Content-Type", "application/json")
+	_, _ = fmt.Fprintf(w, `{"access_token":"%s.%s."}`, encode([]byte(`{"alg":"none"}`)), encode(fmt.Appendf(nil, `{"sub":%q,"exp":%d}`, client, end)))
+}
+
 func testSecurity(t *testing.T, server *testserver.Kafka) {
 	from := newTopic(t, server.Address).create(1)
 	from.produce(0, "a")
@@ -153,6 +174,9 @@ func testSecurity(t *testing.T, server *testserver.Kafka) {
 		must(t, altered.Error())
 	}
 	const wrong = "wr0ng-password"
+	tokens := httptest.NewServer(http.HandlerFunc(giveToken))
+	defer tokens.Close()
+	oauth := fmt.Sprintf("brokers: %q, sasl: {mechanism: oauthbearer, token_url: %q, client_secret: %s, client_id: ", server.SASLAddress, tokens.URL, testserver.Password)
 	secured := fmt.Sprintf("brokers: %q, tls: ", server.TLSAddress)
 	for connection, failure := range map[string]string{
 		login(server, "plain", "trident", testserver.Password):                                     "",
@@ -165,7 +189,10 @@ func testSecurity(t *testing.T, server *testserver.Kafka) {
 		fmt.Sprintf("brokers: %q", server.SASLAddress):                                             "add `sasl`",
 		fmt.Sprintf("brokers: %q, sasl: {username: trident, password: %s}", server.Address, wrong): "no `sasl`",
 		fmt.Sprintf("brokers: %q", server.TLSAddress):                                              "add `tls",
-		secured + "true": "tls: {ca: FILE}",
+		oauth + "trident}": "",
+		oauth + "guest}":   "TOPIC_AUTHORIZATION_FAILED",
+		oauth + "expired}": "invalid_token",
+		secured + "true":   "tls: {ca: FILE}",
 		secured + fmt.Sprintf("{ca: %q}", server.Cert): "certificate",
 		secured + fmt.Sprintf("{ca: %q}", server.Key):  "no PEM certificate",
 	} {
@@ -193,13 +220,14 @@ func testSecurity(t *testing.T, server *testserver.Kafka) {
 func testPermissions(t *testing.T, server *testserver.Kafka) {
 	from, to := newTopic(t, server.Address).create(1), newTopic(t, server.Address).create(1)
 	from.produce(0, "a")
-	job := testserver.NewJob(t, copying(from, to, login(server, "plain", "guest", testserver.Password), ""))
+	job := testserver.NewJob(t, copying(from, to, login(server, "plain", "guest", testserver.Password), "group: "+from.name))
 	grant := func(acl *kadm.ACLBuilder, operations ...kadm.ACLOperation) {
 		_, err := from.admin().CreateACLs(t.Context(), acl.Allow("User:guest").Operations(operations...))
 		must(t, err)
 	}
 	literal := func() *kadm.ACLBuilder { return kadm.NewACLs().ResourcePatternType(kadm.ACLPatternLiteral) }
 	grant(literal().Topics(from.name), kadm.OpRead)
+	grant(literal().Groups(from.name), kadm.OpRead)
 	grant(literal().Topics(to.name), kadm.OpWrite)
 	grant(literal().Topics("tridentctl-markers"), kadm.OpRead, kadm.OpWrite, kadm.OpCreate)
 	await(t, "the refusal of the transactional id", func() bool {
@@ -208,6 +236,9 @@ func testPermissions(t *testing.T, server *testserver.Kafka) {
 	grant(kadm.NewACLs().ResourcePatternType(kadm.ACLPatternPrefixed).TransactionalIDs("tridentctl/"), kadm.OpWrite)
 	await(t, "a run to succeed", func() bool { return job.Start(drain...).Wait() == nil })
 	expect(t, to.contents(), "a")
+	if offset := from.groupOffset(from.name); offset != 1 {
+		t.Errorf("the group is at %d", offset)
+	}
 }
 
 func testLagBehindABlockedSink(t *testing.T, server *testserver.Kafka) {

@@ -31,7 +31,9 @@ listener.security.protocol.map=PLAINTEXT:PLAINTEXT,SASL_PLAINTEXT:SASL_PLAINTEXT
 log.dirs=data
 auto.create.topics.enable=false
 
-sasl.enabled.mechanisms=PLAIN,SCRAM-SHA-256,SCRAM-SHA-512
+sasl.enabled.mechanisms=PLAIN,SCRAM-SHA-256,SCRAM-SHA-512,OAUTHBEARER
+listener.name.sasl_plaintext.oauthbearer.sasl.jaas.config=org.apache.kafka.common.security.oauthbearer.OAuthBearerLoginModule required \
+  unsecuredLoginStringClaim_sub="trident";
 listener.name.sasl_plaintext.plain.sasl.jaas.config=org.apache.kafka.common.security.plain.PlainLoginModule required \
   user_trident="{password}" user_guest="{password}";
 listener.name.sasl_plaintext.scram-sha-256.sasl.jaas.config=org.apache.kafka.common.security.scram.ScramLoginModule required;
@@ -49,6 +51,7 @@ transaction.state.log.replication.factor={brokers}
 transaction.state.log.min.isr={majority}
 min.insync.replicas={majority}
 transaction.state.log.num.partitions=1
+offsets.topic.num.partitions=1
 broker.heartbeat.interval.ms=200
 broker.session.timeout.ms=4000
 log.cleaner.backoff.ms=200
@@ -78,7 +81,8 @@ type Kafka struct {
 	// Address asks nothing of a client.
 	Address string
 	// SASLAddress takes PLAIN with Password from `trident`, who may do anything, and
-	// `guest`, who may do nothing. It takes SCRAM from accounts that a test adds.
+	// `guest`, who may do nothing. It takes SCRAM from accounts that a test adds, and
+	// OAUTHBEARER with tokens that are not signed.
 	SASLAddress string
 	// TLSAddress shows the certificate in the file Cert, whose key is in Key, and wants the same of a client.
 	TLSAddress, Cert, Key string
