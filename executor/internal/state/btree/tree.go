@@ -44,9 +44,6 @@ func Decode(src []byte, run *sstable.Run) (Tree, error) {
 	return t, nil
 }
 
-// Encode appends the tree's stored form, which has meaning only in its own run, or if it is one leaf.
-func (t Tree) Encode(dst []byte) []byte { return append(append(dst, byte(t.height)), t.root...) }
-
 // InRun reports whether reading the tree needs its run.
 func (t Tree) InRun() bool { return t.run != nil && t.height > 0 }
 
