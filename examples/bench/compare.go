@@ -9,6 +9,7 @@ import (
 	"io"
 	"math"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -41,13 +42,16 @@ func (b *bench) compareResults(ctx context.Context, w workload) (rows int, err e
 }
 
 func (b *bench) dumpResult(ctx context.Context, w workload, path string) error {
+	return writeOutput(b.command(ctx, w.name, b.data, []string{"state", "dump"}, "result", "-o", "csv", "--state-dir", b.stateDir()), path)
+}
+
+func writeOutput(command *exec.Cmd, path string) error {
 	file, err := os.Create(path)
 	if err != nil {
 		return err
 	}
-	dump := b.command(ctx, w.name, b.data, []string{"state", "dump"}, "result", "-o", "csv", "--state-dir", b.stateDir())
-	dump.Stdout = file
-	_, err = measure(dump)
+	command.Stdout = file
+	_, err = measure(command)
 	return errors.Join(err, file.Close())
 }
 

@@ -13,7 +13,7 @@ import (
 
 // measureWorkers compares one worker with two.
 func (b *bench) measureWorkers(ctx context.Context) error {
-	fmt.Println("\nOne worker's time over two workers'")
+	fmt.Println()
 	var speedups []float64
 	for _, w := range mainWorkloads {
 		if err := b.makeInput(w); err != nil {
@@ -26,7 +26,7 @@ func (b *bench) measureWorkers(ctx context.Context) error {
 			}
 		}
 		speedups = append(speedups, percentile(one.over(two), 0.5))
-		fmt.Printf("%-10s %.2f\n", w.name, speedups[len(speedups)-1])
+		fmt.Printf("%s: two workers are %s\n", w.name, describeSpeedup(speedups[len(speedups)-1]))
 	}
 	fmt.Printf("geometric mean %.2f\n", geometricMean(speedups))
 	return nil

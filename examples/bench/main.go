@@ -1,4 +1,4 @@
-// Bench times tridentctl against DuckDB on the workloads in this folder, checks that
+// Bench times tridentctl against DuckDB, Polars and ClickHouse on the workloads in this folder, checks that
 // their results agree, and measures scaling, latency, the cost of idling and updating streams.
 // Run it from the top of the repository, with `make bench`.
 package main
@@ -25,6 +25,7 @@ var measurements = []struct {
 	name    string
 	measure func(*bench, context.Context) error
 }{
+	{peersName, (*bench).racePeers}, {nexmarkName, (*bench).raceNexmark}, {"scaling", (*bench).measureNexmarkScaling},
 	{"workers", (*bench).measureWorkers}, {"tenfold", (*bench).measureTenfold},
 	{"reopen", (*bench).measureReopening}, {"growth", (*bench).measureStoreGrowth},
 	{"lookups", (*bench).measureLookups}, {"startup", (*bench).measureStartUp}, {liveName, (*bench).measureLive},
@@ -38,7 +39,10 @@ type bench struct {
 	topologies         string // this folder
 	data               string // the generated input
 	scratch            string // state folders and results, removed at the end
-	replica            string
+	python, replica    string
+	chart              string
+	bars               []bar
+	queries            []string // of Nexmark
 	scale              float64
 	runs, samples      int
 	idle               time.Duration
@@ -79,6 +83,11 @@ func run() (err error) {
 			}
 		}
 	}
+	if len(b.bars) > 0 {
+		if err := drawChart(b.chart, b.bars); err != nil {
+			return err
+		}
+	}
 	if slices.Contains(b.only, flinkName) {
 		return b.raceFlink(ctx)
 	}
@@ -100,6 +109,9 @@ func parseFlags() (*bench, error) {
 	flag.StringVar(&b.topologies, "topologies", "examples/bench", "the `folder` of the topologies and queries")
 	flag.StringVar(&b.data, "data", cmp.Or(os.Getenv("BENCH_DATA"), "bin/benchdata"), "the `folder` that keeps the input; also $BENCH_DATA")
 	flag.StringVar(&b.replica, "replica", "", "the `URL` of an empty replica to measure, in place of a local folder")
+	flag.StringVar(&b.python, "python", "python3", "a Python `program` that has polars and chdb")
+	flag.StringVar(&b.chart, "chart", "bin/performance.svg", "the `file` to draw the races with peers and Nexmark in")
+	queries := flag.String("queries", strings.Join(allNexmarkQueries(), ","), "the Nexmark `queries` to run")
 	flag.Float64Var(&b.scale, "scale", 1, "multiplies the number of rows; 1 makes 3.5 GB")
 	flag.IntVar(&b.runs, "runs", 5, "timed pairs of runs for each workload")
 	flag.IntVar(&b.samples, "samples", 500, "samples for each figure of latency")
@@ -108,7 +120,7 @@ func parseFlags() (*bench, error) {
 	known = append(known, flinkName)
 	flag.Parse()
 
-	b.only = strings.Split(*only, ",")
+	b.only, b.queries = strings.Split(*only, ","), strings.Split(*queries, ",")
 	for _, name := range slices.Concat(b.only, flag.Args()) {
 		if !slices.Contains(known, name) || flag.NArg() > 0 {
 			return nil, fmt.Errorf("choose workloads with -only, from %s", strings.Join(known, ","))

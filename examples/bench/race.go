@@ -12,7 +12,7 @@ import (
 	"syscall"
 )
 
-const tableRow = "%-10s %10s %10s %6s %12s %10s %10s  %s\n"
+const tableRow = "%-18s %10s %10s %6s %12s %10s %10s  %s\n"
 
 func (b *bench) raceAll(ctx context.Context, chosen []workload) error {
 	version, err := exec.CommandContext(ctx, b.duckdb, "-version").Output()
@@ -21,7 +21,7 @@ func (b *bench) raceAll(ctx context.Context, chosen []workload) error {
 			"then put it on PATH or pass -duckdb", err)
 	}
 	fmt.Printf("DuckDB %s\nMedian times of %d pairs of runs, and the highest peaks of memory\n\n", strings.TrimSpace(string(version)), b.runs)
-	fmt.Printf(tableRow, "workload", "tridentctl", "DuckDB", "ratio", "ratio range", "tridentctl", "DuckDB", "results")
+	printHeadings()
 	var main []float64
 	for _, w := range chosen {
 		ratio, err := b.race(ctx, w)
@@ -30,7 +30,7 @@ func (b *bench) raceAll(ctx context.Context, chosen []workload) error {
 		}
 		if slices.ContainsFunc(mainWorkloads, func(m workload) bool { return m.name == w.name }) {
 			if main = append(main, ratio); len(main) == len(mainWorkloads) {
-				fmt.Printf("%-32s %6.2f\n", "geometric mean", geometricMean(main))
+				fmt.Printf("%-40s %6.2f\n", "geometric mean", geometricMean(main))
 			}
 		}
 	}
@@ -50,15 +50,24 @@ func (b *bench) race(ctx context.Context, w workload) (ratio float64, err error)
 	if err != nil {
 		return 0, err
 	}
+	return b.alternate(w.name, rows, func() (cost, error) { return b.runTopology(ctx, w) }, func() (cost, error) { return b.runQuery(ctx, w, "") })
+}
+
+func printHeadings() {
+	fmt.Printf(tableRow, "workload", "tridentctl", "DuckDB", "ratio", "ratio range", "tridentctl", "DuckDB", "results")
+}
+
+// alternate times pairs of runs whose results agree, prints a row, and returns the median ratio.
+func (b *bench) alternate(name string, rows int, runOurs, runTheirs func() (cost, error)) (ratio float64, err error) {
 	var ours, theirs series
 	for range b.runs {
-		if err := errors.Join(ours.add(b.runTopology(ctx, w)), theirs.add(b.runQuery(ctx, w, ""))); err != nil {
+		if err := errors.Join(ours.add(runOurs()), theirs.add(runTheirs())); err != nil {
 			return 0, err
 		}
 	}
 	ratios := ours.over(theirs)
 	ratio = percentile(ratios, 0.5)
-	fmt.Printf(tableRow, w.name, ours.time(), theirs.time(),
+	fmt.Printf(tableRow, name, ours.time(), theirs.time(),
 		fmt.Sprintf("%.2f", ratio), fmt.Sprintf("%.2f-%.2f", slices.Min(ratios), slices.Max(ratios)),
 		ours.memory(), theirs.memory(), fmt.Sprintf("%d rows, equal", rows))
 	return ratio, nil
@@ -105,8 +114,12 @@ func (b *bench) runQuery(ctx context.Context, w workload, more string) (cost, er
 	if err != nil {
 		return cost{}, err
 	}
+	return measure(b.duckdbCommand(ctx, string(query)+more))
+}
+
+func (b *bench) duckdbCommand(ctx context.Context, sql string) *exec.Cmd {
 	command := exec.CommandContext(ctx, b.duckdb, "-bail", "-init", os.DevNull)
 	command.Dir = b.data
-	command.Stdin = strings.NewReader(string(query) + more)
-	return measure(command)
+	command.Stdin = strings.NewReader(sql)
+	return command
 }
