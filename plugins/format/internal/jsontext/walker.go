@@ -30,6 +30,7 @@ type Walker struct {
 	// HasNotFinite is set once NaN or Infinity has been seen, which Python and others write.
 	HasNotFinite bool
 	name         []byte
+	speculation  speculation
 
 	Problem   string
 	ProblemAt uint32
@@ -42,6 +43,26 @@ func (w *Walker) Reset(text []byte) {
 
 // Object takes the object that starts at a place, and fills Found from the paths of root.
 func (w *Walker) Object(start uint32, root *Member) uint32 {
+	if s := w.speculation.shape; s != nil && s.root == root {
+		clear(w.Found)
+		if end := w.follow(s, start); end != 0 {
+			w.speculation.hit()
+			w.note(root, start, end)
+			return end
+		}
+		w.speculation.miss()
+	}
+	end := w.anyObject(start, root)
+	if end != 0 && w.speculation.isDue() && end-start <= mostShapeBytes {
+		clear(w.Found)
+		w.speculation.shape, w.speculation.credit = w.learn(start, root), 2*missCost
+		w.note(root, start, end)
+	}
+	return end
+}
+
+// anyObject is Object without a shape.
+func (w *Walker) anyObject(start uint32, root *Member) uint32 {
 	clear(w.Found)
 	if w.text[start] != '{' {
 		return w.fail(start, "expected an object")
