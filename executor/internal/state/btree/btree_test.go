@@ -153,7 +153,7 @@ func TestWithdrawnMembersAreNotAllRead(t *testing.T) {
 
 func TestADamagedNodeIsReported(t *testing.T) {
 	counts, file := map[string]int64{}, newFile()
-	for i := range 1000 {
+	for i := range 10_000 { // a smaller file would be in memory before the damage
 		counts[fmt.Sprint(i)] = 1
 	}
 	tree, sorted := build(t, file, counts)
