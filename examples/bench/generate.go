@@ -78,10 +78,19 @@ func writeReadings(w *bufio.Writer, stations []string, rows int, r *rand.Rand) {
 // generateAccounts writes 15M CSV payments spread evenly over 5M accounts, so nearly every
 // row of a batch changes a different key.
 func generateAccounts(dir string, scale float64, r *rand.Rand) error {
+	return writePayments(dir, int(15e6*scale), int(5e6*scale), r)
+}
+
+// generateLargeAccounts writes 60M such payments over 30M accounts.
+func generateLargeAccounts(dir string, scale float64, r *rand.Rand) error {
+	return writePayments(dir, int(60e6*scale), int(30e6*scale), r)
+}
+
+func writePayments(dir string, rows, accounts int, r *rand.Rand) error {
 	return write(dir, "payments.csv", func(w *bufio.Writer) {
 		w.WriteString("account,cents\n")
-		for range int(15e6 * scale) {
-			fmt.Fprintf(w, "acct-%09d,%d\n", r.IntN(max(1, int(5e6*scale))), r.IntN(100_000)-20_000)
+		for range rows {
+			fmt.Fprintf(w, "acct-%09d,%d\n", r.IntN(max(1, accounts)), r.IntN(100_000)-20_000)
 		}
 	})
 }
