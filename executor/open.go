@@ -47,7 +47,8 @@ func (e *Engine) open(ctx context.Context) (err error) {
 		return err
 	}
 	e.addSinks()
-	if err := edit.Check(e.plan, e.budget.FitBatches(e.plan), groups, e.catalog, e.log, e.options.Log); err != nil {
+	settings := e.budget.FitBatches(e.plan)
+	if err := edit.Check(e.plan, settings, groups, e.catalog, e.log, e.options.Log); err != nil {
 		return err
 	}
 	if err := e.catalog.Restore(); err != nil {
@@ -58,7 +59,7 @@ func (e *Engine) open(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	if err := e.addGroups(groups); err != nil {
+	if err := e.addGroups(groups, settings); err != nil {
 		return err
 	}
 	return e.catalog.ResumeCompaction()
@@ -122,11 +123,10 @@ func (e *Engine) hasCommitted() bool {
 	return slices.ContainsFunc(e.plan.Spouts, func(s *topology.Spout) bool { return s.Plugin != nil && e.log.Txid(s.Name) > 0 })
 }
 
-func (e *Engine) addGroups(groups []*edit.Group) error {
+func (e *Engine) addGroups(groups []*edit.Group, settings topology.BatchSettings) error {
 	workers, byNode := pipeline.NewWorkers(e.options.Workers), map[*topology.Node]*batch.Group{}
 	env := plugins.SpoutEnv{SkipsBadRecords: e.plan.OnError.Skip, Drain: e.options.Drain, Stdin: e.options.Stdin, Log: e.options.Log}
 	env.BufferBytes = e.budget.BufferBytes()
-	settings := e.budget.FitBatches(e.plan)
 	if settings != e.plan.Batch {
 		e.options.Log.Debug("batches are smaller to fit the memory budget", "max_bytes", settings.MaxBytes, "pending", settings.Pending)
 	}

@@ -42,7 +42,14 @@ func (ks *Keys) IndexIn(i uint32, src []byte) (int, error) {
 	if len(content) >= 8 {
 		tail = le.Uint64(content[len(content)-8:])
 	}
-	for place, at := 0, 0; at < len(src); place++ {
+	place, at := 0, 0
+	// While keys have the wanted length, where the next one starts waits for no load.
+	for step := int(wantTag); 8 < step && step < 0x80 && at+step <= len(src) && src[at] == byte(step); place, at = place+1, at+step {
+		if le.Uint64(src[at+step-8:]) == tail && bytes.Equal(src[at+1:at+step], content) {
+			return place, nil
+		}
+	}
+	for ; at < len(src); place++ {
 		tag, size := uint64(src[at]), 1
 		if tag >= 0x80 {
 			tag, size = binary.Uvarint(src[at:])

@@ -101,6 +101,8 @@ func holdsBatch(node *topology.Node) bool {
 	switch step := node.Step.(type) {
 	case *topology.Aggregate, *topology.Join:
 		return true
+	case *topology.PersistentAggregate:
+		return len(step.Key) > 0
 	case *topology.Lookup:
 		return step.State.Writer != nil
 	}

@@ -6,6 +6,7 @@ import (
 
 	"tridentctl/executor/internal/eventtime"
 	"tridentctl/executor/internal/state/layers"
+	"tridentctl/executor/internal/store"
 	"tridentctl/executor/internal/store/sstable"
 	"tridentctl/plugins/hashtable"
 	"tridentctl/plugins/tuple"
@@ -46,6 +47,13 @@ func newCache(since uint64) *cache {
 }
 
 func isAfter(version, other uint32) bool { return int32(version-other) > 0 }
+
+// beginChange readies the cache for a change that reads so many keys before it writes.
+func (c *cache) beginChange(versions store.Versions, keys int) {
+	c.version = uint32(versions.Committed + 1)
+	c.demand.Add(int64(keys))
+	c.blind = blindWrites{nearOverflow: c.blind.nearOverflow}
+}
 
 // noteChange records what a change with the given timing does to the keys on disk.
 func (c *cache) noteChange(t *timing) {
@@ -139,9 +147,7 @@ func (s *Keyed) fetch(shard int, keys *hashtable.Keys, rows []uint32, t *timing)
 	if c == nil {
 		return nil
 	}
-	c.version = uint32(s.disk.Versions().Committed + 1)
-	c.demand.Add(int64(len(rows)))
-	c.blind = blindWrites{nearOverflow: c.blind.nearOverflow}
+	c.beginChange(s.disk.Versions(), len(rows))
 	return s.withRuns(shard, false, func(runs []*sstable.Run) error {
 		if t != nil && s.layout.ExpiresInBatches && c.horizon < t.cutoff {
 			if err := s.fetchExpiring(shard, runs, t); err != nil {

@@ -78,20 +78,25 @@ func ShardOf(stored []byte) (int, error) {
 
 // encode appends a part with the groups' first width values.
 func (g *groups) encode(dst []byte, shard, width int, head partHead) []byte {
-	tag, t := len(dst), head.timing
+	return head.encode(dst, shard, g.table.Keys(), g.values[:width])
+}
+
+// encode appends a part with this head.
+func (h *partHead) encode(dst []byte, shard int, keys *hashtable.Keys, values accumulators) []byte {
+	tag, t := len(dst), h.timing
 	dst = t.appendHead(dst, shard)
-	if head.totals != 0 {
+	if h.totals != 0 {
 		dst[tag] |= totalsFlag
-		dst = binary.AppendUvarint(dst, uint64(head.totals))
+		dst = binary.AppendUvarint(dst, uint64(h.totals))
 	}
-	dst = g.table.Keys().Encode(binary.AppendUvarint(dst, uint64(g.table.Len())))
-	for _, value := range g.values[:width] {
+	dst = keys.Encode(binary.AppendUvarint(dst, uint64(keys.Len())))
+	for _, value := range values {
 		dst = value.Encode(dst)
 	}
 	if t != nil && len(t.times) > 1 {
 		dst = appendPlaces(dst, t.timeOf)
 	}
-	return appendPlaces(dst, head.removals)
+	return appendPlaces(dst, h.removals)
 }
 
 func (t *timing) appendHead(dst []byte, shard int) []byte {

@@ -74,6 +74,9 @@ type runningShard struct {
 	repeats []repeats // by result column
 	work    roundWork
 	round   selection // of the arguments
+
+	isNew   []bool // by id in the delta
+	newKeys hashtable.Keys
 }
 
 // finishRound records that the latest results are those of the given tuples, counted from start.
@@ -127,7 +130,7 @@ func (r *Running) Gather(shard int, partitions []*Partition) {
 		}
 	}
 	d.all = counting(d.all, d.table.Len())
-	if r.logged && len(s.ids) > 0 {
+	if r.logged && len(s.ids) > 0 && !r.isPlainSet() {
 		d.values.update(r.arity, s.ids, s.arguments.Columns)
 		r.encode(shard)
 	}
@@ -157,23 +160,6 @@ func (values accumulators) flushResults(columns []*tuple.Vector) {
 			deferrer.FlushResults(columns[i])
 		}
 	}
-}
-
-// MarkNew adds a shard's keys to the state. A tuple's result is whether its key was new.
-func (r *Running) MarkNew(state *Keyed, shard int) error {
-	s, d := &r.shards[shard], &r.Delta.shards[shard]
-	if len(s.ids) == 0 {
-		return nil
-	}
-	if err := state.fetchDelta(r.Delta, shard); err != nil {
-		return err
-	}
-	firstNew, unseen := state.admit(r.Delta, shard), uint32(0)
-	for row, id := range s.ids {
-		s.results.Columns[0].AppendBool(id == unseen && d.ids[id] >= firstNew)
-		s.order, unseen = append(s.order, uint32(row)), max(unseen, id+1)
-	}
-	return nil
 }
 
 // Accumulate adds a shard's tuples to the state. A tuple's results are its key's values

@@ -14,7 +14,7 @@ const settled = 1
 // leaves the stack resolved, with those that are present.
 func (s *Stack) Find(runs []*sstable.Run, last Effect, keys *hashtable.Keys, rows []uint32) error {
 	s.Reset()
-	s.items = s.items[:0]
+	s.items, s.rows = s.items[:0], s.rows[:0]
 	for _, row := range rows {
 		s.items = append(s.items, item{hash: keys.Hash(int(row)), entry: row})
 	}
@@ -39,6 +39,9 @@ func (s *Stack) Find(runs []*sstable.Run, last Effect, keys *hashtable.Keys, row
 	s.Resolve(true)
 	return nil
 }
+
+// RowOf returns which of the rows given to Find a combined key is.
+func (s *Stack) RowOf(key int) uint32 { return s.rows[s.items[s.keys[key].start].entry] }
 
 // keepUnsettled drops the wanted keys that are settled, and lists the hashes of the rest.
 func (s *Stack) keepUnsettled() {
@@ -85,6 +88,7 @@ func (s *Stack) takeFrom(block []byte, run *sstable.Run, keys *hashtable.Keys, p
 		}
 	}
 	s.In.Keys.Take(keys, rows)
+	s.rows = append(s.rows, rows...)
 	for i, value := range s.In.Values {
 		value.Grow(s.In.Len())
 		value.Merge(s.groups, s.block.Values[i], sources)

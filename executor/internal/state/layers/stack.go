@@ -25,6 +25,7 @@ type Stack struct {
 	found, firsts, sources, groups []uint32
 	counter                        plugins.Accumulator
 	counts                         tuple.Vector
+	rows                           []uint32 // after Find, by entry of In, the row of its key
 	hashes                         []uint64
 	inputs                         []input
 }
