@@ -48,7 +48,7 @@ func (b *bench) measureHeld(ctx context.Context, w workload) error {
 	if err := b.makeInput(w); err != nil {
 		return err
 	}
-	budget := fmt.Sprintf("%dMiB", max(32, int(256*b.scale)))
+	budget := b.smallBudget()
 	var onDisk, inMemory series
 	run := func(s *series, memory string) (string, error) {
 		if err := s.add(b.runTopology(ctx, w, "--memory", memory)); err != nil {

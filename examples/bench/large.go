@@ -20,12 +20,14 @@ var (
 	largeDedupe   = workload{name: dedupeName, generate: generateLargeAccounts, input: accounts.input}
 )
 
-// withLargeInput returns the same bench with the input of the large workloads. It also returns
-// the flags for their memory budget, which shrinks with the scale as far as it can.
+// smallBudget is the memory for state that must not fit. It shrinks with the scale as far as it can.
+func (b *bench) smallBudget() string { return fmt.Sprintf("%dMiB", max(32, int(256*b.scale))) }
+
+// withLargeInput returns the same bench with the input of the large workloads, and the flags for their budget.
 func (b *bench) withLargeInput() (large *bench, budget []string, err error) {
 	large = new(*b)
 	large.data = filepath.Join(b.data, "large")
-	return large, []string{"--memory", fmt.Sprintf("%dMiB", max(32, int(256*b.scale)))}, large.makeInput(largeAccounts)
+	return large, []string{"--memory", b.smallBudget()}, large.makeInput(largeAccounts)
 }
 
 // measureLargeState races accounts against DuckDB on state many times the memory budget, and

@@ -17,7 +17,7 @@ const Unbounded = math.MaxInt64 / 1024
 
 // Each fixed share is the budget divided by one of these.
 const (
-	garbageShare = 8  // left for the garbage collector to work in
+	garbageShare = 3  // left for the runtime, and for the garbage collector to work in
 	batchShare   = 4  // all batches in flight
 	bufferShare  = 32 // one spout's read-ahead, or one cache of a remote state
 )

@@ -3,7 +3,7 @@ package memory
 import "testing"
 
 func TestAccountsAddUp(t *testing.T) {
-	b := NewBudget(800)
+	b := NewBudget(1050)
 	first, second := b.NewAccount(), b.NewAccount()
 	first.Set(500)
 	second.Add(300)

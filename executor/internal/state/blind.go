@@ -19,8 +19,9 @@ const (
 type blindWrites struct {
 	active bool
 	small  int // the latest changes that were small
-	// rangeUsed is at least the share of its range that any value on disk uses.
+	// rangeUsed is at least the share of its range that any value on disk uses, once it is measured.
 	rangeUsed    float64
+	measured     bool
 	nearOverflow bool
 }
 
@@ -42,8 +43,9 @@ func (s *Keyed) writeBlind(shard, keys int, values accumulators, t *timing) (don
 		return false, nil
 	}
 	added := layers.RangeUsed(values)
-	if !b.active && added > 0 {
+	if !b.measured && added > 0 {
 		b.rangeUsed, err = s.measureRange(shard)
+		b.measured = true
 	}
 	b.rangeUsed += added
 	b.nearOverflow = b.rangeUsed >= safeRange
