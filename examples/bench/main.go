@@ -32,7 +32,6 @@ var measurements = []struct {
 	{updatesName, (*bench).measureUpdates}, {loadName, (*bench).measureLoad},
 	{sessions.name, (*bench).measureSessions}, {intervalJoin.name, (*bench).measureIntervalJoin},
 	{"replica", (*bench).measureReplica}, {kafkaName, (*bench).measureKafka},
-	{kafkaName, (*bench).measureKafka},
 	{"large", (*bench).measureLargeState}, {dedupeName, (*bench).measureDedupe},
 }
 
