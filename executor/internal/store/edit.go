@@ -47,9 +47,12 @@ func (s *Store) applyEdit(change func(*edit)) (unlisted []string, previous *file
 	previous = s.show(e)
 	s.startMerges()
 	s.wakeReplication()
-	listed := e.manifest.entries()
+	isListed := map[string]bool{}
+	for _, kept := range e.manifest.entries() {
+		isListed[kept.name()] = true
+	}
 	for _, old := range candidates {
-		if !slices.ContainsFunc(listed, func(e entry) bool { return e.name() == old.name() }) {
+		if !isListed[old.name()] {
 			unlisted = append(unlisted, old.name())
 		}
 	}

@@ -32,7 +32,7 @@ func (s *Store) startMerges() {
 			continue
 		}
 		m := &merge{name: name, table: t, runs: t.runs}
-		if t.needsMeasuring() {
+		if t.needsMeasuring(s.options.FoldBytes) {
 			files := t.files
 			t.merges.startMeasuring(files)
 			s.inBackground(m, func() error { return s.measure(m, files) })

@@ -12,6 +12,7 @@ const (
 	arrivalShare  = 5  // while a full merge is due, folds may add one byte for so many that are merged
 	tableMerges   = 3  // at once, so that a long one does not hold up the short ones
 	idleRunsLimit = 32
+	smallShare    = 16 // of Options.FoldBytes, below which a table is merged only in tiers
 )
 
 // amount is the size of some files. Entries count as well as bytes, since a small
@@ -59,11 +60,12 @@ func (m *mergeState) ended(inputs []*openFile) {
 	}
 }
 
-func (t *table) needsMeasuring() bool {
+// needsMeasuring passes over a table so small that its garbage is not worth a merge's syncs.
+func (t *table) needsMeasuring(foldBytes int64) bool {
 	m := &t.merges
 	total := amount{}.plus(t.files...)
 	hasChanged := m.added.bytes*measureShare >= total.bytes || m.added.entries*measureShare > total.entries
-	return hasChanged && !m.measuring && m.full == nil && m.ratio < garbageRatio && depthOf(t.files) > 1
+	return hasChanged && total.bytes > foldBytes/smallShare && !m.measuring && m.full == nil && m.ratio < garbageRatio && depthOf(t.files) > 1
 }
 
 // chooseMerge returns the files to merge now, if any, and marks them. The caller holds both locks.
