@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"tridentctl/plugins/stdio"
 )
 
 // Each store was written by a binary of its time. What is expected comes from
@@ -18,36 +20,44 @@ func TestStoresOfEveryFormatVersionStillWork(t *testing.T) {
 	}
 	for _, kept := range stores {
 		t.Run(filepath.Base(kept), func(t *testing.T) {
-			r := newRig(t)
-			r.must(os.CopyFS(r.dir, os.DirFS(kept)))
-			yaml, written := r.read("topology.yaml"), r.read("out.jsonl")
-			_, err := Verify(r.options.StateDir)
-			r.must(err)
-			stored, err := Inspect(t.Context(), r.plan(yaml), r.options.StateDir)
-			r.must(err)
-			r.wantRows(r.allStates(stored), rounded(r.read("expected/stored.txt")))
-
-			inputs, err := os.ReadDir(filepath.Join(r.dir, "input/3"))
-			r.must(err)
-			for _, input := range inputs {
-				name := input.Name()
-				r.must(os.WriteFile(filepath.Join(r.dir, name), []byte(r.read(name)+r.read("input/3/"+name)), 0o600))
-			}
-			r.wantRows(r.allStates(r.run(yaml).View), rounded(r.read("expected/continued.txt")))
-			r.wantRows(linesOf(r.read("report.csv")), linesOf(r.read("expected/report.csv")))
-			out := r.read("out.jsonl")
-			r.wantRows(slices.Sorted(strings.Lines(out)), linesOf(r.read("expected/out.jsonl")))
-			logged := r.logged.take()
-			if filepath.Base(kept) == "v1" {
-				notice, rest, _ := strings.Cut(logged, "\n")
-				if logged = rest; !strings.Contains(notice, "needs up to 1 MiB of free disk") {
-					t.Errorf("the migration was announced as %q", notice)
-				}
-			}
-			if logged != "" || !strings.HasPrefix(out, written) {
-				t.Errorf("earlier output was changed, or the run logged:\n%s", logged)
-			}
+			inBothBudgets(t, func(t *testing.T, memory int64) { runOnFrom(t, kept, memory) })
 		})
+	}
+}
+
+func runOnFrom(t *testing.T, kept string, memory int64) {
+	r := newRig(t)
+	r.plugins, r.options.Memory = append(r.plugins, stdio.Sink), memory
+	r.must(os.CopyFS(r.dir, os.DirFS(kept)))
+	yaml, written := r.read("topology.yaml"), r.read("out.jsonl")
+	_, err := Verify(r.options.StateDir)
+	r.must(err)
+	stored, err := Inspect(t.Context(), r.plan(yaml), r.options.StateDir)
+	r.must(err)
+	r.wantRows(r.allStates(stored), rounded(r.read("expected/stored.txt")))
+
+	inputs, err := os.ReadDir(filepath.Join(r.dir, "input/3"))
+	r.must(err)
+	for _, input := range inputs {
+		name := input.Name()
+		r.must(os.WriteFile(filepath.Join(r.dir, name), []byte(r.read(name)+r.read("input/3/"+name)), 0o600))
+	}
+	e := r.open(yaml)
+	r.must(e.Run(t.Context()))
+	r.wantRows(r.allStates(e.View), rounded(r.read("expected/continued.txt")))
+	r.must(e.Close())
+	r.wantRows(linesOf(r.read("report.csv")), linesOf(r.read("expected/report.csv")))
+	out := r.read("out.jsonl")
+	r.wantRows(slices.Sorted(strings.Lines(out)), linesOf(r.read("expected/out.jsonl")))
+	logged := r.logged.take()
+	if filepath.Base(kept) == "v1" {
+		notice, rest, _ := strings.Cut(logged, "\n")
+		if logged = rest; !strings.Contains(notice, "needs up to 1 MiB of free disk") {
+			t.Errorf("the migration was announced as %q", notice)
+		}
+	}
+	if logged != "" || !strings.HasPrefix(out, written) {
+		t.Errorf("earlier output was changed, or the run logged:\n%s", logged)
 	}
 }
 
