@@ -23,7 +23,9 @@ func (b *bench) compareResults(ctx context.Context, w workload) (rows int, err e
 		return 0, err
 	}
 	export := ""
-	if !w.writesFile {
+	if w.summary != "" {
+		export = b.summarise(w, "tridentctl") + b.summarise(w, "duckdb")
+	} else if !w.writesFile {
 		if err := b.dumpResult(ctx, w, ours); err != nil {
 			return 0, err
 		}

@@ -71,7 +71,7 @@ func run() (err error) {
 	defer stop()
 
 	fmt.Printf("%s/%s, %d cores, scale %g\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), b.scale)
-	chosen := slices.DeleteFunc(slices.Concat(mainWorkloads, otherShapes), func(w workload) bool { return !slices.Contains(b.only, w.name) })
+	chosen := slices.DeleteFunc(slices.Concat(mainWorkloads, otherShapes, parquetWorkloads), func(w workload) bool { return !slices.Contains(b.only, w.name) })
 	if len(chosen) > 0 {
 		if err := b.raceAll(ctx, chosen); err != nil {
 			return err
@@ -97,7 +97,7 @@ func run() (err error) {
 
 func parseFlags() (*bench, error) {
 	var known []string
-	for _, w := range slices.Concat(mainWorkloads, otherShapes) {
+	for _, w := range slices.Concat(mainWorkloads, otherShapes, parquetWorkloads) {
 		known = append(known, w.name)
 	}
 	for _, m := range measurements {

@@ -42,8 +42,11 @@ func (b *bench) race(ctx context.Context, w workload) (ratio float64, err error)
 	if err := b.makeInput(w); err != nil {
 		return 0, err
 	}
+	if err := b.makeParquet(ctx, w); err != nil {
+		return 0, err
+	}
 	defer func() {
-		err = errors.Join(err, os.RemoveAll(b.output(w, "tridentctl")), os.RemoveAll(b.output(w, "duckdb")))
+		err = errors.Join(err, b.removeOutput(w, "tridentctl"), b.removeOutput(w, "duckdb"))
 	}()
 	// The untimed pass comes first, so that it also warms the page cache.
 	rows, err := b.compareResults(ctx, w)
@@ -101,7 +104,7 @@ func (b *bench) stateDir() string { return filepath.Join(b.scratch, "state") }
 
 // runTopology starts from nothing.
 func (b *bench) runTopology(ctx context.Context, w workload, flags ...string) (cost, error) {
-	if err := errors.Join(os.RemoveAll(b.stateDir()), os.RemoveAll(b.output(w, "tridentctl"))); err != nil {
+	if err := errors.Join(os.RemoveAll(b.stateDir()), b.removeOutput(w, "tridentctl")); err != nil {
 		return cost{}, err
 	}
 	syscall.Sync() // so that no earlier run's writes are waited for in this one's
@@ -111,7 +114,7 @@ func (b *bench) runTopology(ctx context.Context, w workload, flags ...string) (c
 // runQuery runs the workload's SQL, followed by more.
 func (b *bench) runQuery(ctx context.Context, w workload, more string) (cost, error) {
 	query, err := os.ReadFile(filepath.Join(b.topologies, w.name+".duckdb.sql"))
-	if err != nil {
+	if err := errors.Join(err, b.removeOutput(w, "duckdb")); err != nil {
 		return cost{}, err
 	}
 	return measure(b.duckdbCommand(ctx, string(query)+more))

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -19,6 +20,10 @@ type workload struct {
 	columns string
 	// writesFile is set if the result is a CSV file instead.
 	writesFile bool
+	// summary is set if it is a folder of Parquet. It selects the aggregates by which two are compared.
+	summary string
+	// parquet, if set, names a copy of the input in that format, which is what the programs read.
+	parquet string
 }
 
 var (
@@ -47,6 +52,10 @@ var (
 // output is where a program puts the result of a workload that writes a file.
 func (b *bench) output(w workload, program string) string {
 	return filepath.Join(b.data, w.name+"."+program+".csv")
+}
+
+func (b *bench) removeOutput(w workload, program string) error {
+	return errors.Join(os.RemoveAll(b.output(w, program)), os.RemoveAll(b.folder(w, program)))
 }
 
 func (b *bench) makeInput(w workload) error {
