@@ -23,8 +23,9 @@ type Partial struct {
 	inShard [Shards][]uint32
 	loose   loose // the rows that came after keys were seen to be nearly all distinct
 
-	probe hashtable.Keys
-	ids   []uint32
+	probe      hashtable.Keys
+	ids        []uint32
+	dictionary dictionaryIDs
 
 	meter meter
 	bytes int // as Growth last found
@@ -42,6 +43,7 @@ func (p *Partial) Reset() {
 	}
 	p.rows, p.meter, p.bytes = 0, meter{}, 0
 	p.table.Reset()
+	p.dictionary.reset()
 	p.values.reset()
 	p.loose.reset()
 	for shard := range Shards {
@@ -53,14 +55,19 @@ func (p *Partial) Reset() {
 func (p *Partial) Add(key []*tuple.Vector, n int, arguments [][]*tuple.Vector) {
 	p.ids = Resized(p.ids, n)
 	p.probe.Reset()
-	p.probe.Append(key, n)
 	if !p.keysRepeat() {
+		p.probe.Append(key, n)
 		p.loose.add(&p.probe, p.ids, arguments)
 		return
 	}
 	p.rows += n
 	had := p.table.Len()
-	p.table.Intern(&p.probe, tuple.Sequence(n), p.ids)
+	if p.dictionary.suits(key, n) {
+		p.dictionary.intern(&p.table, &p.probe, key[0], p.ids)
+	} else {
+		p.probe.Append(key, n)
+		p.table.Intern(&p.probe, tuple.Sequence(n), p.ids)
+	}
 	for id := had; id < p.table.Len(); id++ {
 		shard := p.table.Keys().Shard(id)
 		p.inShard[shard] = append(p.inShard[shard], uint32(id))
@@ -82,7 +89,7 @@ func (p *Partial) keysRepeat() bool {
 func (p *Partial) Growth(rows int) int {
 	before := p.bytes
 	p.meter.noteWrite(rows)
-	p.bytes = p.table.MemoryBytes() + p.loose.keys.MemoryBytes() + p.meter.measure(slices.Concat(p.values, p.loose.values), p.Groups())
+	p.bytes = p.table.MemoryBytes() + p.dictionary.memoryBytes() + p.loose.keys.MemoryBytes() + p.meter.measure(slices.Concat(p.values, p.loose.values), p.Groups())
 	return p.bytes - before
 }
 
