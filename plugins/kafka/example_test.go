@@ -7,6 +7,8 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"sync/atomic"
 	"syscall"
 	"testing"
@@ -57,6 +59,23 @@ func testExample(t *testing.T, server *testserver.Kafka) {
 		e.run("sales", "run", "load.yaml")
 		e.run("sales", drain...)
 		expect(t, e.sales(t, "sales"), "cake 1 400", "tea 2 1050")
+	}
+}
+
+func testLakeExample(t *testing.T, server *testserver.Kafka) {
+	const folder = "../../examples/kafka-lake"
+	job, orders := testserver.NewJob(t, ""), newTopic(t, server.Address).create(2)
+	must(t, os.Remove(filepath.Join(job.Dir, "topology.yaml")))
+	must(t, os.CopyFS(job.Dir, os.DirFS(folder)))
+	want, err := os.ReadFile(filepath.Join(folder, "expected.csv"))
+	must(t, err)
+	for range 2 {
+		for _, command := range [][]string{{"run", "load.yaml"}, drain} {
+			job.Run(slices.Concat(command, []string{"--set", "BROKERS=" + orders.broker, "--set", "TOPIC=" + orders.name})...)
+		}
+		if got := job.Run("run", "revenue.yaml", "--dump", "days", "-o", "csv"); !strings.Contains(got, string(want)) {
+			t.Fatalf("got\n%s\nwant\n%s", got, want)
+		}
 	}
 }
 

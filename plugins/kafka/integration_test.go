@@ -37,7 +37,7 @@ func TestApacheKafka(t *testing.T) {
 	t.Run("together", func(t *testing.T) {
 		for name, test := range map[string]func(*testing.T, *testserver.Kafka){
 			"tiered storage": testTieredStorage, "security": testSecurity, "confluent": testConfluent,
-			"state": testResetAndBackup, "lag": testLagBehindABlockedSink, "example": testExample,
+			"state": testResetAndBackup, "lag": testLagBehindABlockedSink, "example": testExample, "lake example": testLakeExample,
 		} {
 			t.Run(name, func(t *testing.T) {
 				t.Parallel()

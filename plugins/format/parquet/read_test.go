@@ -3,9 +3,11 @@ package parquet_test
 import (
 	"bytes"
 	"encoding/binary"
+	"flag"
 	"fmt"
 	"io"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"sync"
@@ -187,10 +189,19 @@ func (f sparseFile) ReadAt(p []byte, offset int64) (int, error) {
 	return len(p), nil
 }
 
+var damagedSeeds = flag.Int("damaged", 20, "how many damaged copies of each file seed FuzzFile")
+
 func FuzzFile(f *testing.F) {
 	paths, _ := peerFiles(f, "testdata")
+	r := rand.New(rand.NewPCG(1, 2))
 	for _, path := range paths {
-		f.Add(load(f, path))
+		for copies := range *damagedSeeds {
+			file := load(f, path)
+			for range copies % 4 {
+				file[r.IntN(len(file))] ^= 1 << r.IntN(8)
+			}
+			f.Add(file)
+		}
 	}
 	inputs := []*format.Input{newInput(f, peerFields+", missing_columns: nil"), newInput(f, "fields: {all: {type: json, from: $}}")}
 	f.Fuzz(func(t *testing.T, file []byte) {
