@@ -160,8 +160,9 @@ type FileIndex interface {
 	// Digest tells the file's content from that of others. Positions are stored with it, so
 	// later versions must give the same.
 	Digest() [16]byte
-	// NewFramer starts a pass over the file. Name and needed are as in a Block.
-	NewFramer(name string, needed []bool) (RowFramer, error)
+	// NewFramer starts a pass over the file. Name and needed are as in a Block. The framer
+	// should read about readBytes at a time.
+	NewFramer(name string, needed []bool, readBytes int) (RowFramer, error)
 }
 
 // RowFramer cuts a file into frames of rows. One goroutine uses it.

@@ -33,6 +33,9 @@ var Table = plugins.StateType{
 	Configure: configureTable,
 }
 
+// tableReadBytes spares a table in object storage many small requests.
+const tableReadBytes = 4 << 20
+
 type table struct {
 	path  string
 	input *format.Input
@@ -127,6 +130,9 @@ func (t *table) decode(ctx context.Context, file *io.SectionReader, modified tim
 		return err
 	}
 	defer text.Free()
+	if text.Index != nil {
+		text.Index.ReadBytes = tableReadBytes
+	}
 	reader := t.input.NewReader(text, format.Cursor{}, format.Origin{
 		Name: t.path, Stored: true, Index: text.Index, Modified: modified,
 	})

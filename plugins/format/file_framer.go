@@ -17,6 +17,8 @@ type Index struct {
 	// row. Connectors position, recognise and replay it as they do a text, so a position is
 	// a row of one file, whichever bytes had to be read for it.
 	Stream *io.SectionReader
+	// ReadBytes is about how much is read at a time. A connector whose reads are requests raises it.
+	ReadBytes int
 }
 
 // NeedsIndex reports whether the format needs random access, and so an Index.
@@ -29,7 +31,7 @@ func (in *Input) ReadIndex(file *io.SectionReader) (*Index, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Index{index, io.NewSectionReader(digestThenZeros(index.Digest()), 0, digestBytes+index.Rows())}, nil
+	return &Index{index, io.NewSectionReader(digestThenZeros(index.Digest()), 0, digestBytes+index.Rows()), pieceBytes}, nil
 }
 
 type digestThenZeros [digestBytes]byte
@@ -67,7 +69,7 @@ func (f *fileFramer) next(unread plugins.Unread, limit plugins.Limit) (frame plu
 	case len(unread.Data) <= digest:
 		return plugins.Frame{Size: len(unread.Data)}, nil
 	case f.rows == nil:
-		if f.rows, err = f.origin.Index.NewFramer(f.origin.Name, f.origin.Needed); err != nil {
+		if f.rows, err = f.origin.Index.NewFramer(f.origin.Name, f.origin.Needed, f.origin.Index.ReadBytes); err != nil {
 			return frame, err
 		}
 	}

@@ -88,7 +88,7 @@ type indexedFile []byte
 func (f indexedFile) Rows() int64      { return int64(len(f) / 8) }
 func (f indexedFile) Digest() [16]byte { return md5.Sum(f) }
 
-func (f indexedFile) NewFramer(string, []bool) (plugins.RowFramer, error) { return f, nil }
+func (f indexedFile) NewFramer(string, []bool, int) (plugins.RowFramer, error) { return f, nil }
 
 func (f indexedFile) Next(first int64, limit plugins.Limit) (plugins.Frame, error) {
 	rows := min(limit.Rows, int(f[len(f)-1]))

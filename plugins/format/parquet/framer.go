@@ -14,8 +14,7 @@ import (
 )
 
 const (
-	// readAheadBytes is shared among the columns that are read, though each gets leastReadBytes.
-	readAheadBytes = 4 << 20
+	// leastReadBytes is what each column reads at a time, however many share a framer's readBytes.
 	leastReadBytes = 32 << 10
 	// mostFetches is how many columns are fetched at once, since each may be a request to a server.
 	mostFetches = 16
@@ -26,7 +25,8 @@ const (
 // framer cuts a file into runs of rows, none of which spans two row groups.
 type framer struct {
 	*index
-	sources []*source // of the needed fields
+	sources   []*source // of the needed fields
+	readBytes int
 
 	group      int   // the current row group
 	groupStart int64 // its first row
@@ -34,8 +34,8 @@ type framer struct {
 	columns []*columnReader
 }
 
-func (x *index) NewFramer(name string, needed []bool) (plugins.RowFramer, error) {
-	f := &framer{index: x}
+func (x *index) NewFramer(name string, needed []bool, readBytes int) (plugins.RowFramer, error) {
+	f := &framer{index: x, readBytes: readBytes}
 	for place := range x.fields {
 		s, err := x.findSource(place, name)
 		if err != nil {
@@ -87,7 +87,7 @@ func (f *framer) open(group *footer.RowGroup, start int) (err error) {
 		}
 	}
 	for _, c := range f.columns {
-		if c.reader, err = page.NewReader(f.file, f.footer.Start, c.leaf, c.chunk, max(leastReadBytes, readAheadBytes/len(f.columns))); err != nil {
+		if c.reader, err = page.NewReader(f.file, f.footer.Start, c.leaf, c.chunk, max(leastReadBytes, f.readBytes/len(f.columns))); err != nil {
 			return err
 		}
 	}

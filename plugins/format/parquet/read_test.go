@@ -130,6 +130,9 @@ func TestFields(t *testing.T) {
 		}
 	}
 
+	if got := read(newInput(t, "fields: {ns: int}"), "f", load(t, "testdata/plain.parquet"), plugins.Limit{}); !strings.Contains(got[0], "with no unit") {
+		t.Errorf("INT96 gave %s", got[0])
+	}
 	got := read(newInput(t, "max_record_bytes: 40, fields: {items: list}"), "f", load(t, "testdata/plain.parquet"), plugins.Limit{})
 	if last := got[len(got)-1]; len(got) != 40 || !strings.HasSuffix(last, "it is longer than max_record_bytes") {
 		t.Errorf("%d rows, ending in %s", len(got), last)

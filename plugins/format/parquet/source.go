@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/parquet-go/parquet-go/format"
+
 	"tridentctl/plugins/config"
 	"tridentctl/plugins/format/internal/jsontext"
 	"tridentctl/plugins/format/parquet/internal/footer"
@@ -47,6 +49,8 @@ func (x *index) findSource(place int, fileName string) (*source, error) {
 		return s, s.fillMissing(fileName, x.allowsMissing)
 	case len(s.node.Leaves) == 0:
 		return nil, fmt.Errorf("field %q: the file has no columns", s.Name)
+	case s.node.Physical == format.Int96 && s.Type.IsNumber():
+		return nil, fmt.Errorf("field %q has type %s, but column %q is a timestamp with no unit; read it as a time", s.Name, s.Type, s.node.Path())
 	case len(s.steps) == 0 && !s.isFlat() && s.Type != tuple.JSON && s.Type != tuple.List:
 		return nil, fmt.Errorf("field %q has type %s, but column %q is a struct, a list or a map; "+
 			"read it as json or list, or name a member in `from`", s.Name, s.Type, s.node.Path())

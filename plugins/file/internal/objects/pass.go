@@ -52,7 +52,11 @@ func (s *source) openText(part *partition) (*content.Text, error) {
 	if part.fetched = nil; reader == nil || part.fetchedVersion != o.Version {
 		reader = newReader(s.ctx, s.client, o, s.Input, s.bufferBytes())
 	}
-	return content.Open(reader, part.id, o.Size, compression.Of(o.Key), s.Input)
+	text, err := content.Open(reader, part.id, o.Size, compression.Of(o.Key), s.Input)
+	if err == nil && text.Index != nil {
+		text.Index.ReadBytes = int(s.bufferBytes() / 3) // as with text, earlier reads may still be in use
+	}
+	return text, err
 }
 
 // startPass reads the listed version up to stop. It starts at a position if that is in this
