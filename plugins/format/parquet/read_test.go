@@ -139,6 +139,23 @@ func TestFields(t *testing.T) {
 	}
 }
 
+func TestRareTypes(t *testing.T) {
+	for fields, want := range map[string]string{
+		`{uuid: string, half: float, clock: string}`:      `["00010203-0405-0607-0809-0a0b0c0d0e0f",-1.5,"09:30:00.5"]`,
+		`{huge: {type: decimal, scale: 0}}`:               `[18446744073709551615]`,
+		`{huge: int}`:                                     `cannot read "18446744073709551615" as int`,
+		`{local: {type: time, zone: Europe/Paris}}`:       `["2026-07-01T10:00:00Z"]`,
+		`{far: time}`:                                     `set nil_values: ['9999-12-31']`,
+		`{far: {type: time, nil_values: ['9999-12-31']}}`: `[null]`,
+		`{document: json, numbered: json}`:                `[{"a":[1,2]},{"7":"2026-01-01"}]`,
+		`{day: {type: time, from: numbered.7}}`:           `["2026-01-01T00:00:00Z"]`,
+	} {
+		if got := read(newInput(t, "fields: "+fields), "f", load(t, "testdata/rare.pq"), plugins.Limit{}); len(got) != 1 || !strings.Contains(got[0], want) {
+			t.Errorf("%s\n got %s\nwant %s", fields, got, want)
+		}
+	}
+}
+
 func TestAValueThatIsNotFiniteIsABadRecord(t *testing.T) {
 	schema := tuple.Schema{{Name: "x", Type: tuple.Float}}
 	w, chunk := newWriter(t, schema, ""), tuple.NewChunk(schema)

@@ -80,9 +80,19 @@ def write(folder: Path, rows: int) -> None:
     pq.write_table(table, folder / "plain.parquet", compression="none", use_dictionary=False, use_deprecated_int96_timestamps=True,
                    store_decimal_as_integer=True, use_compliant_nested_type=False, **small)
     pq.write_table(table, folder / "delta.parquet", compression="zstd", use_dictionary=False, data_page_version="2.0", column_encoding=deltas, **small)
+    write_rare_types(folder / "rare.pq")
     for version in ("V1", "V2"):
         duckdb.execute(f"COPY (FROM read_parquet($1)) TO $2 (PARQUET_VERSION {version})",
                        [str(folder / "dictionary.parquet"), str(folder / f"duckdb-{version.lower()}.parquet")])
+
+
+def write_rare_types(path: Path) -> None:
+    pq.write_table(pa.table({
+        "uuid": pa.array([bytes(range(16))], pa.uuid()), "half": pa.array([-1.5], pa.float32()).cast(pa.float16()),
+        "huge": pa.array([2**64 - 1], pa.uint64()), "clock": pa.array([34_200_500], pa.time32("ms")),
+        "local": pa.array([datetime(2026, 7, 1, 12)], pa.timestamp("us")), "far": [date(9999, 12, 31)],
+        "document": pa.array(['{"a": [1, 2]}'], pa.json_()), "numbered": pa.array([{7: date(2026, 1, 1)}], pa.map_(pa.int32(), pa.date32())),
+    }), path, store_schema=False, write_statistics=False)
 
 
 def check(path: str, rows: int) -> None:
