@@ -5,6 +5,8 @@ import (
 	"errors"
 	"math"
 	"strconv"
+
+	"tridentctl/plugins/internal/digits"
 )
 
 var (
@@ -137,6 +139,10 @@ func parse(text []byte, scale int, round bool) (Unscaled, error) {
 func (x Unscaled) Format(dst []byte, scale int) []byte {
 	if x.isNegative() {
 		dst = append(dst, '-')
+	}
+	if size := x.Abs(); size.hi == 0 && scale > 0 && scale <= 8 {
+		unit := uint64(math.Pow10(scale))
+		return digits.AppendPadded(append(digits.AppendUint(dst, size.lo/unit), '.'), size.lo%unit, scale)
 	}
 	var buffer [MaxDigits + 4]byte
 	at := len(buffer)

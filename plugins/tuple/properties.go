@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"tridentctl/plugins/decimal"
+	"tridentctl/plugins/internal/digits"
 )
 
 // properties is all that tells one scalar type from another. Comparing, the stored form
@@ -95,7 +96,7 @@ func parseJSON(v *Vector, i int, text []byte) error {
 	return nil
 }
 
-func formatInt(dst []byte, v *Vector, i int) []byte { return strconv.AppendInt(dst, v.Ints[i], 10) }
+func formatInt(dst []byte, v *Vector, i int) []byte { return digits.AppendInt(dst, v.Ints[i]) }
 
 func parseInt(v *Vector, i int, text []byte) error {
 	x, err := strconv.ParseInt(string(text), 10, 64)
@@ -138,9 +139,7 @@ func parseBool(v *Vector, i int, text []byte) error {
 	return nil
 }
 
-func formatTime(dst []byte, v *Vector, i int) []byte {
-	return time.Unix(0, v.Ints[i]).UTC().AppendFormat(dst, time.RFC3339Nano)
-}
+func formatTime(dst []byte, v *Vector, i int) []byte { return digits.AppendTime(dst, v.Ints[i]) }
 
 func parseTime(v *Vector, i int, text []byte) error {
 	at, err := time.Parse(time.RFC3339Nano, string(text))

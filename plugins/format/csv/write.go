@@ -9,6 +9,7 @@ import (
 	"tridentctl/plugins"
 	"tridentctl/plugins/config"
 	"tridentctl/plugins/format/text"
+	"tridentctl/plugins/internal/digits"
 	"tridentctl/plugins/tuple"
 )
 
@@ -53,7 +54,7 @@ func (e *encoder) Header() []byte {
 type cellStyle struct {
 	delimiter, decimal byte
 	escapeFormulas     bool
-	needsQuotes        [256]bool
+	needsQuotes        [256]byte // 1 or 0
 	// mayCollide is set if a number, bool or time can hold the delimiter.
 	mayCollide bool
 }
@@ -64,10 +65,10 @@ func newCellStyle(delimiter, decimal byte, escapeFormulas bool) cellStyle {
 	// A spreadsheet may split on another separator than ours, and so find a formula
 	// in the middle of a cell.
 	for _, c := range []byte{delimiter, '"', '\n', '\r'} {
-		s.needsQuotes[c] = true
+		s.needsQuotes[c] = 1
 	}
 	if escapeFormulas {
-		s.needsQuotes[','], s.needsQuotes[';'], s.needsQuotes['\t'] = true, true, true
+		s.needsQuotes[','], s.needsQuotes[';'], s.needsQuotes['\t'] = 1, 1, 1
 	}
 	return s
 }
@@ -85,7 +86,15 @@ func (s *cellStyle) appendRow(dst []byte, tuples *tuple.Chunk, row int) []byte {
 		if i > 0 {
 			dst = append(dst, s.delimiter)
 		}
-		dst = s.appendCell(dst, column, row)
+		switch {
+		case column.IsNil(row):
+		case column.Type == tuple.String:
+			dst = s.appendString(dst, column.Text(row))
+		case column.Type == tuple.Int && !s.mayCollide:
+			dst = digits.AppendInt(dst, column.Ints[row])
+		default:
+			dst = s.appendCell(dst, column, row)
+		}
 	}
 	if len(dst) == start {
 		dst = append(dst, `""`...) // most readers drop an empty line
@@ -94,12 +103,6 @@ func (s *cellStyle) appendRow(dst []byte, tuples *tuple.Chunk, row int) []byte {
 }
 
 func (s *cellStyle) appendCell(dst []byte, column *tuple.Vector, row int) []byte {
-	if column.IsNil(row) {
-		return dst
-	}
-	if column.Type == tuple.String {
-		return s.appendString(dst, column.Text(row))
-	}
 	if column.Type == tuple.Bytes {
 		return s.appendString(dst, column.FormatPlain(nil, row))
 	}
@@ -133,17 +136,26 @@ func isFormula(data []byte) bool {
 	return false
 }
 
+// hasSpecial reports whether a cell has a byte that needs quotes. Most have none, so it branches once in eight bytes.
+func (s *cellStyle) hasSpecial(cell []byte) bool {
+	is := &s.needsQuotes
+	for ; len(cell) >= 8; cell = cell[8:] {
+		if is[cell[0]]|is[cell[1]]|is[cell[2]]|is[cell[3]]|is[cell[4]]|is[cell[5]]|is[cell[6]]|is[cell[7]] != 0 {
+			return true
+		}
+	}
+	var found byte
+	for _, c := range cell {
+		found |= is[c]
+	}
+	return found != 0
+}
+
 // quoteFrom puts the cell that ends dst in quotes, if it needs them.
 func (s *cellStyle) quoteFrom(dst []byte, start int) []byte {
 	cell := dst[start:]
 	needed := len(cell) > 0 && (text.IsPadding(cell[0]) || text.IsPadding(cell[len(cell)-1]))
-	for _, c := range cell {
-		if s.needsQuotes[c] {
-			needed = true
-			break
-		}
-	}
-	if !needed {
+	if !needed && !s.hasSpecial(cell) {
 		return dst
 	}
 	from, added := len(dst), 2+bytes.Count(cell, []byte{'"'})
