@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math/bits"
 )
@@ -38,6 +39,24 @@ func markPlain(dst []uint64, data []byte, s Set) {
 		}
 		dst[i] = marks
 	}
+}
+
+func newlinesPlain(dst []uint64, data []byte) Survey {
+	markPlain(dst, data, Byte('\n'))
+	data = data[:64*len(dst)]
+	return Survey{HasReturn: bytes.IndexByte(data, '\r') >= 0, HasHighBit: !IsASCII(data)}
+}
+
+// IsASCII reports whether no byte of text has its high bit set.
+func IsASCII(text []byte) bool {
+	var all uint64
+	for ; len(text) >= 8; text = text[8:] {
+		all |= binary.LittleEndian.Uint64(text)
+	}
+	for _, c := range text {
+		all |= uint64(c)
+	}
+	return all&topBits == 0
 }
 
 func listPlain(dst []uint32, bitmap []uint64) {

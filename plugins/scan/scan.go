@@ -29,6 +29,20 @@ func (s Set) Bitmap(dst []uint64, data []byte) []uint64 {
 	return dst
 }
 
+// Survey is what Newlines learns of a buffer on its way.
+type Survey struct{ HasReturn, HasHighBit bool }
+
+// Newlines is Bitmap for line feeds, which also looks for carriage returns and for bytes beyond ASCII.
+func Newlines(dst []uint64, data []byte) ([]uint64, Survey) {
+	whole := len(data) / 64
+	dst = slices.Grow(dst[:0], whole+2)[:whole+2]
+	var last [64]byte
+	copy(last[:], data[whole*64:])
+	first, second := newlines(dst[:whole], data), newlines(dst[whole:whole+1], last[:])
+	dst[whole+1] = 0
+	return dst, Survey{first.HasReturn || second.HasReturn, first.HasHighBit || second.HasHighBit}
+}
+
 // Positions appends the number of each set bit to dst, in order.
 func Positions(dst []uint32, bitmap []uint64) []uint32 {
 	had, found := len(dst), Count(bitmap)

@@ -14,6 +14,14 @@ func mark(dst []uint64, data []byte, s Set) {
 	}
 }
 
+func newlines(dst []uint64, data []byte) Survey {
+	if !hasAVX2 {
+		return newlinesPlain(dst, data)
+	}
+	returns, high := newlinesAVX2(dst, data[:64*len(dst)], '\n', '\r')
+	return Survey{HasReturn: returns != 0, HasHighBit: high != 0}
+}
+
 func list(dst []uint32, bitmap []uint64) {
 	if hasAVX2 {
 		listBMI(dst, bitmap)
@@ -24,6 +32,9 @@ func list(dst []uint32, bitmap []uint64) {
 
 //go:noescape
 func markAVX2(dst []uint64, data []byte, a, b, low, width byte)
+
+//go:noescape
+func newlinesAVX2(dst []uint64, data []byte, lf, cr byte) (returns, high uint32)
 
 //go:noescape
 func listBMI(dst []uint32, bitmap []uint64)

@@ -53,6 +53,52 @@ done:
 	VZEROUPPER
 	RET
 
+// func newlinesAVX2(dst []uint64, data []byte, lf byte, cr byte) (returns uint32, high uint32)
+// Requires: AVX, AVX2, MMX+
+TEXT ·newlinesAVX2(SB), NOSPLIT, $0-64
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         data_base+24(FP), DX
+	MOVBLZX      lf+48(FP), BX
+	VMOVD        BX, X0
+	VPBROADCASTB X0, Y0
+	MOVBLZX      cr+49(FP), BX
+	VMOVD        BX, X1
+	VPBROADCASTB X1, Y1
+	VPXOR        Y2, Y2, Y2
+	VPXOR        Y3, Y3, Y3
+	TESTQ        CX, CX
+	JZ           done
+
+block:
+	PREFETCHT0 2048(DX)
+	VMOVDQU    (DX), Y4
+	VPCMPEQB   Y0, Y4, Y5
+	VPCMPEQB   Y1, Y4, Y6
+	VPOR       Y4, Y3, Y3
+	VPOR       Y6, Y2, Y2
+	VPMOVMSKB  Y5, BX
+	MOVL       BX, (AX)
+	VMOVDQU    32(DX), Y4
+	VPCMPEQB   Y0, Y4, Y5
+	VPCMPEQB   Y1, Y4, Y6
+	VPOR       Y4, Y3, Y3
+	VPOR       Y6, Y2, Y2
+	VPMOVMSKB  Y5, BX
+	MOVL       BX, 4(AX)
+	ADDQ       $0x40, DX
+	ADDQ       $0x08, AX
+	DECQ       CX
+	JNZ        block
+
+done:
+	VPMOVMSKB Y2, AX
+	MOVL      AX, returns+56(FP)
+	VPMOVMSKB Y3, AX
+	MOVL      AX, high+60(FP)
+	VZEROUPPER
+	RET
+
 // func listBMI(dst []uint32, bitmap []uint64)
 // Requires: BMI, POPCNT
 TEXT ·listBMI(SB), NOSPLIT, $0-48

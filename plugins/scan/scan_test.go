@@ -32,6 +32,14 @@ func FuzzScan(f *testing.F) {
 		if markPlain(plain, data, s); !slices.Equal(plain, bitmap[:len(plain)]) {
 			t.Fatalf("the plain bitmap is %x, want %x", plain, bitmap)
 		}
+		feeds, survey := Newlines(nil, data)
+		isHigh := func(c byte) bool { return c >= 0x80 }
+		if !slices.Equal(feeds, Byte('\n').Bitmap(nil, data)) || survey != (Survey{slices.Contains(data, '\r'), slices.ContainsFunc(data, isHigh)}) {
+			t.Fatalf("the line feeds are %x, with %+v", feeds, survey)
+		}
+		if _, want := Newlines(nil, data[:64*len(plain)]); newlinesPlain(plain, data) != want || !slices.Equal(plain, feeds[:len(plain)]) {
+			t.Fatalf("the plain line feeds are %x, want %x with %+v", plain, feeds, want)
+		}
 		listed := make([]uint32, len(want)-1+listSlack)
 		if listPlain(listed, bitmap); !slices.Equal(listed[:len(want)-1], want[1:]) {
 			t.Fatalf("the plain positions are %v, want %v", listed, want[1:])

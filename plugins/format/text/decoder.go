@@ -121,7 +121,8 @@ func (d *Decoder) finishChunk(out plugins.Collector) error {
 // start takes a text of whole records, which spare bytes follow.
 func (d *Decoder) start(text []byte, needed []bool) {
 	d.Text, d.Next = text, 0
-	d.Values, d.copied, d.IsUTF8 = text, d.copied[:0], utf8.Valid(text)
+	d.lineEnds.Find(text)
+	d.Values, d.copied, d.IsUTF8 = text, d.copied[:0], !d.lineEnds.HasHighBit || utf8.Valid(text)
 	if d.hasStrayBytes = !d.IsUTF8 && d.input.replacesInvalid; d.hasStrayBytes {
 		d.IsUTF8 = true
 	}
@@ -136,7 +137,6 @@ func (d *Decoder) start(text []byte, needed []bool) {
 
 // FindLines takes each line for a record.
 func (d *Decoder) FindLines() {
-	d.lineEnds.Find(d.Text)
 	d.Ends = scan.Positions(d.Ends[:0], d.lineEnds.Bits)
 }
 

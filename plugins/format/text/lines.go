@@ -52,14 +52,15 @@ func prefix(text []byte, size int, ended bool) []byte {
 
 // LineEnds is a bitmap, as in package scan, of the last byte of each line end.
 type LineEnds struct {
-	Bits    []uint64
+	Bits []uint64
+	scan.Survey
 	returns []uint64
 }
 
 // Find marks the line ends of text.
 func (e *LineEnds) Find(text []byte) {
-	e.Bits = scan.Byte('\n').Bitmap(e.Bits, text)
-	if bytes.IndexByte(text, '\r') >= 0 {
+	e.Bits, e.Survey = scan.Newlines(e.Bits, text)
+	if e.HasReturn {
 		e.returns = scan.Byte('\r').Bitmap(e.returns, text)
 		for i := range len(e.Bits) - 1 {
 			e.Bits[i] |= e.returns[i] &^ (e.Bits[i]>>1 | e.Bits[i+1]<<63)

@@ -10,6 +10,7 @@ import (
 
 func main() {
 	mark()
+	newlines()
 	list()
 	Generate()
 }
@@ -42,6 +43,44 @@ func mark() {
 	JNZ(LabelRef("block"))
 
 	Label("done")
+	VZEROUPPER()
+	RET()
+}
+
+// newlines is usually the first to read a buffer on its core, so it prefetches.
+func newlines() {
+	TEXT("newlinesAVX2", NOSPLIT, "func(dst []uint64, data []byte, lf, cr byte) (returns, high uint32)")
+	dst, words := Load(Param("dst").Base(), GP64()), Load(Param("dst").Len(), GP64())
+	data := Load(Param("data").Base(), GP64())
+	lf, cr, returns, all := broadcast("lf"), broadcast("cr"), YMM(), YMM()
+	VPXOR(returns, returns, returns)
+	VPXOR(all, all, all)
+	TESTQ(words, words)
+	JZ(LabelRef("done"))
+
+	Label("block")
+	PREFETCHT0(Mem{Base: data, Disp: 2048})
+	for half := range 2 {
+		text, isLF, isCR, marks := YMM(), YMM(), YMM(), GP32()
+		VMOVDQU(Mem{Base: data, Disp: 32 * half}, text)
+		VPCMPEQB(lf, text, isLF)
+		VPCMPEQB(cr, text, isCR)
+		VPOR(text, all, all)
+		VPOR(isCR, returns, returns)
+		VPMOVMSKB(isLF, marks)
+		MOVL(marks, Mem{Base: dst, Disp: 4 * half})
+	}
+	ADDQ(Imm(64), data)
+	ADDQ(Imm(8), dst)
+	DECQ(words)
+	JNZ(LabelRef("block"))
+
+	Label("done")
+	for i, vector := range []reg.VecVirtual{returns, all} {
+		marks := GP32()
+		VPMOVMSKB(vector, marks)
+		Store(marks, ReturnIndex(i))
+	}
 	VZEROUPPER()
 	RET()
 }
