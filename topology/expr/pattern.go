@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"regexp/syntax"
 
+	"tridentctl/plugins/fastregexp"
 	"tridentctl/plugins/tuple"
 )
 
@@ -16,7 +17,7 @@ func patternOverloads() []overload {
 }
 
 // withPattern compiles a constant pattern once, and any other whenever it changes.
-func withPattern(ch *checker, n *node, use func(c *call, i int, pattern *regexp.Regexp)) func(*call) {
+func withPattern(ch *checker, n *node, use func(c *call, i int, pattern *fastregexp.Matcher)) func(*call) {
 	var constant *regexp.Regexp
 	if source := n.args[1]; source.constant() {
 		n.patternBytes = compiledBytes(source.text())
@@ -36,15 +37,27 @@ func withPattern(ch *checker, n *node, use func(c *call, i int, pattern *regexp.
 			return nil
 		}
 	}
+	if constant != nil {
+		fast := fastregexp.New(constant)
+		return func(c *call) {
+			pattern := fast.NewMatcher()
+			for i := range c.rows {
+				use(c, i, pattern)
+			}
+		}
+	}
 	return func(c *call) {
-		pattern := constant
+		var compiled *regexp.Regexp
+		var pattern *fastregexp.Matcher
 		for i := range c.rows {
-			if source := c.args[1].Text(i); constant == nil && (pattern == nil || pattern.String() != string(source)) {
+			if source := c.args[1].Text(i); compiled == nil || compiled.String() != string(source) {
 				var err error
-				if pattern, err = regexp.Compile(string(source)); err != nil {
+				compiled, err = regexp.Compile(string(source))
+				if err != nil {
 					c.fail(i, err)
 					continue
 				}
+				pattern = (&fastregexp.Regexp{Regexp: compiled}).NewMatcher() // It may not last long enough to be worth more.
 			}
 			use(c, i, pattern)
 		}
@@ -73,15 +86,15 @@ func treeBytes(re *syntax.Regexp) int {
 }
 
 func prepareMatches(ch *checker, n *node) func(*call) {
-	return withPattern(ch, n, func(c *call, i int, pattern *regexp.Regexp) {
+	return withPattern(ch, n, func(c *call, i int, pattern *fastregexp.Matcher) {
 		c.out.Ints[i] = bit(pattern.Match(c.args[0].Text(i)))
 	})
 }
 
 func prepareCapture(ch *checker, n *node) func(*call) {
-	return withPattern(ch, n, func(c *call, i int, pattern *regexp.Regexp) {
+	return withPattern(ch, n, func(c *call, i int, pattern *fastregexp.Matcher) {
 		src, groups := c.args[0], c.out.Elems
-		bounds := pattern.FindSubmatchIndex(src.Text(i))
+		bounds := pattern.Find(src.Text(i))
 		if bounds == nil {
 			c.out.SetNil(i)
 			return

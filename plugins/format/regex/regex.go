@@ -9,9 +9,9 @@ import (
 
 	"tridentctl/plugins"
 	"tridentctl/plugins/config"
+	"tridentctl/plugins/fastregexp"
 	"tridentctl/plugins/format/container"
 	"tridentctl/plugins/format/field"
-	"tridentctl/plugins/format/internal/fastregexp"
 	"tridentctl/plugins/format/text"
 	"tridentctl/plugins/tuple"
 )

@@ -17,8 +17,8 @@ import (
 
 	"tridentctl/plugins"
 	"tridentctl/plugins/config"
+	"tridentctl/plugins/fastregexp"
 	"tridentctl/plugins/format/field"
-	"tridentctl/plugins/format/internal/fastregexp"
 	"tridentctl/plugins/tuple"
 )
 

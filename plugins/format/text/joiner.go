@@ -10,8 +10,8 @@ import (
 
 	"tridentctl/plugins"
 	"tridentctl/plugins/config"
+	"tridentctl/plugins/fastregexp"
 	"tridentctl/plugins/format/container"
-	"tridentctl/plugins/format/internal/fastregexp"
 )
 
 // MultilineOption declares `multiline`. A format that lists it has its lines joined into records.

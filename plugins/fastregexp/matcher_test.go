@@ -13,7 +13,7 @@ func TestRandomPatternsMatchAsInRegexp(t *testing.T) {
 	var pattern func(depth int) string
 	pattern = func(depth int) (source string) {
 		for range random.IntN(4) {
-			atom := []string{"a", "b", ".", "[ab]", "[^a]", "^", "$"}[random.IntN(7)]
+			atom := []string{"a", "b", ".", "[ab]", "[^a]", "^", "$", "ab", "(?:bc)"}[random.IntN(9)]
 			if depth > 0 && random.IntN(2) == 0 {
 				atom = "(" + pattern(depth-1) + []string{"", "|"}[random.IntN(2)] + pattern(depth-1) + ")"
 			}
@@ -21,7 +21,7 @@ func TestRandomPatternsMatchAsInRegexp(t *testing.T) {
 		}
 		return source
 	}
-	for range 3000 {
+	for range 10_000 {
 		compiled := regexp.MustCompile(pattern(2))
 		line := make([]byte, random.IntN(9))
 		for i := range line {

@@ -1,12 +1,12 @@
 package fastregexp
 
 import (
+	"bytes"
+	"math"
 	"regexp/syntax"
 	"slices"
 	"unicode"
 	"unicode/utf8"
-
-	"tridentctl/plugins/format/internal/number"
 )
 
 // A program is a pattern compiled for a backtracking matcher. It matches the usual kind of log pattern on an ASCII line many times
@@ -19,6 +19,7 @@ type stepKind uint8
 
 const (
 	stepRun    stepKind = iota // least to most bytes of a class
+	stepText                   // exactly text
 	stepSave                   // note the place in slot target
 	stepChoose                 // go on, or failing that, go to target
 	stepJump
@@ -32,6 +33,7 @@ type step struct {
 	least, most int // most is -1 for any number
 	target      int
 	class       *[256]bool
+	text        []byte
 }
 
 // compile returns nil for a pattern that needs more than these steps.
@@ -56,6 +58,10 @@ func (s *program) add(node *syntax.Regexp) bool {
 	case syntax.OpEndText:
 		s.put(step{kind: stepAtEnd})
 	case syntax.OpLiteral:
+		if len(node.Rune) > 1 && node.Flags&syntax.FoldCase == 0 {
+			s.put(step{kind: stepText, text: []byte(string(node.Rune))})
+			break
+		}
 		for _, r := range node.Rune {
 			s.put(step{class: literalClass(r, node.Flags), least: 1, most: 1})
 		}
@@ -139,6 +145,38 @@ func (s program) hasLoop() bool {
 	return false
 }
 
+// requiredText is in every match, at most some bytes after its start. It may be nil.
+type requiredText struct {
+	text       []byte
+	mostBefore int
+}
+
+// required returns the first text that no choice can pass over.
+func (s program) required() requiredText {
+	const unbounded = math.MaxInt32
+	before, optionalUntil := 0, 0
+	for i, next := range s {
+		switch next.kind {
+		case stepChoose, stepJump:
+			optionalUntil = max(optionalUntil, next.target)
+			if next.target < i {
+				before = unbounded
+			}
+		case stepRun:
+			if next.most < 0 {
+				before = unbounded
+			}
+			before += max(0, next.most)
+		case stepText:
+			if i >= optionalUntil {
+				return requiredText{next.text, before}
+			}
+			before += len(next.text)
+		}
+	}
+	return requiredText{}
+}
+
 // takesByte reports whether a node is sure to match no empty text, so that a loop over it ends.
 func takesByte(node *syntax.Regexp) bool {
 	switch node.Op {
@@ -187,10 +225,11 @@ func literalClass(literal rune, flags syntax.Flags) *[256]bool {
 
 // matcher runs a program.
 type matcher struct {
-	steps  program
-	line   []byte
-	slots  []int // the bounds of each group, as regexp gives them; group 0 is not set
-	budget int
+	steps    program
+	required requiredText
+	line     []byte
+	slots    []int // the bounds of each group, as regexp gives them; group 0 is not set
+	budget   int
 }
 
 // match looks for the match in an ASCII line. It is not sure if it gave up.
@@ -203,7 +242,15 @@ func (m *matcher) match(line []byte) (found, isSure bool) {
 	if m.steps[0].kind == stepAtStart {
 		last = 0
 	}
-	for start := 0; start <= last && !found; start++ {
+	first := 0
+	if last > 0 && m.required.text != nil {
+		at := bytes.Index(line, m.required.text)
+		if at < 0 {
+			return false, true
+		}
+		first = max(0, at-m.required.mostBefore)
+	}
+	for start := first; start <= last && !found; start++ {
 		found = m.run(0, start)
 	}
 	return found, m.budget > 0
@@ -225,6 +272,12 @@ func (m *matcher) run(next, at int) bool {
 				return false
 			}
 			at += s.least
+		case stepText:
+			m.budget -= len(s.text) / 8
+			if !bytes.HasPrefix(m.line[at:], s.text) {
+				return false
+			}
+			at += len(s.text)
 		case stepSave:
 			before := m.slots[s.target]
 			if m.slots[s.target] = at; m.run(next+1, at) {
@@ -275,15 +328,4 @@ func (m *matcher) repeat(this, at int) bool {
 		}
 	}
 	return true
-}
-
-func isASCII(text []byte) bool {
-	var bits uint64
-	for ; len(text) >= 8; text = text[8:] {
-		bits |= number.WordAt(text, 0)
-	}
-	for _, c := range text {
-		bits |= uint64(c)
-	}
-	return bits&0x8080808080808080 == 0
 }

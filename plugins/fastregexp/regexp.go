@@ -1,7 +1,11 @@
 // Package fastregexp gives the results of package regexp, sooner for the usual patterns on ASCII lines.
 package fastregexp
 
-import "regexp"
+import (
+	"regexp"
+
+	"tridentctl/plugins/scan"
+)
 
 // loopBytes is the longest line for a program that has a loop, each turn of which takes room on the stack.
 const loopBytes = 16 << 10
@@ -27,12 +31,12 @@ type Matcher struct {
 
 // NewMatcher returns a matcher of the pattern.
 func (r *Regexp) NewMatcher() *Matcher {
-	return &Matcher{r, matcher{steps: r.program, slots: make([]int, 2+2*r.NumSubexp())}}
+	return &Matcher{r, matcher{steps: r.program, required: r.program.required(), slots: make([]int, 2+2*r.NumSubexp())}}
 }
 
-// Find returns the bounds of each group but group 0, or nil. They are valid until the next call.
+// Find returns the bounds of the groups as package regexp does, or nil. Those of group 0 may be unset. They are valid until the next call.
 func (m *Matcher) Find(line []byte) []int {
-	if r := m.regexp; r.program != nil && (!r.hasLoop || len(line) <= loopBytes) && isASCII(line) {
+	if r := m.regexp; r.program != nil && (!r.hasLoop || len(line) <= loopBytes) && scan.IsASCII(line) {
 		switch found, isSure := m.fast.match(line); {
 		case isSure && found:
 			return m.fast.slots
