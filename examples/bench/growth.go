@@ -7,8 +7,6 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"regexp"
-	"strconv"
 )
 
 // measureWorkers compares one worker with two.
@@ -71,8 +69,6 @@ func (b *bench) measureReopening(ctx context.Context) error {
 	return nil
 }
 
-var snapshotSize = regexp.MustCompile(`snapshot (\d+) bytes`)
-
 // measureStoreGrowth runs accounts ten times on one store, each time on new input.
 func (b *bench) measureStoreGrowth(ctx context.Context) error {
 	if err := os.RemoveAll(b.stateDir()); err != nil {
@@ -94,13 +90,10 @@ func (b *bench) measureStoreGrowth(ctx context.Context) error {
 		largest = max(largest, size)
 		fmt.Print(" ", size/1e6)
 	}
-	report, err := b.command(ctx, accounts.name, b.scratch, []string{"state", "verify"}, "--state-dir", b.stateDir()).Output()
-	if found := snapshotSize.FindSubmatch(report); found != nil {
-		if live, _ := strconv.ParseFloat(string(found[1]), 64); live > 0 {
-			fmt.Printf("; at most %.1f times its last snapshot", float64(largest)/live)
-		}
+	live, _, err := b.measureDump(ctx, nil)
+	if err == nil {
+		fmt.Printf("; at most %.1f times its last rows as CSV\n", float64(largest)/float64(live))
 	}
-	fmt.Println()
 	return err
 }
 

@@ -183,12 +183,16 @@ func (c *byteCounter) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
-// reportDiskUse takes the size of the rows as CSV for that of the live data.
+// measureDump returns the size of the stored accounts as CSV, which stands for that of the live data.
+func (b *bench) measureDump(ctx context.Context, budget []string) (size byteCounter, spent cost, err error) {
+	dump := b.stateCommand(ctx, accounts, "dump", budget, "result", "-o", "csv")
+	dump.Stdout = &size
+	spent, err = measure(dump)
+	return size, spent, err
+}
+
 func (b *bench) reportDiskUse(ctx context.Context, budget []string, peak int64) error {
-	var live byteCounter
-	dump := b.stateCommand(ctx, largeAccounts, "dump", budget, "result", "-o", "csv")
-	dump.Stdout = &live
-	spent, dumpErr := measure(dump)
+	live, spent, dumpErr := b.measureDump(ctx, budget)
 	size, err := folderSize(b.stateDir())
 	if err := errors.Join(dumpErr, err); err != nil {
 		return err

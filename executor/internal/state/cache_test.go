@@ -95,8 +95,14 @@ func (r *cacheRig) check(table *Keyed, keys []int64) {
 	if got := sortedRowsOf(r.t, table); !slices.Equal(got, want) {
 		r.t.Fatalf("at %d a scan gives\n%v, want\n%v", r.now, got, want)
 	}
-	if n, err := table.Count(); n != len(want) || err != nil {
-		r.t.Fatalf("at %d the count is %d, want %d: %v", r.now, n, len(want), err)
+	count := 0
+	for shard := range Shards {
+		n, err := table.CountShard(shard)
+		r.must(err)
+		count += n
+	}
+	if count != len(want) {
+		r.t.Fatalf("at %d the count is %d, want %d", r.now, count, len(want))
 	}
 	find := func(s *Keyed) (values []string) {
 		out := tuple.NewChunk(r.layout.Schema())

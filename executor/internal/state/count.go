@@ -21,20 +21,7 @@ func (g *stateShard) liveAfter(cutoff int64) int {
 	return g.live() - g.ages.due(cutoff)
 }
 
-// Count returns the number of keys. It reads every shard that is not resident.
-func (s *Keyed) Count() (n int, err error) {
-	stopped := s.At(s.now())
-	for shard := range s.shards {
-		keys, err := stopped.CountShard(shard)
-		if err != nil {
-			return 0, err
-		}
-		n += keys
-	}
-	return n, nil
-}
-
-// CountShard is Count for one shard.
+// CountShard returns the number of keys in a shard. It reads all of one that is not resident.
 func (s *Keyed) CountShard(shard int) (n int, err error) {
 	cutoff := s.cutoff()
 	err = s.scanDisk(shard, cutoff, func(_ *layers.Entries, rows []uint32) error {
