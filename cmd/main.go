@@ -114,7 +114,7 @@ in the --config file. A flag beats a variable, which beats the file.`,
 			a.startLog()
 			return err
 		},
-	}, a.initCommand(), a.validateCommand(), a.testCommand(), a.planCommand(), a.runCommand(), a.queryCommand(), a.stateCommand(),
+	}, a.initCommand(), a.validateCommand(), a.testCommand(), a.planCommand(), a.diffCommand(), a.runCommand(), a.queryCommand(), a.stateCommand(),
 		a.exportCommand(), a.pluginsCommand(), a.schemaCommand(), a.versionCommand())
 	root.SetVersionTemplate("{{.Version}}\n")
 	root.SetOut(a.stdout)

@@ -56,6 +56,12 @@ func (r *run) checkReplicaFlags(command *cobra.Command) error {
 	return nil
 }
 
+type emptyReplicaError struct{ url string }
+
+func (e emptyReplicaError) Error() string {
+	return fmt.Sprintf("nothing is stored in the replica %s; run the topology with this --replica first", e.url)
+}
+
 // readStored calls read with a folder that has the last commit, which with --replica is the replica's.
 func (a *app) readStored(ctx context.Context, s stored, read func(context.Context, stored) error) error {
 	if a.replica.url == "" {
@@ -67,7 +73,7 @@ func (a *app) readStored(ctx context.Context, s stored, read func(context.Contex
 	context.AfterFunc(ctx, stop)
 	dir, release, err := executor.ReadReplica(ctx, a.replica.url, s.dir)
 	if errors.Is(err, executor.ErrNoState) {
-		return fmt.Errorf("nothing is stored in the replica %s; run the topology with this --replica first", a.replica.url)
+		return emptyReplicaError{a.replica.url}
 	} else if err != nil {
 		return err
 	}

@@ -110,7 +110,7 @@ func TestAnEditThatLosesStoredContentsIsNeverSilent(t *testing.T) {
 	}{
 		{"renamed dedupe", stream("x", dedupe), stream("y", dedupe), false, []string{`"y", dedupe is new`, "repeats", `if it is stream "x", dedupe renamed`}},
 		{"renamed window", stream("x", window), stream("y", window), false, []string{`"y", window is new`, "get back the open windows"}},
-		{"renamed over", stream("x", over), stream("y", over), false, []string{`"y", over is new`, "its old name"}},
+		{"renamed over", stream("x", over), stream("y", over), false, []string{`"y", over is new`, "`was: x`"}},
 		{"renamed report", stream("x", "sink: report"), stream("x", "sink: other"), false, []string{`sink "other" is new`, `sink "report" renamed`}},
 		{"removed", stream("x", dedupe, over), stream("x", over), false, []string{`"x", dedupe is no longer in the topology`, "undone"}},
 		{"inserted", stream("x", over), stream("x", dedupe, over), false, []string{`"x", dedupe is new`}},

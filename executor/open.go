@@ -10,7 +10,6 @@ import (
 	"tridentctl/executor/internal/batch"
 	"tridentctl/executor/internal/edit"
 	"tridentctl/executor/internal/memory"
-	"tridentctl/executor/internal/operator"
 	"tridentctl/executor/internal/pipeline"
 	"tridentctl/executor/internal/sink"
 	"tridentctl/executor/internal/spout"
@@ -22,7 +21,7 @@ import (
 // Open takes the state folder and recovers what it holds. It reads no input yet.
 func Open(ctx context.Context, plan *topology.Plan, options Options) (*Engine, error) {
 	if plan.Partial {
-		return nil, errors.New("the topology has unset variables")
+		return nil, errPartial
 	}
 	options = options.withDefaults()
 	budget := memory.NewBudget(options.Memory)
@@ -67,16 +66,12 @@ func (e *Engine) open(ctx context.Context) (err error) {
 
 // openPrograms compiles and opens every batch group, and adds its tables to the catalog.
 func (e *Engine) openPrograms() (groups []*edit.Group, err error) {
-	for _, plan := range e.plan.Groups {
-		if plan.Kind != topology.BatchKind {
-			continue
-		}
-		program := operator.NewProgram(plan, e.plan.OnError)
-		e.programs = append(e.programs, program)
-		if err := program.Open(e.supervisor.Grace, e.options.Log); err != nil {
+	groups = compileGroups(e.plan, e.catalog)
+	for _, g := range groups {
+		e.programs = append(e.programs, g.Program)
+		if err := g.Program.Open(e.supervisor.Grace, e.options.Log); err != nil {
 			return nil, err
 		}
-		groups = append(groups, &edit.Group{Plan: plan, Program: program, Tables: e.catalog.AddGroup(program)})
 	}
 	return groups, e.openFunctions(e.supervisor.Grace)
 }

@@ -25,14 +25,13 @@ streams:
 `, count, state, key, aggregate)
 }
 
-func TestAChangedKeyOrAggregateIsRefused(t *testing.T) {
+func TestAChangeThatKeepsNoValueIsRefused(t *testing.T) {
 	r := newRig(t)
 	r.run(summing(4, "sums", "n % 2", "sum: sum(n)"))
 	for _, changed := range []string{
 		summing(4, "sums", "string(n % 2)", "sum: sum(n)"),
 		summing(4, "sums", "n % 2", "sum: max(n)"),
 		summing(4, "sums", "n % 2", "sum: sum(n * 2)"),
-		summing(4, "sums", "n % 2", "sum: sum(n), count: count()"),
 	} {
 		_, opening := Open(t.Context(), r.plan(changed), r.options)
 		_, inspecting := Inspect(t.Context(), r.plan(changed), r.options.StateDir)

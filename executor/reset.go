@@ -36,9 +36,11 @@ func ResetWithSpouts(ctx context.Context, plan *topology.Plan, stateDir string, 
 		return fmt.Errorf("the state is reset, but could not be read first (%w), so remove by hand what %s kept on its server, such as a replication slot",
 			unreadable, spout.Label(spouts[0].Name))
 	}
+	metadata.Rename(plan.Declarations, func(string) bool { return true })
 	var failures []error
 	for _, s := range spouts {
-		err := spout.Reset(ctx, s.Plugin.(plugins.ResettableSpout), metadata.Spout(s.Name), plugins.ResetEnv{StoreID: report.ID, Log: log})
+		committed := metadata.Spout(metadata.Names().Stored(checkpoint.SpoutID(s.Name)))
+		err := spout.Reset(ctx, s.Plugin.(plugins.ResettableSpout), committed, plugins.ResetEnv{StoreID: report.ID, Log: log})
 		if err != nil {
 			failures = append(failures, fmt.Errorf("the state is reset, but %s could not clean up: %w", spout.Label(s.Name), err))
 		}

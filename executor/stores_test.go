@@ -36,12 +36,7 @@ func runOnFrom(t *testing.T, kept string, memory int64) {
 	r.must(err)
 	r.wantRows(r.allStates(stored), rounded(r.read("expected/stored.txt")))
 
-	inputs, err := os.ReadDir(filepath.Join(r.dir, "input/3"))
-	r.must(err)
-	for _, input := range inputs {
-		name := input.Name()
-		r.must(os.WriteFile(filepath.Join(r.dir, name), []byte(r.read(name)+r.read("input/3/"+name)), 0o600))
-	}
+	r.addLastInput()
 	e := r.open(yaml)
 	r.must(e.Run(t.Context()))
 	r.wantRows(r.allStates(e.View), rounded(r.read("expected/continued.txt")))
@@ -58,6 +53,16 @@ func runOnFrom(t *testing.T, kept string, memory int64) {
 	}
 	if logged != "" || !strings.HasPrefix(out, written) {
 		t.Errorf("earlier output was changed, or the run logged:\n%s", logged)
+	}
+}
+
+// addLastInput appends the input that a kept store has yet to read.
+func (r *rig) addLastInput() {
+	inputs, err := os.ReadDir(filepath.Join(r.dir, "input/3"))
+	r.must(err)
+	for _, input := range inputs {
+		name := input.Name()
+		r.must(os.WriteFile(filepath.Join(r.dir, name), []byte(r.read(name)+r.read("input/3/"+name)), 0o600))
 	}
 }
 

@@ -62,10 +62,10 @@ func InspectWithin(ctx context.Context, plan *topology.Plan, stateDir string, bu
 }
 
 func (v *View) read(ctx context.Context, stateDir string) error {
-	if err := v.catalog.Read(ctx, vfs.OS{}, stateDir); err != nil {
+	if _, err := v.catalog.Read(ctx, vfs.OS{}, stateDir); err != nil {
 		return err
 	}
-	if err := edit.CheckForReading(v.catalog); err != nil {
+	if err := edit.CheckForReading(v.plan, v.catalog); err != nil {
 		return err
 	}
 	if err := v.catalog.Restore(); err != nil {

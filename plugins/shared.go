@@ -32,7 +32,7 @@ type SharedEnv struct {
 	Log   *slog.Logger
 }
 
-// NamedSpout is a spout with its name in the topology.
+// NamedSpout is a spout with its first name in the topology, which a rename with `was` leaves as it is.
 type NamedSpout struct {
 	Name  string
 	Spout SharedSpout

@@ -52,7 +52,7 @@ type StreamSink interface {
 
 // SinkEnv is what a run gives a sink when opening it.
 type SinkEnv struct {
-	Name string
+	Name string // the sink's first, which a rename with `was` leaves as it is
 	// StoreID is random, and changes with `state reset`. With Name and a
 	// delivery's number it makes a marker that no other delivery has.
 	StoreID string

@@ -16,7 +16,7 @@ type assembler struct {
 }
 
 func (l *loader) assemble(layout *trident.Layout) *Plan {
-	plan := &Plan{Name: l.name, Batch: l.batch, OnError: l.onError, Partial: l.Partial}
+	plan := &Plan{Name: l.name, Batch: l.batch, OnError: l.onError, Partial: l.Partial, Declarations: l.declarations(), aggregates: l.registry.Aggregates}
 	a := assembler{l, plan, make([]*Node, len(layout.Vertices))}
 	for _, g := range layout.Groups {
 		plan.Groups = append(plan.Groups, &BatchGroup{ID: fmt.Sprintf("bg%d", g.Index), Kind: groupKind(g)})
@@ -72,6 +72,9 @@ func (a assembler) node(v *trident.Vertex) *Node {
 	n, output := a.nodes[v.Node.Index].planned, v.Node.Output
 	if v.IsMain {
 		n.ID, n.Stored = v.Node.ID, v.Node.Stored
+		if !a.Partial {
+			n.operation = spellOperation(a.nodes[v.Node.Index])
+		}
 	} else {
 		n = &Node{Step: addedStep(v), Stream: n.Stream, Where: n.Where}
 		output = upstream(v).Output

@@ -105,13 +105,7 @@ func (c *cursor) process(step Step) *node { return c.add(logical.Local, step, c.
 
 // copied returns the field of input number side that an output field is a copy of, or -1.
 func (n *node) copied(side, field int) int {
-	if step, moves := n.planned.Step.(fieldMover); moves {
-		return step.copied(side, field)
-	}
-	if in := n.Inputs[0].From; side == 0 && field < len(in.Schema) && in.Schema[field] == n.Schema[field] {
-		return field
-	}
-	return -1
+	return copiedField(n.planned.Step, n.Inputs[0].From.Schema, n.Schema, side, field)
 }
 
 // commit marks the node just added as one that commits.
@@ -149,7 +143,7 @@ func (c *cursor) writeState(state *stateDef, signature logical.Rows) {
 	if state == nil {
 		return
 	}
-	c.at.storeAs(ID{Kind: "state", Name: state.state.Name}, signature)
+	c.at.storeAs(state.state.id(), signature)
 	c.at.State, state.logical.Node, state.state.Writer, state.written = &state.logical, c.at.Node, c.at.planned, new(*c)
 	if ttl := state.Value.Get("ttl"); ttl.IsSet() && c.at.Updating {
 		diag.Errorf(ttl, "updating", "remove it, since a row goes when it is withdrawn; a state that an append-only stream writes can have a ttl",

@@ -41,7 +41,7 @@ func (l *loader) readSink(e config.Entry) *sinkDef {
 	if slices.ContainsFunc(keys, func(f config.Field) bool { return f.Name == "key" }) {
 		keys = append(keys, deleteKey)
 	}
-	result.Value, result.Plugin = e.Value.As(config.Object(keys...)), t.Declaration
+	result.Value, result.Plugin = e.Value.As(config.Object(append(keys, wasKey)...)), t.Declaration
 	result.sink.Plugin = t.Configure(result.Value)
 	result.checkDelete(name)
 	return result

@@ -17,6 +17,7 @@ var spoutKeys = []config.Field{
 	{Name: "max_parallelism", Shape: parallelismShape, Doc: "Caps the tasks of the spout and of the bolts that share its parallelism."},
 	{Name: "batch_size", Shape: countShape, Doc: "The most rows that a partition gives one batch."},
 	{Name: "watermark", Shape: watermarkShape, Doc: "Turns on event time, as in watermark: {field: at, delay: 2s}."},
+	wasKey,
 }
 
 var watermarkShape = config.Object(
@@ -57,7 +58,7 @@ func (l *loader) readSpout(e config.Entry) *spoutDef {
 	}
 	if yaml.WithinFieldLimit(e.Key, plugin.Schema()) {
 		result.spout.Plugin = plugin
-		result.spout.Settings = result.Value.Digest("parallelism", "max_parallelism")
+		result.spout.Settings = result.Value.Digest("parallelism", "max_parallelism", wasKey.Name)
 		result.spout.Watermark = l.readWatermark(result.spout, result.Value.Get("watermark"))
 	}
 	return result
@@ -139,4 +140,8 @@ func (c *cursor) newSpoutNode(s *spoutDef, schema tuple.Schema) *node {
 	return n
 }
 
-func (s *Read) definition() string { return "spout " + s.Spout.Name }
+func (s *Read) definition() string { return s.definitionUnder(s.Spout.Name) }
+
+func (s *Read) named() ID { return ID{Kind: "spout", Name: s.Spout.Name} }
+
+func (*Read) definitionUnder(name string) string { return "spout " + name }

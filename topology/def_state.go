@@ -16,6 +16,8 @@ const storedState = "file"
 
 var partitionsKey = config.Field{Name: "partitions", Shape: parallelismShape, Doc: "Fixes the parallelism of the state's bolt."}
 
+var stateKeys = []config.Field{partitionsKey, wasKey}
+
 // storedStateKeys are the options of a stored state.
 var storedStateKeys = []config.Field{
 	{Name: "ttl", Shape: config.Duration, Doc: "Forgets a key this much clock time after its last write."},
@@ -46,7 +48,7 @@ func (l *loader) readState(e config.Entry) *stateDef {
 	if result.stored {
 		t.Options = storedStateKeys
 	}
-	def := e.Value.As(config.Object(slices.Concat([]config.Field{typeKey}, t.Options, []config.Field{partitionsKey})...))
+	def := e.Value.As(config.Object(slices.Concat([]config.Field{typeKey}, t.Options, stateKeys)...))
 	result.Value, result.logical.Partitions = def, def.Get("partitions")
 	if result.stored {
 		result.state.TTL = readTTL(def.Get("ttl"))

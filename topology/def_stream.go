@@ -11,6 +11,7 @@ import (
 
 type streamDef struct {
 	key         config.Value
+	was         config.Value
 	index       int
 	source      *source // nil if it is a mistake
 	sourceKey   config.Value
@@ -36,7 +37,7 @@ func streamShape() config.Shape {
 	for _, source := range sources {
 		keys = append(keys, config.Field{Name: source.name, Doc: source.doc, Shape: source.shape})
 	}
-	return config.Object(append(keys, config.Field{Name: "operations", Shape: config.ListOf(config.Raw), Doc: "What is done to the tuples, in order."})...)
+	return config.Object(append(keys, config.Field{Name: "operations", Shape: config.ListOf(config.Raw), Doc: "What is done to the tuples, in order."}, wasKey)...)
 }
 
 func (l *loader) readStream(e config.Entry) *streamDef {
@@ -53,6 +54,7 @@ func (l *loader) readStream(e config.Entry) *streamDef {
 		}
 	}
 	def := e.Value.As(streamShape())
+	stream.was = def.Get(wasKey.Name)
 	stream.readSource(def)
 	for _, item := range def.Get("operations").Items() {
 		stream.uses = append(stream.uses, l.readOperation(item))

@@ -50,7 +50,7 @@ type Language struct {
 func Describe(registry *plugins.Registry) Language {
 	l := Language{
 		File: fileKeys, Stream: streamShape().Fields,
-		Shared: map[Section][]config.Field{SpoutSection: spoutKeys, StateSection: {partitionsKey}},
+		Shared: map[Section][]config.Field{SpoutSection: spoutKeys, StateSection: stateKeys, SinkSection: {wasKey}},
 	}
 	for _, name := range sortedNames(registry.Spouts) {
 		l.addPlugin(SpoutSection, registry.Spouts[name].Declaration)

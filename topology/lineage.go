@@ -7,18 +7,23 @@ import (
 	"slices"
 )
 
-// setLineages gives each node its Lineage, if the plan stores rows that depend on one.
 func setLineages(plan *Plan) {
-	var nodes []*Node
-	for _, g := range plan.Groups {
-		nodes = append(nodes, g.Nodes...)
+	for n, lineage := range plan.Lineages(func(id ID) string { return id.Name }) {
+		n.Lineage = lineage
 	}
-	if plan.Partial || !slices.ContainsFunc(nodes, needsLineage) {
-		return
+}
+
+// Lineages returns each node's Lineage as it would be if spouts and states had other names, which
+// lets it outlast a rename. It is empty unless the plan stores rows that depend on one.
+func (p *Plan) Lineages(storedName func(ID) string) map[*Node]string {
+	nodes, lineages := p.nodes(), map[*Node]string{}
+	if p.Partial || !slices.ContainsFunc(nodes, needsLineage) {
+		return lineages
 	}
 	for _, n := range nodes {
-		n.Lineage = lineageOf(n)
+		lineages[n] = lineageOf(n, lineages, storedName)
 	}
+	return lineages
 }
 
 func needsLineage(n *Node) bool {
@@ -26,16 +31,19 @@ func needsLineage(n *Node) bool {
 	return n.Updating || storesInputs
 }
 
-func lineageOf(n *Node) string {
+func lineageOf(n *Node, upstream map[*Node]string, storedName func(ID) string) string {
 	var inputs []string
 	for _, in := range n.Inputs {
-		lineage := in.Lineage
+		lineage := upstream[in]
 		if step, partitions := in.Step.(*Repartition); partitions && step.Grouping == Broadcast && n.Tasks > 1 {
 			lineage = digest(fmt.Sprint(n.Tasks, " copies"), lineage)
 		}
 		inputs = append(inputs, lineage)
 	}
 	definition := n.Step.definition()
+	if step, isNamed := n.Step.(namedStep); isNamed {
+		definition = step.definitionUnder(storedName(step.named()))
+	}
 	if definition == "" && len(inputs) > 0 {
 		return inputs[len(inputs)-1]
 	}

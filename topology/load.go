@@ -34,6 +34,7 @@ func Load(file string, source []byte, options Options) (*Plan, []config.Diagnost
 	if !ok || !l.lowerStreams() {
 		return nil, doc.Diagnostics()
 	}
+	l.checkRenames()
 	layout := trident.New(&l.plan)
 	l.warnOfUnused(layout)
 	if doc.HasErrors() {

@@ -45,6 +45,10 @@ func (*Changes) reads(int, []bool, []bool) {}
 
 func (*Changes) copied(_, _ int) int { return -1 }
 
-func (s *Changes) definition() string {
-	return fmt.Sprint("changes ", s.State.Name, " ", s.State.Writer.Stored.Signature)
+func (s *Changes) definition() string { return s.definitionUnder(s.State.Name) }
+
+func (s *Changes) named() ID { return s.State.id() }
+
+func (s *Changes) definitionUnder(name string) string {
+	return fmt.Sprint("changes ", name, " ", s.State.Writer.Stored.Signature)
 }

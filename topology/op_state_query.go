@@ -215,6 +215,16 @@ func unfetched(fetches []Fetch, field int) int {
 	return field
 }
 
-func (s *Lookup) definition() string { return fmt.Sprint("lookup ", s.State.Name, s.Key, s.Fields) }
+func (s *Lookup) definition() string { return s.definitionUnder(s.State.Name) }
 
-func (s *Scan) definition() string { return fmt.Sprint("scan ", s.State.Name, s.Fields) }
+func (s *Lookup) named() ID { return s.State.id() }
+
+func (s *Lookup) definitionUnder(name string) string {
+	return fmt.Sprint("lookup ", name, s.Key, s.Fields)
+}
+
+func (s *Scan) definition() string { return s.definitionUnder(s.State.Name) }
+
+func (s *Scan) named() ID { return s.State.id() }
+
+func (s *Scan) definitionUnder(name string) string { return fmt.Sprint("scan ", name, s.Fields) }

@@ -9,11 +9,12 @@ type Origins struct {
 	Spouts, States, Sinks map[string]config.Entry // the built-in stdout has an unset key
 	// Nodes has the source or operation of each node that carries its step.
 	Nodes map[*Node]config.Entry
+	Was   map[ID]config.Value // of each declaration
 }
 
 func (l *loader) origins() *Origins {
 	o := &Origins{
-		Root: l.Doc.Root(), Nodes: map[*Node]config.Entry{},
+		Root: l.Doc.Root(), Nodes: map[*Node]config.Entry{}, Was: map[ID]config.Value{},
 		Spouts: map[string]config.Entry{}, States: map[string]config.Entry{}, Sinks: map[string]config.Entry{},
 	}
 	if l.Partial {
@@ -27,6 +28,9 @@ func (l *loader) origins() *Origins {
 	}
 	for name, s := range l.states.ByName {
 		o.States[name] = s.Entry
+	}
+	for _, d := range l.allDeclared() {
+		o.Was[d.id] = d.was
 	}
 	for _, n := range l.nodes {
 		if len(n.Inputs) > 0 {

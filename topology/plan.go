@@ -18,9 +18,20 @@ type Plan struct {
 	Bolts   []*Bolt
 	States  []*State // those that a stream writes or queries, in file order
 	Sinks   []*Sink  // those that a stream or on_error writes to, in file order
+	// Declarations has the spouts, states, streams and sinks that are used, each kind in file order.
+	Declarations []Declaration
 	// Partial is set if an unset variable left some fields, steps or plugins unknown.
 	// Such a plan can be rendered, but not run or queried.
 	Partial bool
+
+	aggregates map[string]plugins.AggregateType
+}
+
+func (p *Plan) nodes() (nodes []*Node) {
+	for _, g := range p.Groups {
+		nodes = append(nodes, g.Nodes...)
+	}
+	return nodes
 }
 
 // BatchSettings says how input is cut into batches.
@@ -157,6 +168,8 @@ type State struct {
 	ChangesRead bool
 }
 
+func (s *State) id() ID { return ID{Kind: "state", Name: s.Name} }
+
 // Sink is a named sink.
 type Sink struct {
 	Name   string
@@ -195,6 +208,8 @@ type Node struct {
 	Versions *Node
 	// Key tells the current rows of the output apart. It is nil if no such fields are known.
 	Key *UniqueKey
+
+	operation string // see spellOperation
 }
 
 type (

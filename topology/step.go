@@ -1,6 +1,9 @@
 package topology
 
-import "tridentctl/topology/expr"
+import (
+	"tridentctl/plugins/tuple"
+	"tridentctl/topology/expr"
+)
 
 // Step is what a node does to tuples. Positions of fields refer to the node's input
 // unless a comment says otherwise.
@@ -18,6 +21,13 @@ type Step interface {
 	definition() string
 }
 
+// namedStep is a step whose definition has the name of a spout or a state.
+type namedStep interface {
+	named() ID
+	// definitionUnder is definition with another name in that place.
+	definitionUnder(name string) string
+}
+
 // Pass hands tuples on unchanged.
 type Pass struct{}
 
@@ -27,6 +37,17 @@ type Pass struct{}
 type fieldMover interface {
 	// copied returns the field of input number side that an output field is a copy of, or -1.
 	copied(side, field int) int
+}
+
+// copiedField is fieldMover.copied for any step.
+func copiedField(step Step, firstInput, output tuple.Schema, side, field int) int {
+	if mover, moves := step.(fieldMover); moves {
+		return mover.copied(side, field)
+	}
+	if side == 0 && field < len(firstInput) && firstInput[field] == output[field] {
+		return field
+	}
+	return -1
 }
 
 // nth returns -1 if there is no such position.

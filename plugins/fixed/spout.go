@@ -28,7 +28,7 @@ var Spout = plugins.SpoutType{
 	Configure: configure,
 }
 
-var errBadPosition = errors.New("the stored position is not that of a fixed spout; rename the spout, or run `state reset`")
+var errBadPosition = errors.New("the stored position is not that of a fixed spout; rename the spout without `was`, or run `state reset`")
 
 type spout struct {
 	schema tuple.Schema

@@ -37,7 +37,7 @@ func TestApacheKafka(t *testing.T) {
 	t.Run("together", func(t *testing.T) {
 		for name, test := range map[string]func(*testing.T, *testserver.Kafka){
 			"tiered storage": testTieredStorage, "security": testSecurity, "confluent": testConfluent,
-			"state": testResetAndBackup, "lag": testLagBehindABlockedSink, "example": testExample, "lake example": testLakeExample,
+			"state": testResetAndBackup, "rename": testRename, "lag": testLagBehindABlockedSink, "example": testExample, "lake example": testLakeExample,
 		} {
 			t.Run(name, func(t *testing.T) {
 				t.Parallel()
@@ -287,4 +287,23 @@ func testResetAndBackup(t *testing.T, server *testserver.Kafka) {
 	job.Write("topology.yaml", strings.Replace(topology, "format: lines", "format: lines, transactional_id: anew", 1))
 	job.Run(append(drain, "--state-dir", backup)...)
 	expect(t, to.contents(), "a", "b", "b")
+}
+
+func testRename(t *testing.T, server *testserver.Kafka) {
+	from, to := newTopic(t, server.Address).create(1), newTopic(t, server.Address).create(1)
+	topology := copying(from, to, fmt.Sprintf("brokers: %q", server.Address), "")
+	job := testserver.NewJob(t, topology)
+	from.produce(0, "a")
+	job.Run(drain...)
+	backup := filepath.Join(job.Dir, "backup")
+	job.Run("state", "backup", "topology.yaml", backup)
+	from.produce(0, "b")
+	job.Run(drain...)
+
+	renames := strings.NewReplacer("  in: {", "  source: {was: in, ", "from: in", "from: source", "  out: {", "  copies: {was: out, ", "sink: out", "sink: copies")
+	job.Write("topology.yaml", renames.Replace(topology))
+	job.Fail("from a backup", append(drain, "--state-dir", backup)...) // so it has found the old marker
+	from.produce(0, "c")
+	job.Run(drain...)
+	expect(t, to.contents(), "a", "b", "c")
 }

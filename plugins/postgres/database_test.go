@@ -31,6 +31,7 @@ func TestAgainstPostgres(t *testing.T) {
 		"a_user_with_few_privileges":              aUserWithFewPrivileges,
 		"wrong_credentials_fail_at_once":          wrongCredentialsFailAtOnce,
 		"a_delivery_arrives_once":                 aDeliveryArrivesOnce,
+		"a_rename_repeats_nothing":                aRenameRepeatsNothing,
 		"a_reset_repeats_nothing":                 aResetRepeatsNothing,
 		"a_restored_state_is_noticed":             aRestoredStateIsNoticed,
 		"a_restored_or_replaced_table_is_noticed": aRestoredOrReplacedTableIsNoticed,

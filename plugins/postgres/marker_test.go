@@ -5,6 +5,8 @@ package postgres
 import (
 	"fmt"
 	"log/slog"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -56,6 +58,30 @@ func aDeliveryArrivesOnce(t *testing.T, d *database) {
 	testserver.Must(t, err)
 	testserver.Must(t, deliver(recovered, owed...))
 	d.want("SELECT * FROM t ORDER BY id", "10", "20", "30")
+}
+
+// The old sink's last delivery has arrived, but the store is from before it knew that.
+func aRenameRepeatsNothing(t *testing.T, d *database) {
+	job := d.job("id: int", "table: t")
+	job.Write("1.in", lines(`{"id":1}`))
+	job.Run(run()...)
+	d.exec("ALTER TABLE t ADD CHECK (id < 2)")
+	job.Write("2.in", lines(`{"id":2}`))
+	job.Fail("t_id_check", run()...)
+	job.Run("state", "backup", "topology.yaml", "pending")
+	d.exec("ALTER TABLE t DROP CONSTRAINT t_id_check")
+	job.Run(run()...)
+
+	rename(t, job, "  out: {", "  rows: {was: out, ", "sink: out", "sink: rows")
+	job.Write("3.in", lines(`{"id":3}`))
+	job.Run(append(run(), "--state-dir", "pending")...)
+	d.want("SELECT * FROM t ORDER BY id", "1", "2", "3")
+}
+
+func rename(t *testing.T, job *testserver.Job, oldAndNew ...string) {
+	yaml, err := os.ReadFile(filepath.Join(job.Dir, "topology.yaml"))
+	testserver.Must(t, err)
+	job.Write("topology.yaml", strings.NewReplacer(oldAndNew...).Replace(string(yaml)))
 }
 
 func aResetRepeatsNothing(t *testing.T, d *database) {

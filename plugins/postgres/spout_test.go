@@ -28,6 +28,7 @@ func TestSpout(t *testing.T) {
 		"advice":            eachRefusalHasItsStatement,
 		"lost_slot":         aLostSlotOrAnOldStateIsMended,
 		"slots":             slotsMoveOnAndAreDropped,
+		"renamed":           aRenamedSpoutKeepsItsSlot,
 		"edits":             groupsAreJoinedAndSplit,
 		"numeric_both_ways": decimalsAreExact,
 		"bytea_both_ways":   bytesAreRaw,
@@ -317,6 +318,17 @@ func slotsMoveOnAndAreDropped(t *testing.T, d *database) {
 	d.wantMirrored(job, "id", "INSERT INTO t VALUES (2)", "INSERT INTO t VALUES (3)")
 	job.Run("state", "reset", "topology.yaml")
 	d.want("SELECT * FROM ("+made+") AS made WHERE slot_name = 'theirs'", "theirs", "theirs")
+}
+
+func aRenamedSpoutKeepsItsSlot(t *testing.T, d *database) {
+	d.exec("CREATE TABLE t (id int PRIMARY KEY)")
+	job := d.mirror("id: int", "")
+	d.wantMirrored(job, "id", "INSERT INTO t VALUES (1)")
+	d.exec("CREATE TABLE slots AS SELECT slot_name FROM pg_replication_slots")
+	rename(t, job, "  in: {", "  source: {was: in, ", "from: in", "from: source")
+	wantReloads(t, d.wantMirrored(job, "id", "INSERT INTO t VALUES (2)", "DELETE FROM t WHERE id = 1"), 0)
+	d.want(differences("SELECT * FROM slots", "SELECT slot_name FROM pg_replication_slots"))
+	wantText(t, job.Run("state", "reset", "topology.yaml"), "dropped replication slot")
 }
 
 func groupsAreJoinedAndSplit(t *testing.T, d *database) {

@@ -15,7 +15,7 @@ const (
 	pieceNumbers = 32 * tuple.ChunkRows
 )
 
-var errBadPosition = errors.New("the stored position is not that of a sequence; rename the spout, or run `state reset`")
+var errBadPosition = errors.New("the stored position is not that of a sequence; rename the spout without `was`, or run `state reset`")
 
 // A source's position is the next number, as a varint, so that a changed start
 // repeats nothing.

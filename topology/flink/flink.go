@@ -62,9 +62,21 @@ func Translate(plan *topology.Plan, origins *topology.Origins, headers Headers) 
 		w.writeGroup(group)
 	}
 	w.checkVisible(plan)
+	noteRenames(plan, origins)
 	w.execute()
 	w.job.Settings = w.settings()
 	return w.job
+}
+
+func noteRenames(plan *topology.Plan, origins *topology.Origins) {
+	for _, d := range plan.Declarations {
+		if d.Was != "" {
+			origins.Was[d.ID].Report(config.Diagnostic{
+				Severity: config.Note, Rule: "flink", Message: "on Flink, `was` takes nothing over, since a job there has no state folder",
+				Hint: "a job that is submitted again starts from nothing, and its sinks get all their rows again",
+			})
+		}
+	}
 }
 
 // greatestParallelism is the whole job's, since Flink SQL has one for all its steps.

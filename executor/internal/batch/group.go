@@ -99,6 +99,7 @@ func NewGroup(c Config) (*Group, error) {
 	}
 	g.markCaughtUp = sync.OnceFunc(func() { close(g.caughtUp) })
 	for _, s := range c.Plan.Spouts {
+		c.Program.SetStoredName(s, c.Log.StoredName(checkpoint.SpoutID(s.Name)))
 		env := c.SpoutEnv
 		env.Name, env.Needed, env.Wake = s.Name, c.Program.Needed(s), g.wake.Raise
 		env.OmitFinished, env.OmitCaughtUp = true, s.Watermark == nil && !s.FeedsWatermark

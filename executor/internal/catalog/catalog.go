@@ -23,6 +23,7 @@ import (
 
 // Catalog is all the tables of a run.
 type Catalog struct {
+	plan    *topology.Plan
 	workers int
 	tables  []*Table
 	groups  []*Group
@@ -33,6 +34,9 @@ type Catalog struct {
 	logger  *slog.Logger
 
 	sortShare, staticShare *memory.Share
+
+	names   checkpoint.Names
+	renames checkpoint.Renames
 
 	readOnly *store.Snapshot // in a catalog that is only for queries
 	log      *checkpoint.Log // in that of a run
@@ -47,7 +51,7 @@ type Catalog struct {
 // New returns a catalog with the plan's states, all empty.
 func New(plan *topology.Plan, workers int, budget *memory.Budget, log *slog.Logger) *Catalog {
 	c := &Catalog{
-		workers: workers, states: map[*topology.State]*Table{}, reports: map[*topology.Sink]*Table{},
+		plan: plan, workers: workers, states: map[*topology.State]*Table{}, reports: map[*topology.Sink]*Table{},
 		static: map[*topology.State]*staticTable{}, budget: budget, logger: log, storeAccount: budget.NewAccount(),
 		sortShare: budget.NewSortShare(), staticShare: budget.NewStaticShare(),
 	}
@@ -92,8 +96,18 @@ func (c *Catalog) Report(sink *topology.Sink) *Table { return c.reports[sink] }
 
 // IsDormant reports whether the store has parts under a name that the topology does not have.
 func (c *Catalog) IsDormant(name string) bool {
-	return c.store() != nil && c.store().Has(name) && !slices.ContainsFunc(c.tables, func(t *Table) bool { return t.Name == name })
+	return c.has(c.names.StoredTable(name)) && !slices.ContainsFunc(c.tables, func(t *Table) bool { return t.Name == name })
 }
+
+func (c *Catalog) has(key string) bool {
+	if c.readOnly != nil {
+		return c.readOnly.Has(key)
+	}
+	return c.store() != nil && c.store().Has(key)
+}
+
+// Renames returns what recovery made of the topology's names.
+func (c *Catalog) Renames() checkpoint.Renames { return c.renames }
 
 func (c *Catalog) add(t *Table) *Table {
 	t.init(len(c.tables))

@@ -82,8 +82,8 @@ func (g *Group) CompactIfDue() error {
 			continue
 		}
 		defer t.mu.RUnlock() // no commit may come between the snapshot and the seal
-		if t.isSmallerThan(c.store().LoggedBytes(t.Name), c.budget.Total()/wholeShare) {
-			whole[t.Name] = t.stored.Snapshot()
+		if t.isSmallerThan(c.store().LoggedBytes(t.Key), c.budget.Total()/wholeShare) {
+			whole[t.Key] = t.stored.Snapshot()
 		}
 	}
 	c.log.Compact(whole)

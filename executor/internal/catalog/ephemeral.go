@@ -1,7 +1,6 @@
 package catalog
 
 import (
-	"context"
 	"os"
 
 	"tridentctl/executor/internal/checkpoint"
@@ -30,8 +29,7 @@ func (c *Catalog) Spill() error {
 	if c.logged.Load() {
 		return nil
 	}
-	options := c.storeOptions(context.Background(), checkpoint.NewMetadata(), false)
-	s, err := store.Open(vfs.NewTemp(c.budget.Total()/temporaryShare), os.TempDir(), options)
+	s, err := store.Open(vfs.NewTemp(c.budget.Total()/temporaryShare), os.TempDir(), c.storeOptions())
 	if err != nil {
 		return err
 	}

@@ -57,7 +57,7 @@ func (tx *Transaction) Rebuild(run *pipeline.Run) {
 // section that says so.
 func (c *Catalog) startOver(t *Table) error {
 	if t.Recovered || t.Mismatch != nil {
-		return t.restore(c.store().NextDisk(t.Name, t.stored.Merger()))
+		return t.restore(c.store().NextDisk(t.Key, t.stored.Merger()))
 	}
 	return t.restore(t.disk)
 }

@@ -2,8 +2,11 @@ package catalog
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 
 	"tridentctl/executor/internal/checkpoint"
 	"tridentctl/executor/internal/state"
@@ -22,76 +25,131 @@ func (e *SignatureError) Error() string {
 	return fmt.Sprintf("%s was stored with %s, but the topology now has %s", e.Table.Name, e.Stored, e.Table.Signature)
 }
 
+// errOtherNames ends a recovery that gave some table's merger to the wrong stored name.
+var errOtherNames = errors.New("the log's later records change the stored names")
+
+// recovery is one pass over a store. The store asks for mergers before it has replayed the records that
+// may rename their tables, so the first pass guesses the names, and another follows if it was wrong.
+type recovery struct {
+	*Catalog
+	metadata *checkpoint.Metadata
+	hasNames bool
+}
+
 // Open takes the store in a folder for a run, and returns its log. The tables stay empty until Restore.
 func (c *Catalog) Open(ctx context.Context, fs vfs.FS, dir string, replica store.Replica) (*checkpoint.Log, error) {
-	metadata := checkpoint.NewMetadata()
-	options := c.storeOptions(ctx, metadata, true)
-	options.Replica = replica
-	options.Migrating = func(bytes int64) {
-		c.logger.Warn(fmt.Sprintf("upgrading the state folder %s to store format 2, which earlier releases cannot read; "+
-			"this needs up to %d MiB of free disk, and is safe to interrupt", dir, bytes>>20))
-	}
-	s, err := store.Open(fs, dir, options)
+	var s *store.Store
+	metadata, err := c.recover(ctx, true, func(options store.Options) (err error) {
+		options.Replica = replica
+		options.Migrating = func(bytes int64) {
+			c.logger.Warn(fmt.Sprintf("upgrading the state folder %s to store format 2, which earlier releases cannot read; "+
+				"this needs up to %d MiB of free disk, and is safe to interrupt", dir, bytes>>20))
+		}
+		s, err = store.Open(fs, dir, options)
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
 	c.log = checkpoint.NewLog(s, metadata)
 	c.logged.Store(true)
-	c.compare(metadata, s.Has)
+	c.compare(metadata)
 	return c.log, nil
 }
 
-// Read gives the catalog the last commit in a folder, for queries alone. The tables stay
-// empty until Restore.
-func (c *Catalog) Read(ctx context.Context, fs vfs.FS, dir string) (err error) {
-	metadata := checkpoint.NewMetadata()
-	c.readOnly, err = store.Read(fs, dir, c.storeOptions(ctx, metadata, false))
-	if err == nil {
-		c.compare(metadata, c.readOnly.Has)
+// Read gives the catalog the last commit in a folder, for queries alone, and returns a log that has
+// its metadata and stores nothing. The tables stay empty until Restore.
+func (c *Catalog) Read(ctx context.Context, fs vfs.FS, dir string) (*checkpoint.Log, error) {
+	metadata, err := c.recover(ctx, false, func(options store.Options) (err error) {
+		c.readOnly, err = store.Read(fs, dir, options)
+		return err
+	})
+	if err != nil {
+		return nil, err
 	}
-	return err
+	c.compare(metadata)
+	return checkpoint.NewLog(nil, metadata), nil
 }
 
-// storeOptions returns those that fill metadata. Only a run needs the payloads of pending deliveries.
-func (c *Catalog) storeOptions(ctx context.Context, metadata *checkpoint.Metadata, withPayloads bool) store.Options {
-	replay := func(record store.Record) error {
-		for _, section := range record {
-			if section.Kind == checkpoint.PayloadKind {
-				if !withPayloads {
-					continue
-				}
-				section.Data = bytes.Clone(section.Data)
-			}
-			if err := metadata.Apply(section); err != nil {
-				return err
-			}
+// recover calls open until the tables have their stored names. Only a run needs the payloads of pending deliveries.
+func (c *Catalog) recover(ctx context.Context, withPayloads bool, open func(store.Options) error) (*checkpoint.Metadata, error) {
+	for r := (&recovery{Catalog: c}); ; {
+		r.metadata = checkpoint.NewMetadata()
+		options := c.storeOptions()
+		options.Replay = func(record store.Record) error { return cmp.Or(r.replay(record, withPayloads), ctx.Err()) }
+		options.Merger, options.Replayed = r.merger, r.replayed
+		if err := open(options); !errors.Is(err, errOtherNames) {
+			return r.metadata, err
 		}
-		return ctx.Err()
 	}
-	merger := func(name string) store.Merger {
-		for _, t := range c.tables {
-			if t.Name == name && t.Signature == metadata.Signature(name).Text {
-				return t.stored.Merger()
+}
+
+func (c *Catalog) storeOptions() store.Options {
+	return store.Options{Compact: func() { c.log.Compact(nil) }, CacheBytes: c.budget.Total() / indexCacheShare, FoldBytes: c.foldBytes()}
+}
+
+func (r *recovery) replay(record store.Record, withPayloads bool) error {
+	for _, section := range record {
+		if section.Kind == checkpoint.PayloadKind {
+			if !withPayloads {
+				continue
 			}
+			section.Data = bytes.Clone(section.Data)
 		}
+		if err := r.metadata.Apply(section); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// merger returns that of a table in the form in which it is stored.
+func (r *recovery) merger(key string) store.Merger {
+	if !r.hasNames {
+		r.useNames(r.metadata.GuessNames(r.plan.Declarations))
+	}
+	at := slices.IndexFunc(r.tables, func(t *Table) bool { return t.Key == key })
+	if at < 0 {
 		return nil
 	}
-	return store.Options{
-		Replay: replay, Merger: merger, Compact: func() { c.log.Compact(nil) },
-		CacheBytes: c.budget.Total() / indexCacheShare, FoldBytes: c.foldBytes(),
+	t, signature := r.tables[at], r.metadata.Signature(key).Text
+	if t.Signature == signature {
+		return t.stored.Merger()
+	}
+	if earlier, _ := r.earlierLayout(t, signature); earlier != nil {
+		return state.NewKeyed(earlier).Merger()
+	}
+	return nil
+}
+
+func (r *recovery) replayed(has func(key string) bool) error {
+	r.renames = r.metadata.Rename(r.plan.Declarations, has)
+	names := r.metadata.Names()
+	guessedWrong := r.hasNames && slices.ContainsFunc(r.tables, func(t *Table) bool { return t.Key != names.StoredTable(t.Name) })
+	r.useNames(names)
+	if guessedWrong {
+		return errOtherNames
+	}
+	return nil
+}
+
+func (r *recovery) useNames(names checkpoint.Names) {
+	r.names, r.hasNames = names, true
+	for _, t := range r.tables {
+		t.Key = names.StoredTable(t.Name)
 	}
 }
 
-// compare notes which tables the store has, and which of those under another signature.
-func (c *Catalog) compare(metadata *checkpoint.Metadata, isStored func(name string) bool) {
+// compare notes which tables the store has, and which of those in another form.
+func (c *Catalog) compare(metadata *checkpoint.Metadata) {
 	for _, t := range c.tables {
-		signature := metadata.Signature(t.Name).Text
-		switch {
-		case !isStored(t.Name):
-		case signature == t.Signature:
-			t.Recovered = true
-		default:
-			t.Mismatch = &SignatureError{t, signature}
+		if !c.has(t.Key) {
+			continue
+		}
+		if conversion, isPossible := c.planConversion(t, metadata); isPossible {
+			t.Recovered, t.Conversion = true, conversion
+		} else {
+			t.Mismatch = &SignatureError{t, metadata.Signature(t.Key).Text}
 		}
 	}
 }
@@ -106,9 +164,14 @@ func (c *Catalog) Mismatch() *SignatureError {
 	return nil
 }
 
-// Restore makes the tables stand for what is stored. A run first migrates a store of an
-// older format, so it calls this only once it has accepted the topology.
+// Restore makes the tables stand for what is stored. A run first converts tables and migrates
+// a store of an older format, so it calls this only once it has accepted the topology.
 func (c *Catalog) Restore() error {
+	if c.store() != nil {
+		if err := c.convert(); err != nil {
+			return err
+		}
+	}
 	if s := c.store(); s != nil && s.IsOldFormat() {
 		c.log.Compact(nil)
 		if err := s.AwaitCompaction(); err != nil {
@@ -133,11 +196,16 @@ func (c *Catalog) restoreOnce(t *Table) error {
 	switch {
 	case t.disk != nil || t.Mismatch != nil:
 		return nil
+	case c.readOnly != nil && t.descriptor != nil:
+		return t.restore(c.readOnly.Disk(t.Key))
 	case c.readOnly != nil:
-		t.disk, t.rows = c.readOnly.Disk(t.Name), state.NewKeyedReader(t.layout, c.readOnly.Table(t.Name))
+		if t.Conversion != nil {
+			t.layout = t.layout.Reading(t.Conversion.earlier, t.Conversion.sources)
+		}
+		t.disk, t.rows = c.readOnly.Disk(t.Key), state.NewKeyedReader(t.layout, c.readOnly.Table(t.Key))
 		t.stored = t.rows
 	case c.store() != nil:
-		return t.restore(c.store().Disk(t.Name, t.stored.Merger()))
+		return t.restore(c.store().Disk(t.Key, t.stored.Merger()))
 	}
 	return nil
 }

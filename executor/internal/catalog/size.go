@@ -62,7 +62,7 @@ func (c *Catalog) sample(t *Table) (Size, error) {
 		return Size{}, err
 	}
 	defer release()
-	files := snapshot.Table(t.Name)
+	files := snapshot.Table(t.Key)
 	keys, exact, err := state.NewKeyedReader(t.layout, files).EstimateLen()
 	return Size{Keys: keys, Estimated: !exact, Bytes: files.Bytes()}, err
 }
@@ -85,7 +85,7 @@ func (c *Catalog) Footprints(nodes []*topology.Node) ([]Footprint, error) {
 	for i, n := range nodes {
 		name := n.Stored.ID.String()
 		if snapshot != nil {
-			footprints[i].StoredBytes = snapshot.StoredBytes(name)
+			footprints[i].StoredBytes = snapshot.StoredBytes(c.names.StoredTable(name))
 		}
 		if at := slices.IndexFunc(c.tables, func(t *Table) bool { return t.Name == name }); at >= 0 {
 			footprints[i].MemoryBytes = c.tables[at].account.Bytes()

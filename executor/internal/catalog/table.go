@@ -17,12 +17,15 @@ import (
 // the state of an operator.
 type Table struct {
 	Node      *topology.Node // that writes it; of a report, the first
-	Name      string         // its key in the store, made of the user's names
+	Name      string         // made of the names that the topology has today
+	Key       string         // the name under which the store has it, which a rename leaves as it is
 	Signature string
 	// Recovered is set if the store had parts of it when the run began.
 	Recovered bool
 	// Mismatch is set instead if those parts had another signature, and so were not loaded.
 	Mismatch *SignatureError
+	// Conversion is set beside Recovered if its values are stored in another form, until Restore.
+	Conversion *Conversion
 	// Changed is raised when a batch has changed a report.
 	Changed supervise.Signal
 
@@ -55,6 +58,7 @@ type Table struct {
 func (t *Table) init(order int) {
 	t.order, t.Changed = order, supervise.NewSignal()
 	t.Name, t.Signature = t.Node.Stored.ID.String(), t.Node.Stored.Signature.String()
+	t.Key = t.Name
 	if _, joins := t.Node.Step.(*topology.JoinForever); joins {
 		// One side outlasts an edit of the other, so each has a lineage in place of a signature.
 		t.Signature = "the rows of two inputs, by key"

@@ -8,10 +8,12 @@ import (
 	"sync/atomic"
 
 	"tridentctl/executor/internal/store"
+	"tridentctl/topology"
 )
 
 // Log is the write-ahead log of a run, with metadata that keeps in step with it. Its
-// methods may be called from any goroutine, and none waits for the disk.
+// methods may be called from any goroutine, and none waits for the disk. They take and
+// give the names that the topology has today, and it puts stored names in their place.
 type Log struct {
 	id    string
 	store atomic.Pointer[store.Store]
@@ -53,19 +55,48 @@ func (l *Log) AppendUnsynced(section store.Section) *store.Commit {
 func (l *Log) write(record store.Record, queue func(*store.Store, store.Record) *store.Commit) *store.Commit {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for _, section := range record {
-		if err := l.metadata.Apply(section); err != nil {
-			panic(err) // this package has just encoded it
-		}
-	}
+	record = l.apply(record)
 	if s := l.Store(); s != nil {
 		return queue(s, record)
 	}
 	return nil
 }
 
+// apply takes a record into the metadata, and returns it as it is to be stored.
+func (l *Log) apply(record store.Record) store.Record {
+	record = l.metadata.names.translate(record)
+	for _, section := range record {
+		if err := l.metadata.Apply(section); err != nil {
+			panic(err) // this package has just encoded it
+		}
+	}
+	return record
+}
+
+// StoredName returns the name under which a spout, state, stream or sink is stored.
+func (l *Log) StoredName(id topology.ID) string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.metadata.names.Stored(id)
+}
+
+func (l *Log) spout(name string) *Spout {
+	return l.metadata.spout(l.metadata.names.Stored(SpoutID(name)))
+}
+
+func (l *Log) sink(name string) *Sink { return l.metadata.sink(l.metadata.names.Stored(SinkID(name))) }
+
+// Rewrite starts a compaction that rewrites some tables, by stored name. The signatures are stored
+// in its snapshot alone, so they take effect with the new files. Nothing may be appended until it ends.
+func (l *Log) Rewrite(rewrites map[string]store.Rewrite, signatures store.Record) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.apply(signatures)
+	l.Store().Compact(store.Checkpoint{Records: []store.Record{l.metadata.snapshot()}, Rewrites: rewrites})
+}
+
 // Compact seals the store's log, and has it replaced by the metadata and sorted files.
-// Whole is as in store.Checkpoint.
+// Whole is as in store.Checkpoint, by stored name.
 func (l *Log) Compact(whole map[string][][]byte) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -78,7 +109,7 @@ func (l *Log) Compact(whole map[string][][]byte) {
 func (l *Log) Spout(name string) Spout {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	s := l.metadata.spout(name)
+	s := l.spout(name)
 	return Spout{Txid: s.Txid, Positions: maps.Clone(s.Positions), Batches: slices.Clone(s.Batches)}
 }
 
@@ -86,22 +117,21 @@ func (l *Log) Spout(name string) Spout {
 func (l *Log) Txid(spout string) uint64 {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return l.metadata.spout(spout).Txid
+	return l.spout(spout).Txid
 }
 
 // SpoutsWithPositions returns their names, sorted.
 func (l *Log) SpoutsWithPositions() []string {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	spouts := l.metadata.spouts
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(spouts)), func(name string) bool { return len(spouts[name].Positions) == 0 })
+	return currentNames(l.metadata.names, "spout", l.metadata.spouts, func(s *Spout) bool { return len(s.Positions) > 0 })
 }
 
 // Sink returns a copy of a sink's metadata.
 func (l *Log) Sink(name string) Sink {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	s := l.metadata.sink(name)
+	s := l.sink(name)
 	return Sink{Delivered: s.Delivered, Receipt: s.Receipt, Buffered: s.Buffered, Pending: slices.Clone(s.Pending)}
 }
 
@@ -109,22 +139,27 @@ func (l *Log) Sink(name string) Sink {
 func (l *Log) SinksWithPending() []string {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	sinks := l.metadata.sinks
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(sinks)), func(name string) bool { return len(sinks[name].Pending) == 0 && !sinks[name].Buffered })
+	return currentNames(l.metadata.names, "sink", l.metadata.sinks, func(s *Sink) bool { return len(s.Pending) > 0 || s.Buffered })
 }
 
 // WasRejected reports whether on_error has already dealt with a row of a pending delivery.
 func (l *Log) WasRejected(sink string, r Rejection) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return l.metadata.sink(sink).rejected[r]
+	return l.sink(sink).rejected[r]
 }
 
 // Signatures returns a copy of all signatures, by name.
 func (l *Log) Signatures() map[string]Signature {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return maps.Clone(l.metadata.signatures)
+	signatures := map[string]Signature{}
+	for stored, signature := range l.metadata.signatures {
+		if name, isNamed := l.metadata.names.currentTable(stored); isNamed {
+			signatures[name] = signature
+		}
+	}
+	return signatures
 }
 
 // EstimateBytes returns about the size of the metadata that lasts, which is the positions.

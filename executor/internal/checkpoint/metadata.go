@@ -14,11 +14,12 @@ import (
 )
 
 // Metadata is all that the log says, except the parts of tables. A live run and recovery
-// both fill it from records, so the two cannot disagree.
+// both fill it from records, so the two cannot disagree. It goes by stored names; see Names.
 type Metadata struct {
 	spouts     map[string]*Spout
 	sinks      map[string]*Sink
 	signatures map[string]Signature
+	names      Names
 }
 
 // Spout is how far a spout's input has been committed.
@@ -39,11 +40,14 @@ type Sink struct {
 
 // NewMetadata returns that of an empty log.
 func NewMetadata() *Metadata {
-	return &Metadata{spouts: map[string]*Spout{}, sinks: map[string]*Sink{}, signatures: map[string]Signature{}}
+	return &Metadata{spouts: map[string]*Spout{}, sinks: map[string]*Sink{}, signatures: map[string]Signature{}, names: newNames()}
 }
 
 // Signature returns a table's signature, which is zero if it has none.
 func (m *Metadata) Signature(table string) Signature { return m.signatures[table] }
+
+// Names returns the names under which things are stored.
+func (m *Metadata) Names() Names { return m.names }
 
 // Spout returns how far a spout has been committed.
 func (m *Metadata) Spout(name string) Spout { return *m.spout(name) }
@@ -73,6 +77,9 @@ func (m *Metadata) Apply(s store.Section) error {
 	case signatureKind:
 		inUse := r.Uvarint() == 1
 		m.signatures[s.Name] = Signature{string(r.Rest), inUse}
+	case nameKind:
+		isCurrent := r.Uvarint() == 1
+		m.names.set(OwnerOf(s.Name), storedName{string(r.Rest), isCurrent})
 	case PartKind, EmptyKind:
 	case deliveryKind:
 		sink := m.sink(s.Name)
@@ -123,7 +130,7 @@ func (s *Sink) acknowledge(number uint64, receipt []byte) {
 
 // snapshot returns a record that makes empty metadata equal to this, and shares no bytes with it.
 func (m *Metadata) snapshot() store.Record {
-	var record store.Record
+	record := m.names.sections()
 	for _, name := range slices.Sorted(maps.Keys(m.signatures)) {
 		record = append(record, SignatureSection(name, m.signatures[name]))
 	}

@@ -13,6 +13,7 @@ const (
 	positionsKind = 'P' // a spout's committed txid and positions
 	batchMetaKind = 'C' // the input of a spout's uncommitted txid
 	signatureKind = 'T' // what a table's parts mean
+	nameKind      = 'R' // the name under which a spout, state, stream or sink is stored
 	// PartKind is a part of a table's snapshot or changelog. Metadata ignores it.
 	PartKind = store.PartKind
 	// EmptyKind drops all the earlier parts of a table. Metadata ignores it.
@@ -89,11 +90,15 @@ func BatchMetaSection(spout string, meta BatchMeta) store.Section {
 
 // SignatureSection stores a table's signature. It must come before the table's parts.
 func SignatureSection(table string, s Signature) store.Section {
+	return store.Section{Kind: signatureKind, Name: table, Data: flagged(s.InUse, s.Text)}
+}
+
+func flagged(flag bool, text string) []byte {
 	data := []byte{0}
-	if s.InUse {
+	if flag {
 		data[0] = 1
 	}
-	return store.Section{Kind: signatureKind, Name: table, Data: append(data, s.Text...)}
+	return append(data, text...)
 }
 
 // EmptySection empties a table.

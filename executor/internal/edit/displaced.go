@@ -6,13 +6,14 @@ import (
 	"strings"
 
 	"tridentctl/executor/internal/catalog"
+	"tridentctl/executor/internal/checkpoint"
 	"tridentctl/executor/internal/spout"
 	"tridentctl/topology"
 )
 
 // refuseDisplaced keeps an operation from taking over what another one stored. A stored
 // name counts its stream's operations of one kind, so an edit can shift the names.
-func (c *checker) refuseDisplaced() error {
+func (c *checker) refuseDisplaced() {
 	var operations []*catalog.Table
 	growth := map[string]int{} // in the number of operations, by stream and kind
 	for _, g := range c.groups {
@@ -34,12 +35,11 @@ func (c *checker) refuseDisplaced() error {
 		}
 		renumbered := c.stored[t.Name].InUse && growth[withoutOrdinal(t.Name)] != 0
 		if renumbered || c.hadAnotherName(t) || c.gaveItsPlace(t, operations) {
-			return fmt.Errorf("%s would take over %s that another operation stored, since operations were removed, inserted, reordered or renamed\n"+
-				"undo the edit; or put a new operation in a stream of its own; or rename the stream, whose operations then all start empty; or %s",
-				t.Name, describe(t.Name).contents, ResetAdvice)
+			c.refuse(ownerOf(t), fmt.Errorf("%s would take over %s that another operation stored, since operations were removed, inserted, reordered or renamed\n"+
+				"undo the edit; or put a new operation in a stream of its own; or rename the stream without `was`, whose operations then all start empty; or %s",
+				t.Name, describe(t.Name).contents, ResetAdvice))
 		}
 	}
-	return nil
 }
 
 func (c *checker) storedPlace(name string) string { return c.stored[settingsPrefix+name].Text }
@@ -69,7 +69,7 @@ func withoutOrdinal(name string) string { return strings.TrimRight(name, " 01234
 
 // placeOf digests what tells a stateful operation from another with the same signature:
 // what its stream reads, and the operations since the last one of its own kind.
-func placeOf(group *topology.BatchGroup, node *topology.Node) string {
+func (c *checker) placeOf(group *topology.BatchGroup, node *topology.Node) string {
 	if read, isSpout := node.Step.(*topology.Read); isSpout {
 		return digest(node.Schema[read.Spout.Watermark.Field].Name)
 	}
@@ -83,9 +83,9 @@ func placeOf(group *topology.BatchGroup, node *topology.Node) string {
 		}
 		for _, in := range n.Inputs {
 			if read, isSpout := in.Step.(*topology.Read); isSpout {
-				inputs += spout.Label(read.Spout.Name)
+				inputs += spout.Label(c.log.StoredName(checkpoint.SpoutID(read.Spout.Name)))
 			} else if in.Stream != n.Stream {
-				inputs += fmt.Sprintf("stream %q", in.Stream)
+				inputs += fmt.Sprintf("stream %q", c.log.StoredName(streamID(in.Stream)))
 			}
 		}
 		if n != node && n.Stored != nil && n.Stored.ID.Operation == node.Stored.ID.Operation {

@@ -21,29 +21,29 @@ func isDerived(n *topology.Node) bool {
 }
 
 // sidesOf digests, for each input of a derived table, all that decides what is stored of it.
-func sidesOf(t *catalog.Table) []string {
+func (c *checker) sidesOf(t *catalog.Table) []string {
 	join, joins := t.Node.Step.(*topology.JoinForever)
 	if !joins {
-		return []string{digest(t.Node.Lineage + t.Signature)}
+		return []string{digest(c.lineages[t.Node] + t.Signature)}
 	}
 	var sides []string
 	for i, side := range join.Sides {
 		// Rows with a nil key are stored only if the other side is optional.
-		sides = append(sides, digest(fmt.Sprint(t.Node.Inputs[i].Lineage, side.Key, side.Others, join.Sides[1-i].Optional)))
+		sides = append(sides, digest(fmt.Sprint(c.lineages[t.Node.Inputs[i]], side.Key, side.Others, join.Sides[1-i].Optional)))
 	}
 	return sides
 }
 
 // lineageText is the digests of a derived table's sides, a semicolon, and the lineage of its
 // node and of each updating node upstream.
-func lineageText(t *catalog.Table) string {
+func (c *checker) lineageText(t *catalog.Table) string {
 	upstream := map[string]bool{}
 	for n := range upstreamOf(t.Node) {
 		if n.Updating {
-			upstream[n.Lineage] = true
+			upstream[c.lineages[n]] = true
 		}
 	}
-	return strings.Join(sidesOf(t), " ") + ";" + strings.Join(slices.Sorted(maps.Keys(upstream)), " ")
+	return strings.Join(c.sidesOf(t), " ") + ";" + strings.Join(slices.Sorted(maps.Keys(upstream)), " ")
 }
 
 // staleSides returns the inputs of a derived table whose stored rows the topology would not give.
@@ -53,7 +53,7 @@ func (c *checker) staleSides(t *catalog.Table) (stale []int) {
 	}
 	stored := c.stored[lineagePrefix+t.Name]
 	text, _, _ := strings.Cut(stored.Text, ";")
-	was, now := strings.Fields(text), sidesOf(t)
+	was, now := strings.Fields(text), c.sidesOf(t)
 	for side := range now {
 		if !stored.InUse || t.Mismatch != nil || len(was) != len(now) || was[side] != now[side] {
 			stale = append(stale, side)
@@ -75,8 +75,8 @@ func (c *checker) knownLineages() map[string]bool {
 	return known
 }
 
-// upstreamOf returns a node and all that lead to it.
-func upstreamOf(node *topology.Node) map[*topology.Node]bool {
+// upstreamOf returns some nodes and all that lead to them.
+func upstreamOf(nodes ...*topology.Node) map[*topology.Node]bool {
 	found := map[*topology.Node]bool{}
 	var visit func(*topology.Node)
 	visit = func(n *topology.Node) {
@@ -88,7 +88,9 @@ func upstreamOf(node *topology.Node) map[*topology.Node]bool {
 			visit(in)
 		}
 	}
-	visit(node)
+	for _, n := range nodes {
+		visit(n)
+	}
 	return found
 }
 

@@ -42,29 +42,32 @@ type recomputation struct {
 }
 
 // planRecompute sets the group's Recompute if it needs one, or refuses the edit.
-func (c *checker) planRecompute(g *Group) error {
+func (c *checker) planRecompute(g *Group) {
 	tables := g.Tables.Tables()
 	hasHistory := c.hasReadInput(g) || slices.ContainsFunc(tables, isStored)
 	if !hasHistory || !slices.ContainsFunc(tables, func(t *catalog.Table) bool { return len(c.staleSides(t)) > 0 || reloads(t) }) {
-		return nil
+		return
 	}
 	r := c.newRecomputation(g, slices.ContainsFunc(tables, func(t *catalog.Table) bool {
 		return reloads(t) || isSharedTable(t) && c.isUnread(t.Node)
 	}))
-	err := r.plan()
+	failed, err := r.plan()
 	if err != nil && r.withInput {
 		r = c.newRecomputation(g, false)
-		err = r.plan()
+		failed, err = r.plan()
 	}
 	if err != nil {
-		return err
+		c.refuse(ownerOf(failed), err)
+		return
+	}
+	for _, rebuild := range r.rebuilds {
+		c.changeOf(ownerOf(rebuild.Table)).noteRecomputed()
 	}
 	if !r.withInput {
 		r.Only = &r.subgraph
 	}
 	g.Recompute, g.rebuilds = &r.Recompute, r.rebuilds
 	g.Tables.AwaitRebuild(r.rebuilds)
-	return nil
 }
 
 func (c *checker) newRecomputation(g *Group, withInput bool) *recomputation {
@@ -80,7 +83,7 @@ func (c *checker) newRecomputation(g *Group, withInput bool) *recomputation {
 	return r
 }
 
-func (r *recomputation) plan() error {
+func (r *recomputation) plan() (failed *catalog.Table, err error) {
 	stale := map[*catalog.Table][]int{}
 	for _, t := range r.group.Tables.Tables() {
 		sides := r.staleSides(t)
@@ -97,16 +100,16 @@ func (r *recomputation) plan() error {
 	for _, t := range r.group.Tables.Tables() {
 		for _, side := range stale[t] {
 			if err := r.feed(t.Node, side); err != nil {
-				return fmt.Errorf("%s is new or edited, or was left out for a while, and cannot be worked out again: %w\n"+
+				return t, fmt.Errorf("%s is new or edited, or was left out for a while, and cannot be worked out again: %w\n"+
 					"undo the edit; or feed it from `changes` of a state that has the rows; or %s", t.Name, err, ResetAdvice)
 			}
 		}
 	}
 	known := r.knownLineages()
 	for n := range r.subgraph.Active {
-		r.subgraph.Quiet[n] = known[n.Lineage] && !isWriter(n)
+		r.subgraph.Quiet[n] = known[r.lineages[n]] && !isWriter(n)
 	}
-	return nil
+	return nil, nil
 }
 
 func (r *recomputation) addStale(t *catalog.Table, sides []int) {

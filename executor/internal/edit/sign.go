@@ -25,7 +25,8 @@ type signer struct {
 }
 
 func (c *checker) sign() {
-	s := &signer{checker: c, unused: maps.Clone(c.stored)}
+	s := &signer{checker: c, atOnce: slices.Clone(c.renames.Record), unused: maps.Clone(c.stored)}
+	s.signDefinitions()
 	for _, g := range c.groups {
 		for _, t := range g.Tables.Tables() {
 			s.signTable(g, t)
@@ -54,9 +55,16 @@ func (s *signer) add(record *store.Record, name, text string, inUse bool) {
 
 func (s *signer) signTable(g *Group, t *catalog.Table) {
 	rebuild := slices.IndexFunc(g.rebuilds, func(r catalog.Rebuild) bool { return r.Table == t })
-	if rebuild < 0 {
+	aggregates := s.catalog.Aggregates(t)
+	switch {
+	case t.Conversion != nil: // The catalog stores its signatures with the converted rows.
+		delete(s.unused, catalog.AggregatesPrefix+t.Name)
+	case rebuild < 0:
 		s.add(&s.atOnce, t.Name, t.Signature, s.stored[t.Name].InUse)
-	} else if g.rebuilds[rebuild].Empty && isStored(t) {
+		if aggregates != "" || s.stored[catalog.AggregatesPrefix+t.Name].Text != "" {
+			s.add(&s.atOnce, catalog.AggregatesPrefix+t.Name, aggregates, true)
+		}
+	case g.rebuilds[rebuild].Empty && isStored(t):
 		g.Signatures = append(g.Signatures, checkpoint.EmptySection(t.Name))
 	}
 	s.add(&g.Signatures, t.Name, t.Signature, true)
@@ -64,7 +72,18 @@ func (s *signer) signTable(g *Group, t *catalog.Table) {
 		s.add(&s.atOnce, settingsPrefix+t.Name, place, true)
 	}
 	if isDerived(t.Node) {
-		s.add(&g.Signatures, lineagePrefix+t.Name, lineageText(t), true)
+		s.add(&g.Signatures, lineagePrefix+t.Name, s.lineageText(t), true)
+	}
+}
+
+// signDefinitions stores a new or edited definition with the first batch that it applies to.
+func (s *signer) signDefinitions() {
+	for _, d := range s.plan.Declarations {
+		name, record := definitionPrefix+d.ID.String(), &s.atOnce
+		if g := s.groupOf[d.ID]; g != nil && (s.stored[name].InUse || s.byID[d.ID].Status == New) {
+			record = &g.Signatures
+		}
+		s.add(record, name, s.definitions[d.ID], true)
 	}
 }
 
@@ -89,7 +108,7 @@ func (s *signer) signSpouts(g *Group) {
 func (s *signer) readSettings(g *Group) string {
 	text := fmt.Sprintln(s.batches, s.plan.OnError.Skip, s.plan.OnError.DeadLetters != nil)
 	for _, planned := range g.Plan.Spouts {
-		text += fmt.Sprintln(planned.Name, planned.Settings, planned.Plugin.Schema(), g.Program.Needed(planned))
+		text += fmt.Sprintln(s.log.StoredName(checkpoint.SpoutID(planned.Name)), planned.Settings, planned.Plugin.Schema(), g.Program.Needed(planned))
 	}
 	return digest(text)
 }

@@ -4,9 +4,11 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"tridentctl/executor/internal/catalog"
+	"tridentctl/executor/internal/checkpoint"
 	"tridentctl/topology"
 )
 
@@ -34,10 +36,6 @@ func describe(table string) description {
 	return descriptions[""]
 }
 
-func (c *checker) warnf(format string, arguments ...any) {
-	c.logger.Warn(fmt.Sprintf(format, arguments...))
-}
-
 // warnOfTables reports the stored tables that nothing uses any more, and those that start
 // without the input that earlier runs have read.
 func (c *checker) warnOfTables() {
@@ -49,63 +47,101 @@ func (c *checker) warnOfTables() {
 	warned := map[*catalog.Table]bool{} // several groups may write one report
 	for _, g := range c.groups {
 		for _, t := range g.Tables.Tables() {
+			if warned[t] {
+				continue
+			}
+			warned[t] = true
+			c.warnOfEdits(t)
 			switch {
 			case c.stored[t.Name].InUse:
 				c.warnOfWatermarkField(t)
-			case !isDerived(t.Node) && !isSharedTable(t) && !c.isUnread(t.Node) && !warned[t]:
-				warned[t] = true
+			case !isDerived(t.Node) && !isSharedTable(t) && !c.isUnread(t.Node):
 				orphans = c.warnOfMissedInput(t, orphans)
 			}
 		}
 	}
 	for _, name := range orphans {
-		c.warnf("%s is no longer in the topology, so %s that it stored are not used; they stay in the store, and come back if the edit is undone",
+		c.warnf(checkpoint.OwnerOf(name), "%s is no longer in the topology, so %s that it stored are not used; they stay in the store, and come back if the edit is undone",
 			name, describe(name).contents)
 	}
 }
 
 func (c *checker) warnOfWatermarkField(t *catalog.Table) {
 	if t.Node.Stored.ID.Operation == "watermark" && c.storedPlace(t.Name) != "" && c.hasMoved(t.Name) {
-		c.warnf("%s now follows another field, but goes on from the time that the old one reached, so tuples before that time are late; "+
+		c.warnf(ownerOf(t), "%s now follows another field, but goes on from the time that the old one reached, so tuples before that time are late; "+
 			"undo the edit, or %s", t.Name, ResetAdvice)
 	}
 }
 
 // warnOfMissedInput returns the orphans, less one that its warning names as t's old name.
 func (c *checker) warnOfMissedInput(t *catalog.Table, orphans []string) []string {
-	d := describe(t.Name)
+	id, d, remedy := ownerOf(t), describe(t.Name), ResetAdvice
+	if id.Kind == "state" {
+		remedy = rebuildAdvice(id.Name)
+	}
 	if t.Recovered {
-		c.warnf("%s has missed the input that was read while the topology did not have it, so %s; accept that, or %s", t.Name, d.effect, ResetAdvice)
+		c.warnf(id, "%s has missed the input that was read while the topology did not have it, so %s; accept that, or %s", t.Name, d.effect, remedy)
 		return orphans
 	}
 	isNew := fmt.Sprintf("%s is new, and starts behind the input that earlier runs have read, so %s", t.Name, d.effect)
 	old := slices.IndexFunc(orphans, func(name string) bool {
-		return c.stored[name].Text == t.Signature && strings.HasPrefix(name, kindOf(t))
+		return c.stored[name].Text == t.Signature && checkpoint.OwnerOf(name).Kind == id.Kind && c.changeOf(checkpoint.OwnerOf(name)).Status == LeftBehind
 	})
 	if old < 0 {
-		c.warnf("%s; accept that, or %s", isNew, ResetAdvice)
+		c.warnf(id, "%s; accept that, or %s", isNew, remedy)
 		return orphans
 	}
-	c.warnf("%s; if it is %s renamed, stop the run and give the %s its old name to get back %s, less what is read meanwhile; or %s",
-		isNew, orphans[old], kindOf(t), d.contents, ResetAdvice)
+	c.warnf(id, "%s; if it is %s renamed, give the %s `was: %s` before a batch commits, to get back %s; or %s",
+		isNew, orphans[old], id.Kind, checkpoint.OwnerOf(orphans[old]).Name, d.contents, remedy)
 	return slices.Delete(orphans, old, old+1)
 }
 
-// warnOfRenamedSpouts speaks up if a spout has come while another has gone, since
-// states and sinks would then get the same rows twice.
-func (c *checker) warnOfRenamedSpouts() {
-	gone := c.log.SpoutsWithPositions()
-	var added []string
+// warnOfNewNames speaks up if a spout or a sink has come while another has gone, since it may have been
+// renamed, and if a `was` has found nothing.
+func (c *checker) warnOfNewNames() {
+	for _, d := range c.plan.Declarations {
+		if d.Was != "" && c.byID[d.ID].Status == New && len(c.renames.Holders) > 0 {
+			c.warnf(d.ID, "%s has `was: %s`, but there is nothing to take over under that name", d.ID, d.Was)
+		}
+	}
+	gone := slices.DeleteFunc(c.log.SpoutsWithPositions(), func(name string) bool { return c.groupOf[checkpoint.SpoutID(name)] != nil })
 	for _, g := range c.groups {
 		for _, s := range g.Plan.Spouts {
-			gone = slices.DeleteFunc(gone, func(name string) bool { return name == s.Name })
-			if s.Kind != topology.RichSpout && !s.Updating() && c.log.Txid(s.Name) == 0 {
-				added = append(added, s.Name)
+			if len(gone) > 0 && s.Kind != topology.RichSpout && !s.Updating() && c.log.Txid(s.Name) == 0 {
+				c.warnf(checkpoint.SpoutID(s.Name), "spout %q is new and reads from the start; if it is %q renamed, rows are repeated, "+
+					"so give it `was: %[2]s` before it reads anything, or %s", s.Name, gone[0], ResetAdvice)
+				gone = gone[1:]
 			}
 		}
 	}
-	if len(added) > 0 && len(gone) > 0 {
-		c.warnf("spout %q is new and reads from the start; if it is %q renamed, rows are repeated, so stop the run and give it its old name, or %s",
-			added[0], gone[0], ResetAdvice)
+}
+
+// warnOfEdits reports what an edit does to the values that a state or a report has stored.
+func (c *checker) warnOfEdits(t *catalog.Table) {
+	id, isState := ownerOf(t), kindOf(t) == "state"
+	if conversion := t.Conversion; conversion != nil {
+		c.byID[id].Converted = true
+		remedy := rebuildAdvice(t.Node.Versions.Stored.ID.Name)
+		if len(conversion.Added) > 0 {
+			c.warnf(id, "%s starts empty in %s, and so leaves out the input that earlier runs have read; accept that, or %s", quoted(conversion.Added), id, remedy)
+		}
+		if len(conversion.Dropped) > 0 {
+			c.warnf(id, "%s loses its stored values of %s, which undoing the edit will not bring back once it has run", id, strings.Join(conversion.Dropped, ", "))
+		}
 	}
+	if isState && t.Recovered && !isDerived(t.Node) && c.byID[id].Edited {
+		c.warnf(id, "%s now gets rows from edited operations, and keeps what the old ones gave; accept that, or %s", id, rebuildAdvice(id.Name))
+	}
+}
+
+func rebuildAdvice(state string) string {
+	return fmt.Sprintf("work state %q out again with `tridentctl state rebuild`", state)
+}
+
+func quoted(names []string) string {
+	var texts []string
+	for _, name := range names {
+		texts = append(texts, strconv.Quote(name))
+	}
+	return strings.Join(texts, ", ")
 }

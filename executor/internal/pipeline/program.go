@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"slices"
 
 	"tridentctl/executor/internal/state"
@@ -12,12 +13,22 @@ type Program struct {
 	nodes  []*Node
 	policy topology.ErrorPolicy
 	isDRPC bool
+
+	storedNames map[*topology.Spout]string
+}
+
+// SetStoredName says under which name a spout is stored. It comes before the first batch.
+func (p *Program) SetStoredName(spout *topology.Spout, name string) { p.storedNames[spout] = name }
+
+// StoredName returns the name of a spout for use in what is stored, which a rename leaves as it is.
+func (r *Run) StoredName(spout *topology.Spout) string {
+	return cmp.Or(r.program.storedNames[spout], spout.Name)
 }
 
 // Compile prepares a batch group to be run. It calls define for each node in order, before
 // the node's readers and live columns are known.
 func Compile(group *topology.BatchGroup, policy topology.ErrorPolicy, define func(*Node) Definition) *Program {
-	p := &Program{policy: policy, isDRPC: group.Kind == topology.DRPCKind}
+	p := &Program{policy: policy, isDRPC: group.Kind == topology.DRPCKind, storedNames: map[*topology.Spout]string{}}
 	byPlan := map[*topology.Node]*Node{}
 	for i, planned := range group.Nodes {
 		n := &Node{Node: planned, index: i}

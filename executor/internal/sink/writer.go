@@ -74,7 +74,7 @@ func (w *writer) close() {
 func (w *writer) open(ctx context.Context) (destination plugins.SinkWriter, err error) {
 	o, stored := w.outbox, w.outbox.Log.Sink(w.sink.Name)
 	env := plugins.SinkEnv{
-		Name: w.sink.Name, StoreID: o.Log.ID(), Delivered: stored.Delivered, Receipt: stored.Receipt,
+		Name: o.Log.StoredName(checkpoint.SinkID(w.sink.Name)), StoreID: o.Log.ID(), Delivered: stored.Delivered, Receipt: stored.Receipt,
 		Buffered: stored.Buffered, BufferBytes: o.BufferBytes,
 		Owed: stored.Pending, Reject: w.reject, Stdout: o.Stdout, Log: o.Supervisor.Log,
 	}

@@ -62,15 +62,20 @@ func (e *sharedExecutor) env() plugins.SharedEnv {
 	c := e.config
 	env := plugins.SharedEnv{StoreID: c.Log.ID(), Ephemeral: c.Sharing.Ephemeral, Drain: c.Env.Drain, Wake: c.Env.Wake, Log: c.Env.Log}
 	for _, m := range e.shared.members {
-		env.Members = append(env.Members, plugins.NamedSpout{Name: m.spout.Name, Spout: m.spout.Plugin.(plugins.SharedSpout)})
+		env.Members = append(env.Members, e.named(m.spout))
 	}
 	for _, other := range c.Sharing.All {
-		plugin, shares := other.Plugin.(plugins.SharedSpout)
+		_, shares := other.Plugin.(plugins.SharedSpout)
 		if shares && !slices.ContainsFunc(e.shared.members, func(m *sharedExecutor) bool { return m.spout == other }) {
-			env.Others = append(env.Others, plugins.NamedSpout{Name: other.Name, Spout: plugin})
+			env.Others = append(env.Others, e.named(other))
 		}
 	}
 	return env
+}
+
+// named gives a spout its stored name, since it may name something on a server after that.
+func (e *sharedExecutor) named(s *topology.Spout) plugins.NamedSpout {
+	return plugins.NamedSpout{Name: e.config.Log.StoredName(checkpoint.SpoutID(s.Name)), Spout: s.Plugin.(plugins.SharedSpout)}
 }
 
 func (e *sharedExecutor) Emit(ctx context.Context, txid uint64, limit plugins.Limit) (Emitted, error) {

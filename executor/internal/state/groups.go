@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"tridentctl/executor/internal/state/large"
+	"tridentctl/executor/internal/state/layers"
 	"tridentctl/plugins"
 	"tridentctl/plugins/hashtable"
 	"tridentctl/plugins/tuple"
@@ -31,6 +32,7 @@ type Layout struct {
 	ExpiresInBatches bool
 
 	keepsMembers bool
+	earlier      *layers.Earlier // see Reading
 }
 
 // AllowLargeValues lets one key's value be larger than memory. Such a state takes only deltas.

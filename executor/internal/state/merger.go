@@ -17,7 +17,7 @@ type merger struct {
 }
 
 func newMerger(layout *Layout) *merger {
-	return &merger{shape: layers.Shape{Aggregates: layout.Aggregates, DropsEmptied: layout.Counted && len(layout.Key) > 0}}
+	return &merger{shape: layers.Shape{Aggregates: layout.Aggregates, DropsEmptied: layout.Counted && len(layout.Key) > 0, Earlier: layout.earlier}}
 }
 
 // Merger implements DiskTable.

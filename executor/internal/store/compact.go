@@ -15,6 +15,9 @@ type Checkpoint struct {
 	// Whole may have parts that stand for all of a table. They are folded in place of those
 	// in the log, which saves time if they are fewer.
 	Whole map[string][][]byte
+	// Rewrites may have tables that are to be stored in another form. No merge may be running, and
+	// nothing may be appended until the compaction has ended.
+	Rewrites map[string]Rewrite
 }
 
 // Compact seals the log. In the background it then folds the tables' parts into sorted
@@ -58,6 +61,7 @@ type sealedTable struct {
 	version  uint64
 	whole    [][]byte
 	hasWhole bool
+	rewrite  Rewrite   // or zero
 	file     *openFile // what its parts were folded into, if anything
 }
 
@@ -79,7 +83,7 @@ func (s *Store) startCompaction(checkpoint Checkpoint) {
 	s.mu.Lock()
 	for name, t := range s.tables.durable {
 		whole, hasWhole := checkpoint.Whole[name]
-		c.tables[name] = &sealedTable{tableView: t.view(s.scratch), table: t, version: t.durableVersion, whole: whole, hasWhole: hasWhole}
+		c.tables[name] = &sealedTable{tableView: t.view(s.scratch), table: t, version: t.durableVersion, whole: whole, hasWhole: hasWhole, rewrite: checkpoint.Rewrites[name]}
 	}
 	c.release = s.holdFiles()
 	s.mu.Unlock()

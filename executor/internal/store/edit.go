@@ -70,6 +70,9 @@ func (e *edit) compact(c *compaction, snapshot entry) {
 		if t.merger != nil {
 			files = slices.DeleteFunc(files, func(f *openFile) bool { return f.kind == partsFile })
 		}
+		if t.isRewritten() {
+			files = nil
+		}
 		if t.file != nil {
 			files = append(files, t.file)
 		}
@@ -112,6 +115,9 @@ func (s *Store) show(e *edit) (previous *fileSet) {
 		t.versions.Folded = sealed.version
 		if sealed.file != nil {
 			t.merges.added = t.merges.added.plus(sealed.file)
+		}
+		if sealed.isRewritten() {
+			t.merger, t.merges = sealed.rewrite.Merger, mergeState{}
 		}
 	}
 	for name, t := range s.listed {

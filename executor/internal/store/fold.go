@@ -82,6 +82,9 @@ func (f *shardFolder) fold(shard int, older []*sstable.Run, parts [][]byte, isBa
 
 // foldTable writes a file for what a sealed table has in the log, or returns nil if that is nothing.
 func (s *Store) foldTable(t *sealedTable) (*openFile, error) {
+	if t.isRewritten() {
+		return s.rewriteTable(t)
+	}
 	if !slices.ContainsFunc(t.tail, func(parts []part) bool { return len(parts) > 0 }) {
 		return nil, nil
 	}

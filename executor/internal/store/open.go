@@ -18,6 +18,9 @@ type Options struct {
 	// Merger returns that of a stored table, or nil if the table is only to be kept. It is
 	// asked after Replay has seen the record with the table's first parts.
 	Merger func(table string) Merger
+	// Replayed, unless it is nil, is called after the last record. Has reports whether anything is
+	// stored under a name. An error leaves the store as it was.
+	Replayed func(has func(table string) bool) error
 	// CacheBytes bounds the cache of indexes and filters.
 	CacheBytes int64
 	// FoldBytes is about the most that one call of Merger.Fold is given.

@@ -125,6 +125,9 @@ func (v *view) load(options Options) (listed map[string]*table, all *tables, err
 			err = resolve(name)
 		}
 	}
+	if err == nil && options.Replayed != nil {
+		err = options.Replayed(func(name string) bool { return !all.durable[name].isEmpty() })
+	}
 	return listed, all, err
 }
 

@@ -47,6 +47,14 @@ type Call struct {
 	Arguments tuple.Schema // named by their canonical text
 }
 
+func (c Call) String() string { return c.Text + c.types(" %s") }
+
+// Function returns the aggregate's name.
+func (c Call) Function() string {
+	name, _, _ := strings.Cut(c.Text, "(")
+	return name
+}
+
 // Rows is the signature of a state or a keyed sink. It has either Values or Calls.
 type Rows struct {
 	Key, Values tuple.Schema
@@ -56,7 +64,7 @@ type Rows struct {
 func (s Rows) String() string {
 	var calls []string
 	for _, call := range s.Calls {
-		calls = append(calls, call.Text+call.types(" %s"))
+		calls = append(calls, call.String())
 	}
 	return fmt.Sprintf("key [%s] and values [%s%s]", fieldList(s.Key), fieldList(s.Values), strings.Join(calls, ", "))
 }

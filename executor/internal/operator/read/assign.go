@@ -82,7 +82,7 @@ func (a *assigner) Apply() error {
 // source lists the partitions of all the spouts upstream.
 func (a *assigner) source() (all pipeline.Source) {
 	for _, spout := range a.node.Spouts() {
-		source, prefix := a.run.Batch.Sources[spout], originOf(spout, "")
+		source, prefix := a.run.Batch.Sources[spout], originOf(a.run, spout, "")
 		all.Endless = all.Endless || source.Endless
 		for _, p := range source.Partitions {
 			all.Partitions = append(all.Partitions, plugins.Partition{ID: prefix + p.ID, Name: cmp.Or(nameOf(p), spout.Name), Progress: p.Progress})

@@ -88,11 +88,11 @@ func (c *collector) Reject(bad *plugins.BadRecord) error {
 }
 
 func (r *read) Origin(part int) string {
-	return originOf(r.spout, r.run.Batch.Input[r.spout][part].Partition)
+	return originOf(r.run, r.spout, r.run.Batch.Input[r.spout][part].Partition)
 }
 
 const originSeparator = "\x00"
 
-func originOf(spout *topology.Spout, partition string) string {
-	return spout.Name + originSeparator + partition
+func originOf(run *pipeline.Run, spout *topology.Spout, partition string) string {
+	return run.StoredName(spout) + originSeparator + partition
 }

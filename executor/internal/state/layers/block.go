@@ -124,6 +124,9 @@ func (e *Entries) decodeBlock(block []byte, run *sstable.Run) error {
 
 // decodeValues reads what follows the keys of a block, whose first entry is to be number start.
 func (e *Entries) decodeValues(in *wire.Reader, start, n int, run *sstable.Run) error {
+	if e.earlier != nil {
+		return e.decodeEarlier(in, start, n, run)
+	}
 	for _, value := range e.Values {
 		large.ReadFromBlock(in, value, n, run)
 	}

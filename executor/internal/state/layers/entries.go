@@ -18,6 +18,8 @@ type Shape struct {
 	Aggregates []plugins.Aggregate
 	// DropsEmptied is set if the last aggregate counts rows, and a key that has none is absent.
 	DropsEmptied bool
+	// Earlier is set if the runs that are read have other aggregates.
+	Earlier *Earlier
 }
 
 // Entries is a list of keys, each with a group of every aggregate.
@@ -25,11 +27,14 @@ type Entries struct {
 	Keys   hashtable.Keys
 	Values []plugins.Accumulator
 	marks  []Mark // of the first entries; the rest are Plain
+
+	earlier *Earlier
+	stored  *Entries // a block as it was read, if earlier is set
 }
 
 // NewEntries returns an empty list.
 func (s Shape) NewEntries() *Entries {
-	e := new(Entries)
+	e := &Entries{earlier: s.Earlier}
 	for _, aggregate := range s.Aggregates {
 		e.Values = append(e.Values, aggregate.New())
 	}

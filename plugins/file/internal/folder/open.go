@@ -169,7 +169,7 @@ func (w *writer) checkStrangers(ctx context.Context, found inventory) error {
 			if base := path.Base(name); strings.HasPrefix(base, "part-") && strings.Contains(base, stranger.String()) {
 				return refuse(w.to, "already holds parts that this sink wrote with another state, as after `state reset` or an --ephemeral run",
 					"move the folder away, and keep it if its rows came from input that is gone", "set the sink's path to a new folder",
-					"to add to those rows, though they may then be there twice, give the sink another name")
+					"to add to those rows, though they may then be there twice, give the sink another name without `was`")
 			}
 		}
 	}
