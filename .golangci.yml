@@ -31,7 +31,7 @@ linters:
     misspell:
       locale: UK
       # Names that other people chose.
-      ignore-rules: [authorization, unauthorized, canceled, color]
+      ignore-rules: [analyze, artifact, artifacts, authorization, unauthorized, canceled, color, materialized, serialize]
     nolintlint:
       require-explanation: true
       require-specific: true

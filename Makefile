@@ -22,7 +22,7 @@ test:
 
 # Needs a C compiler.
 test-race:
-	$(GO) test -race $(RACED)
+	CGO_ENABLED=1 $(GO) test -race $(RACED)
 
 # Needs logrotate, PostgreSQL, PgBouncer, PgBouncer, Redis, SeaweedFS, Chromium, Python with venv, JDK 17 and Maven.
 test-integration:

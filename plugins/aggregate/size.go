@@ -18,7 +18,7 @@ func (a *decimalAvg) MemoryBytes() int { return a.totals.MemoryBytes() + a.count
 func (a *extreme[T]) MemoryBytes() int { return bigarray.Bytes(a.best) }
 func (a *keeper) MemoryBytes() int     { return a.kept.vector.MemoryBytes() }
 func (a *latest) MemoryBytes() int     { return a.kept.vector.MemoryBytes() + cap(a.written) }
-func (a *collector) MemoryBytes() int  { return a.chains.size() + a.values.MemoryBytes() }
+func (a *collector) MemoryBytes() int  { return a.size() + a.values.MemoryBytes() }
 func (a *numberedBy) MemoryBytes() int { return a.extremeBy.MemoryBytes() + bigarray.Bytes(a.numbers) }
 
 func (a *extremeBy) MemoryBytes() int {
@@ -28,7 +28,7 @@ func (a *extremeBy) MemoryBytes() int {
 func (c *chains) size() int { return bigarray.Bytes(c.groups) + bigarray.Bytes(c.previous) }
 
 func (s *sets) MemoryBytes() int {
-	return s.chains.size() + bigarray.Bytes(s.members) + bigarray.Bytes(s.keyEnds) + cap(s.keys) + bigarray.Bytes(s.slots)
+	return s.size() + bigarray.Bytes(s.members) + bigarray.Bytes(s.keyEnds) + cap(s.keys) + bigarray.Bytes(s.slots)
 }
 
 func (a *distinctEstimator) MemoryBytes() int {
@@ -42,7 +42,7 @@ func (a *distinctEstimator) MemoryBytes() int {
 }
 
 func (a *quantiles) MemoryBytes() int {
-	size := a.chains.size() + bigarray.Bytes(a.values) + bigarray.Bytes(a.sketches)
+	size := a.size() + bigarray.Bytes(a.values) + bigarray.Bytes(a.sketches)
 	for _, sketch := range a.sketches {
 		if sketch != nil {
 			size += int(unsafe.Sizeof(*sketch)) + bigarray.Bytes(sketch.keys) + bigarray.Bytes(sketch.counts)
@@ -52,7 +52,7 @@ func (a *quantiles) MemoryBytes() int {
 }
 
 func (a *replayer) MemoryBytes() int {
-	size := a.chains.size()
+	size := a.size()
 	for _, column := range a.tuples.Columns {
 		size += column.MemoryBytes()
 	}

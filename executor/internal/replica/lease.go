@@ -178,7 +178,7 @@ func (w *Writer) retry(request func(context.Context) error) error {
 			return err
 		}
 		if failures == 0 {
-			defer w.noteWait()() //nolint:gocritic // it is deferred once
+			defer w.noteWait()()
 		}
 		if failures >= lastAttempts-1 && w.isStopping() {
 			return describe(w.config.URL, fmt.Errorf("it is out of reach (%s); the next run in this state folder uploads the rest", err.Error()))

@@ -181,7 +181,7 @@ func (s *Store) mergeRuns(builder *sstable.Builder, merger Merger, runs []*sstab
 		}
 		runs = nil
 		if pass != nil {
-			defer s.discard(pass) //nolint:gocritic // there are few passes, and each reads the one before
+			defer s.discard(pass) // There are few passes, and each reads the one before.
 			runs = pass.sorted.Runs
 		}
 	}

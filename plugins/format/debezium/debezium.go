@@ -66,11 +66,11 @@ var placeholders = func() map[string]bool {
 	return map[string]bool{
 		strconv.Quote(p): true,
 		strconv.Quote(base64.StdEncoding.EncodeToString([]byte(p))): true,
-		fmt.Sprintf(`"%x"`, p):                              true,
-		strconv.Quote(fmt.Sprintf("{%q:%[1]q}", p)):         true,
-		fmt.Sprintf("{%q:%[1]q}", p):                        true,
-		fmt.Sprintf("[%q]", p):                              true,
-		strings.ReplaceAll(fmt.Sprint([]byte(p)), " ", ","): true,
+		fmt.Sprintf(`"%x"`, p):                                     true,
+		strconv.Quote(fmt.Sprintf("{%q:%[1]q}", p)):                true,
+		fmt.Sprintf("{%q:%[1]q}", p):                               true,
+		fmt.Sprintf("[%q]", p):                                     true,
+		strings.ReplaceAll(fmt.Sprintf("%d", []byte(p)), " ", ","): true,
 	}
 }()
 

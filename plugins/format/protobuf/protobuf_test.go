@@ -227,7 +227,7 @@ func TestGooglesLibraryReadsWhatIsWritten(t *testing.T) {
 
 func TestWhatCannotBeWrittenIsRefused(t *testing.T) {
 	for _, c := range [][]string{
-		{"nmae: string", `did you mean "name"?`},
+		{"namme: string", `did you mean "name"?`},
 		{"id: float", "cannot be written as int64"},
 		{"at: int", "cannot be written as google.protobuf.Timestamp"},
 		{"small: int", "out of range for int32", "2147483648"},

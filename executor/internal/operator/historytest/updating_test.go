@@ -207,7 +207,7 @@ func TestRecomputingGivesAllCurrentRowsAndChangesNone(t *testing.T) {
 	both := once([]string{`{"k":"x"}`, `{"k":"y"}`})
 	for operations, run := range map[string]func(*rig){
 		"": recompute[*topology.Changes],
-		"{group_by: [k]}, {persistent_aggregate: {state: groups, aggregate: {n: count()}}}, ": recompute[*topology.PersistentAggregate],
+		"{group_by: [k]}, {persistent_aggregate: {state: groups, aggregate: {n: count()}}},": recompute[*topology.PersistentAggregate],
 	} {
 		r := newRig(t, source(0, "states: {s: {ttl: 10s}, groups: {}, seen: {}}\nstreams:\n  "+upsertEvents+"\n  x: {changes: s, operations: ["+operations+current("k")+"]}"), 2)
 		r.feed(event{id: 1, k: "x"}, event{id: 2, k: "y"})

@@ -112,7 +112,8 @@ func (e *entry) appendToBranch(branch []byte) []byte {
 // eachInRoot visits the entries of the root until visit returns false.
 func (t *Tree) eachInRoot(visit func(member []byte, count int64) bool) error {
 	var e entry
-	for rest, ok := t.root, true; len(rest) > 0; {
+	for rest := t.root; len(rest) > 0; {
+		var ok bool
 		rest, ok = e.read(rest, t.height)
 		if !ok {
 			return t.malformed()

@@ -90,7 +90,7 @@ func (w *world) run(upTo int, ends bool) error {
 	if err := retry(func() (err error) { opened, err = s.Open(w.t.Context(), w.env); return err }); err != nil {
 		return err
 	}
-	defer opened.Close()
+	defer func() { _ = opened.Close() }()
 	out := opened.(plugins.BufferingWriter)
 	for i := int(w.env.Delivered); i < upTo; i++ {
 		if i == len(w.committed) {

@@ -86,7 +86,7 @@ func TestOpenPartsTakeNoMemoryForTheirRows(t *testing.T) {
 	const partitions, deliveries = 5000, 40
 	scratch, err := Local(t.TempDir()).Scratch()
 	must(t, err)
-	defer scratch.Close()
+	defer func() { _ = scratch.Close() }()
 	var payload []byte
 	for k := range partitions {
 		folder, start := fmt.Sprintf("k=%d/", k), len(payload)

@@ -12,9 +12,9 @@ import (
 )
 
 func describe(c *Change) string {
-	text := fmt.Sprint(c.Kind, c.Key, c.OldKey == nil, c.OldKey, c.Unchanged)
+	text := fmt.Sprintf("%v %q %v %q %v", c.Kind, c.Key, c.OldKey == nil, c.OldKey, c.Unchanged)
 	for _, value := range c.Values {
-		text += fmt.Sprint(value == nil, len(value), value[:min(len(value), 1)])
+		text += fmt.Sprintf(" %v %d %.1q", value == nil, len(value), value)
 	}
 	return text
 }

@@ -25,7 +25,7 @@ func (c *Content) decodeValues(leaf *footer.Node, encoding format.Encoding, data
 	} else if leaf.IsBytes() {
 		v.Type = tuple.Bytes
 	}
-	c.UsesDictionary = count > 0 && (encoding == format.RLEDictionary || encoding == format.PlainDictionary)
+	c.UsesDictionary = count > 0 && (encoding == format.RLEDictionary || encoding == format.PlainDictionary) //nolint:staticcheck // old files have it
 	switch {
 	case count == 0:
 		return nil
