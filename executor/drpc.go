@@ -56,8 +56,10 @@ func (v *View) openFunctions(ctx context.Context) error {
 	return nil
 }
 
-// Close ends the processes and connections that queries use. None may be under way.
+// Close ends the processes and connections that queries use. None may be under way. Rows, States
+// and Query still work afterwards, unless a run with no state folder had moved the state to disk.
 func (v *View) Close() error {
+	v.isClosed.Store(true)
 	var err error
 	for _, f := range v.functions {
 		err = errors.Join(err, supervise.Guard(f.program.Close))
@@ -69,7 +71,15 @@ func (v *View) Close() error {
 }
 
 // Query answers a DRPC call with a JSON array of tuples, each an array.
-func (v *View) Query(ctx context.Context, name, args string) ([]byte, error) {
+func (v *View) Query(ctx context.Context, name, args string) (reply []byte, err error) {
+	err = v.readEvenIfClosed(ctx, func(v *View) (err error) {
+		reply, err = v.query(ctx, name, args)
+		return err
+	})
+	return reply, err
+}
+
+func (v *View) query(ctx context.Context, name, args string) ([]byte, error) {
 	f := v.functions[name]
 	if f == nil {
 		known := cmp.Or(strings.Join(slices.Sorted(maps.Keys(v.functions)), ", "), "none")

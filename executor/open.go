@@ -29,6 +29,7 @@ func Open(ctx context.Context, plan *topology.Plan, options Options) (*Engine, e
 		View: newView(plan, options.Workers, budget, options.Log), options: options, budget: budget,
 		metrics: newMetrics(plan, options), ingests: map[string]http.Handler{},
 	}
+	e.stateDir = options.StateDir
 	e.supervisor = supervise.New(ctx, options.Log, options.backoff, e.metrics.retried)
 	if err := supervise.Guard(func() error { return e.open(ctx) }); err != nil {
 		e.supervisor.Fail(err) // so that Close does not repeat a failure of the store

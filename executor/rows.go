@@ -78,8 +78,16 @@ func (v *View) Select(ctx context.Context, name string, selection Selection) (*S
 
 // Rows returns a copy of all of a state's rows, sorted by key: the key's fields, then the
 // values'. Unlike Select, it does not keep to the memory budget.
-func (v *View) Rows(name string) (tuple.Schema, *tuple.Chunk, error) {
+func (v *View) Rows(name string) (schema tuple.Schema, rows *tuple.Chunk, err error) {
 	ctx := context.Background()
+	err = v.readEvenIfClosed(ctx, func(v *View) (err error) {
+		schema, rows, err = v.allRows(ctx, name)
+		return err
+	})
+	return schema, rows, err
+}
+
+func (v *View) allRows(ctx context.Context, name string) (tuple.Schema, *tuple.Chunk, error) {
 	selected, err := v.Select(ctx, name, Selection{Limit: NoLimit})
 	if err != nil {
 		return nil, nil, err

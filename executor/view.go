@@ -3,12 +3,15 @@ package executor
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"log/slog"
 	"runtime"
+	"sync/atomic"
 
 	"tridentctl/executor/internal/catalog"
 	"tridentctl/executor/internal/edit"
 	"tridentctl/executor/internal/memory"
+	"tridentctl/executor/internal/store"
 	"tridentctl/executor/internal/store/vfs"
 	"tridentctl/executor/internal/supervise"
 	"tridentctl/plugins/tuple"
@@ -22,7 +25,10 @@ type View struct {
 	catalog   *catalog.Catalog
 	functions map[string]*function
 
-	ownsCatalog bool // it is no part of an Engine
+	ownsCatalog bool   // it is no part of an Engine
+	stateDir    string // empty if the run keeps no state
+	budget      *memory.Budget
+	isClosed    atomic.Bool
 }
 
 // StateInfo describes a state that a stream writes.
@@ -35,7 +41,7 @@ type StateInfo struct {
 }
 
 func newView(plan *topology.Plan, workers int, budget *memory.Budget, log *slog.Logger) *View {
-	v := &View{plan: plan, catalog: catalog.New(plan, workers, budget, log), functions: map[string]*function{}}
+	v := &View{plan: plan, budget: budget, catalog: catalog.New(plan, workers, budget, log), functions: map[string]*function{}}
 	share := budget.NewQueryShare()
 	for _, group := range plan.Groups {
 		if group.Kind == topology.DRPCKind {
@@ -54,7 +60,7 @@ func Inspect(ctx context.Context, plan *topology.Plan, stateDir string) (*View, 
 // InspectWithin is Inspect with a memory budget in bytes.
 func InspectWithin(ctx context.Context, plan *topology.Plan, stateDir string, budget int64) (*View, error) {
 	v := newView(plan, runtime.GOMAXPROCS(0), memory.NewBudget(budget), slog.Default())
-	v.ownsCatalog = true
+	v.ownsCatalog, v.stateDir = true, stateDir
 	if err := supervise.Guard(func() error { return v.read(ctx, stateDir) }); err != nil {
 		return nil, errors.Join(err, v.Close())
 	}
@@ -74,6 +80,21 @@ func (v *View) read(ctx context.Context, stateDir string) error {
 	return v.openFunctions(ctx)
 }
 
+// readEvenIfClosed calls read with v. If that has been closed and lacks the rows in memory, it calls
+// it again with a new view of the state folder.
+func (v *View) readEvenIfClosed(ctx context.Context, read func(*View) error) error {
+	err := read(v)
+	needsFiles := errors.Is(err, store.ErrClosed) || errors.Is(err, fs.ErrClosed)
+	if !needsFiles || !v.isClosed.Load() || v.stateDir == "" {
+		return err
+	}
+	reopened, err := InspectWithin(ctx, v.plan, v.stateDir, v.budget.Total())
+	if err != nil {
+		return err
+	}
+	return errors.Join(read(reopened), reopened.Close())
+}
+
 // States describes the states that streams write, in the order of the topology file. Counting
 // their keys takes a pass over what is on disk.
 func (v *View) States() []StateInfo { return v.describeStates(context.Background()) }
@@ -91,8 +112,12 @@ func (v *View) ListStates(ctx context.Context) ([]StateInfo, error) {
 
 func (v *View) describeStates(ctx context.Context) (infos []StateInfo) {
 	for _, s := range v.plan.States {
-		if table := v.catalog.State(s); table != nil {
-			keys, err := v.catalog.Count(ctx, table)
+		if v.catalog.State(s) != nil {
+			var keys int
+			err := v.readEvenIfClosed(ctx, func(v *View) (err error) {
+				keys, err = v.catalog.Count(ctx, v.catalog.State(s))
+				return err
+			})
 			infos = append(infos, StateInfo{s.Name, s.Key, s.Values, keys, err})
 		}
 	}

@@ -147,3 +147,28 @@ func TestAFailureAfterAChangeIsUndone(t *testing.T) {
 		}
 	}
 }
+
+func TestAClosedViewReadsStateThatIsOnDisk(t *testing.T) {
+	r := newRig(t)
+	r.options.Memory = 1
+	const yaml = `
+spouts: {in: {type: sequence, count: 3000, batch_size: 1000}}
+states: {counts: {}}
+streams:
+  count: {from: in, operations: [group_by: [n], persistent_aggregate: {state: counts, aggregate: {count: count()}}]}
+  one: {drpc: one, operations: [state_query: {state: counts, key: [int(args)]}, project: [count]]}
+`
+	e := r.run(yaml)
+	stored, err := InspectWithin(t.Context(), r.plan(yaml), r.options.StateDir, 1)
+	r.must(err)
+	r.must(stored.Close())
+	for _, v := range []*View{e.View, stored} {
+		_, rows, err := v.Rows("counts")
+		r.must(err)
+		reply, err := v.Query(t.Context(), "one", "7")
+		r.must(err)
+		if info := v.States()[0]; rows.Len != 3000 || info.Keys != 3000 || string(reply) != "[[1]]" {
+			t.Errorf("%d rows, the reply %s, and %+v", rows.Len, reply, info)
+		}
+	}
+}
