@@ -20,7 +20,7 @@ func TestObjects(t *testing.T) {
 	for name, test := range map[string]func(*job){
 		"globs": globs, "paging": paging, "versions": versions, "faults": faults, "overwritten midway": overwrittenMidway,
 		"follow": follow, "options": changedOptions, "latest": latest, "table": table, "folder sink": folderSink, "refusals": refusals,
-		"parquet": parquet, "avro": avroParts,
+		"parquet": parquet, "avro": avroParts, "changes": changesInOrder,
 	} {
 		t.Run(name, func(t *testing.T) { test(&job{Server: objectstoretest.Start(t, handler), t: t, dir: t.TempDir()}) })
 	}
@@ -41,6 +41,14 @@ func globs(j *job) {
 	j.Put("globs/0.csv", bytes.TrimSpace(numbers(21, 30)))
 	j.expect(yaml, upTo(30))
 	j.expectWarning("")
+}
+
+func changesInOrder(j *job) {
+	set := func(id, n int) string { return fmt.Sprintf(`{"op":"u","after":{"id":%d,"n":%d}}`+"\n", id, n) }
+	j.Put("changes/9.jsonl", []byte(set(1, 7)+set(2, 7)+set(3, 7)))
+	j.Put("changes/10.jsonl", []byte(set(3, 3)+set(2, 2)+set(1, 1)))
+	yaml := totals("path: s3://lake/changes/*.jsonl, batch_size: 1, envelope: debezium, key: [id]")
+	j.expect(strings.Replace(yaml, "{n: int}", "{id: int, n: int}", 1), upTo(3))
 }
 
 func paging(j *job) {

@@ -22,9 +22,12 @@ const (
 	prefetchedObjects = 16
 )
 
-func (s *source) Emit(ctx context.Context, id string, _ plugins.Position, limit plugins.Limit) (plugins.Emission, error) {
+func (s *source) Emit(ctx context.Context, id string, from plugins.Position, limit plugins.Limit) (plugins.Emission, error) {
 	if id == startedID {
 		return plugins.Emission{To: plugins.Position{positionTag}, Progress: plugins.Finished}, nil
+	}
+	if s.isBehind {
+		return plugins.Emission{To: from, Progress: plugins.Ready}, nil
 	}
 	defer context.AfterFunc(ctx, s.cancel)() // a stop does not wait for a slow request
 	part := s.partitions[id]
@@ -48,6 +51,7 @@ func (s *source) Emit(ctx context.Context, id string, _ plugins.Position, limit 
 		s.endPass(part)
 		emission.Progress = plugins.Finished
 	}
+	s.isBehind = s.EmitsChanges() && emission.Progress == plugins.Ready
 	return emission, nil
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"tridentctl/plugins/file/internal/glob"
 	"tridentctl/plugins/objectstore"
 )
 
@@ -30,7 +31,7 @@ type lister struct {
 
 	listing sync.Mutex // held while listing, so that an older listing never replaces a newer
 	mu      sync.Mutex
-	objects []objectstore.Object // in order of name; replaced, never changed
+	objects []objectstore.Object // in reading order; replaced, never changed
 	listed  bool
 	err     error
 }
@@ -104,7 +105,23 @@ func (l *lister) list(ctx context.Context) ([]objectstore.Object, error) {
 	slices.SortFunc(all, func(a, b objectstore.Object) int {
 		return cmp.Or(cmp.Compare(a.Bucket, b.Bucket), cmp.Compare(a.Key, b.Key))
 	})
-	return slices.CompactFunc(all, func(a, b objectstore.Object) bool { return a.URL == b.URL }), nil
+	all = slices.CompactFunc(all, func(a, b objectstore.Object) bool { return a.URL == b.URL })
+	if l.EmitsChanges() {
+		sortByAge(all)
+	}
+	return all, nil
+}
+
+// sortByAge orders objects of changes, in which the last event of a key wins.
+func sortByAge(objects []objectstore.Object) {
+	listed, ages := map[string]bool{}, map[objectstore.URL]glob.Age{}
+	for _, o := range objects {
+		listed[o.String()] = true
+	}
+	for _, o := range objects {
+		ages[o.URL] = glob.AgeOf(o.String(), func(name string) bool { return listed[name] })
+	}
+	slices.SortStableFunc(objects, func(a, b objectstore.Object) int { return ages[a.URL].Compare(ages[b.URL]) })
 }
 
 func (l *lister) match(ctx context.Context, pattern objectstore.URL) (matches []objectstore.Object, err error) {

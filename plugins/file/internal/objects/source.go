@@ -34,8 +34,10 @@ type source struct {
 	ready      []*partition // in the last listing's order
 	// passesOver is set while the objects that were there at the first start have yet to be passed over.
 	passesOver bool
-	open       []*partition // those with a pass, the least recently read first
-	checked    map[string]error
+	// isBehind is set once an object of changes has more than this batch takes. Later ones then wait for it.
+	isBehind bool
+	open     []*partition // those with a pass, the least recently read first
+	checked  map[string]error
 }
 
 // partition is an object's key, and what is known of it.
@@ -83,7 +85,7 @@ func (s *source) Partitions(ctx context.Context, positions map[string]plugins.Po
 	for _, part := range s.partitions {
 		part.object = nil
 	}
-	s.ready = s.ready[:0]
+	s.ready, s.isBehind = s.ready[:0], false
 	for i := range objects {
 		part, err := s.partitionAt(objects[i].String(), positions)
 		if err != nil {

@@ -20,10 +20,14 @@ import (
 const stampResolution = 20 * time.Millisecond
 
 func (s *source) Emit(ctx context.Context, id string, from plugins.Position, limit plugins.Limit) (plugins.Emission, error) {
+	if s.isBehind {
+		return plugins.Emission{To: from, Progress: plugins.Ready}, nil
+	}
 	emission, err := s.emit(ctx, id, from, limit)
 	if err != nil {
 		return emission, err
 	}
+	s.isBehind = s.EmitsChanges() && emission.Progress == plugins.Ready
 	if !bytes.Equal(from, emission.To) {
 		s.noteMove(id)
 		if len(from) == 0 && s.positions >= 0 {

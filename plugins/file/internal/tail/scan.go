@@ -10,6 +10,7 @@ import (
 
 	"tridentctl/plugins/file/compression"
 	"tridentctl/plugins/file/internal/disk"
+	"tridentctl/plugins/file/internal/glob"
 	"tridentctl/plugins/file/internal/position"
 )
 
@@ -169,12 +170,29 @@ func (s *source) sortFiles() {
 		bName, bAge := place(b)
 		return cmp.Or(strings.Compare(aName, bName), cmp.Compare(aAge, bAge))
 	})
+	if s.EmitsChanges() {
+		s.sortByAge()
+	}
 	s.unlisted = s.unlisted[:0]
 	for _, f := range s.files {
 		if f.unlisted {
 			s.unlisted = append(s.unlisted, f)
 		}
 	}
+}
+
+// sortByAge orders files of changes, in which the last event of a key wins.
+func (s *source) sortByAge() {
+	isListed := func(name string) bool { return s.byPath[s.locate(name).Path] != nil }
+	ages := make(map[*file]glob.Age, len(s.files))
+	for _, f := range s.files {
+		name := f.Name
+		if f.partition != nil && f.partition.rotated() && !glob.HasRotatedSuffix(name) {
+			name = position.FirstName(f.partition.id)
+		}
+		ages[f] = glob.AgeOf(name, isListed)
+	}
+	slices.SortStableFunc(s.files, func(a, b *file) int { return ages[a].Compare(ages[b]) })
 }
 
 // holdOpen keeps the most recently written files open, since those are the ones that get rotated.

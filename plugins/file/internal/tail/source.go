@@ -39,6 +39,8 @@ type source struct {
 	firstRun    bool // `start: latest` applies to the first scan
 	startStored bool
 	drainBy     time.Time
+	// isBehind is set once a file of changes has more than this batch takes. Later files then wait for it.
+	isBehind bool
 
 	moved     []string                      // the partitions that moved last, the latest last
 	positions int                           // how many the engine is expected to have, or -1 if that is not known
@@ -62,6 +64,7 @@ func newSource(s *spout, env plugins.SpoutEnv, c clock) *source {
 }
 
 func (s *source) Partitions(ctx context.Context, positions map[string]plugins.Position) (plugins.Listing, error) {
+	s.isBehind = false
 	if err := s.resume(positions); err != nil {
 		return plugins.Listing{}, err
 	}
