@@ -128,7 +128,11 @@ func (k *sinkDef) addWriter(at config.Value, updating bool) {
 	case !k.used:
 		k.used, k.firstUse, k.updating = true, at, updating
 	case k.updating || updating:
-		diag.Errorf(at, "updating", "declare a sink for each, or merge the streams and write once",
+		hint := "declare a sink for each, or merge the streams and write once"
+		if k.sink.Name == stdoutSink {
+			hint = "several sinks may print, so declare another for this stream, as in sinks: {printed: {type: stdout}}"
+		}
+		diag.Errorf(at, "updating", hint,
 			"sink %q is also written on line %d, but an updating stream needs a sink of its own", k.sink.Name, k.firstUse.Pos().Line)
 	}
 }

@@ -89,7 +89,11 @@ func withOtherSpouts(sides []side, from side) (side, bool) {
 func wantSameType(first side, i int, other side, j int) {
 	a, b := first.Schema[i], other.Schema[j]
 	if a.Type != b.Type && !yaml.IsUnknown(a) && !yaml.IsUnknown(b) {
-		diag.Errorf(other.ref, "type", "convert one of them first, with each and int(), float() or string()",
+		conversions := "int(), float() or string()"
+		if a.Type.IsDecimal() || b.Type.IsDecimal() {
+			conversions = "decimal(" + a.Name + ", PLACES)"
+		}
+		diag.Errorf(other.ref, "type", "convert one of them first, with each and "+conversions,
 			"field %q is %s in %s, but %s in %s", a.Name, yaml.Article(b.Type), other.Owner, yaml.Article(a.Type), first.Owner)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"time"
 
 	"tridentctl/plugins"
@@ -83,7 +84,9 @@ func (t *table) Key() []int           { return t.key }
 
 func (t *table) Version() (string, error) {
 	status, err := disk.Stat(t.path)
-	if err != nil {
+	if disk.IsAbsent(err) && strings.Contains(t.path, "*") {
+		return "", fmt.Errorf("%w; a table is one file, so for several, store the tuples of a file spout with partition_persist, and query that state", err)
+	} else if err != nil {
 		return "", err
 	}
 	return fmt.Sprint(status.Stamp), nil

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -98,7 +99,11 @@ func (p Pattern) MatchesNothing() error {
 	case err != nil:
 		return fmt.Errorf("no file matches %s; to wait for one, set `follow: true`", path)
 	case info.IsDir():
-		return fmt.Errorf("%s is a folder; to read its files, write %q", path, filepath.Join(p.Text, "*"))
+		wildcard := "*"
+		if entries, _ := os.ReadDir(path); slices.ContainsFunc(entries, fs.DirEntry.IsDir) {
+			wildcard = "**/*"
+		}
+		return fmt.Errorf("%s is a folder; to read its files, write %q", path, filepath.Join(p.Text, wildcard))
 	default:
 		return fmt.Errorf("%s is not a regular file; the `stdin` spout reads a pipe", path)
 	}
