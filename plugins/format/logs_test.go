@@ -41,11 +41,22 @@ func TestLogfmt(t *testing.T) {
 			`[200,"user signed in",null] [500,"upstream said \"no\" with status=404",null] [429,"retry after status=503",true]`, ""},
 		{"escapes", statuses, `msg="a\n\u00e9\ud83d\ude00"` + "\n" + `msg="\x41\xff C:\dir"`, `[null,"a\né😀",null] [null,"A� C:\\dir",null]`, ""},
 		{"empty and plain values", statuses, "status= msg=\n\tmsg=/a?b=c\"d  \"status\"=1", `[null,"",null] [1,"/a?b=c\"d",null]`, ""},
+		{"colour codes", statuses, "\x1b[36mstatus\x1b[0m=\x1b[1;31m500\x1b[m msg=a", `[500,"a",null]`, ""},
 		{"a word like a key", statuses, "status=1 bad status", `[1,null,null]`, ""},
 		{"without the format", "fields: {status: int}", "status=1\n", "", "set `format`, such as csv, logfmt or syslog"},
 		{"prose", statuses, "panic: no status\n", "", "has no key=value pair"},
 		{"open quote", statuses, "msg=\"a\nstatus=1\n", "[1,null,null]", "f:1: key \"msg\": a quoted value has no closing quote"},
 		{"bare quotes", statuses, `msg="a "b" c"`, "", "text follows a closing quote"},
+	})
+}
+
+func TestColourCodesChangeNoMatch(t *testing.T) {
+	const levels = `pattern: '^\d+ (?P<level>\S+) (?P<rest>.*)'`
+	checkReads(t, []readCase{
+		{"a first line", traces + ", " + levels, "1 INFO a\n\x1b[31m2 ERROR\x1b[0m b\n at\x1b[K c\n", `["INFO","a"] ["ERROR","b\n at c"]`, ""},
+		{"lines keep them", traces, "1\n\x1b[31m2\n\ufeff3\n", `["1"] ["\u001b[31m2"] ["` + "\ufeff" + `3"]`, ""},
+		{"inside a group", levels, "1 \x1b[1;31mERROR\x1b[0m a\n2 INFO b\x1b[é\x1b[", `["ERROR","a"] ["INFO","b\u001b[é\u001b["]`, ""},
+		{"a pattern that needs them", `pattern: '\x1b\[31m(?P<red>\w+)'`, "a \x1b[31mb\x1b[0m", `["b"]`, ""},
 	})
 }
 

@@ -8,9 +8,10 @@ import (
 
 // Piece is a run of whole records that have not been parsed. It is a plugins.Piece.
 type Piece struct {
-	frame  plugins.Frame
-	block  plugins.Block
-	buffer *buffer
+	frame   plugins.Frame
+	block   plugins.Block
+	buffer  *buffer
+	folders []folderValue
 }
 
 // Bytes returns every byte of the stream that the piece took, a header included.
@@ -38,6 +39,9 @@ func (p *Piece) Release() {
 func (p *Piece) Decode(out plugins.Collector) error {
 	if p.frame.Decode == nil {
 		return nil
+	}
+	if p.folders != nil {
+		out = folderFiller{out, p.folders}
 	}
 	return p.frame.Decode(p.block, out)
 }

@@ -40,6 +40,7 @@ type Reader struct {
 	recordBytes int
 	source      io.Reader
 	origin      Origin
+	folders     []folderValue
 	at          Cursor
 	err         error // the framer's, which ends the stream
 
@@ -51,7 +52,7 @@ type Reader struct {
 
 // NewReader returns a reader of r, which gives the stream from the cursor on.
 func (in *Input) NewReader(r io.Reader, at Cursor, origin Origin) *Reader {
-	reader := &Reader{recordBytes: in.recordBytes, source: r, origin: origin, at: at}
+	reader := &Reader{recordBytes: in.recordBytes, source: r, origin: origin, folders: in.folderValues(origin.Name), at: at}
 	var err error
 	if in.NeedsIndex() {
 		reader.framer = &fileFramer{format: in.name, origin: origin}
@@ -162,7 +163,7 @@ func (r *Reader) pause() error {
 
 func (r *Reader) take(frame plugins.Frame) *Piece {
 	pending, size := r.pending(), frame.Size
-	piece := &Piece{frame: frame}
+	piece := &Piece{frame: frame, folders: r.folders}
 	// Copy whichever is smaller, the piece or what follows it.
 	if r.taken == 0 && size > cap(r.buffer.bytes)/2 {
 		piece.buffer, r.buffer = r.buffer, nil

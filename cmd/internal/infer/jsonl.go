@@ -6,6 +6,8 @@ import (
 	"errors"
 	"slices"
 	"strings"
+
+	"tridentctl/plugins/format/debezium"
 )
 
 // An object is spread into fields only so deep and so wide. A wider one is a map, with data for keys.
@@ -53,6 +55,9 @@ func (s *sample) jsonLayout() (*Layout, error) {
 		return nil, err
 	}
 	l := jsonLinesLayout(records)
+	if first, _, _ := bytes.Cut(records, []byte("\n")); debezium.IsEvent(first) {
+		l.notef("%s", debezium.Advice)
+	}
 	const advice = "to read the elements of an array inside it, take that out first, as with `jq .NAME`"
 	switch count := bytes.Count(records, []byte("\n")); {
 	case count == 0 && s.partial:

@@ -86,7 +86,7 @@ func (v variant) configureMessages(def config.Value, env plugins.FormatEnv) *tex
 	t, _ := o.newTable(cmp.Or(o.delimiter, v.usualDelimiter), nil) // only headings can be wrong
 	return &text.Format{
 		Fields: o.fields, NewSplitter: newSplitter, Confine: t.checkOneRow, Quote: t.quote, Escape: o.escape, MatchesNil: o.escape != 0,
-		NewSyntax: func([]byte) (text.Syntax, error) { return &stream{options: o, table: t, ofMessages: true}, nil },
+		NewSyntax: func(string, []byte) (text.Syntax, error) { return &stream{options: o, table: t, ofMessages: true}, nil },
 	}
 }
 

@@ -19,6 +19,7 @@ type options struct {
 	variant
 	fields      field.List
 	wanted      []string // the keys of the headings that fields name
+	fileName    string   // set if its folders give values to some fields, whose headings are not in wanted
 	recordBytes int
 	// takesHeadings is set if each heading is a value of its field, so a header would pass for a row.
 	takesHeadings bool
@@ -54,6 +55,23 @@ func (v variant) readOptions(def config.Value, env plugins.FormatEnv, hasHeader 
 		def.Get("fields").Errorf("format %s needs a field that is read from a column", env.Name)
 	}
 	return o
+}
+
+// forFile returns the options for one file. It need not have a column that a folder of its path gives.
+func (o *options) forFile(name string) *options {
+	if !slices.ContainsFunc(o.fields, func(f *field.Field) bool { return f.HasFolder(name) }) {
+		return o
+	}
+	own := *o
+	own.fileName, own.wanted = name, nil
+	for _, f := range o.fields {
+		if f.InRecord() && !f.HasFolder(name) {
+			own.wanted = append(own.wanted, headingKey(f.From))
+		}
+	}
+	// A heading that is absent cannot show a repeated header by being a bad value.
+	own.takesHeadings = true
+	return &own
 }
 
 func (o *options) readDialect(def config.Value) {

@@ -145,7 +145,7 @@ func (t *table) isRow(cells []string) bool {
 		return false
 	}
 	for i, f := range t.options.fields {
-		if f.InRecord() && !takes(f, cells[t.columns[i]]) {
+		if t.columns[i] >= 0 && !takes(f, cells[t.columns[i]]) {
 			return false
 		}
 	}

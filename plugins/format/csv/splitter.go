@@ -76,7 +76,7 @@ func (s *splitter) adopt(t *table) {
 	// In a single column of text, a value that equals the heading is a value.
 	if countFilled(s.keys) > 1 && s.options.takesHeadings {
 		// Two are watched, since in a changed header one of them may have a new heading.
-		last := slices.Max(s.columns)
+		last := max(0, slices.Max(s.columns))
 		other := slices.IndexFunc(s.columns, func(column int) bool { return column >= 0 && column != last })
 		s.textColumns = []int{last, (last + 1) % s.width}
 		if other >= 0 {
@@ -90,6 +90,10 @@ func (s *splitter) Split(d *text.Decoder, ends []uint32) {
 	for i := range d.Columns {
 		switch c := &d.Columns[i]; {
 		case !c.IsUsed():
+		case s.columns[i] < 0:
+			for row := range d.Records {
+				c.SetNil(row)
+			}
 		case s.escape != 0 || len(s.short) > 0:
 			s.findOddCells(d, c.Cells, s.columns[i], c)
 		default:

@@ -39,8 +39,8 @@ func (r *stream) State() []byte {
 	return state
 }
 
-func (o *options) resumeStream(state []byte) (text.Syntax, error) {
-	r := &stream{options: o}
+func (o *options) resumeStream(name string, state []byte) (text.Syntax, error) {
+	r := &stream{options: o.forFile(name)}
 	if len(state) == 0 {
 		return r, nil
 	}

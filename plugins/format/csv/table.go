@@ -23,7 +23,7 @@ type table struct {
 	headings    []string // nil if there is no header
 	keys        []string // the headings as they are compared
 	width       int
-	columns     []int // for each field, or -1 for a meta field
+	columns     []int // for each field, or -1 if it has none
 }
 
 // headingKey ignores case, spacing, and how accents are encoded.
@@ -45,6 +45,7 @@ func (o *options) newTable(delimiter byte, headings []string) (*table, error) {
 		column := -1
 		switch {
 		case !f.InRecord():
+		case o.hasHeader && f.HasFolder(o.fileName) && !slices.Contains(t.keys, headingKey(f.From)):
 		case o.hasHeader:
 			var err error
 			if column, err = t.find(f.From); err != nil {

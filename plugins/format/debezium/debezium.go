@@ -4,6 +4,7 @@ package debezium
 
 import (
 	"encoding/base64"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -17,6 +18,23 @@ import (
 
 // Envelope is the value of `envelope` for Debezium's events.
 const Envelope = "debezium"
+
+// Advice ends a message about events that are read as plain records.
+const Advice = "the records are Debezium's change events, so to read the table's current rows, " +
+	"set envelope: debezium and `key`, and list the table's columns in `fields`"
+
+// IsEvent reports whether a JSON object has the members of a change event.
+func IsEvent(object []byte) bool {
+	var record struct{ Op, Before, After, Payload json.RawMessage }
+	if json.Unmarshal(object, &record) != nil {
+		return false
+	}
+	if record.Op == nil && record.Payload != nil && json.Unmarshal(record.Payload, &record) != nil {
+		return false
+	}
+	_, isChange, _ := Kind(strings.Trim(string(record.Op), `"`))
+	return isChange && (record.Before != nil || record.After != nil)
+}
 
 // Kind returns what an event's `op` does to the table, and whether it does anything.
 func Kind(op string) (kind plugins.ChangeKind, isChange bool, err error) {

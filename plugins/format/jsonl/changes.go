@@ -39,10 +39,13 @@ type eventLayout struct {
 	key    []int
 	paths  *jsontext.Member
 	places int // of one of those two
+
+	isAbsenceTold []atomic.Bool // for each field
 }
 
 func newEventLayout(fields field.List, key []int) *eventLayout {
 	l := &eventLayout{fields: fields, key: key, paths: jsontext.NewPaths(), places: firstFieldPlace + len(fields) + len(key)}
+	l.isAbsenceTold = make([]atomic.Bool, len(fields))
 	for n, wrapper := range [][]string{nil, {"payload"}} {
 		first := n * l.places
 		for place, path := range []string{opPlace: "op", afterPlace: "after", beforePlace: "before", positionPlace: "source.lsn"} {
@@ -211,6 +214,8 @@ func (s *changeSplitter) setRow(d *text.Decoder, found []tuple.Span, e *event) {
 		switch {
 		case !hasValues:
 			value = nil
+		case found[firstFieldPlace+i].End == 0:
+			s.warnOfMissingColumn(d, valueAt(d, found[afterPlace]), i)
 		case debezium.IsPlaceholder(value):
 			value, e.unchanged = nil, append(e.unchanged, i)
 		}

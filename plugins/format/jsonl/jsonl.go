@@ -41,7 +41,7 @@ func configure(def config.Value, env plugins.FormatEnv) *text.Format {
 	return &text.Format{
 		Fields:      fields,
 		NewSplitter: splitterMaker(def, env, fields),
-		NewSyntax:   func(state []byte) (text.Syntax, error) { return newSyntax(state, env.MaxRecordBytes) },
+		NewSyntax:   func(_ string, state []byte) (text.Syntax, error) { return newSyntax(state, env.MaxRecordBytes) },
 		Confine:     joinLines,
 		Unfold:      unfold,
 	}

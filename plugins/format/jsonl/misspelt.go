@@ -7,7 +7,10 @@ import (
 	"slices"
 	"strings"
 
+	"tridentctl/plugins/config"
 	"tridentctl/plugins/format/container"
+	"tridentctl/plugins/format/debezium"
+	"tridentctl/plugins/format/internal/jsontext"
 	"tridentctl/plugins/format/text"
 )
 
@@ -21,17 +24,42 @@ func (s *splitter) warnOfMisspelling(d *text.Decoder, object []byte, isAbsent fu
 		return
 	}
 	for i, c := range d.Columns {
-		if !c.InRecord() || !isAbsent(i) {
+		if !c.InRecord() || !isAbsent(i) || c.HasFolder(d.Block.Name) {
 			continue
 		}
 		if container.IsLine(object) {
 			d.Block.Log.Warn(fmt.Sprintf("%s: field %q is nil, as no member is named %q%s", d.Block.Name, c.Name, c.From, text.ContainerAdvice))
 			return
 		}
+		if debezium.IsEvent(object) {
+			d.Block.Log.Warn(fmt.Sprintf("%s: field %q is nil, as no member is named %q; %s", d.Block.Name, c.Name, c.From, debezium.Advice))
+			return
+		}
 		if like := memberLike(object, "", c.From); like != "" && like != c.From {
 			d.Block.Log.Warn(fmt.Sprintf("%s: field %q is nil, as no member is named %q; to read %q, write %s: {type: %s, from: %s}",
 				d.Block.Name, c.Name, c.From, like, c.Name, c.Type, like))
 		}
+	}
+}
+
+// warnOfMissingColumn tells once that an event's row lacks the column of a field. Debezium
+// writes every column, so the name is wrong, or the event is of another table or an older one.
+func (l *eventLayout) warnOfMissingColumn(d *text.Decoder, row []byte, i int) {
+	f := l.fields[i]
+	if d.Block.Log == nil || l.isAbsenceTold[i].Load() {
+		return
+	}
+	if wasTold := l.isAbsenceTold[i].Swap(true); wasTold {
+		return
+	}
+	var columns map[string]json.RawMessage
+	_ = json.Unmarshal(row, &columns) // The walker has checked it.
+	if steps := jsontext.SplitPath(f.From); len(steps) == 0 || columns[steps[0]] != nil {
+		return // A column's own members may well be absent.
+	}
+	if like := memberLike(row, "", f.From); like == "" {
+		d.Block.Log.Warn(fmt.Sprintf("%s: field %q is nil, as an event has no column %q; it has %s",
+			d.Block.Name, f.Name, f.From, config.Listing(slices.Sorted(maps.Keys(columns)))))
 	}
 }
 

@@ -43,7 +43,7 @@ func configure(def config.Value, env plugins.FormatEnv) *text.Format {
 	return &text.Format{
 		Fields:      fields,
 		NewSplitter: func() text.Splitter { return splitter{} },
-		NewSyntax:   func([]byte) (text.Syntax, error) { return syntax{}, nil },
+		NewSyntax:   func(string, []byte) (text.Syntax, error) { return syntax{}, nil },
 	}
 }
 

@@ -34,6 +34,9 @@ var (
 
 // Parse is the text.LineParser of the format. A key alone has the value true.
 func Parse(line []byte, found func(name, value []byte)) error {
+	if text.HasColours(line) {
+		line = text.AppendUncoloured(nil, line)
+	}
 	pairs, flags, err := walk(line, found, func([]byte, []byte) {})
 	switch {
 	case (err != nil || flags > 0 || bytes.HasPrefix(line, []byte{'{'})) && container.IsLine(line):

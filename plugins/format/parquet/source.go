@@ -2,10 +2,6 @@ package parquet
 
 import (
 	"fmt"
-	"net/url"
-	"path"
-	"slices"
-	"strings"
 
 	"github.com/parquet-go/parquet-go/format"
 
@@ -14,9 +10,6 @@ import (
 	"tridentctl/plugins/format/parquet/internal/footer"
 	"tridentctl/plugins/tuple"
 )
-
-// hiveNil is how the name of a partition's folder spells nil.
-const hiveNil = "__HIVE_DEFAULT_PARTITION__"
 
 // source is where one file has a field's values.
 type source struct {
@@ -67,20 +60,11 @@ func descend(n *footer.Node, steps []string) (*footer.Node, []string) {
 }
 
 // fillMissing gives a field whose column is not in the file its value.
-func (s *source) fillMissing(fileName string, allowsMissing bool) error {
+func (s *source) fillMissing(fileName string, allowsMissing bool) (err error) {
 	parent := s.node
-	s.node, s.constant = nil, tuple.NewVector(s.Type)
-	s.constant.Resize(1)
-	text, isPartition := partitionValue(fileName, s.From)
-	switch {
-	case isPartition && text != hiveNil && !s.IsNil([]byte(text)):
-		if value, err := url.PathUnescape(text); err == nil {
-			text = value
-		}
-		return s.Set(s.constant, 0, []byte(strings.ToValidUTF8(text, "\ufffd")))
-	case isPartition || allowsMissing:
-		s.constant.SetNil(0)
-		return nil
+	if s.node = nil; allowsMissing || s.HasFolder(fileName) {
+		s.constant, err = s.FolderValue(fileName)
+		return err
 	}
 	var names []string
 	for _, child := range parent.Children {
@@ -88,15 +72,4 @@ func (s *source) fillMissing(fileName string, allowsMissing bool) error {
 	}
 	return fmt.Errorf("field %q: there is no column %q%s; if only some files have it, set `missing_columns: nil`",
 		s.Name, s.From, config.Suggest(s.From, names))
-}
-
-// partitionValue returns the escaped value of the innermost folder named as in Hive, such as day=2026-01-01.
-func partitionValue(fileName, column string) (value string, found bool) {
-	for _, folder := range slices.Backward(strings.Split(path.Dir(fileName), "/")) {
-		key, value, isPair := strings.Cut(folder, "=")
-		if name, _ := url.PathUnescape(key); isPair && name == column {
-			return value, true
-		}
-	}
-	return "", false
 }

@@ -59,7 +59,7 @@ func configure(def config.Value, env plugins.FormatEnv) *text.Format {
 		}
 		p.groups = append(p.groups, p.groupsNamed(f.From))
 	}
-	return &text.Format{Fields: fields, NewSplitter: func() text.Splitter { return &splitter{p, p.regexp.NewMatcher()} }}
+	return &text.Format{Fields: fields, NewSplitter: func() text.Splitter { return &splitter{pattern: p, matcher: p.regexp.NewMatcher()} }}
 }
 
 // readPattern returns nil after a mistake.
@@ -110,10 +110,14 @@ func (p *pattern) groupsNamed(name string) []int {
 
 type splitter struct {
 	*pattern
-	matcher *fastregexp.Matcher
+	matcher    *fastregexp.Matcher
+	hasColours bool // in the decoder's text
 }
 
-func (s *splitter) Start(d *text.Decoder) { d.FindLines() }
+func (s *splitter) Start(d *text.Decoder) {
+	d.FindLines()
+	s.hasColours = text.HasColours(d.Text)
+}
 
 func (s *splitter) Split(d *text.Decoder, ends []uint32) {
 	for _, end := range ends {
@@ -122,12 +126,25 @@ func (s *splitter) Split(d *text.Decoder, ends []uint32) {
 		if text.IsBlank(line) || !d.IsUTF8 && !d.CheckUTF8(record) {
 			continue
 		}
-		if match := s.matcher.Find(line); match != nil {
-			s.addRow(d, record, match)
+		if start, match := s.find(d, record); match != nil {
+			s.addRow(d, record, start, match)
 		} else {
 			d.Refuse(record, fmt.Errorf("the line %s does not match `pattern`%s", field.Excerpt(line), s.advice(line)))
 		}
 	}
+}
+
+// find matches a record, and returns the place in the decoder's values that the match counts from.
+// Colour codes are left out, unless the pattern needs them.
+func (s *splitter) find(d *text.Decoder, record tuple.Span) (start uint32, match []int) {
+	line := d.Raw(record)
+	if s.hasColours && text.HasColours(line) {
+		plain := d.Rewrite(text.AppendUncoloured, line)
+		if match := s.matcher.Find(d.Values[plain.Start:plain.End]); match != nil {
+			return plain.Start, match
+		}
+	}
+	return record.Start, s.matcher.Find(line)
 }
 
 // advice ends the message about a line that does not match.
@@ -142,7 +159,7 @@ func (p *pattern) advice(line []byte) string {
 	}
 }
 
-func (s *splitter) addRow(d *text.Decoder, record tuple.Span, match []int) {
+func (s *splitter) addRow(d *text.Decoder, record tuple.Span, start uint32, match []int) {
 	row := len(d.Records)
 	d.Records = append(d.Records, record)
 	for i, groups := range s.groups {
@@ -156,6 +173,6 @@ func (s *splitter) addRow(d *text.Decoder, record tuple.Span, match []int) {
 			continue
 		}
 		bounds := match[2*groups[at]:]
-		c.Cells[row] = tuple.Span{Start: record.Start + uint32(bounds[0]), End: record.Start + uint32(bounds[1])}
+		c.Cells[row] = tuple.Span{Start: start + uint32(bounds[0]), End: start + uint32(bounds[1])}
 	}
 }

@@ -37,6 +37,8 @@ type origin struct {
 	offset int // in the frame
 	stream uint8
 	time   int64
+	// lacksStart is set if the first line does not match `multiline`.
+	lacksStart bool
 }
 
 // Add takes what was appended to Text as a record that starts at an offset in the frame.
@@ -81,6 +83,19 @@ func (a *Assembly) chunks() (runs [][]uint32) {
 		rest = rest[i+1:]
 	}
 	return slices.AppendSeq(runs, slices.Chunk(rest, tuple.ChunkRows))
+}
+
+// warnOfMissingStart tells once of a record with no first line, since a wrong `multiline`
+// would otherwise turn a whole file into one record in silence.
+func (d *Decoder) warnOfMissingStart() {
+	i := slices.IndexFunc(d.assembly.origins, func(o origin) bool { return o.lacksStart })
+	if i < 0 || d.Block.Log == nil {
+		return
+	}
+	if wasTold := d.input.isMissingStartTold.Swap(true); !wasTold {
+		d.Block.Log.Warn(d.where(tuple.Span{Start: d.assembly.ends[i]}) + ": this line does not match `multiline`, and belongs to no " +
+			"line above it, so it makes one record with all the lines up to the next that matches")
+	}
 }
 
 // patientBytes is the size from which an unfinished record on a pipe is not searched again after every read.

@@ -101,6 +101,7 @@ func (d *Decoder) decode(b plugins.Block, assembly *Assembly, out plugins.Collec
 
 func (d *Decoder) decodeAssembly(out plugins.Collector) error {
 	d.start(d.assembly.Text, d.Block.Needed)
+	d.warnOfMissingStart()
 	for _, ends := range d.assembly.chunks() {
 		d.startChunk(len(ends))
 		d.assembly.split(d, ends)

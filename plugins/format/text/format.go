@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/text/encoding"
 
@@ -27,9 +28,9 @@ type Format struct {
 	Fields field.List
 	// NewSplitter is called once for each Decoder.
 	NewSplitter func() Splitter
-	// NewSyntax is called for each stream, with what Syntax.State returned at the place
+	// NewSyntax is called for each stream, with its name and what Syntax.State returned at the place
 	// where reading resumes. If it is nil, records are lines.
-	NewSyntax func(state []byte) (Syntax, error)
+	NewSyntax func(name string, state []byte) (Syntax, error)
 
 	// Confine makes sure that a message is one record, and so cannot spoil the next. It
 	// may change the message's bytes. It is called if messages hold a line end, Quote or Escape,
@@ -98,9 +99,14 @@ type input struct {
 	replacesInvalid bool
 	multiline       *fastregexp.Regexp // for the first line of a record; may be nil
 	isContainer     bool
+
+	isMissingStartTold atomic.Bool
 }
 
 func (in *input) Schema() tuple.Schema { return in.schema }
+
+// FieldList lets the folders of a file's path give values to the fields.
+func (in *input) FieldList() field.List { return in.Fields }
 
 // JoinsLines reports whether only the start of the next record ends one.
 func (in *input) JoinsLines() bool { return in.multiline != nil }
@@ -112,14 +118,14 @@ func (in *input) Unfold(text []byte) []byte {
 	return in.Format.Unfold(text)
 }
 
-func (in *input) syntax(state []byte) (Syntax, error) {
+func (in *input) syntax(name string, state []byte) (Syntax, error) {
 	if in.multiline != nil || in.isContainer {
 		return in.newJoiner(state)
 	}
 	if in.NewSyntax == nil {
 		return Lines{}, nil
 	}
-	return in.NewSyntax(state)
+	return in.NewSyntax(name, state)
 }
 
 func (in *input) tooLong() error {

@@ -56,7 +56,7 @@ func (in *input) NewFramer(name string, state []byte) (_ plugins.Framer, err err
 	if len(state) > 0 && state[1] != 0 {
 		learnt = state[1:]
 	}
-	f.syntax, err = in.syntax(learnt)
+	f.syntax, err = in.syntax(name, learnt)
 	return f, err
 }
 

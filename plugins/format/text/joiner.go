@@ -55,6 +55,7 @@ type joiner struct {
 	parts   []part
 	texts   []byte // of the parts that had to be unescaped
 	line    []byte
+	plain   []byte                 // a line without its colour codes
 	open    [container.Streams]int // the record that further lines would join, or -1
 	begun   [container.Streams]int // the line that lacks its last part, or -1
 	current skips
@@ -235,7 +236,7 @@ func (j *joiner) addPart(line container.Line, start, end int) {
 	j.parts = append(j.parts, part{text: line.Text, startsLine: j.begun[stream] < 0})
 	if j.begun[stream] < 0 {
 		j.begun[stream] = len(j.records)
-		j.records = append(j.records, joined{origin: origin{start, stream, line.Time}, first: this})
+		j.records = append(j.records, joined{origin: origin{offset: start, stream: stream, time: line.Time}, first: this})
 	} else {
 		j.parts[j.records[j.begun[stream]].last].next = this
 	}
@@ -261,7 +262,7 @@ func (j *joiner) endLine(stream uint8) {
 	switch line := j.textOf(r); {
 	case j.multiline == nil:
 		r.isClosed, j.current[stream] = true, skipNothing
-	case j.starts.Match(line):
+	case j.startsRecord(line):
 		j.close(stream)
 		j.open[stream], j.current[stream] = i, skipNothing
 	case j.open[stream] >= 0:
@@ -272,14 +273,26 @@ func (j *joiner) endLine(stream uint8) {
 	case j.current[stream] == skipLines || IsBlank(line):
 		r.isVoid, r.isClosed = true, true
 	default:
-		j.open[stream] = i // Lines whose start is missing, as at the top of a rotated file, make a record of their own.
+		j.open[stream], r.lacksStart = i, true // Lines whose start is missing, as at the top of a rotated file, make a record of their own.
 	}
 	r.skipsAfter = j.current
 }
 
+// startsRecord reports whether a line matches `multiline`, as it is or as a terminal would show it.
+func (j *joiner) startsRecord(line []byte) bool {
+	if j.starts.Match(line) {
+		return true
+	}
+	if !HasColours(line) && !bytes.HasPrefix(line, ByteOrderMark) {
+		return false
+	}
+	j.plain = AppendUncoloured(j.plain[:0], bytes.TrimPrefix(line, ByteOrderMark))
+	return j.starts.Match(j.plain)
+}
+
 // finish closes the records that the end of the data ends. Rest is what follows the last whole line.
 func (j *joiner) finish(unread plugins.Unread, rest []byte) {
-	isOver := unread.Ended || unread.Quiet && j.multiline != nil && (len(rest) == 0 || !j.isContainer && j.starts.Match(rest))
+	isOver := unread.Ended || unread.Quiet && j.multiline != nil && (len(rest) == 0 || !j.isContainer && j.startsRecord(rest))
 	for stream := range uint8(container.Streams) {
 		if unread.Ended && j.begun[stream] >= 0 {
 			j.endLine(stream)

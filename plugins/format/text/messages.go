@@ -32,7 +32,7 @@ func (in *input) Decode(messages plugins.Messages, needed []bool, out plugins.Co
 	d, _ := in.decoders.Get().(*messageDecoder)
 	if d == nil {
 		d = &messageDecoder{Decoder: newDecoder(in)}
-		if d.Syntax, err = in.syntax(nil); err != nil {
+		if d.Syntax, err = in.syntax("", nil); err != nil {
 			return err
 		}
 	}

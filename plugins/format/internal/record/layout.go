@@ -86,6 +86,9 @@ func NewLayout(def config.Value, env plugins.FormatEnv) *Layout {
 // Schema returns the fields' names and types.
 func (l *Layout) Schema() tuple.Schema { return l.fields.Schema() }
 
+// FieldList lets the folders of a file's path give values to the fields.
+func (l *Layout) FieldList() field.List { return l.fields }
+
 // Absence is a member that fields are read from, and that a schema lacks.
 type Absence struct {
 	Path   *Path
@@ -113,6 +116,9 @@ func (l *Layout) Warn(log *slog.Logger, source string, absences []Absence) {
 	}
 	for _, a := range absences {
 		for _, f := range l.fieldsOf(a) {
+			if l.key == nil && f.HasFolder(source) {
+				continue
+			}
 			if _, wasWarned := l.warned.LoadOrStore(f, true); !wasWarned {
 				log.Warn(fmt.Sprintf("%s: field %q is nil, as the schema has no member %q%s", source, f.Name, a.Name, config.Suggest(a.Name, a.Beside)))
 			}
