@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"tridentctl/cmd/internal/terminal"
 	"tridentctl/executor"
 	"tridentctl/topology"
 )
@@ -48,11 +49,15 @@ func (a *app) query(ctx context.Context, plan *topology.Plan, stateDir, function
 	if err != nil {
 		return err
 	}
-	reply, err := view.Query(ctx, function, args)
+	reply, err := view.Call(ctx, function, args)
 	if err := errors.Join(err, release()); err != nil {
 		return err
 	}
-	_, err = fmt.Fprintf(a.stdout, "%s\n", reply)
+	if reply.Skipped > 0 {
+		first := reply.BadRows[0]
+		a.log.Warn(fmt.Sprintf("on_error skipped %s, such as %s: %s", terminal.Count(reply.Skipped, "tuple", "tuples"), first.Where, first.Cause))
+	}
+	_, err = fmt.Fprintf(a.stdout, "%s\n", reply.Tuples)
 	return err
 }
 

@@ -124,6 +124,7 @@ func (r *run) execute(ctx context.Context) error {
 	r.log = r.monitor.Overhear(r.log)
 	options := executor.Options{
 		Memory: r.memory.bytes, Drain: r.drain, Stdin: r.stderr.Input(os.Stdin), Stdout: r.stdout, Log: r.log, Committed: r.monitor.Committed,
+		Timed: r.listen != "", // only the status page shows it
 	}
 	if !r.ephemeral {
 		options.StateDir = r.stateDirFor(r.path, plan)

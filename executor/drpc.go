@@ -71,19 +71,33 @@ func (v *View) Close() error {
 }
 
 // Query answers a DRPC call with a JSON array of tuples, each an array.
-func (v *View) Query(ctx context.Context, name, args string) (reply []byte, err error) {
+func (v *View) Query(ctx context.Context, name, args string) ([]byte, error) {
+	reply, err := v.Call(ctx, name, args)
+	return reply.Tuples, err
+}
+
+// Reply is the answer to a DRPC call.
+type Reply struct {
+	Tuples []byte // as Query returns them
+	// Skipped counts the tuples that on_error left out, and BadRows has the first few.
+	Skipped int64
+	BadRows []BadRow
+}
+
+// Call is Query, and also tells of the tuples that were skipped.
+func (v *View) Call(ctx context.Context, name, args string) (reply Reply, err error) {
 	err = v.readEvenIfClosed(ctx, func(v *View) (err error) {
-		reply, err = v.query(ctx, name, args)
+		reply, err = v.call(ctx, name, args)
 		return err
 	})
 	return reply, err
 }
 
-func (v *View) query(ctx context.Context, name, args string) ([]byte, error) {
+func (v *View) call(ctx context.Context, name, args string) (Reply, error) {
 	f := v.functions[name]
 	if f == nil {
 		known := cmp.Or(strings.Join(slices.Sorted(maps.Keys(v.functions)), ", "), "none")
-		return nil, fmt.Errorf("%w %q; the topology has: %s", ErrUnknownFunction, name, known)
+		return Reply{}, fmt.Errorf("%w %q; the topology has: %s", ErrUnknownFunction, name, known)
 	}
 	request := tuple.NewChunk(f.spout.Node.Schema)
 	request.Len = 1
@@ -94,10 +108,14 @@ func (v *View) query(ctx context.Context, name, args string) ([]byte, error) {
 		Input: map[*topology.Spout][]pipeline.Piece{f.spout: {{Piece: plugins.Tuples(request)}}},
 	})
 	if err != nil {
-		return nil, err
+		return Reply{}, err
 	}
 	if !run.HasGrown() {
 		defer f.runs.Put(run)
 	}
-	return run.Reply(), nil
+	reply := Reply{Tuples: run.Reply(), Skipped: run.Counts().Rejected}
+	for _, row := range run.BadRows() {
+		reply.BadRows = append(reply.BadRows, badRowOf(row))
+	}
+	return reply, nil
 }

@@ -48,6 +48,8 @@ type Options struct {
 	// Committed, if set, is told how long each batch took from its input to being
 	// durable. It is called from many goroutines.
 	Committed func(group string, latency time.Duration)
+	// Timed makes Status tell where the time goes. Each operation then reads the clock twice for each chunk.
+	Timed bool
 
 	fs           vfs.FS
 	segmentBytes int64

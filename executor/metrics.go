@@ -6,9 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"tridentctl/executor/internal/batch"
-	"tridentctl/executor/internal/spout"
-	"tridentctl/plugins"
+	"tridentctl/executor/internal/pipeline"
 	"tridentctl/topology"
 )
 
@@ -27,7 +25,12 @@ type metrics struct {
 	summary         Summary
 	groups          map[*topology.BatchGroup]*GroupStatus
 	spouts          map[*topology.Spout]*SpoutStatus
-	emitted         map[*topology.Node]int64
+	emitted, late   map[*topology.Node]int64
+	busy            map[*topology.Node]time.Duration
+	sinkBusy        map[*topology.Sink]time.Duration // in calls that have ended
+	sinkCalls       map[*topology.Sink]time.Time     // when those under way began
+	outages         map[*topology.Spout]Outage       // of the spouts that retry by themselves
+	badRows         []BadRow
 	errors          []RecentError
 	lastSkipWarning time.Time
 }
@@ -35,7 +38,9 @@ type metrics struct {
 func newMetrics(plan *topology.Plan, options Options) *metrics {
 	m := &metrics{
 		plan: plan, options: options, groups: map[*topology.BatchGroup]*GroupStatus{},
-		spouts: map[*topology.Spout]*SpoutStatus{}, emitted: map[*topology.Node]int64{},
+		spouts: map[*topology.Spout]*SpoutStatus{}, emitted: map[*topology.Node]int64{}, late: map[*topology.Node]int64{},
+		busy: map[*topology.Node]time.Duration{}, outages: map[*topology.Spout]Outage{},
+		sinkBusy: map[*topology.Sink]time.Duration{}, sinkCalls: map[*topology.Sink]time.Time{},
 	}
 	for _, group := range plan.Groups {
 		if group.Kind != topology.BatchKind {
@@ -56,7 +61,10 @@ func (m *metrics) change(change func()) {
 }
 
 // countBad needs the lock.
-func (m *metrics) countBad(rows int64) {
+func (m *metrics) countBad(rows int64, examples ...pipeline.BadRow) {
+	for _, row := range examples {
+		m.badRows = append(m.badRows[max(0, len(m.badRows)+1-pipeline.RecentBadRows):], badRowOf(row))
+	}
 	if m.plan.OnError.DeadLetters != nil {
 		m.summary.DeadLetters += rows
 	} else {
@@ -64,9 +72,20 @@ func (m *metrics) countBad(rows int64) {
 	}
 }
 
-func (m *metrics) rejectedBySink(sample string) {
-	m.change(func() { m.countBad(1) })
-	m.warnOfSkipping(sample)
+func (m *metrics) rejectedBySink(row pipeline.BadRow) {
+	m.change(func() { m.countBad(1, row) })
+	m.warnOfSkipping(row.Where + ": " + row.Cause)
+}
+
+func (m *metrics) calling(sink *topology.Sink) (done func()) {
+	began := time.Now()
+	m.change(func() { m.sinkCalls[sink] = began })
+	return func() {
+		m.change(func() {
+			m.sinkBusy[sink] += time.Since(began)
+			delete(m.sinkCalls, sink)
+		})
+	}
 }
 
 // warnOfSkipping shows a skipped row now and then, since nothing else says why rows are skipped.
@@ -93,7 +112,13 @@ func (m *metrics) retried(what string, cause error) {
 func (m *metrics) status() Status {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	status := Status{Summary: m.summary, Emitted: maps.Clone(m.emitted), Errors: slices.Clone(m.errors)}
+	status := Status{
+		Summary: m.summary, Emitted: maps.Clone(m.emitted), LateAt: maps.Clone(m.late), Busy: maps.Clone(m.busy),
+		SinkBusy: maps.Clone(m.sinkBusy), Errors: slices.Clone(m.errors), BadRows: slices.Clone(m.badRows),
+	}
+	for sink, began := range m.sinkCalls {
+		status.SinkBusy[sink] += time.Since(began)
+	}
 	for _, group := range m.plan.Groups {
 		if m.groups[group] == nil {
 			continue
@@ -103,77 +128,10 @@ func (m *metrics) status() Status {
 			read := *m.spouts[s]
 			read.Rows = m.emitted[s.Node]
 			status.Spouts = append(status.Spouts, read)
+			if outage, fails := m.outages[s]; fails {
+				status.Outages = append(status.Outages, outage)
+			}
 		}
 	}
 	return status
-}
-
-// groupMetrics is the batch.Metrics of one group.
-type groupMetrics struct {
-	*metrics
-	group *topology.BatchGroup
-}
-
-func (m groupMetrics) Progress(txid uint64, inFlight int, busy bool) {
-	m.change(func() {
-		status := m.groups[m.group]
-		status.Txid, status.InFlight = txid, inFlight
-		if !busy {
-			status.WaitingSince = time.Time{}
-		} else if status.WaitingSince.IsZero() {
-			status.WaitingSince = time.Now()
-		}
-	})
-}
-
-func (m groupMetrics) WaitingSince(since time.Time) {
-	m.change(func() { m.groups[m.group].WaitingSince = since })
-}
-
-func (m groupMetrics) Emitted(s *topology.Spout, progress plugins.Progress, endless bool) {
-	m.change(func() {
-		status := m.spouts[s]
-		status.Progress, status.Endless = progress, status.Endless || endless || progress == plugins.CaughtUp
-	})
-}
-
-func (m groupMetrics) Measured(s *topology.Spout, lag spout.Lag) {
-	m.change(func() {
-		status := m.spouts[s]
-		status.Backlog, status.Endless = &lag.Backlog, status.Endless || lag.Endless
-	})
-}
-
-func (m groupMetrics) Retried() { m.change(func() { m.groups[m.group].Retries++ }) }
-
-func (m groupMetrics) Committed(counts *batch.Counts, latency time.Duration) {
-	if counts != nil {
-		m.change(func() { m.add(counts) })
-		if counts.Sample != "" {
-			m.warnOfSkipping(counts.Sample)
-		}
-	}
-	if committed := m.options.Committed; committed != nil {
-		committed(m.group.ID, latency)
-	}
-}
-
-// add needs the lock.
-func (m groupMetrics) add(counts *batch.Counts) {
-	m.groups[m.group].Batches++
-	m.summary.Batches++
-	m.summary.Rows += counts.Rows
-	m.summary.Late += counts.Late
-	m.countBad(counts.Rejected)
-	for i, node := range m.group.Nodes {
-		m.emitted[node] += counts.Emitted[i]
-	}
-	for s, bytes := range counts.Bytes {
-		m.spouts[s].Bytes += int64(bytes)
-	}
-	for s, at := range counts.Watermarks {
-		if status := m.spouts[s]; status.Watermark.IsZero() || at > status.Watermark.UnixNano() {
-			status.Watermark = time.Unix(0, at)
-		}
-	}
 }

@@ -100,6 +100,7 @@ func (e *Engine) addSinks() {
 	config := sink.Config{
 		Plan: e.plan, Log: e.log, Supervisor: e.supervisor, Stdout: e.options.Stdout, Ephemeral: e.options.StateDir == "",
 		Replicated: e.replica != nil, BufferBytes: e.budget.BufferBytes(), Rejected: e.metrics.rejectedBySink, Compact: e.catalog.CompactIfDue,
+		Calling: e.metrics.calling,
 	}
 	e.outbox = sink.NewOutbox(config)
 	signatures := e.log.Signatures()
@@ -133,6 +134,7 @@ func (e *Engine) addGroups(groups []*edit.Group, settings topology.BatchSettings
 			Sharing: spout.Sharing{All: e.plan.Spouts, Ephemeral: e.options.StateDir == ""},
 			Catalog: e.catalog, Tables: checked.Tables, Log: e.log, Outbox: e.outbox,
 			Workers: workers, Memory: e.budget, Supervisor: e.supervisor, Metrics: groupMetrics{e.metrics, checked.Plan},
+			Timed: e.options.Timed,
 		})
 		e.groups = append(e.groups, g)
 		if err != nil {

@@ -15,6 +15,7 @@ import (
 // These are wrapped by the errors of Select and Get.
 var (
 	ErrUnknownState = errors.New("there is no state")
+	ErrUnknownField = errors.New("no field")
 	ErrBadKey       = errors.New("bad key")
 	ErrNoRow        = errors.New("no row")
 )
@@ -65,7 +66,7 @@ func (v *View) Select(ctx context.Context, name string, selection Selection) (*S
 	case column >= 0:
 		order.Columns = slices.Insert(order.Columns, 0, extsort.Column{Index: column, Descending: selection.Descending})
 	case selection.SortBy != "":
-		return nil, fmt.Errorf("state %q has no field %q", name, selection.SortBy)
+		return nil, fmt.Errorf("state %q has %w %q", name, ErrUnknownField, selection.SortBy)
 	case selection.Descending:
 		order = order.Reversed()
 	}

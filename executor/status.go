@@ -3,6 +3,7 @@ package executor
 import (
 	"time"
 
+	"tridentctl/executor/internal/pipeline"
 	"tridentctl/plugins"
 	"tridentctl/topology"
 )
@@ -27,7 +28,17 @@ type Status struct {
 	Sinks     []SinkStatus
 	// Emitted counts the tuples that each node of those groups has passed on.
 	Emitted map[*topology.Node]int64
-	Errors  []RecentError // the last few that were retried, oldest first
+	// LateAt counts the tuples that came to each node after their watermark.
+	LateAt map[*topology.Node]int64
+	// Busy is each node's time, summed over the workers. It is empty without Options.Timed.
+	Busy map[*topology.Node]time.Duration
+	// SinkBusy is the time that each sink's destination has taken, with a call that is under way.
+	SinkBusy map[*topology.Sink]time.Duration
+	Errors   []RecentError // the last few that were retried, oldest first
+	// Outages has what is being retried now.
+	Outages    []Outage
+	BadRows    []BadRow // the last few, oldest first
+	Replicated bool
 	// ReplicaWaitingSince is when the oldest request that the replica has yet to answer began, or zero.
 	ReplicaWaitingSince time.Time
 }
@@ -52,6 +63,8 @@ type SpoutStatus struct {
 	Endless     bool             // it has been known to wait for input, or may get new partitions
 	Backlog     *plugins.Backlog // nil if it cannot tell
 	Watermark   time.Time        // zero if it has none
+	// Unmatched lists its paths while it waits for a file to match one.
+	Unmatched string
 }
 
 // StateStatus is the size of a state that a stream writes.
@@ -76,6 +89,22 @@ type RecentError struct {
 	What, Message string
 }
 
+// Outage is something that is being retried, and has not worked since it first failed.
+type Outage struct {
+	What, Cause string
+	Since       time.Time
+}
+
+// BadRow is a row that on_error dealt with. Long texts are cut short.
+type BadRow struct {
+	Time                 time.Time
+	Where, Cause, Record string
+}
+
+func badRowOf(row pipeline.BadRow) BadRow {
+	return BadRow{time.Now(), row.Where, row.Cause, row.Record}
+}
+
 // Summary returns the counts so far.
 func (e *Engine) Summary() Summary {
 	e.metrics.mu.Lock()
@@ -89,8 +118,11 @@ func (e *Engine) Status() Status {
 		g.MeasureLag()
 	}
 	status := e.metrics.status()
+	for _, outage := range e.supervisor.Outages() {
+		status.Outages = append(status.Outages, Outage(outage))
+	}
 	if e.replica != nil {
-		status.ReplicaWaitingSince = e.replica.WaitingSince()
+		status.Replicated, status.ReplicaWaitingSince = true, e.replica.WaitingSince()
 	}
 	status.States = e.stateSizes()
 	status.Operators, _ = e.Operators() // it fails only once the engine is closed

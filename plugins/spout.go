@@ -216,3 +216,18 @@ type Backlog struct {
 	Bytes   int64
 	Records int64
 }
+
+// Stalling is a Backlogged source that can tell why it gives no input, for the status page.
+// Stall is called after Backlog, and under the same rules.
+type Stalling interface {
+	Backlogged
+	Stall() Stall
+}
+
+// Stall is what keeps a source from giving input. It is zero if nothing does.
+type Stall struct {
+	// Unmatched has the source's paths, if no file matches any of them.
+	Unmatched []string
+	// Retrying is a failure that the source is retrying by itself.
+	Retrying error
+}

@@ -36,8 +36,14 @@ func TestAnUnreachablePartitionIsNotCaughtUp(t *testing.T) {
 	if r.isCaughtUp() {
 		t.Error("caught up")
 	}
+	stalling := r.source.(plugins.Stalling)
+	if cause := stalling.Stall().Retrying; !errors.Is(cause, kerr.KafkaStorageError) {
+		t.Errorf("it is retrying %v", cause)
+	}
 	fault.Remove()
 	expect(t, r.all(), "late")
+	notify(r.source.(*source).refreshNow)
+	await(t, "the outage to end", func() bool { return stalling.Stall().Retrying == nil })
 }
 
 func TestLeadersMove(t *testing.T) {

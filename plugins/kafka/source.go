@@ -33,6 +33,7 @@ type source struct {
 	byID        map[string]*partition
 	fetchers    map[int32]chan struct{} // by broker; a signal says that there may be more to ask for
 	retriable   error                   // the latest error that a retry may get past, not yet logged
+	outage      error                   // the last of those that was logged, until the cluster answers again
 	failure     error                   // ends the run
 	answers     int                     // how many fetches have succeeded
 	hasListed   bool                    // Partitions has succeeded

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
+
+	"tridentctl/plugins"
 )
 
 // refreshEvery is how soon a new partition is noticed.
@@ -21,16 +23,34 @@ func (s *source) watch() {
 		s.mu.Unlock()
 		if retriable != nil {
 			failures, answersThen = failures+1, answers
+			s.setOutage(retriable)
 			s.log.Warn(fmt.Sprintf("%s: %v; retrying in %s", s.cluster, retriable, backoff(failures)))
 			if !pause(s.background, backoff(failures), nil) {
 				return
 			}
 		} else if failures > 0 && answers > answersThen {
 			failures = 0
+			s.setOutage(nil)
 			s.log.Info(fmt.Sprintf("%s answers again", s.cluster))
 		}
 		s.refresh()
 	}
+}
+
+func (s *source) setOutage(cause error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.outage = cause
+}
+
+// Stall implements plugins.Stalling.
+func (s *source) Stall() plugins.Stall {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.outage == nil {
+		return plugins.Stall{}
+	}
+	return plugins.Stall{Retrying: fmt.Errorf("%s: %w", s.cluster, s.outage)}
 }
 
 func (s *source) refresh() {

@@ -8,16 +8,22 @@ import (
 	"tridentctl/topology"
 )
 
+// sideRole is that of a sink for late tuples or dead letters.
+const sideRole = "side"
+
 // step is a box in the drawing of a batch group: a node that the user asked for by name.
 type step struct {
-	Title  string `json:"title"`
-	Detail string `json:"detail"`
-	Where  string `json:"where"`
-	Role   string `json:"role"` // "spout", "keeps" or ""
-	Rows   *int64 `json:"rows"` // passed on so far; nil if nothing counts them
-	Inputs []edge `json:"inputs"`
+	Title   string  `json:"title"`
+	Detail  string  `json:"detail"`
+	Where   string  `json:"where"`
+	Role    string  `json:"role"` // "spout", "keeps", sideRole or ""
+	Rows    *int64  `json:"rows"` // passed on so far, or taken by a side sink; nil if nothing counts them
+	Inputs  []edge  `json:"inputs"`
+	Stream  string  `json:"stream"`
+	Seconds float64 `json:"seconds"` // that it has been busy
 
-	node *topology.Node
+	node *topology.Node // of a late sink, the one that writes to it
+	sink *topology.Sink // that it writes to, or nil
 }
 
 type edge struct {
@@ -48,7 +54,28 @@ func stepsOf(group *topology.BatchGroup) (steps []step) {
 		}
 		outputs[node] = edges
 	}
-	return steps
+	return append(steps, lateSinksOf(steps)...)
+}
+
+func lateSinksOf(steps []step) (sinks []step) {
+	for i, s := range steps {
+		var late *topology.Write
+		switch does := s.node.Step.(type) {
+		case *topology.Window:
+			late = does.Late
+		case *topology.Over:
+			late = does.Late
+		case *topology.JoinWithin:
+			late = does.Late[0] // both sides have the same sink
+		}
+		if late != nil {
+			sinks = append(sinks, step{
+				Title: "late tuples", Detail: "sink " + late.Sink.Name, Where: s.Where, Role: sideRole, Stream: s.Stream,
+				Inputs: []edge{{From: i}}, node: s.node, sink: late.Sink,
+			})
+		}
+	}
+	return sinks
 }
 
 func describeGrouping(node *topology.Node, r *topology.Repartition) string {
@@ -64,7 +91,7 @@ func describeGrouping(node *topology.Node, r *topology.Repartition) string {
 
 func newStep(node *topology.Node, inputs []edge) step {
 	operation, _, _ := strings.Cut(strings.TrimPrefix(node.Where, fmt.Sprintf("stream %q, ", node.Stream)), " ")
-	s := step{Title: operation, Where: node.Where, Inputs: inputs, node: node}
+	s := step{Title: operation, Where: node.Where, Inputs: inputs, Stream: node.Stream, node: node}
 	var subject string
 	switch does := node.Step.(type) {
 	case *topology.Read:
@@ -80,7 +107,7 @@ func newStep(node *topology.Node, inputs []edge) step {
 	case *topology.PartitionPersist:
 		s.Role, subject = "keeps", "state "+does.State.Name
 	case *topology.Write:
-		s.Role, subject = "keeps", does.Sink.Name
+		s.Role, s.sink, subject = "keeps", does.Sink, does.Sink.Name
 	}
 	s.Detail = cmp.Or(subject, node.Stream)
 	return s

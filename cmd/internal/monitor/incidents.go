@@ -4,6 +4,7 @@ import (
 	"context"
 	"log/slog"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 )
@@ -58,9 +59,13 @@ func (l listener) Handle(_ context.Context, record slog.Record) error {
 	for _, attr := range slices.AppendSeq(slices.Clip(l.attrs), record.Attrs) {
 		message += " " + attr.Key + "=" + attr.Value.Resolve().String()
 	}
-	if len(message) > mostIncidentBytes {
-		message = message[:mostIncidentBytes] + "…"
-	}
-	l.to.add(incident{record.Time, message})
+	l.to.add(incident{record.Time, shortened(message, mostIncidentBytes)})
 	return nil
+}
+
+func shortened(text string, mostBytes int) string {
+	if len(text) > mostBytes {
+		return strings.ToValidUTF8(text[:mostBytes], "") + "…"
+	}
+	return text
 }

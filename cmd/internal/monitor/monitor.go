@@ -4,7 +4,6 @@ package monitor
 
 import (
 	"context"
-	"fmt"
 	"sync"
 	"time"
 
@@ -58,29 +57,4 @@ func (m *Monitor) read() reading {
 		m.last = reading{m.engine.Status(), time.Now()}
 	}
 	return m.last
-}
-
-// Health returns an error while commits are stuck. It tells nothing of the data or the cause.
-func (m *Monitor) Health() error { return m.health(m.read()) }
-
-// replicaPatience is how long a replica may leave a request unanswered while the run counts as healthy.
-const replicaPatience = 3 * time.Second
-
-func (m *Monitor) health(r reading) error {
-	if waited := r.at.Sub(r.ReplicaWaitingSince); !r.ReplicaWaitingSince.IsZero() && waited >= min(m.stuckAfter, replicaPatience) {
-		return fmt.Errorf("the replica has been out of reach for %v", waited.Round(time.Second))
-	}
-	for _, g := range r.Groups {
-		if waited := r.waited(g); waited >= m.stuckAfter {
-			return fmt.Errorf("%s has got no batch through for %v", g.ID, waited.Round(time.Second))
-		}
-	}
-	return nil
-}
-
-func (r reading) waited(g executor.GroupStatus) time.Duration {
-	if g.WaitingSince.IsZero() {
-		return 0
-	}
-	return r.at.Sub(g.WaitingSince)
 }

@@ -19,7 +19,7 @@ var pageFiles embed.FS
 // lets only that style and script act, and lets them reach only this server.
 var page = sync.OnceValues(func() (document, policy string) {
 	style, script := joinFiles("page/*.css"), joinFiles("page/*.js")
-	document = strings.NewReplacer("<style>", "<style>"+style, "<script>", "<script>"+script).Replace(joinFiles("page/*.html"))
+	document = strings.NewReplacer("<style>", "<style>"+style, "</script>", script+"</script>").Replace(joinFiles("page/*.html"))
 	return document, fmt.Sprintf("default-src 'none'; style-src %s; script-src %s; connect-src 'self'; img-src data:; "+
 		"base-uri 'none'; form-action 'none'; frame-ancestors 'none'", digest(style), digest(script))
 })

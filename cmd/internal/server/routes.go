@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -103,14 +104,19 @@ func (s *routes) drpc(w http.ResponseWriter, r *http.Request, function, pathArgs
 	ctx, cancel := context.WithTimeout(r.Context(), queryTimeout)
 	defer cancel()
 	began := time.Now()
-	reply, err := s.engine.Query(ctx, function, args)
+	reply, err := s.engine.Call(ctx, function, args)
 	s.monitor.Answered(function, time.Since(began), err)
 	if err != nil {
 		refuse(w, queryStatus(err), err.Error())
 		return
 	}
+	if reply.Skipped > 0 {
+		first := reply.BadRows[0]
+		w.Header().Set("Tridentctl-Skipped", strconv.FormatInt(reply.Skipped, 10))
+		w.Header().Set("Tridentctl-Skipped-Cause", url.PathEscape(first.Where+": "+first.Cause))
+	}
 	w.Header().Set("Content-Type", "application/json")
-	_, _ = w.Write(reply)
+	_, _ = w.Write(reply.Tuples)
 }
 
 // stateRow answers with a key's row, as `state get` prints it. The path has one segment for each of the key's fields.
@@ -118,6 +124,9 @@ func (s *routes) stateRow(w http.ResponseWriter, r *http.Request, state string) 
 	key := strings.Split(strings.TrimPrefix(r.URL.EscapedPath(), "/"), "/")[2:]
 	for i, escaped := range key {
 		key[i], _ = url.PathUnescape(escaped) // EscapedPath is always well formed
+	}
+	if len(key) == 0 {
+		key = r.URL.Query()["key"] // browsers cannot send "." or ".." as a segment
 	}
 	ctx, cancel := context.WithTimeout(r.Context(), queryTimeout)
 	defer cancel()
@@ -158,7 +167,8 @@ func queryStatus(err error) int {
 	switch {
 	case errors.Is(err, executor.ErrUnknownFunction), errors.Is(err, executor.ErrUnknownState), errors.Is(err, executor.ErrNoRow):
 		return http.StatusNotFound
-	case errors.As(err, new(*plugins.BadRecord)), errors.Is(err, executor.ErrBadKey), errors.Is(err, executor.ErrQueryTooLarge):
+	case errors.As(err, new(*plugins.BadRecord)), errors.Is(err, executor.ErrBadKey), errors.Is(err, executor.ErrQueryTooLarge),
+		errors.Is(err, executor.ErrUnknownField):
 		return http.StatusBadRequest
 	case errors.Is(err, context.DeadlineExceeded):
 		return http.StatusGatewayTimeout

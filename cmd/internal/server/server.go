@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"tridentctl/cmd/internal/monitor"
+	"tridentctl/executor"
 	"tridentctl/plugins/tuple"
 )
 
@@ -26,7 +27,7 @@ const (
 
 // Engine is the part of a run that is served.
 type Engine interface {
-	Query(ctx context.Context, function, args string) ([]byte, error)
+	Call(ctx context.Context, function, args string) (executor.Reply, error)
 	Get(ctx context.Context, state string, key []string) (tuple.Schema, *tuple.Chunk, error)
 	Ingest(spout string) (http.Handler, bool)
 }

@@ -22,11 +22,15 @@ import (
 // echoEngine replies with what it was asked, or fails as the function's name says.
 type echoEngine struct{ ingest http.HandlerFunc }
 
-func (echoEngine) Query(_ context.Context, function, args string) ([]byte, error) {
+func (echoEngine) Call(_ context.Context, function, args string) (executor.Reply, error) {
 	if function == "panics" {
 		panic("a fault in a plugin")
 	}
-	return []byte(function + "|" + args), map[string]error{
+	reply := executor.Reply{Tuples: []byte(function + "|" + args)}
+	if function == "skips" {
+		reply.Skipped, reply.BadRows = 2, []executor.BadRow{{Where: "here", Cause: args}}
+	}
+	return reply, map[string]error{
 		"unknown": fmt.Errorf("wrapped: %w", executor.ErrUnknownFunction),
 		"bad":     &plugins.BadRecord{Where: "here", Cause: errors.New("division by zero")},
 		"slow":    context.DeadlineExceeded,
@@ -82,6 +86,7 @@ func TestRoutes(t *testing.T) {
 		{"GET", "/state/s", "", 200, `{"s":"0:"}` + "\n"},
 		{"GET", "/state/s/", "", 200, `{"s":"1:"}` + "\n"},
 		{"GET", "/state/a%2Fb/%2Fx%20y/../7", "", 200, `{"a/b":"3:/x y|..|7"}` + "\n"},
+		{"GET", "/state/s?key=..&key=a%2Fb", "", 200, `{"s":"2:..|a/b"}` + "\n"},
 		{"GET", "/state/absent/k", "", 404, "FAILED_REQUEST"},
 		{"GET", "/state/unknown/k", "", 404, "FAILED_REQUEST"},
 		{"GET", "/state/bad/a/b", "", 400, "%2F"},
@@ -113,6 +118,15 @@ func TestRoutes(t *testing.T) {
 		got := answer(t, ":0", "", httptest.NewRequest(c.method, "http://localhost"+c.path, strings.NewReader(c.body)))
 		if body := got.Body.String(); got.Code != c.status || !strings.Contains(body, c.answer) || c.status == 200 && body != c.answer {
 			t.Errorf("%s %s: %d %s, want %d %s", c.method, c.path, got.Code, body, c.status, c.answer)
+		}
+	}
+}
+
+func TestAReplyTellsOfSkippedTuplesInItsHeaders(t *testing.T) {
+	for function, want := range map[string]string{"skips": "2 here:%20%C3%A9%0D%0Ax", "f": " "} {
+		got := answer(t, ":0", "", httptest.NewRequest("POST", "http://localhost/drpc/"+function, strings.NewReader("é\r\nx"))).Header()
+		if told := got.Get("Tridentctl-Skipped") + " " + got.Get("Tridentctl-Skipped-Cause"); told != want {
+			t.Errorf("%s: got %q, want %q", function, told, want)
 		}
 	}
 }

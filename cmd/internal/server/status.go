@@ -6,6 +6,8 @@ import (
 	"io"
 	"net/http"
 	"strconv"
+
+	"tridentctl/executor"
 )
 
 const mostPageRows = 1000
@@ -37,7 +39,8 @@ func (s *routes) statePage(w http.ResponseWriter, r *http.Request) {
 		refuse(w, http.StatusBadRequest, fmt.Sprintf("give name, offset, and a limit of at most %d", mostPageRows))
 		return
 	}
-	page, err := s.monitor.StatePage(r.Context(), query.Get("name"), offset, limit)
+	selection := executor.Selection{SortBy: query.Get("sort"), Descending: query.Get("descending") == "true", Limit: limit}
+	page, err := s.monitor.StatePage(r.Context(), query.Get("name"), offset, selection)
 	if err != nil {
 		refuse(w, queryStatus(err), err.Error())
 		return

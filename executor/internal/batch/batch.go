@@ -105,7 +105,9 @@ func takeSpare[T any](spares *[]T, create func() T) T {
 }
 
 func (g *Group) newRun() *pipeline.Run {
-	return g.Program.NewRun(pipeline.Options{Workers: g.Workers, Memory: g.Memory, Stored: g.Tables.NeedsParts(), Log: g.Supervisor.Log})
+	return g.Program.NewRun(pipeline.Options{
+		Workers: g.Workers, Memory: g.Memory, Stored: g.Tables.NeedsParts(), Timed: g.Timed, Log: g.Supervisor.Log,
+	})
 }
 
 // execute takes a batch from its input to the delivery of its output. Only its turn at

@@ -67,8 +67,10 @@ func (g *Group) collect(ctx context.Context, b *batch, stopping bool) error {
 			limit.Bytes = 0
 		}
 		err := supervise.Guard(func() error {
+			began := time.Now()
 			e, err := g.spouts[i].Emit(ctx, b.txid, limit)
 			if err == nil {
+				e.Took = time.Since(began)
 				b.emitted[s] = &e
 				g.sources.CompleteReplay(s, &e)
 				g.aligner.Observe(s, &e, heldBack)

@@ -48,6 +48,7 @@ type Config struct {
 	Memory     *memory.Budget
 	Supervisor *supervise.Supervisor
 	Metrics    Metrics
+	Timed      bool // Metrics is told each node's time
 }
 
 // Group does the I/O that its coordinator decides on.
@@ -74,6 +75,7 @@ type Group struct {
 	unaligned   []*batch // the last ones started, whose watermarks the aligner does not have yet
 	failure     error
 	failedAt    uint64
+	retried     string // the batch that is being retried, as the supervisor knows it
 
 	now        int64            // the clock time of the last batch
 	sources    spout.Sources    // as the spouts last described them

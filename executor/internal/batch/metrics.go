@@ -2,6 +2,7 @@ package batch
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"tridentctl/executor/internal/pipeline"
@@ -28,19 +29,21 @@ type Metrics interface {
 // Counts is what was counted of one batch.
 type Counts struct {
 	pipeline.Counts
-	Emitted    []int64 // tuples, by node
+	Nodes      []pipeline.NodeCounts
 	Bytes      map[*topology.Spout]int
 	Watermarks map[*topology.Spout]int64
 	Sample     string // a rejected row, if there was one
+	BadRows    []pipeline.BadRow
 }
 
 func (g *Group) countsOf(b *batch) *Counts {
-	c := &Counts{Counts: b.run.Counts(), Emitted: make([]int64, len(g.Plan.Nodes)), Bytes: map[*topology.Spout]int{}, Watermarks: b.run.Watermarks()}
-	for i := range c.Emitted {
-		c.Emitted[i] = b.run.Emitted(i)
+	c := &Counts{Counts: b.run.Counts(), Bytes: map[*topology.Spout]int{}, Watermarks: b.run.Watermarks(), BadRows: b.run.BadRows()}
+	for i := range g.Plan.Nodes {
+		c.Nodes = append(c.Nodes, b.run.NodeCounts(i))
 	}
 	for s, e := range b.emitted {
 		c.Bytes[s] = e.Bytes
+		c.Nodes[slices.Index(g.Plan.Nodes, s.Node)].Busy += e.Took
 	}
 	if sample, found := b.run.RejectedSample(); found {
 		c.Sample = sample
@@ -50,10 +53,22 @@ func (g *Group) countsOf(b *batch) *Counts {
 
 func (g *Group) reportProgress() {
 	c := g.coordinator
+	if c.failures == 0 {
+		g.setRetried("")
+	}
 	g.Metrics.Progress(c.committed, c.inFlight, c.inFlight > 0 || c.failures > 0 || g.unreachable)
 }
 
 func (g *Group) reportRetry(txid uint64, attempt int, cause error) {
 	g.Metrics.Retried()
-	g.Supervisor.ReportRetry(fmt.Sprintf("batch %d of %s", txid, g.Plan.ID), attempt, max(0, time.Until(g.coordinator.retryAt)), cause)
+	g.setRetried(fmt.Sprintf("batch %d of %s", txid, g.Plan.ID))
+	g.Supervisor.ReportRetry(g.retried, attempt, max(0, time.Until(g.coordinator.retryAt)), cause)
+}
+
+// setRetried ends the outage of the batch that was being retried, unless it is the one named.
+func (g *Group) setRetried(batch string) {
+	if g.retried != batch {
+		g.Supervisor.EndOutage(g.retried)
+		g.retried = batch
+	}
 }

@@ -53,6 +53,3 @@ type Piece struct {
 	Task      int
 	Partition string
 }
-
-// Counts says what became of a batch's input.
-type Counts struct{ Rows, Rejected, Late int64 }

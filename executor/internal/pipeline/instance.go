@@ -24,7 +24,9 @@ type Instance struct {
 	emit    func(part int) error
 	outputs map[*Node]Consumer
 	Counts  *Counts
+	badRows []BadRow // the first few
 	letters *deadLetters
+	watch   stopwatch
 
 	Part int // the one being emitted
 	// partStarts counts the parts emitted so far, so a node can tell when a new one starts.
@@ -38,11 +40,16 @@ func (r *Run) RunStage(n *Node, s Operator) error {
 	}
 	cuts := r.ShareOut(s)
 	instances := r.instances(n, s, len(cuts)-1)
+	caller := r.watch.switchTo(nil) // the instances time themselves
+	defer r.watch.switchTo(caller)
 	return r.Each(len(instances), func(i int) error {
 		inst := instances[i]
 		for inst.Part = cuts[i]; inst.Part < cuts[i+1]; inst.Part++ {
 			inst.partStarts++
-			if err := inst.emit(inst.Part); err != nil {
+			inst.watch.switchTo(n)
+			err := inst.emit(inst.Part)
+			inst.watch.switchTo(nil)
+			if err != nil {
 				return err
 			}
 			if len(instances) > 1 {
@@ -75,6 +82,7 @@ func (r *Run) ShareOut(s Operator) []int {
 func (r *Run) instances(n *Node, s Operator, count int) []*Instance {
 	for i := len(r.stages[n.index]); i < count; i++ {
 		inst := &Instance{Run: r, source: s, order: n.index*r.options.Workers.count() + i, outputs: map[*Node]Consumer{}}
+		inst.watch = r.newStopwatch()
 		r.rejects.open(inst)
 		inst.emit = s.Emitter(inst)
 		r.stages[n.index] = append(r.stages[n.index], inst)
@@ -89,7 +97,7 @@ func (inst *Instance) Output(n *Node) Consumer {
 	}
 	readers := make([]Consumer, len(n.readers))
 	for i, e := range n.readers {
-		readers[i] = inst.open(e)
+		readers[i] = inst.timed(e.reader, inst.open(e))
 		// Readers of one partition may differ in their number of tasks.
 		if step, repartitions := n.Step.(*topology.Repartition); repartitions {
 			readers[i] = repartition(inst, step, e, readers[i])
@@ -99,7 +107,7 @@ func (inst *Instance) Output(n *Node) Consumer {
 		if inst.Run.IsRequest() && inst.Run.Batch.Context.Err() != nil {
 			return inst.Run.Batch.Context.Err()
 		}
-		inst.Run.emitted[n.index].Add(int64(chunk.Len))
+		inst.Run.counts[n.index].emitted.Add(int64(chunk.Len))
 		for _, read := range readers {
 			if chunk.Len == 0 {
 				break

@@ -14,6 +14,7 @@ type rejects struct {
 	skip   bool
 	sink   *topology.Write
 	counts []*Counts
+	rows   PerInstance[*[]BadRow]
 	sample atomic.Pointer[string] // why one of the batch's rows was rejected
 }
 
@@ -34,6 +35,7 @@ func newRejects(p *Program) *rejects {
 func (r *rejects) open(inst *Instance) {
 	inst.Counts = new(Counts)
 	r.counts = append(r.counts, inst.Counts)
+	r.rows.Add(inst, &inst.badRows)
 	if r.sink != nil {
 		inst.letters = &deadLetters{letter: tuple.NewChunk(topology.DeadLetterSchema)}
 		inst.letters.encoded = inst.Run.addBuffer(r.sink.Sink, [3]int{deadLetterOutput, 0, inst.order})
@@ -43,6 +45,9 @@ func (r *rejects) open(inst *Instance) {
 func (r *rejects) reset() {
 	for _, counts := range r.counts {
 		*counts = Counts{}
+	}
+	for _, rows := range r.rows.Values {
+		*rows = nil
 	}
 	r.sample.Store(nil)
 }
@@ -66,6 +71,9 @@ func (inst *Instance) Reject(bad *plugins.BadRecord, where string) error {
 	inst.Counts.Rejected++
 	if inst.Counts.Rejected == 1 {
 		r.sample.CompareAndSwap(nil, new(bad.Error()))
+	}
+	if len(inst.badRows) < RecentBadRows {
+		inst.badRows = append(inst.badRows, NewBadRow(where, bad.Cause.Error(), bad.Record))
 	}
 	if r.sink == nil {
 		return nil

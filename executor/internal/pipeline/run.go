@@ -17,7 +17,9 @@ type Options struct {
 	Requests *memory.Share
 	// Stored is set if changes will be logged, and so need their stored form.
 	Stored bool
-	Log    *slog.Logger
+	// Timed is set if NodeCounts is to have each node's time.
+	Timed bool
+	Log   *slog.Logger
 }
 
 // Run takes batches through a program, one at a time, and keeps its buffers from
@@ -28,7 +30,8 @@ type Run struct {
 	Operators []Operator    // by node
 	stages    [][]*Instance // by node
 	rejects   *rejects
-	emitted   []atomic.Int64 // tuples, by node
+	counts    []nodeCounts // by node
+	watch     stopwatch    // of the goroutine that calls Prepare and Apply
 
 	buffers     []*Buffer // in order of delivery
 	sideOutputs int
@@ -54,7 +57,8 @@ func (p *Program) NewRun(options Options) *Run {
 	r := &Run{program: p, options: options, stages: make([][]*Instance, len(p.nodes)), rejects: newRejects(p)}
 	r.timelines = map[*topology.Timeline]*timelineState{}
 	r.changelogs = make([]state.Changelog, len(p.nodes))
-	r.emitted = make([]atomic.Int64, len(p.nodes))
+	r.counts = make([]nodeCounts, len(p.nodes))
+	r.watch = r.newStopwatch()
 	for _, n := range p.nodes {
 		r.Operators = append(r.Operators, n.definition.New(r))
 	}
@@ -67,7 +71,7 @@ func (r *Run) Prepare(batch Batch) (err error) {
 	defer recoverTo(&err)
 	r.Batch, r.states, r.endPostponed = batch, nil, false
 	r.rejects.reset()
-	clear(r.emitted)
+	clear(r.counts)
 	clear(r.timelines)
 	r.changes = nil
 	for _, b := range r.buffers {
@@ -109,11 +113,13 @@ func (r *Run) Log() *slog.Logger {
 
 // advance runs the half of the batch that belongs to Prepare, or to Apply.
 func (r *Run) advance(inApply bool) error {
+	defer r.watch.switchTo(nil)
 	for i, n := range r.program.nodes {
 		op := r.Operators[i]
 		if !r.isActive(n) {
 			continue
 		}
+		r.watch.switchTo(n)
 		if inApply && n.CallsOutInApply() && r.Batch.BeforeCall != nil {
 			r.Batch.BeforeCall()
 		}
@@ -149,19 +155,5 @@ func (r *Run) Release() {
 // Each calls work for 0 to n-1 on all workers. Apply holds up queries and other
 // batches, so its work does not queue for its turn.
 func (r *Run) Each(n int, work func(i int) error) error {
-	return r.options.Workers.each(n, r.states == nil, work)
+	return r.onWorkers(n, r.states == nil, work)
 }
-
-// Counts returns the batch's counts.
-func (r *Run) Counts() Counts {
-	var total Counts
-	for _, counts := range r.rejects.counts {
-		total.Rows += counts.Rows
-		total.Rejected += counts.Rejected
-		total.Late += counts.Late
-	}
-	return total
-}
-
-// Emitted returns how many tuples the group's node number i gave out.
-func (r *Run) Emitted(i int) int64 { return r.emitted[i].Load() }

@@ -51,6 +51,7 @@ func (r *Run) StateBatch() state.Batch {
 
 // flush collects what the batch did to operator state.
 func (r *Run) flush() {
+	defer r.watch.switchTo(nil)
 	for i, n := range r.program.nodes {
 		if n.Descriptor == nil {
 			continue
@@ -60,6 +61,7 @@ func (r *Run) flush() {
 			log = &r.changelogs[i]
 			log.Reset()
 		}
+		r.watch.switchTo(n)
 		r.OperatorState(n).Flush(log)
 	}
 }
@@ -67,7 +69,9 @@ func (r *Run) flush() {
 // AwaitTurn waits until the batch before has been applied or given up.
 func (r *Run) AwaitTurn() {
 	if r.Batch.Turn != nil {
+		waiting := r.watch.switchTo(nil)
 		<-r.Batch.Turn
+		r.watch.switchTo(waiting)
 	}
 }
 

@@ -56,7 +56,7 @@ func (r *Run) EachPart(n int, work func(part int) error) error { return r.shareA
 func (r *Run) shareAmong(workers, n int, work func(i int) error) error {
 	var next atomic.Int64
 	errs := make([]error, n)
-	err := r.options.Workers.each(min(workers, r.options.Workers.count()), false, func(int) error {
+	err := r.onWorkers(min(workers, r.options.Workers.count()), false, func(int) error {
 		for i := int(next.Add(1) - 1); i < n; i = int(next.Add(1) - 1) {
 			errs[i] = work(i)
 		}

@@ -171,7 +171,7 @@ func (w *Writer) renewLease() {
 // retry makes a request until it succeeds, whatever the cause of its failures: the replica
 // did work when the lease was taken.
 func (w *Writer) retry(request func(context.Context) error) error {
-	supervisor := w.config.Supervisor
+	supervisor, what := w.config.Supervisor, "replica "+w.config.URL
 	for failures := 0; ; failures++ {
 		err := request(context.Background())
 		if err == nil || errors.Is(err, errHeadChanged) || errors.As(err, new(localError)) {
@@ -179,12 +179,13 @@ func (w *Writer) retry(request func(context.Context) error) error {
 		}
 		if failures == 0 {
 			defer w.noteWait()()
+			defer supervisor.EndOutage(what)
 		}
 		if failures >= lastAttempts-1 && w.isStopping() {
 			return describe(w.config.URL, fmt.Errorf("it is out of reach (%s); the next run in this state folder uploads the rest", err.Error()))
 		}
 		pause := min(supervisor.Backoff.After(failures), w.config.Lease/renewalsPerLease)
-		supervisor.ReportRetry("replica "+w.config.URL, failures+1, pause, err)
+		supervisor.ReportRetry(what, failures+1, pause, err)
 		select {
 		case <-time.After(pause):
 		case <-w.retriesStopped:

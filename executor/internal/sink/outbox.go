@@ -29,7 +29,9 @@ type Config struct {
 	// BufferBytes is the memory that each sink may use.
 	BufferBytes int
 	// Rejected is told of each row that a destination refused and on_error dealt with.
-	Rejected func(sample string)
+	Rejected func(pipeline.BadRow)
+	// Calling is told when a call to a destination begins, and done when it ends.
+	Calling func(*topology.Sink) (done func())
 	// Compact is called after a dead letter is logged, since that makes the log grow.
 	Compact func() error
 }
@@ -145,6 +147,8 @@ func (c Config) retry(ctx context.Context, sink *topology.Sink, try func() error
 		if err := c.confirm(); err != nil {
 			return err
 		}
+		done := c.Calling(sink)
+		defer done()
 		return try()
 	})
 }

@@ -17,7 +17,11 @@ import (
 func (w *writer) reject(row int, bad *plugins.BadRecord) error {
 	o, policy := w.outbox, w.outbox.Plan.OnError
 	rejection := checkpoint.Rejection{Delivery: w.current, Row: uint64(row)}
-	section, sample := checkpoint.RejectionSection(w.sink.Name, rejection), label(w.sink)+": "+bad.Error()
+	section, where := checkpoint.RejectionSection(w.sink.Name, rejection), label(w.sink)
+	if bad.Where != "" {
+		where += ": " + bad.Where
+	}
+	sample := pipeline.NewBadRow(where, bad.Cause.Error(), bad.Record)
 	switch {
 	case !policy.Skip:
 		return fmt.Errorf("%w\nto go on without it, set on_error to skip, or to a sink for dead letters", bad)

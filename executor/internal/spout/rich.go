@@ -8,6 +8,7 @@ import (
 	"math"
 	"net/http"
 	"slices"
+	"time"
 
 	"tridentctl/executor/internal/checkpoint"
 	"tridentctl/executor/internal/supervise"
@@ -61,11 +62,18 @@ func IsUrgent(group []Executor) bool {
 	})
 }
 
+// recoveredAfter is how long a source must run to count as working again, since it does not return while it works.
+const recoveredAfter = 3 * time.Second
+
 func (r *richExecutor) Open(ctx context.Context) error {
 	ctx, r.cancel = context.WithCancel(ctx)
 	r.ended = make(chan struct{})
 	go func() {
-		err := r.supervisor.Retry(ctx, Label(r.env.Name), func() error { return r.source.Run(ctx) })
+		err := r.supervisor.Retry(ctx, Label(r.env.Name), func() error {
+			recovered := time.AfterFunc(recoveredAfter, func() { r.supervisor.EndOutage(Label(r.env.Name)) })
+			defer recovered.Stop()
+			return r.source.Run(ctx)
+		})
 		if ctx.Err() == nil {
 			r.failure = err
 		}

@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"time"
 
 	"tridentctl/executor/internal/checkpoint"
 	"tridentctl/executor/internal/pipeline"
@@ -34,6 +35,7 @@ type Executor interface {
 // Lag is a spout's unread input.
 type Lag struct {
 	plugins.Backlog
+	Stall   plugins.Stall
 	Endless bool // its last listing said that partitions may be added
 }
 
@@ -47,6 +49,8 @@ type Emitted struct {
 	Reserved bool
 	// Replayed is set if Source has only the partitions that were read, since none were listed.
 	Replayed bool
+	// Took is how long Emit did. Its caller sets it.
+	Took time.Duration
 
 	lent bool // the executor keeps the pieces, and releases them itself
 }
@@ -112,10 +116,15 @@ type opened struct {
 }
 
 func (o *opened) Lag() (Lag, bool) {
-	if measured, ok := o.source.(plugins.Backlogged); ok {
-		return Lag{measured.Backlog(), o.endless}, true
+	measured, ok := o.source.(plugins.Backlogged)
+	if !ok {
+		return Lag{}, false
 	}
-	return Lag{}, false
+	lag := Lag{Backlog: measured.Backlog(), Endless: o.endless}
+	if stalling, ok := measured.(plugins.Stalling); ok {
+		lag.Stall = stalling.Stall()
+	}
+	return lag, true
 }
 
 func (o *opened) Close(error) error {

@@ -29,6 +29,9 @@ func (s *Supervisor) Retry(ctx context.Context, what string, try func() error) e
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
+		if failures == 0 {
+			defer s.EndOutage(what)
+		}
 		pause := s.Backoff.After(failures)
 		s.ReportRetry(what, failures+1, pause, err)
 		select {
@@ -39,8 +42,9 @@ func (s *Supervisor) Retry(ctx context.Context, what string, try func() error) e
 	}
 }
 
-// ReportRetry logs and counts a failure that will be retried.
+// ReportRetry logs and counts a failure that will be retried. Its outage lasts until EndOutage.
 func (s *Supervisor) ReportRetry(what string, attempt int, pause time.Duration, cause error) {
+	s.noteOutage(what, cause)
 	s.onRetry(what, cause)
 	s.Log.Warn(what+" failed; retrying", "attempt", attempt, "in", pause.Round(time.Millisecond), "error", cause.Error())
 }

@@ -33,11 +33,12 @@ type Supervisor struct {
 
 	mu      sync.Mutex
 	failure error
+	outages map[string]Outage
 }
 
 // New returns a supervisor that tells onRetry of each retry. Only the context's values are used.
 func New(ctx context.Context, log *slog.Logger, backoff Backoff, onRetry func(what string, cause error)) *Supervisor {
-	s := &Supervisor{Log: log, Backoff: backoff, onRetry: onRetry, stop: func() {}}
+	s := &Supervisor{Log: log, Backoff: backoff, onRetry: onRetry, stop: func() {}, outages: map[string]Outage{}}
 	s.Grace, s.endGrace = context.WithCancel(context.WithoutCancel(ctx))
 	return s
 }

@@ -23,6 +23,8 @@ type job struct {
 	t   *testing.T
 	dir string
 	log strings.Builder // of the last run
+
+	following *executor.Engine // of the live run
 }
 
 // totals adds up the field n of a spout with the given keys, and answers with the count and the sum.
@@ -99,6 +101,7 @@ func (j *job) expectWarning(want string) {
 func (j *job) live(yaml string) (await func(want string)) {
 	engine, err := j.open(yaml, false)
 	j.must(err)
+	j.following = engine
 	ctx, stop := context.WithCancel(context.Background())
 	done := make(chan error)
 	go func() { done <- engine.Run(ctx) }()
@@ -116,6 +119,16 @@ func (j *job) live(yaml string) (await func(want string)) {
 			} else if time.Since(start) > time.Minute {
 				j.t.Fatalf("got %s, want %s", got, want)
 			}
+		}
+	}
+}
+
+// awaitUnmatched waits until the live run names these paths as those that match nothing.
+func (j *job) awaitUnmatched(want string) {
+	j.t.Helper()
+	for start := time.Now(); j.following.Status().Spouts[0].Unmatched != want; time.Sleep(10 * time.Millisecond) {
+		if time.Since(start) > time.Minute {
+			j.t.Fatalf("the unmatched paths never became %q", want)
 		}
 	}
 }

@@ -119,8 +119,10 @@ func overwrittenMidway(j *job) {
 
 func follow(j *job) {
 	await := j.live(totals("path: s3://lake/follow/*.csv, follow: true"))
+	j.awaitUnmatched("s3://lake/follow/*.csv")
 	j.Put("follow/b.csv", numbers(1, 5))
 	await(upTo(5))
+	j.awaitUnmatched("")
 	j.Put("follow/a.csv", numbers(6, 9))
 	await(upTo(9))
 }

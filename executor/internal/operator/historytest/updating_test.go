@@ -41,10 +41,10 @@ func once(rows []string) (lines []string) {
 
 // emittedBy returns how many tuples the first node with a step of this type gave in the last batch.
 func emittedBy[Step topology.Step](r *rig) int64 {
-	return r.run.Emitted(slices.IndexFunc(r.plan.Groups[0].Nodes, func(n *topology.Node) bool {
+	return r.run.NodeCounts(slices.IndexFunc(r.plan.Groups[0].Nodes, func(n *topology.Node) bool {
 		_, found := n.Step.(Step)
 		return found
-	}))
+	})).Emitted
 }
 
 // differing counts the lines that only one of two sorted lists has.

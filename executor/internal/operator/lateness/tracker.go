@@ -60,7 +60,7 @@ func NewTracker(r *pipeline.Run, n *pipeline.Node, side int, timeline *topology.
 // Count notes tuples that are late, given the frontier before their batch. They would
 // have been in time while it was below deadline.
 func (t *Tracker) Count(tuples int, f eventtime.Frontier, deadline int64) {
-	t.instance.Counts.Late += int64(tuples)
+	t.run.CountLate(t.node, tuples)
 	t.late.add(shortfallOf(f, tuples, deadline))
 }
 

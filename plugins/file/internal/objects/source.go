@@ -188,3 +188,13 @@ func (s *source) Backlog() (backlog plugins.Backlog) {
 	}
 	return backlog
 }
+
+// Stall implements plugins.Stalling.
+func (s *source) Stall() (stall plugins.Stall) {
+	if objects, sound := s.known(); s.follow && sound && len(objects) == 0 {
+		for _, p := range s.patterns {
+			stall.Unmatched = append(stall.Unmatched, p.String())
+		}
+	}
+	return stall
+}

@@ -172,3 +172,13 @@ func (s *source) Close() error {
 	}
 	return s.watcher.Close()
 }
+
+// Stall implements plugins.Stalling.
+func (s *source) Stall() (stall plugins.Stall) {
+	if s.follow && s.scans > 0 && len(s.files) == 0 && s.measured.bytes == 0 {
+		for _, p := range s.patterns {
+			stall.Unmatched = append(stall.Unmatched, p.Locate(p.Text).Path)
+		}
+	}
+	return stall
+}
