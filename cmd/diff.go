@@ -20,7 +20,7 @@ func (a *app) diffCommand() *cobra.Command {
 		Use:   "diff FILE",
 		Short: "Show what a run of an edited topology would keep, lose or refuse",
 		Long: "Compare a topology with the one that wrote its store, and fail if `run` would refuse it. " +
-			"This changes nothing, works beside a live run, and opens no spout or sink.",
+			"This changes nothing, works beside a live run, and connects to no server but that of a replica.",
 		Example: `  tridentctl diff topology.yaml
   tridentctl diff topology.yaml --replica s3://backups/orders -o json`,
 		Args:              expect,

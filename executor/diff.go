@@ -34,7 +34,7 @@ const (
 var errPartial = errors.New("the topology has unset variables")
 
 // Diff says what Open would make of a state folder, which a run may be holding, and changes nothing. It
-// opens no spout or sink. If the folder holds nothing, all is new. Budget is in bytes.
+// connects to no server. If the folder holds nothing, all is new. Budget is in bytes.
 func Diff(ctx context.Context, plan *topology.Plan, stateDir string, budget int64) (changes []Change, err error) {
 	if plan.Partial {
 		return nil, errPartial
@@ -49,8 +49,8 @@ func Diff(ctx context.Context, plan *topology.Plan, stateDir string, budget int6
 		} else if err != nil {
 			return err
 		}
-		changes = edit.Diff(plan, limit.FitBatches(plan), groups, tables, log)
-		return nil
+		changes = edit.Diff(ctx, plan, limit.FitBatches(plan), groups, tables, log)
+		return ctx.Err()
 	})
 	return changes, errors.Join(err, tables.Close(false))
 }

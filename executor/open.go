@@ -48,7 +48,7 @@ func (e *Engine) open(ctx context.Context) (err error) {
 	}
 	e.addSinks()
 	settings := e.budget.FitBatches(e.plan)
-	if err := edit.Check(e.plan, settings, groups, e.catalog, e.log, e.options.Log); err != nil {
+	if err := edit.Check(ctx, e.plan, settings, groups, e.catalog, e.log, e.options.Log); err != nil {
 		return err
 	}
 	if err := e.catalog.Restore(); err != nil {

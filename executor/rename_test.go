@@ -31,13 +31,6 @@ streams:
 	return strings.ReplaceAll(regexp.MustCompile(` <(\w+)>`).ReplaceAllString(yaml, key), "@", suffix)
 }
 
-func (r *rig) diff(yaml string) (changes []Change) {
-	r.t.Helper()
-	changes, err := Diff(r.t.Context(), r.plan(yaml), r.options.StateDir, UnboundedMemory)
-	r.must(err)
-	return changes
-}
-
 func TestRenamesKeepEverything(t *testing.T) {
 	inBothBudgets(t, func(t *testing.T, memory int64) {
 		r := newRig(t)

@@ -60,7 +60,7 @@ func aDeliveryArrivesOnce(t *testing.T, d *database) {
 	d.want("SELECT * FROM t ORDER BY id", "10", "20", "30")
 }
 
-// The old sink's last delivery has arrived, but the store is from before it knew that.
+// The backup has a delivery pending that has in fact arrived, as after a kill.
 func aRenameRepeatsNothing(t *testing.T, d *database) {
 	job := d.job("id: int", "table: t")
 	job.Write("1.in", lines(`{"id":1}`))

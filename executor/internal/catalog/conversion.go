@@ -99,11 +99,11 @@ func (c *Catalog) earlierLayout(t *Table, signature string) (*state.Layout, []to
 func (c *Catalog) planConversion(t *Table, metadata *checkpoint.Metadata) (_ *Conversion, isPossible bool) {
 	signature := metadata.Signature(t.Key).Text
 	isSame := signature == t.Signature
-	if isSame && c.Aggregates(t) == "" {
+	if aggregates := c.Aggregates(t); isSame && (aggregates == "" || aggregates == metadata.Signature(AggregatesPrefix+t.Key).Text) {
 		return nil, true
 	}
 	earlier, stored := c.earlierLayout(t, signature)
-	if earlier == nil {
+	if earlier == nil || isSame && len(stored) != len(t.layout.Values) { // a field's name may look like two
 		return nil, isSame
 	}
 	if t.feeder() != t.Node {
@@ -203,6 +203,7 @@ func (c *Catalog) convert() error {
 		if t.Conversion == nil {
 			continue
 		}
+		c.logger.Info("rewriting " + t.Name + " for its new aggregates; this is safe to interrupt")
 		rewrites[t.Key] = t.layout.RewriteFrom(t.Conversion.earlier, t.Conversion.sources)
 		signatures = append(signatures, checkpoint.SignatureSection(t.Name, checkpoint.Signature{Text: t.Signature, InUse: stored[t.Name].InUse}))
 		if aggregates := c.Aggregates(t); aggregates != "" {

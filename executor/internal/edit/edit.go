@@ -4,6 +4,7 @@
 package edit
 
 import (
+	"context"
 	"fmt"
 	"log/slog"
 	"slices"
@@ -51,12 +52,17 @@ type checker struct {
 	nodes    map[topology.ID][]*topology.Node // of each declaration, in groups that commit
 	groupOf  map[topology.ID]*Group
 	refusals []error
+
+	losesValues bool // a conversion drops some
 }
 
 // Check comes after recovery, and before the first batch. It takes the batch settings that
 // the run will use, which a memory budget may have made smaller than those of the plan.
-func Check(plan *topology.Plan, batches topology.BatchSettings, groups []*Group, tables *catalog.Catalog, log *checkpoint.Log, logger *slog.Logger) error {
+func Check(ctx context.Context, plan *topology.Plan, batches topology.BatchSettings, groups []*Group, tables *catalog.Catalog, log *checkpoint.Log, logger *slog.Logger) error {
 	c := compare(plan, batches, groups, tables, log)
+	if c.losesValues { // Undoing the edit would not bring them back, so this cannot wait for the spouts to be opened.
+		c.askSpouts(ctx)
+	}
 	if len(c.refusals) > 0 {
 		return c.refusals[0]
 	}
@@ -73,8 +79,10 @@ func Check(plan *topology.Plan, batches topology.BatchSettings, groups []*Group,
 }
 
 // Diff returns what Check would find, and stores nothing.
-func Diff(plan *topology.Plan, batches topology.BatchSettings, groups []*Group, tables *catalog.Catalog, log *checkpoint.Log) (changes []Change) {
-	for _, change := range compare(plan, batches, groups, tables, log).changes {
+func Diff(ctx context.Context, plan *topology.Plan, batches topology.BatchSettings, groups []*Group, tables *catalog.Catalog, log *checkpoint.Log) (changes []Change) {
+	c := compare(plan, batches, groups, tables, log)
+	c.askSpouts(ctx)
+	for _, change := range c.changes {
 		changes = append(changes, *change)
 	}
 	return changes
@@ -99,6 +107,7 @@ func compare(plan *topology.Plan, batches topology.BatchSettings, groups []*Grou
 	}
 	c.refuseRemovedSinks()
 	c.refuseDisplaced()
+	c.askSinks()
 	c.warnOfTables()
 	c.warnOfNewNames()
 	return c

@@ -126,6 +126,7 @@ func (c *checker) warnOfEdits(t *catalog.Table) {
 			c.warnf(id, "%s starts empty in %s, and so leaves out the input that earlier runs have read; accept that, or %s", quoted(conversion.Added), id, remedy)
 		}
 		if len(conversion.Dropped) > 0 {
+			c.losesValues = true
 			c.warnf(id, "%s loses its stored values of %s, which undoing the edit will not bring back once it has run", id, strings.Join(conversion.Dropped, ", "))
 		}
 	}

@@ -64,7 +64,8 @@ func TestEveryDeclaredOptionHasValues(t *testing.T) {
 	var declared []string
 	for _, option := range slices.Concat(file.Spout.Options, language.Shared[topology.SpoutSection]) {
 		// These files hold no change events. The script debezium.txtar changes the envelope's options.
-		if !slices.ContainsFunc(format.EnvelopeOptions, func(f config.Field) bool { return f.Name == option.Name }) {
+		// A rename is no change of an option, and has tests of its own.
+		if option.Name != "was" && !slices.ContainsFunc(format.EnvelopeOptions, func(f config.Field) bool { return f.Name == option.Name }) {
 			declared = append(declared, option.Name)
 		}
 	}

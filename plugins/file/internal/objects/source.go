@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -158,9 +159,26 @@ func (s *source) partitionAt(id string, positions map[string]plugins.Position) (
 	return part, nil
 }
 
+// CheckEdit implements plugins.CheckingSpout.
+func (s *spout) CheckEdit(_ context.Context, _ plugins.SpoutEnv, positions map[string]plugins.Position) error {
+	checked := map[string]bool{"": true, s.Stored: true}
+	for _, id := range slices.Sorted(maps.Keys(positions)) {
+		at, err := decodePosition(id, positions[id])
+		// An object that is gone is not checked by a run either.
+		if err != nil || s.acceptsChanges || checked[at.settings] || at.MissingSince != 0 {
+			continue
+		}
+		if err := s.checkChange(at.settings); err != nil {
+			return fmt.Errorf("%s %w", id, err)
+		}
+		checked[at.settings] = true
+	}
+	return nil
+}
+
 // checkChange refuses options that might have given other rows from what has been read.
 // Finding out, as is done for local files, would mean fetching it all again.
-func (s *source) checkChange(stored string) error {
+func (s *spout) checkChange(stored string) error {
 	old, err := settings.Decode(stored, s.Keys)
 	if err != nil {
 		return fmt.Errorf("cannot be read on: %w", err)

@@ -50,6 +50,19 @@ func (s *appendSink) Open(_ context.Context, env plugins.SinkEnv) (plugins.SinkW
 	return a, nil
 }
 
+// CheckEdit implements plugins.CheckingSink.
+func (s *appendSink) CheckEdit(stored []byte) error {
+	last, err := decodeReceipt(stored)
+	if err == nil && last.name == s.name && s.hasOtherHeadings(last) {
+		return s.refuse(conflictHeadings, last.end.Offset)
+	}
+	return err
+}
+
+func (d destination) hasOtherHeadings(last receipt) bool {
+	return last.end.Offset > 0 && last.header != xxh3.Hash(d.output.Header())
+}
+
 func (a *appender) open(last receipt, isReplicated bool) (err error) {
 	if _, err := os.Stat(a.path); last.name == a.name && disk.IsAbsent(err) {
 		return a.refuse(conflictMissing, last.end.Offset)
@@ -78,7 +91,7 @@ func (a *appender) recover(last receipt, env plugins.SinkEnv) (err error) {
 	switch {
 	case err != nil:
 		return err
-	case continues && last.end.Offset > 0 && last.header != xxh3.Hash(header):
+	case continues && a.hasOtherHeadings(last):
 		return a.refuse(conflictHeadings, last.end.Offset)
 	case !continues && last.name == a.name:
 		return a.refuse(conflictChanged, last.end.Offset)

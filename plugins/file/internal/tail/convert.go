@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"tridentctl/plugins"
 	"tridentctl/plugins/file/internal/content"
 	"tridentctl/plugins/file/internal/position"
 	"tridentctl/plugins/file/internal/settings"
@@ -129,12 +130,33 @@ func (s *source) checkTuples(ctx context.Context, f *file, old *settings.Setting
 	return s.refuseChange(f, old, "that part would now give other values")
 }
 
+// changeRefusal is the error for changed options that would have given other tuples.
+type changeRefusal struct{ error }
+
+// CheckEdit implements plugins.CheckingSpout. Other errors are left to the run, since they may be this machine's alone.
+func (s *spout) CheckEdit(ctx context.Context, env plugins.SpoutEnv, positions map[string]plugins.Position) error {
+	source := newSource(s, env, systemClock{})
+	defer source.Close() //nolint:errcheck // only read
+	if err := source.resume(positions); err != nil {
+		return err
+	}
+	for _, part := range source.partitions {
+		if part.at.Settings != "" && part.at.Settings != s.Stored {
+			if refusal, isRefused := errors.AsType[changeRefusal](source.update(ctx)); isRefused {
+				return refusal
+			}
+			break
+		}
+	}
+	return nil
+}
+
 func (s *source) refuseChange(f *file, old *settings.Settings, effect string) error {
-	return fmt.Errorf("%s was read while %s; %s. Either:\n"+
+	return changeRefusal{fmt.Errorf("%s was read while %s; %s. Either:\n"+
 		"  - undo the change\n"+
 		"  - set `on_change: continue` on the spout for one run, to keep the results so far and apply the change to new input only\n"+
 		"  - run `tridentctl state reset` to read all input again; what came from input that is gone is then lost",
-		f.Path, s.DescribeChange(old), effect)
+		f.Path, s.DescribeChange(old), effect)}
 }
 
 // likelyEncodings are tried for a position of version 1 that does not match its file.
