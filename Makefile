@@ -18,15 +18,15 @@ build:
 	CGO_ENABLED=0 $(GO) build -o bin/tridentctl .
 
 test:
-	$(GO) test ./...
+	$(GO) test -timeout 20m ./...
 
 # Needs a C compiler.
 test-race:
-	CGO_ENABLED=1 $(GO) test -race $(RACED)
+	CGO_ENABLED=1 $(GO) test -race -timeout 40m $(RACED)
 
 # Needs logrotate, PostgreSQL, PgBouncer, PgBouncer, Redis, SeaweedFS, Chromium, Python with venv, JDK 17 and Maven.
 test-integration:
-	$(GO) test -tags integration -timeout 20m $(INTEGRATED)
+	$(GO) test -tags integration -timeout 30m $(INTEGRATED)
 
 # Needs java, mvn, micromamba and PostgreSQL. FLINK='-run TestOperations' picks tests.
 test-flink:

@@ -65,9 +65,8 @@ func TestASinkThatCannotBeOpenedCountsAsStuck(t *testing.T) {
 	})
 	e, stop := r.start(totalling("{type: sequence}"))
 	r.eventually("a retry", func() bool { return e.Summary().Retries > 0 })
-	if e.Status().Groups[0].WaitingSince.IsZero() {
-		t.Error("the group passes for idle")
-	}
+	// The group has a goroutine of its own, which may start after the sink's first failure.
+	r.eventually("the group to count as waiting", func() bool { return !e.Status().Groups[0].WaitingSince.IsZero() })
 	r.must(stop())
 }
 

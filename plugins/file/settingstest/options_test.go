@@ -36,7 +36,6 @@ var values = map[string][]string{
 	"short_rows":       {unset, "pad"},
 	"nil_values":       {unset, "[N/A]", "['1']"},
 	"invalid_utf8":     {unset, "replace"},
-	"missing_columns":  {unset, "nil"},
 	"multiline":        {unset, `'^\w'`},
 	"decimal":          {unset, `"."`, `","`},
 	"thousands":        {unset, `"."`, `" "`},
@@ -65,7 +64,8 @@ func TestEveryDeclaredOptionHasValues(t *testing.T) {
 	for _, option := range slices.Concat(file.Spout.Options, language.Shared[topology.SpoutSection]) {
 		// These files hold no change events. The script debezium.txtar changes the envelope's options.
 		// A rename is no change of an option, and has tests of its own.
-		if option.Name != "was" && !slices.ContainsFunc(format.EnvelopeOptions, func(f config.Field) bool { return f.Name == option.Name }) {
+		// Only Parquet has missing_columns, and these files are text.
+		if option.Name != "was" && option.Name != "missing_columns" && !slices.ContainsFunc(format.EnvelopeOptions, func(f config.Field) bool { return f.Name == option.Name }) {
 			declared = append(declared, option.Name)
 		}
 	}
