@@ -9,6 +9,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"tridentctl/executor/internal/supervise"
 	"tridentctl/plugins"
 	"tridentctl/plugins/config"
 	"tridentctl/plugins/tuple"
@@ -106,4 +107,31 @@ func TestAnOutageLastsUntilItsWorkSucceeds(t *testing.T) {
 		c.down.Store(false)
 		r.eventually("its end", func() bool { return len(e.Status().Outages) == 0 })
 	}
+}
+
+func TestARichSpoutsOutageEndsOnceItKeepsRunning(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t)
+		var down atomic.Bool
+		down.Store(true)
+		r.options.StateDir, r.options.backoff = "", supervise.DefaultBackoff
+		r.spout("pusher", &pusher{run: func(ctx context.Context) error {
+			if down.Load() {
+				return errOutage
+			}
+			return untilStopped(ctx)
+		}})
+		r.tray("tray")
+		e, stop := r.start(totalling("{type: pusher}"))
+		time.Sleep(time.Minute)
+		if outages := e.Status().Outages; len(outages) != 1 || time.Since(outages[0].Since) != time.Minute {
+			t.Errorf("while it is down: %v", outages)
+		}
+		down.Store(false)
+		time.Sleep(time.Minute)
+		if outages := e.Status().Outages; len(outages) > 0 {
+			t.Errorf("while it runs: %v", outages)
+		}
+		r.must(stop())
+	})
 }
