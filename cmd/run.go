@@ -174,7 +174,7 @@ func (r *run) drive(ctx context.Context, engine *executor.Engine) error {
 	err = r.runWithProgress(ctx, engine)
 	if err == nil && !r.drain && ctx.Err() == nil {
 		r.log.Info("the input has ended; still serving until interrupted")
-		<-ctx.Done()
+		err = engine.AwaitTakeover(ctx)
 	}
 	// The engine has stopped first, so every waiting ingest has its answer to send.
 	return errors.Join(err, front.Shutdown(), <-served)

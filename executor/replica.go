@@ -83,6 +83,16 @@ func (e *Engine) joinReplica(ctx context.Context) (_ store.Replica, err error) {
 	return e.replica, nil
 }
 
+// AwaitTakeover is for a run that goes on serving after its input has ended. It returns an error
+// that wraps ErrReplaced once another run has taken over, or nil if the context ends first.
+func (e *Engine) AwaitTakeover(ctx context.Context) error {
+	if e.replica == nil {
+		<-ctx.Done()
+		return nil
+	}
+	return e.replica.AwaitTakeover(ctx)
+}
+
 // stopRetryingWith makes the run give up on a replica that is out of reach once a context ends.
 func (e *Engine) stopRetryingWith(ctx context.Context) (cancel func() bool) {
 	return context.AfterFunc(ctx, func() {

@@ -25,10 +25,10 @@ func explain(operation string, u URL, err error) error {
 	if err == nil {
 		return nil
 	}
-	return &fs.PathError{Op: operation, Path: u.String(), Err: classify(err)}
+	return &fs.PathError{Op: operation, Path: u.String(), Err: classify(operation, err)}
 }
 
-func classify(err error) error {
+func classify(operation string, err error) error {
 	status, cause := 0, err
 	if response, found := errors.AsType[*smithyhttp.ResponseError](err); found && response.Response != nil && response.Response.Response != nil {
 		status, cause = response.HTTPStatusCode(), response.Err
@@ -48,6 +48,8 @@ func classify(err error) error {
 		return ErrChanged
 	case status == http.StatusMovedPermanently:
 		return fmt.Errorf("%w; the bucket is in another region, so set AWS_REGION", cause)
+	case status == http.StatusForbidden && (operation == "read" || operation == "stat"):
+		return fmt.Errorf("%w; check the AWS credentials, and what they are allowed to do (without s3:ListBucket, this is also the answer for an object that is absent)", cause)
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
 		return fmt.Errorf("%w; check the AWS credentials, and what they are allowed to do", cause)
 	case status >= http.StatusInternalServerError && status != http.StatusNotImplemented,

@@ -85,8 +85,7 @@ func (d *download) fetchPiece(ctx context.Context, p piece, file vfs.File, offse
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	sum, err := checksumOf(io.NewSectionReader(file, offset, p.Length))
-	if err == nil && sum == p.Checksum {
+	if p.isIn(file, offset) {
 		return nil
 	}
 	hash := crc32.New(castagnoli)
@@ -97,6 +96,36 @@ func (d *download) fetchPiece(ctx context.Context, p piece, file vfs.File, offse
 		return fmt.Errorf("%s/%s fails its checksum", piecesFolder, p.name())
 	}
 	return nil
+}
+
+func (p piece) isIn(file io.ReaderAt, offset int64) bool {
+	sum, err := checksumOf(io.NewSectionReader(file, offset, p.Length))
+	return err == nil && sum == p.Checksum
+}
+
+// hasSameLog reports whether those of a head's log segments that the folder has start with the head's bytes.
+func (d *download) hasSameLog(h *head) (bool, error) {
+	image, err := h.image()
+	if err != nil {
+		return false, err
+	}
+	for _, f := range image.Files {
+		if !d.to.Has(f) || d.to.IsWhole(f) {
+			continue
+		}
+		file, err := d.to.Open(f)
+		if err != nil {
+			return false, err
+		}
+		var offset int64
+		for _, p := range h.Files[f.Key] {
+			if !p.isIn(file, offset) {
+				return false, nil
+			}
+			offset += p.Length
+		}
+	}
+	return true, nil
 }
 
 // checksumOf fails if the content ends early.
@@ -113,7 +142,7 @@ func (d *download) reachLatest(ctx context.Context, h *head) (*head, error) {
 		if !errors.Is(err, fs.ErrNotExist) {
 			return h, err
 		}
-		next, readErr := readHead(ctx, d.from)
+		next, readErr := readHeadAfter(ctx, d.from, h)
 		if readErr != nil {
 			return nil, readErr
 		}

@@ -4,11 +4,14 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"hash/crc32"
+	"io/fs"
 	"time"
 
 	"tridentctl/executor/internal/store"
+	"tridentctl/plugins"
 )
 
 const (
@@ -37,7 +40,7 @@ type head struct {
 
 // lease says which run may write.
 type lease struct {
-	Folder   string        `json:"folder"` // as in its link
+	Folder   string        `json:"folder"` // the id in its link, and its path
 	Holder   string        `json:"holder"` // for messages
 	Duration time.Duration `json:"duration"`
 	Renewed  time.Time     `json:"renewed"` // by the holder's clock
@@ -105,6 +108,26 @@ func readHead(ctx context.Context, from objects) (*head, error) {
 	}
 	h.version = version
 	return h, nil
+}
+
+// errHeadMissing is what a folder that is not mounted looks like.
+var errHeadMissing = plugins.Temporary(fmt.Errorf("its %s is missing", headName))
+
+// readHeadAfter is readHead for one who has seen a head, which may be empty. A replica that
+// was there and cannot be read now is out of reach, and must not be taken for a new one.
+func readHeadAfter(ctx context.Context, from objects, seen *head) (*head, error) {
+	h, err := readHead(ctx, from)
+	switch {
+	case seen.version == "":
+	case errors.As(err, new(*fs.PathError)):
+		return nil, plugins.Temporary(err)
+	case err != nil:
+	case h.version == "":
+		return nil, errHeadMissing
+	case h.Replica != seen.Replica:
+		return nil, errors.New("another replica has taken its place")
+	}
+	return h, err
 }
 
 // image returns the store that the head lists, which has no files if there is none.

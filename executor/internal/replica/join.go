@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"time"
 
 	"tridentctl/executor/internal/store"
@@ -38,6 +39,7 @@ type joining struct {
 	restorer *store.Restorer
 	download *download
 	local    localStore
+	folder   string // as in a lease
 }
 
 // Join takes the lease, and leaves the state folder with all that the replica has. The caller
@@ -61,6 +63,11 @@ func Join(ctx context.Context, config Config) (_ *Writer, err error) {
 		return nil, err
 	}
 	j.local.link.Folder = cmp.Or(j.local.link.Folder, rand.Text())
+	path, err := filepath.Abs(j.StateDir)
+	if err != nil {
+		return nil, err
+	}
+	j.folder = j.local.link.Folder + " " + path // A copy of the folder has the same id, and another lock.
 	w, err := j.takeLease(ctx)
 	if err != nil {
 		return nil, describe(j.URL, err)
@@ -75,17 +82,17 @@ func Join(ctx context.Context, config Config) (_ *Writer, err error) {
 
 // takeLease waits until nobody holds the lease, and takes it.
 func (j *joining) takeLease(ctx context.Context) (*Writer, error) {
-	var seen *head
+	seen := new(head)
 	var expires time.Time
 	for {
-		h, wasOutOfReach, err := j.look(ctx)
+		h, wasOutOfReach, err := j.look(ctx, seen)
 		if err != nil {
 			return nil, err
 		}
-		isHeld := h.Lease != nil && h.Lease.Folder != j.local.link.Folder
+		isHeld := h.Lease != nil && h.Lease.Folder != j.folder
 		switch {
 		case !isHeld:
-		case seen == nil:
+		case seen.version == "":
 			// Only here is the holder's clock trusted. If it is wrong, fencing still keeps the result right.
 			expires = time.Now().Add(min(j.silence(h), time.Until(h.Lease.Renewed)+j.silence(h)))
 			j.announce(h, expires)
@@ -112,11 +119,11 @@ func (j *joining) takeLease(ctx context.Context) (*Writer, error) {
 }
 
 // look reads the head, and refuses one that does not go with the folder.
-func (j *joining) look(ctx context.Context) (h *head, wasOutOfReach bool, err error) {
+func (j *joining) look(ctx context.Context, seen *head) (h *head, wasOutOfReach bool, err error) {
 	attempts := 0
 	err = j.retry(ctx, func() (err error) {
 		attempts++
-		h, err = readHead(ctx, j.objects)
+		h, err = readHeadAfter(ctx, j.objects, seen)
 		return err
 	})
 	if err == nil {
@@ -125,8 +132,8 @@ func (j *joining) look(ctx context.Context) (h *head, wasOutOfReach bool, err er
 	return h, attempts > 1, err
 }
 
-func (j *joining) retry(ctx context.Context, try func() error) error {
-	return j.Supervisor.Retry(ctx, "replica "+j.URL, try)
+func (c Config) retry(ctx context.Context, try func() error) error {
+	return c.Supervisor.Retry(ctx, "replica "+c.URL, try)
 }
 
 // silence is how long a head must stay the same for its lease to be over. A standby may have
@@ -179,13 +186,13 @@ func (j *joining) claim(ctx context.Context, h *head) (*Writer, error) {
 	host, _ := os.Hostname() // It is only for messages.
 	claimed := *h
 	claimed.Format, claimed.Replica, claimed.Epoch = formatVersion, cmp.Or(h.Replica, rand.Text()), h.Epoch+1
-	claimed.Lease = &lease{Folder: j.local.link.Folder, Holder: fmt.Sprintf("process %d on %s", os.Getpid(), host), Duration: j.Lease}
+	claimed.Lease = &lease{Folder: j.folder, Holder: fmt.Sprintf("process %d on %s", os.Getpid(), host), Duration: j.Lease}
 	claimed.stamp()
 	w := newWriter(j.Config, j.objects)
-	if err := j.retry(ctx, func() error { return w.start(ctx, claimed) }); err != nil {
+	if err := w.start(ctx, claimed); err != nil {
 		return nil, err
 	}
-	if h.Lease != nil && h.Lease.Folder != j.local.link.Folder {
+	if h.Lease != nil && h.Lease.Folder != j.folder {
 		j.Supervisor.Log.Warn(fmt.Sprintf("took over from %s, which had gone silent", h.Lease.Holder))
 	}
 	return w, nil
@@ -194,11 +201,29 @@ func (j *joining) claim(ctx context.Context, h *head) (*Writer, error) {
 // catchUp restores the folder if it is behind, and links it to the lease.
 func (j *joining) catchUp(ctx context.Context, w *Writer) error {
 	h := w.current()
+	if err := j.checkLog(&h); err != nil {
+		return describe(j.URL, err)
+	}
 	if j.local.err != nil && h.Manifest != nil && !j.Standby {
 		j.Supervisor.Log.Info("restoring the state folder from " + j.URL)
+	} else if h.WrittenIn == 0 && j.local.link.URL == j.URL && j.local.link.Replica != h.Replica {
+		j.Supervisor.Log.Warn("the replica that this state folder had at " + j.URL + " is gone, so a new one is made there")
 	}
 	if err := j.restore(ctx, &h); err != nil {
 		return describe(j.URL, err)
 	}
 	return link{URL: j.URL, Replica: h.Replica, Folder: j.local.link.Folder, Base: h.WrittenIn, Epoch: h.Epoch}.write(j.FS, j.StateDir)
+}
+
+// checkLog counts a folder as unreadable if it seems current, but its log is not the replica's. The
+// store would take damage in the last commits for a write that a crash cut short, and drop them.
+func (j *joining) checkLog(h *head) error {
+	if isCurrent, err := j.local.isCurrent(h); !isCurrent || err != nil {
+		return err
+	}
+	isSame, err := j.download.hasSameLog(h)
+	if err == nil && !isSame {
+		j.local.err = j.local.refuse("the folder's log is damaged, or is from a backup")
+	}
+	return err
 }

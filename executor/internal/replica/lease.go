@@ -7,14 +7,16 @@ import (
 	"fmt"
 	"sync"
 	"time"
-
-	"tridentctl/plugins"
 )
 
 const (
 	renewalsPerLease = 4
 	// lastAttempts is how often a request is made once the run is stopping.
 	lastAttempts = 3
+	// After mostSlowRenewals in a row it is the replica that is slow, and not the run that was paused.
+	mostSlowRenewals = 3
+	// unusedVersion has the form of an ETag.
+	unusedVersion = "00000000000000000000000000000000"
 )
 
 // ErrReplaced is wrapped by the error of a run that has lost its lease.
@@ -50,15 +52,25 @@ func newWriter(config Config, objects objects) *Writer {
 
 // start writes the first head of an epoch, and keeps its lease from then on.
 func (w *Writer) start(ctx context.Context, claimed head) error {
-	if err := w.swap(ctx, claimed); err != nil {
+	if err := w.config.retry(ctx, func() error { return w.swap(ctx, claimed) }); err != nil {
 		return err
 	}
-	// The old version must be refused now, or nothing would stop two runs from writing.
-	_, err := w.objects.swapHead(ctx, claimed.version, claimed.encode())
-	if err == nil {
-		return errors.New("its server ignores conditional writes, which are needed to keep a second run out")
-	} else if !errors.Is(err, errHeadChanged) {
-		return err
+	// The old version must be refused now, or nothing would stop two runs from writing. A first
+	// head has another condition than later ones, and a server may know only one of the two.
+	stale := []string{claimed.version}
+	if claimed.version == "" {
+		stale = append(stale, unusedVersion)
+	}
+	for _, version := range stale {
+		err := w.config.retry(ctx, func() error {
+			_, err := w.objects.swapHead(ctx, version, claimed.encode())
+			return err
+		})
+		if err == nil {
+			return errors.New("its server ignores conditional writes, which are needed to keep a second run out")
+		} else if !errors.Is(err, errHeadChanged) {
+			return err
+		}
 	}
 	w.pieces.init(claimed)
 	w.background.Go(w.renewLease)
@@ -88,7 +100,7 @@ func (w *Writer) swap(ctx context.Context, h head) error {
 		found, version, err = w.objects.readHead(ctx)
 		switch {
 		case err == nil && version == "":
-			err = plugins.Temporary(fmt.Errorf("its %s is missing", headName))
+			err = errHeadMissing
 		case err == nil && !bytes.Equal(found, data):
 			err = errHeadChanged
 		}
@@ -136,7 +148,10 @@ func (l *lease) age() time.Duration {
 func (w *Writer) renewAfter(age time.Duration) error {
 	isDue := func(h *head) bool { return h.Lease != nil && h.Lease.age() >= age }
 	// A write that was held up renews the lease only as of when it began.
-	for h := w.current(); isDue(&h); h = w.current() {
+	for range mostSlowRenewals {
+		if h := w.current(); !isDue(&h) {
+			break
+		}
 		if err := w.changeHead(isDue); err != nil {
 			return err
 		}
@@ -190,6 +205,16 @@ func (w *Writer) retry(request func(context.Context) error) error {
 		case <-time.After(pause):
 		case <-w.retriesStopped:
 		}
+	}
+}
+
+// AwaitTakeover returns an error once the run is known to be replaced, or nil if ctx ends first.
+func (w *Writer) AwaitTakeover(ctx context.Context) error {
+	select {
+	case <-w.held.Done():
+		return context.Cause(w.held)
+	case <-ctx.Done():
+		return nil
 	}
 }
 

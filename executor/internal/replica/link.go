@@ -21,7 +21,7 @@ const (
 type link struct {
 	URL     string `json:"url"` // for messages
 	Replica string `json:"replica"`
-	// Folder is random. A run has its folder's lock, so a lease in this name is a dead run's.
+	// Folder is random. A run has its folder's lock, so a lease in this name and path is a dead run's.
 	Folder string `json:"folder"`
 	// The store here goes on from what the replica had from epoch Base, under the lease of Epoch.
 	Base  uint64 `json:"base"`
@@ -114,6 +114,9 @@ func (s localStore) isCurrent(h *head) (bool, error) {
 	replicated, err := h.image()
 	if err != nil {
 		return false, err
+	}
+	if h.WrittenIn <= s.link.Epoch && h.Manifest != nil && replicated.ID != s.image.ID {
+		return false, s.refuse("the folder holds another store than it did, as after a `state reset` without --replica")
 	}
 	end := s.image.End()
 	if !isAttached {

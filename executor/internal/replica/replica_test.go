@@ -282,16 +282,6 @@ func TestAWriteWhoseAnswerIsLostIsNotATakeover(t *testing.T) {
 	s.start("b").expect(t, numbered(5)...)
 }
 
-func TestAServerWithoutConditionalWritesIsRefused(t *testing.T) {
-	s := bucketSite(t)
-	s.service.SetFault(func(_ http.ResponseWriter, r *http.Request) bool {
-		r.Header.Del("If-Match")
-		r.Header.Del("If-None-Match")
-		return false
-	})
-	expectError(t, s.newRun("a").open(t.Context()), "ignores conditional writes")
-}
-
 func TestDamageIsNamed(t *testing.T) {
 	for want, c := range map[string]struct {
 		files  string

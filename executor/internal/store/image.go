@@ -35,6 +35,7 @@ func (p Position) Compare(other Position) int {
 
 // Image is a whole store as of one commit.
 type Image struct {
+	ID       string // as Store.ID gives it
 	Manifest []byte
 	Files    []File // the sorted files, and then the snapshot and the log in order
 }
@@ -54,7 +55,7 @@ func (m manifest) image(open []*openFile) Image {
 	for _, f := range open {
 		contents[f.name()] = f.file
 	}
-	image := Image{Manifest: m.encode()}
+	image := Image{ID: m.idText(), Manifest: m.encode()}
 	for _, e := range m.entries() {
 		image.Files = append(image.Files, e.asFile(contents[e.name()]))
 	}

@@ -60,9 +60,12 @@ func (r *Restorer) list(image Image) {
 	}
 }
 
+// Has reports whether the folder has some of a file.
+func (r *Restorer) Has(f File) bool { return r.listed[f.Key] }
+
 // IsWhole reports whether the folder has a file that is known to be the same. That cannot be
 // told of a log segment, whose end two runs may have written differently.
-func (r *Restorer) IsWhole(f File) bool { return r.listed[f.Key] && f.entry.kind != logFile }
+func (r *Restorer) IsWhole(f File) bool { return r.Has(f) && f.entry.kind != logFile }
 
 // Open returns the place for a file of an image, with whatever the folder has of it.
 // The Restorer closes it.
