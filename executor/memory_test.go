@@ -56,3 +56,33 @@ streams:
 		r.must(r.stop())
 	}
 }
+
+// A window on disk gives out what has closed over several batches, which all come after the input has.
+func TestAGroupThatQueriesAStateWaitsForAllTheOutputOfAWindow(t *testing.T) {
+	const keys = 20_000
+	r := newRig(t)
+	r.options.Memory = 1 << 20
+	source := endlessShelf(map[string][]int64{"p": append(upTo(1, keys), 10*keys)})
+	r.spout("numbers", source)
+	r.spout("once", newShelf(map[string][]int64{"p": {0}}))
+	out := r.tray("tray")
+	r.start(`
+batch: {interval: 0s}
+spouts: {in: {type: numbers, batch_size: 5000}, ask: {type: once}}
+states: {closed: {}}
+sinks: {out: {type: tray}}
+streams:
+  count:
+    from: in
+    operations:
+      - each: {at: 'parse_time(n > 100000 ? 3600 : 0, "unix")'}
+      - watermark: {field: at, delay: 0s}
+      - group_by: [n]
+      - window: {tumbling: 1m, time: at, aggregate: {rows: count()}}
+      - project: [rows]
+      - persistent_aggregate: {state: closed, aggregate: {windows: count()}}
+  read: {from: ask, operations: [state_query: closed, project: [windows], sink: out]}
+`)
+	r.eventually("the answer", func() bool { return len(out.rows()) > 0 })
+	r.wantRows(out.rows(), rowsOf(keys))
+}
