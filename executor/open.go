@@ -99,7 +99,7 @@ func (e *Engine) recoverLog(ctx context.Context) (err error) {
 func (e *Engine) addSinks() {
 	config := sink.Config{
 		Plan: e.plan, Log: e.log, Supervisor: e.supervisor, Stdout: e.options.Stdout, Ephemeral: e.options.StateDir == "",
-		Replicated: e.replica != nil, BufferBytes: e.budget.BufferBytes(), Rejected: e.metrics.rejectedBySink, Compact: e.catalog.CompactIfDue,
+		Confirm: e.confirmer(), BufferBytes: e.budget.BufferBytes(), Rejected: e.metrics.rejectedBySink, Compact: e.catalog.CompactIfDue,
 		Calling: e.metrics.calling,
 	}
 	e.outbox = sink.NewOutbox(config)
@@ -123,7 +123,7 @@ func (e *Engine) hasCommitted() bool {
 func (e *Engine) addGroups(groups []*edit.Group, settings topology.BatchSettings) error {
 	workers, byNode := pipeline.NewWorkers(e.options.Workers), map[*topology.Node]*batch.Group{}
 	env := plugins.SpoutEnv{SkipsBadRecords: e.plan.OnError.Skip, Drain: e.options.Drain, Stdin: e.options.Stdin, Log: e.options.Log}
-	env.BufferBytes = e.budget.BufferBytes()
+	env.BufferBytes, env.Confirm = e.budget.BufferBytes(), e.confirmer()
 	if settings != e.plan.Batch {
 		e.options.Log.Debug("batches are smaller to fit the memory budget", "max_bytes", settings.MaxBytes, "pending", settings.Pending)
 	}

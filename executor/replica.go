@@ -83,6 +83,18 @@ func (e *Engine) joinReplica(ctx context.Context) (_ store.Replica, err error) {
 	return e.replica, nil
 }
 
+// confirmer returns the Confirm of spouts and sinks, which is nil if the run has no replica.
+func (e *Engine) confirmer() func() error {
+	if e.replica == nil {
+		return nil
+	}
+	return func() error {
+		err := e.log.Store().Confirm()
+		e.supervisor.Fail(err) // it is the store's fault, so it is reported without the caller's name
+		return err
+	}
+}
+
 // AwaitTakeover is for a run that goes on serving after its input has ended. It returns an error
 // that wraps ErrReplaced once another run has taken over, or nil if the context ends first.
 func (e *Engine) AwaitTakeover(ctx context.Context) error {

@@ -26,10 +26,11 @@ type SharedEnv struct {
 	StoreID string
 	// Ephemeral is set if the run keeps nothing, so that no later run will resume it.
 	Ephemeral bool
-	// Drain, Wake and Log are as in SpoutEnv.
-	Drain bool
-	Wake  func()
-	Log   *slog.Logger
+	// Drain, Confirm, Wake and Log are as in SpoutEnv.
+	Drain   bool
+	Confirm func() error
+	Wake    func()
+	Log     *slog.Logger
 }
 
 // NamedSpout is a spout with its first name in the topology, which a rename with `was` leaves as it is.

@@ -112,6 +112,7 @@ type ReportSink interface {
 	// Replace atomically makes the destination hold exactly these encoded rows,
 	// which are durable and sorted by key. Each part is lent until the next.
 	// If ctx has ended once the parts have, some are missing, and the destination
-	// must stay as it was.
+	// must stay as it was. A run that has been replaced by the time that the first part
+	// is asked for gets none.
 	Replace(ctx context.Context, parts iter.Seq[[]byte]) error
 }

@@ -33,6 +33,9 @@ type SpoutEnv struct {
 	OmitFinished, OmitCaughtUp bool
 	// BufferBytes, unless it is 0, is the most that the spout should read ahead of its batches.
 	BufferBytes int
+	// Confirm is set if the run has a replica, and so may be replaced while it is paused. It then
+	// fails. A spout calls it before it changes anything at its source.
+	Confirm func() error
 	// Wake tells the engine that there may be new input. It never blocks and may
 	// be called from any goroutine.
 	Wake  func()

@@ -169,3 +169,48 @@ func TestReportIsReplacedWhole(t *testing.T) {
 		t.Errorf("the folder holds %v, the first with mode %v", entries, info.Mode())
 	}
 }
+
+func TestAReplacedRunMayFinishItsDeliveryAfterTheSinkIsOpen(t *testing.T) {
+	f := filetest.NewFolder(t)
+	env := plugins.SinkEnv{Receipt: mustDeliver(f, "out.csv", nil, "1\n"), Owed: deliveries("2\n"), Confirm: func() error { return nil }}
+	w, err := newSink(f, "{path: out.csv}", "n").(plugins.StreamSink).Open(t.Context(), env)
+	f.Must(err)
+	f.Append("out.csv", "2\n")
+	_, err = w.Deliver(t.Context(), env.Owed[0])
+	f.Must(err)
+	f.ExpectFile("out.csv", "n\n1\n2\n")
+
+	f.Append("out.csv", "9\n")
+	_, err = w.Deliver(t.Context(), deliveries("3\n")[0])
+	f.ExpectError(err, "truncate -s 6 ")
+	f.Must(w.Close())
+}
+
+// The first run is paused after its last check of the lease, and wakes while the second is writing.
+func TestAReplacedRunCannotOverwriteAReport(t *testing.T) {
+	f := filetest.NewFolder(t)
+	report := newSink(f, "{path: out/report.csv, key: n}", "n").(plugins.ReportSink)
+	f.Must(report.Replace(t.Context(), slices.Values([][]byte{[]byte("0\n")})))
+	paused, woken, first := make(chan struct{}), make(chan struct{}), make(chan error)
+	go func() {
+		first <- report.Replace(t.Context(), func(yield func([]byte) bool) {
+			yield([]byte("1\n"))
+			close(paused)
+			<-woken
+		})
+	}()
+	<-paused
+	f.Must(report.Replace(t.Context(), func(yield func([]byte) bool) {
+		yield([]byte("2\n"))
+		close(woken)
+		if <-first == nil {
+			t.Error("the woken run replaced the report")
+		}
+		f.ExpectFile("out/report.csv", "n\n0\n")
+
+		// One that wakes before that check gets no rows, and leaves this write alone.
+		ctx, abandon := context.WithCancel(t.Context())
+		f.ExpectError(report.Replace(ctx, func(func([]byte) bool) { abandon() }), "canceled")
+	}))
+	f.ExpectFile("out/report.csv", "n\n2\n")
+}

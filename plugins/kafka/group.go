@@ -75,6 +75,9 @@ func (s *source) publish(running context.Context) {
 	if len(offsets) == 0 {
 		return
 	}
+	if s.env.Confirm != nil && s.env.Confirm() != nil { // a successor may have published later offsets
+		return
+	}
 	ctx, cancel := context.WithTimeout(running, publishTimeout)
 	defer cancel()
 	switch err := kadm.NewClient(s.client).CommitAllOffsets(ctx, s.group, offsets); {

@@ -265,6 +265,7 @@ type reader struct {
 	positions map[string]plugins.Position
 	limit     plugins.Limit
 	drain     bool
+	confirm   func() error
 	log       logBuffer
 
 	source plugins.OpaqueSource
@@ -283,7 +284,7 @@ func (r *reader) tryOpen(options string) (err error) {
 	r.t.Cleanup(r.close)
 	woken := make(chan struct{}, 1)
 	r.woken = woken
-	env := plugins.SpoutEnv{Name: "in", Drain: r.drain, Wake: func() { notify(woken) }, Log: r.log.logger()}
+	env := plugins.SpoutEnv{Name: "in", Drain: r.drain, Confirm: r.confirm, Wake: func() { notify(woken) }, Log: r.log.logger()}
 	switch spout := plugintest.Spout(r.t, Spout, fmt.Sprintf("{brokers: %q, topics: %s, %s}", r.broker, r.name, options)).(type) {
 	case plugins.OpaqueSpout:
 		r.source, err = spout.OpenOpaque(r.t.Context(), env)

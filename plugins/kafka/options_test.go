@@ -1,6 +1,7 @@
 package kafka
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -52,6 +53,23 @@ var optionScenarios = scenarios{
 		}
 		if expect(t, r.open(start(2)).all()); !r.log.has("passes over nothing") {
 			t.Error("there was no warning")
+		}
+	},
+
+	"a replaced run publishes no offsets": func(t *testing.T, tp *topic) {
+		tp.create(1).produce(0, "a")
+		old := tp.reader()
+		old.confirm = func() error { return errors.New("replaced") }
+		expect(t, old.open("group: "+tp.name).all(), "a")
+		tp.produce(0, "b")
+		successor := tp.reader().open("group: " + tp.name)
+		expect(t, successor.all(), "a", "b")
+		for _, r := range []*reader{successor, old} {
+			r.source.(plugins.CommitListener).Committed(tp.name+"/0", r.positions[tp.name+"/0"])
+			r.close()
+		}
+		if got := tp.groupOffset(tp.name); got != 2 {
+			t.Errorf("the group is at %d", got)
 		}
 	},
 

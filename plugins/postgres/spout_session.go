@@ -30,6 +30,11 @@ type session struct {
 // connect fills in the session, so that its first batch follows these positions.
 func (s *source) connect(ctx context.Context, from []position) (err error) {
 	n := s.session
+	if s.env.Confirm != nil { // or a run that has been replaced would undo its successor's edits, or take its slot
+		if err := s.env.Confirm(); err != nil {
+			return err
+		}
+	}
 	if err := s.withTimeout(ctx, func(ctx context.Context) error { return s.prepareServer(ctx, from) }); err != nil {
 		return err
 	}

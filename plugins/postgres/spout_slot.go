@@ -78,13 +78,18 @@ func (s *source) readSlot(ctx context.Context, name string) (*slotState, error) 
 // ensureSlot creates the session's slot if it is absent, and returns the first LSN that it can give.
 func (s *source) ensureSlot(ctx context.Context, from []position) (replication.LSN, error) {
 	n := s.session
+	wasRead := !s.env.Ephemeral && slices.ContainsFunc(from, func(p position) bool { return p.Slot == n.slot })
+	if s.env.Confirm != nil && s.emitted == 0 && (wasRead || s.slot == "") {
+		if err := s.endReplacedReader(ctx, n.slot); err != nil {
+			return 0, err
+		}
+	}
 	slot, err := s.readSlot(ctx, n.slot)
 	if err != nil {
 		return 0, err
 	}
 	const thenReload = "The next run loads the tables again, and passes on the difference, once you run: "
 	create := "SELECT pg_create_logical_replication_slot(" + literal(n.slot) + ", 'pgoutput')"
-	wasRead := !s.env.Ephemeral && slices.ContainsFunc(from, func(p position) bool { return p.Slot == n.slot })
 	switch {
 	case slot == nil && wasRead:
 		return 0, fmt.Errorf("replication slot %s is gone, with the changes that it held: it was dropped, or the server is another one. %s%s", n.slot, thenReload, create)

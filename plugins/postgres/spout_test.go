@@ -29,6 +29,7 @@ func TestSpout(t *testing.T) {
 		"lost_slot":         aLostSlotOrAnOldStateIsMended,
 		"slots":             slotsMoveOnAndAreDropped,
 		"renamed":           aRenamedSpoutKeepsItsSlot,
+		"standby":           aStandbyTakesTheSlotOfAPausedRun,
 		"edits":             groupsAreJoinedAndSplit,
 		"numeric_both_ways": decimalsAreExact,
 		"bytea_both_ways":   bytesAreRaw,
@@ -281,6 +282,29 @@ streams:
 	}
 	d.follow(job.Fail("is lost", drain()...))
 	wantChanges(drain(), `{"id":1,"change":-1}`+"\n"+`{"id":4,"change":1}`)
+}
+
+func aStandbyTakesTheSlotOfAPausedRun(t *testing.T, d *database) {
+	d.exec("CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1)")
+	job := d.mirror("id: int", "timeout: 1h")
+	start := func(stateDir string) *testserver.Process {
+		return job.Start(append(run(), "--replica", "replica", "--standby", "--lease", "1s", "--state-dir", stateDir)...)
+	}
+	first := start("a")
+	d.await(first, "SELECT count(*) = 1 FROM copy")
+	standby := start("b")
+	standby.AwaitOutput("standing by")
+	first.Signal(syscall.SIGSTOP)
+	d.exec("INSERT INTO t VALUES (2)")
+	d.await(standby, "SELECT count(*) = 2 FROM copy")
+	first.Signal(syscall.SIGCONT)
+	if first.Wait() == nil {
+		t.Error("the woken run did not fail")
+	}
+	wantText(t, first.Output(), "another run has taken over")
+	d.exec("INSERT INTO t VALUES (3)")
+	d.await(standby, "SELECT count(*) = 3 FROM copy")
+	testserver.Must(t, standby.Stop(syscall.SIGTERM))
 }
 
 func slotsMoveOnAndAreDropped(t *testing.T, d *database) {

@@ -26,3 +26,25 @@ func (w *writer) endReplacedRun(ctx context.Context) {
 		return err
 	})
 }
+
+// endReplacedReader frees one of the store's slots from a run that this one has replaced. If that run
+// is paused or its machine is gone, the server would notice only after the spout's timeout.
+func (s *source) endReplacedReader(ctx context.Context, slot string) error {
+	var pid int32
+	err := s.withTimeout(ctx, func(ctx context.Context) error {
+		return s.pool.QueryRow(ctx, "SELECT coalesce(max(active_pid), 0) FROM pg_replication_slots WHERE slot_name = $1", slot).Scan(&pid)
+	})
+	if err != nil || pid == 0 {
+		return err
+	}
+	// The reader was found first, so it cannot be this run's own successor.
+	if err := s.env.Confirm(); err != nil {
+		return err
+	}
+	// If this is not allowed, the spout waits for that timeout.
+	_ = s.withTimeout(ctx, func(ctx context.Context) error {
+		_, err := s.pool.Exec(ctx, "SELECT pg_terminate_backend(active_pid) FROM pg_replication_slots WHERE slot_name = $1 AND active_pid = $2::int", slot, pid)
+		return err
+	})
+	return nil
+}

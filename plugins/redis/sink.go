@@ -86,6 +86,11 @@ func (w *writer) write(ctx context.Context, rows *remote.Rows, chosen []int) err
 	for i, row := range chosen {
 		results[i] = queue(ctx, pipeline, string(w.hashName(nil, key, row)), rows, row)
 	}
+	if confirm := w.env.Confirm; confirm != nil { // or a run that has been replaced would bring old values back
+		if err := confirm(); err != nil {
+			return err
+		}
+	}
 	if err := w.client.exec(ctx, pool, pipeline); err != nil {
 		return err
 	}

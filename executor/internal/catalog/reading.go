@@ -58,7 +58,7 @@ func (c *Catalog) read(ctx context.Context, tables []*Table, isShort bool, attem
 	}
 	for _, view := range r.views {
 		if err == nil {
-			err = view.commit.Wait()
+			err = view.commit.WaitContext(ctx)
 		}
 	}
 	return cmp.Or(ctx.Err(), err)

@@ -25,7 +25,8 @@ type Config struct {
 	Supervisor *supervise.Supervisor
 	Stdout     io.Writer
 	Ephemeral  bool // no later run will deliver what this one leaves
-	Replicated bool // another run may take over at any time
+	// Confirm is as in plugins.SinkEnv.
+	Confirm func() error
 	// BufferBytes is the memory that each sink may use.
 	BufferBytes int
 	// Rejected is told of each row that a destination refused and on_error dealt with.
@@ -154,9 +155,10 @@ func (c Config) retry(ctx context.Context, sink *topology.Sink, try func() error
 }
 
 func (c Config) confirm() error {
-	err := c.Log.Store().Confirm()
-	c.Supervisor.Fail(err) // it is the store's fault, so it is reported without the sink's name
-	return err
+	if c.Confirm == nil {
+		return nil
+	}
+	return c.Confirm()
 }
 
 // leavePending deals with output that a sink had not taken when the run stopped.

@@ -96,7 +96,15 @@ func (r *Report) replace(ctx context.Context) error {
 	ctx, abandon := context.WithCancelCause(ctx)
 	defer abandon(nil)
 	err = r.step.Sink.Plugin.(plugins.ReportSink).Replace(ctx, func(yield func([]byte) bool) {
-		if err := rows.Each(ctx, r.encoder(yield)); err != nil && !errors.Is(err, errNoMoreParts) {
+		// The lease is checked again, since the sort may have taken long, and so may the writing.
+		err := r.config.confirm()
+		if err == nil {
+			err = rows.Each(ctx, r.encoder(yield))
+		}
+		if err == nil {
+			err = r.config.confirm()
+		}
+		if err != nil && !errors.Is(err, errNoMoreParts) {
 			abandon(err)
 		}
 	})

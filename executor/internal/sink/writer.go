@@ -76,10 +76,7 @@ func (w *writer) open(ctx context.Context) (destination plugins.SinkWriter, err 
 	env := plugins.SinkEnv{
 		Name: o.Log.StoredName(checkpoint.SinkID(w.sink.Name)), StoreID: o.Log.ID(), Delivered: stored.Delivered, Receipt: stored.Receipt,
 		Buffered: stored.Buffered, BufferBytes: o.BufferBytes,
-		Owed: stored.Pending, Reject: w.reject, Stdout: o.Stdout, Log: o.Supervisor.Log,
-	}
-	if o.Replicated {
-		env.Confirm = o.confirm
+		Owed: stored.Pending, Reject: w.reject, Stdout: o.Stdout, Log: o.Supervisor.Log, Confirm: o.Confirm,
 	}
 	err = o.retry(ctx, w.sink, func() (err error) {
 		destination, err = w.sink.Plugin.(plugins.StreamSink).Open(ctx, env)
@@ -97,7 +94,7 @@ func (w *writer) run(ctx context.Context, destination plugins.SinkWriter) (err e
 	defer w.stop()
 	// The run must fail before stop completes the waiting batches, or more would start.
 	defer func() {
-		if err != nil && w.outbox.Replicated {
+		if err != nil {
 			_ = w.outbox.confirm() // A run that has taken over is the likeliest cause of a conflict.
 		}
 		w.outbox.Supervisor.Fail(err)

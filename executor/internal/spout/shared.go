@@ -61,6 +61,7 @@ func (e *sharedExecutor) Open(context.Context) (err error) {
 func (e *sharedExecutor) env() plugins.SharedEnv {
 	c := e.config
 	env := plugins.SharedEnv{StoreID: c.Log.ID(), Ephemeral: c.Sharing.Ephemeral, Drain: c.Env.Drain, Wake: c.Env.Wake, Log: c.Env.Log}
+	env.Confirm = c.Env.Confirm
 	for _, m := range e.shared.members {
 		env.Members = append(env.Members, e.named(m.spout))
 	}

@@ -10,6 +10,7 @@ package store
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -81,6 +82,19 @@ func (c *Commit) Wait() error {
 	}
 	<-c.done
 	return c.err
+}
+
+// WaitContext is Wait, unless the context ends first.
+func (c *Commit) WaitContext(ctx context.Context) error {
+	if c == nil {
+		return nil
+	}
+	select {
+	case <-c.done:
+		return c.err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }
 
 // ID is random. It survives compaction and backup, and is new after Reset.

@@ -82,10 +82,15 @@ func (i inventory) last() uint64 {
 // Open implements plugins.StreamSink. It finishes the parts that a crash left open.
 func (s *Sink) Open(ctx context.Context, env plugins.SinkEnv) (plugins.SinkWriter, error) {
 	w := &writer{Sink: s, to: s.locate(s.path), owner: newOwner(env.Name, env.StoreID), bufferBytes: cmp.Or(env.BufferBytes, defaultBufferBytes)}
-	w.confirm = env.Confirm
 	found, err := takeInventory(ctx, w.to, w.owner)
 	if err != nil {
 		return nil, err
+	}
+	if env.Confirm != nil {
+		w.confirm, w.lastOwed = env.Confirm, env.Delivered+uint64(len(env.Owed))
+		if err := w.confirm(); err != nil { // or the segments that were found may be a successor's
+			return nil, err
+		}
 	}
 	if err := w.check(ctx, env, found); err != nil {
 		return nil, err

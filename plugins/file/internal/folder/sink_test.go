@@ -1,6 +1,7 @@
 package folder
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -110,5 +111,43 @@ func TestOpenPartsTakeNoMemoryForTheirRows(t *testing.T) {
 	must(t, s.read(s.open["k=77/"], func(rows []byte) bool { got = append(got, rows...); return true }))
 	if string(got) != strings.Repeat(fmt.Sprintf("%100d", 77), deliveries) {
 		t.Errorf("a part holds %q", got)
+	}
+}
+
+func TestARunThatWasReplacedDoesNotDisturbItsSuccessor(t *testing.T) {
+	root, errReplaced := t.TempDir(), errors.New("replaced")
+	s := configure(t, "", root, Local)
+	encode, err := s.Bind(tuple.Schema{{Name: "n", Type: tuple.Int}})
+	must(t, err)
+	var all []plugins.Delivery
+	for n := range uint64(2) {
+		chunk := tuple.NewChunk(tuple.Schema{{Name: "n", Type: tuple.Int}})
+		chunk.Columns[0].AppendInt(int64(n))
+		chunk.Len++
+		payload, err := encode(nil, chunk, nil)
+		must(t, err)
+		all = append(all, plugins.Delivery{Number: n + 1, Payload: [][]byte{payload}})
+	}
+	var lease error
+	oldEnv := plugins.SinkEnv{Owed: all[:1], Confirm: func() error { return lease }}
+	old, err := s.Open(t.Context(), oldEnv)
+	must(t, err)
+	lease = errReplaced
+	successor, err := s.Open(t.Context(), plugins.SinkEnv{Owed: all[:1], Confirm: func() error { return nil }})
+	must(t, err)
+
+	// It may have been paused as it began a delivery, or as it began to open the sink.
+	_, delivering := old.Deliver(t.Context(), all[0])
+	_, err = successor.Deliver(t.Context(), all[0])
+	must(t, err)
+	_, opening := s.Open(t.Context(), oldEnv)
+	if !errors.Is(delivering, errReplaced) || !errors.Is(opening, errReplaced) {
+		t.Errorf("the replaced run got %v and %v", delivering, opening)
+	}
+	_, err = successor.Deliver(t.Context(), all[1])
+	must(t, errors.Join(err, successor.(*writer).Flush(t.Context()), successor.Close(), old.Close()))
+	parts, _ := filepath.Glob(root + "/part-*")
+	if text, err := os.ReadFile(parts[0]); len(parts) != 1 || string(text) != "{\"n\":0}\n{\"n\":1}\n" {
+		t.Errorf("the parts are %v, and the first has %q, %v", parts, text, err)
 	}
 }

@@ -34,6 +34,7 @@ type writer struct {
 	bufferBytes int
 	parts       *partSet
 	confirm     func() error // as in plugins.SinkEnv
+	lastOwed    uint64       // the last delivery whose segment a replaced run may yet create
 
 	marked    uint64    // the delivery of the last marker
 	last      uint64    // the last delivery at the destination
@@ -56,9 +57,9 @@ func (w *writer) Deliver(ctx context.Context, d plugins.Delivery) ([]byte, error
 }
 
 func (w *writer) addSegment(ctx context.Context, s segment) error {
-	isRetry := w.attempted == s.delivery
+	mayExist := w.attempted == s.delivery || s.delivery <= w.lastOwed
 	w.attempted = s.delivery
-	if err := w.create(ctx, w.owner.hiddenName(s.delivery, segmentKind), isRetry, s.write); err != nil {
+	if err := w.create(ctx, w.owner.hiddenName(s.delivery, segmentKind), mayExist, s.write); err != nil {
 		return err
 	}
 	// A run that takes over after this check finds the segment, and makes the same parts of it.

@@ -29,6 +29,8 @@ type appender struct {
 	out     *bufio.Writer
 	windows identity.Windows // of what has been delivered
 	size    int64            // of the file; larger while pending output is being written again
+	// owedEnd is how far a run that this one has replaced may yet write, with the same bytes.
+	owedEnd int64
 	failed  error
 }
 
@@ -113,7 +115,19 @@ func (a *appender) recover(last receipt, env plugins.SinkEnv) (err error) {
 			return err
 		}
 	}
+	if env.Confirm != nil {
+		a.owedEnd = a.windows.Offset + sizeOf(env.Owed)
+	}
 	return disk.SyncFolder(filepath.Dir(a.path))
+}
+
+func sizeOf(deliveries []plugins.Delivery) (size int64) {
+	for _, delivery := range deliveries {
+		for _, part := range delivery.Payload {
+			size += int64(len(part))
+		}
+	}
+	return size
 }
 
 func (a *appender) checkExcess(pending []plugins.Delivery) error {
@@ -207,7 +221,7 @@ func (a *appender) checkUntouched() error {
 		return err
 	case !os.SameFile(own, named) || own.Size() < a.size:
 		return a.refuse(conflictChanged, a.windows.Offset)
-	case own.Size() > a.size:
+	case own.Size() > max(a.size, a.owedEnd):
 		return a.refuse(conflictLonger, a.windows.Offset)
 	}
 	return nil

@@ -4,10 +4,13 @@ import (
 	"bufio"
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"iter"
 	"os"
 	"path/filepath"
+	"strings"
+	"sync"
 
 	"tridentctl/plugins"
 	"tridentctl/plugins/file/internal/disk"
@@ -28,10 +31,23 @@ func (s *reportSink) Replace(ctx context.Context, parts iter.Seq[[]byte]) error 
 	if err := makeFolder(folder); err != nil {
 		return err
 	}
-	// The name is fixed, so that kills leave one temporary file at most.
-	temporary := filepath.Join(folder, "."+filepath.Base(path)+".tridentctl-tmp")
-	err := s.writeTemporary(ctx, temporary, parts)
+	prefix := "." + filepath.Base(path) + ".tridentctl-tmp"
+	temporary, removeEarlier := filepath.Join(folder, prefix+rand.Text()[:8]), remover(folder, prefix)
+	// A paused run that has been replaced cannot rename a temporary file that is gone. If this is
+	// that run, it gets no part, and so it never removes its successor's.
+	err := s.writeTemporary(ctx, temporary, func(yield func([]byte) bool) {
+		for part := range parts {
+			if ctx.Err() != nil {
+				return
+			}
+			removeEarlier()
+			if !yield(part) {
+				return
+			}
+		}
+	})
 	if err == nil {
+		removeEarlier()
 		err = os.Rename(temporary, path)
 	}
 	if err != nil {
@@ -41,8 +57,20 @@ func (s *reportSink) Replace(ctx context.Context, parts iter.Seq[[]byte]) error 
 	return disk.SyncFolder(folder)
 }
 
+// remover returns a function that removes the files whose names now have a prefix. What it
+// cannot find or remove is left for the next write.
+func remover(folder, prefix string) func() {
+	entries, _ := os.ReadDir(folder)
+	return sync.OnceFunc(func() {
+		for _, entry := range entries {
+			if strings.HasPrefix(entry.Name(), prefix) {
+				_ = os.Remove(filepath.Join(folder, entry.Name()))
+			}
+		}
+	})
+}
+
 func (s *reportSink) writeTemporary(ctx context.Context, path string, parts iter.Seq[[]byte]) (err error) {
-	_ = os.Remove(path)
 	temporary, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return err
@@ -54,14 +82,7 @@ func (s *reportSink) writeTemporary(ctx context.Context, path string, parts iter
 		}
 	}
 	out := bufio.NewWriterSize(temporary, 64<<10)
-	untilStopped := func(yield func([]byte) bool) {
-		for part := range parts {
-			if ctx.Err() != nil || !yield(part) {
-				return
-			}
-		}
-	}
-	if err := cmp.Or(s.output.WriteFile(out, untilStopped, plugins.FileOptions{}), ctx.Err()); err != nil {
+	if err := cmp.Or(s.output.WriteFile(out, parts, plugins.FileOptions{}), ctx.Err()); err != nil {
 		return err
 	}
 	if err := out.Flush(); err != nil {
