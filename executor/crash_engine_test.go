@@ -1,8 +1,12 @@
 package executor
 
 import (
+	"crypto/sha256"
+	"errors"
 	"flag"
 	"fmt"
+	"io"
+	"math"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -70,10 +74,38 @@ func firstRunCrashMoments(t *testing.T, memory int64, hook simfs.Hook) []crashMo
 	return all
 }
 
+// crashStarts holds what runs have started from. Many moments and losses leave the same files,
+// and a run that does not crash cannot tell whether those are synced.
+type crashStarts map[[sha256.Size]byte]struct{ afterKill bool }
+
+// recovers is crashRecovers, unless a run has started from the same. That must have been after
+// a kill if this one is, since more is checked then.
+func (s crashStarts) recovers(disk *simfs.FS, world *crashWorld, afterFirstRun, afterKill bool) error {
+	start := fmt.Appendf(nil, "%#v %#v", world.destinations, world.acknowledged)
+	names, _ := disk.List("state") // It may be absent.
+	for _, name := range names {
+		file, err := disk.Open("state/" + name)
+		if err != nil {
+			return err
+		}
+		content, err := io.ReadAll(io.NewSectionReader(file, 0, math.MaxInt64))
+		if err := errors.Join(err, file.Close()); err != nil {
+			return err
+		}
+		start = append(fmt.Appendf(start, " %s %d ", name, len(content)), content...)
+	}
+	key := sha256.Sum256(start)
+	if earlier, found := s[key]; found && (earlier.afterKill || !afterKill) {
+		return nil
+	}
+	s[key] = struct{ afterKill bool }{afterKill}
+	return crashRecovers(disk, world, afterFirstRun)
+}
+
 // survives checks the next run after a kill, and after each power cut.
-func (m crashMoment) survives(afterFirstRun bool, losses ...simfs.Loss) error {
+func (m crashMoment) survives(checked crashStarts, afterFirstRun bool, losses ...simfs.Loss) error {
 	world := m.world.copy()
-	if err := crashRecovers(m.disk.Kill(), world, afterFirstRun); err != nil {
+	if err := checked.recovers(m.disk.Kill(), world, afterFirstRun, true); err != nil {
 		return fmt.Errorf("a kill at %s: %w", m.name, err)
 	}
 	for sink, d := range world.destinations {
@@ -82,7 +114,7 @@ func (m crashMoment) survives(afterFirstRun bool, losses ...simfs.Loss) error {
 		}
 	}
 	for _, loss := range losses {
-		if err := crashRecovers(m.disk.Crash(loss), m.world.copy(), afterFirstRun); err != nil {
+		if err := checked.recovers(m.disk.Crash(loss), m.world.copy(), afterFirstRun, false); err != nil {
 			return fmt.Errorf("%v at %s: %w", loss, m.name, err)
 		}
 	}
@@ -96,8 +128,9 @@ func crashAtEveryOperation(t *testing.T, memory int64) {
 	if !slices.ContainsFunc(all, func(m crashMoment) bool { return strings.Contains(m.name, "remove state/store-000000000001.log") }) {
 		t.Error("the run finished no compaction")
 	}
+	checked := crashStarts{}
 	for i := 0; i < len(all); i += strideFor(memory) {
-		if err := all[i].survives(true, simfs.Losses(i, 1)...); err != nil {
+		if err := all[i].survives(checked, true, simfs.Losses(i, 1)...); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -109,8 +142,9 @@ func TestCrashAtEveryOperationOfTheRunAfterACrash(t *testing.T) {
 	ample, tiny := firstRunCrashMoments(t, UnboundedMemory, crashNowhere), firstRunCrashMoments(t, 1, crashNowhere)
 	for _, m := range []crashMoment{ample[len(ample)/3], tiny[len(tiny)*2/3]} {
 		all, err := crashMoments(m.disk, m.world, crashNowhere, func(fs *simfs.FS) error { return crashRecovers(fs, m.world, true) })
+		checked := crashStarts{}
 		for i := 0; i < len(all) && err == nil; i += strideFor(m.world.memory) {
-			err = all[i].survives(false, simfs.Loss{Share: 0.5 + float64(i%2)/2, Seed: uint64(i)})
+			err = all[i].survives(checked, false, simfs.Loss{Share: 0.5 + float64(i%2)/2, Seed: uint64(i)})
 		}
 		if err != nil {
 			t.Fatalf("after a kill at %s: %v", m.name, err)
@@ -145,7 +179,7 @@ func failEveryOperation(t *testing.T, memory int64) {
 		if !harmless && !strings.Contains(fmt.Sprint(err), syscall.ENOSPC.Error()) || disk.Handles() > 0 {
 			t.Fatalf("failing %v gave %v, and left %d files open", op, err, disk.Handles())
 		}
-		if err := (crashMoment{"the failure", disk, world}).survives(true, simfs.Loss{Share: 0.5 + float64(index%2)/2, Seed: uint64(index)}); err != nil {
+		if err := (crashMoment{"the failure", disk, world}).survives(crashStarts{}, true, simfs.Loss{Share: 0.5 + float64(index%2)/2, Seed: uint64(index)}); err != nil {
 			t.Fatalf("failing %v: %v", op, err)
 		}
 	}
@@ -163,8 +197,9 @@ func TestCrashCheckFailsWithoutFsync(t *testing.T) {
 		}
 		return nil
 	})
+	checked := crashStarts{}
 	for _, m := range all {
-		if err := m.survives(true, simfs.LoseAll); strings.Contains(fmt.Sprint(err), "were acknowledged") {
+		if err := m.survives(checked, true, simfs.LoseAll); strings.Contains(fmt.Sprint(err), "were acknowledged") {
 			return
 		}
 	}

@@ -58,7 +58,9 @@ type Options struct {
 
 func (o Options) withDefaults() Options {
 	o.Workers = cmp.Or(o.Workers, runtime.GOMAXPROCS(0))
-	o.Memory = cmp.Or(o.Memory, DefaultMemory())
+	if o.Memory == 0 {
+		o.Memory = DefaultMemory() // which reads several files
+	}
 	o.Log = cmp.Or(o.Log, slog.New(slog.DiscardHandler))
 	o.backoff = cmp.Or(o.backoff, supervise.DefaultBackoff)
 	if o.fs == nil {
