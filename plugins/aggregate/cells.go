@@ -1,6 +1,9 @@
 package aggregate
 
-import "tridentctl/plugins/tuple"
+import (
+	"tridentctl/plugins/internal/bigarray"
+	"tridentctl/plugins/tuple"
+)
 
 // cells holds one value of any type for each group, nil at first. It frees
 // overwritten text and elements once they outweigh what is in use.
@@ -41,11 +44,17 @@ func weight(v *tuple.Vector, i int) int {
 func (c *cells) len() int { return c.vector.Len() }
 
 func (c *cells) grow(n int) {
-	if had := c.len(); n > had {
-		c.vector.Resize(n)
-		for g := had; g < n; g++ {
-			c.vector.SetNil(g)
-		}
+	had, v := c.len(), &c.vector
+	if n <= had {
+		return
+	}
+	v.Resize(n)
+	v.SetNil(had)
+	for g := had; g < n; g++ {
+		v.Nils[g] = true
+	}
+	if len(v.Spans) > 0 {
+		clear(v.Spans[had:])
 	}
 }
 
@@ -57,9 +66,32 @@ func (c *cells) reset() {
 func (c *cells) set(g int, src *tuple.Vector, row int) {
 	old := weight(&c.vector, g)
 	c.vector.SetFrom(g, src, row)
-	c.live += weight(&c.vector, g) - old
+	c.noteOverwrite(old, weight(&c.vector, g))
+}
+
+// setEach is set for many cells. Cell groups[i] gets row rows[i].
+func (c *cells) setEach(groups []uint32, src *tuple.Vector, rows []uint32) {
+	v, layout := &c.vector, c.vector.Type.Layout()
+	for i, row := range rows[:len(groups)] {
+		switch g := int(groups[i]); {
+		case layout == tuple.IntLayout && len(v.Nils) > 0:
+			v.Ints[g], v.Nils[g] = src.Ints[row], src.IsNil(int(row))
+		case layout == tuple.TextLayout && !src.IsNil(int(row)):
+			old, text := v.Spans[g].Len(), src.Text(int(row))
+			v.Bytes = bigarray.Grow(v.Bytes, len(text))
+			v.SetText(g, text)
+			c.noteOverwrite(old, len(text))
+		default:
+			c.set(g, src, int(row))
+		}
+	}
+}
+
+// noteOverwrite is given a cell's weights before and after.
+func (c *cells) noteOverwrite(old, now int) {
+	c.live += now - old
 	c.dead += old
-	if c.dead > c.live+c.len()+compactionSlack {
+	if old > 0 && c.dead > c.live+c.len()+compactionSlack {
 		c.vector.Compact()
 		c.dead = 0
 	}

@@ -1,5 +1,7 @@
 package aggregate
 
+import "slices"
+
 // chains assigns entries, numbered from 0 as they are added, to groups. The
 // entries of all groups share their owner's arrays, so a small group costs a few
 // words, and adding to a large one moves nothing.
@@ -38,6 +40,36 @@ func (c *chains) walk(buffer []uint32, group chain) []uint32 {
 	entries := grow(buffer[:0], int(group.length))
 	for i, entry := len(entries)-1, group.last; i >= 0; i-- {
 		entries[i], entry = entry, c.previous[entry]
+	}
+	return entries
+}
+
+// walkStride chains are followed side by side, so that their cache misses overlap.
+const walkStride = 128
+
+// entriesOfEach is entries for at most walkStride groups, one after another.
+func (c *chains) entriesOfEach(buffer, groups []uint32) []uint32 {
+	type walker struct{ entry, start, end uint32 }
+	var all [walkStride]walker
+	var total uint32
+	n := 0
+	for _, g := range groups {
+		group := c.groups[g]
+		all[n] = walker{group.last, total, total + group.length}
+		total, n = total+group.length, n+int(min(group.length, 1))
+	}
+	entries := slices.Grow(buffer[:0], int(total))[:total]
+	for n > 1 {
+		walkers := all[:n]
+		n = 0
+		for _, w := range walkers {
+			entries[w.end-1] = w.entry
+			all[n] = walker{c.previous[w.entry], w.start, w.end - 1}
+			n += int(min(w.end-1-w.start, 1))
+		}
+	}
+	if w := all[0]; n == 1 {
+		c.walk(entries[w.start:], chain{w.entry, w.end - w.start})
 	}
 	return entries
 }

@@ -38,27 +38,71 @@ func (a *distinctCounter) insertKey(g uint32, key []byte) {
 }
 
 func (a *distinctCounter) Update(groups []uint32, args []*tuple.Vector) {
-	var key []byte
-	values, hasKeys := args[0], a.hasKeys()
-	for i, g := range groups {
-		switch {
-		case values.IsNil(i):
-		case hasKeys:
-			key = values.EncodeKey(key[:0], i)
-			a.insertKey(g, key)
-		default:
-			a.insert(g, wordOf(values, i), nil)
+	values := args[0]
+	if a.hasKeys() {
+		var key []byte
+		for i, g := range groups {
+			if !values.IsNil(i) {
+				key = values.EncodeKey(key[:0], i)
+				a.insertKey(g, key)
+			}
 		}
+		return
 	}
+	var members [insertStride]member
+	isFloat := values.Type.Layout() == tuple.FloatLayout
+	for start := 0; start < len(groups); start += insertStride {
+		n := 0
+		for i := start; i < min(start+insertStride, len(groups)); i++ {
+			if isFloat {
+				members[n] = member{wordOf(values, i), groups[i]}
+			} else {
+				members[n] = member{uint64(values.Ints[i]), groups[i]}
+			}
+			n += oneIf(!values.IsNil(i))
+		}
+		a.insertWords(members[:n])
+	}
+}
+
+// oneIf compiles to no branch.
+func oneIf(holds bool) int {
+	if holds {
+		return 1
+	}
+	return 0
 }
 
 func (a *distinctCounter) Merge(groups []uint32, later plugins.Accumulator, sources []uint32) {
 	b := later.(*distinctCounter)
-	var entries []uint32
-	for i, g := range groups {
-		entries = b.entries(entries, sources[i])
-		for _, entry := range entries {
-			a.insert(g, b.members[entry].word, b.key(entry))
+	entries := make([]uint32, 0, 2*walkStride)
+	for start := 0; start < len(groups); start += walkStride {
+		end := min(start+walkStride, len(groups))
+		entries = b.entriesOfEach(entries, sources[start:end])
+		a.mergeEntries(groups[start:end], b, sources[start:end], entries)
+	}
+}
+
+// mergeEntries is Merge, given the entries of all the sources.
+func (a *distinctCounter) mergeEntries(groups []uint32, b *distinctCounter, sources, entries []uint32) {
+	var members [insertStride]member
+	next, left := 0, uint32(0) // the next source, and the entries that remain of the one before it
+	for entries := range slices.Chunk(entries, insertStride) {
+		for i, entry := range entries {
+			members[i].word = b.members[entry].word
+		}
+		for i := range entries {
+			for ; left == 0; next++ {
+				left = b.groups[sources[next]].length
+			}
+			members[i].group, left = groups[next-1], left-1
+		}
+		if !a.hasKeys() {
+			a.insertWords(members[:len(entries)])
+			continue
+		}
+		for i, entry := range entries {
+			a.insert(members[i].group, members[i].word, b.key(entry))
 		}
 	}
 }
@@ -74,23 +118,24 @@ func (a *distinctCounter) Encode(dst []byte) []byte {
 	var entries []uint32
 	for g := range a.groups {
 		entries = a.entries(entries, uint32(g))
-		dst = appendCount(dst, int64(len(entries)))
-		for _, entry := range entries {
-			dst = a.appendMember(dst, entry)
-		}
+		dst = a.appendMembers(appendCount(dst, int64(len(entries))), entries)
 	}
 	return dst
 }
 
-func (a *distinctCounter) appendMember(dst []byte, entry uint32) []byte {
-	switch word := a.members[entry].word; {
-	case a.hasKeys():
-		return append(dst, a.key(entry)...)
-	case a.of.Layout() == tuple.FloatLayout:
-		return binary.LittleEndian.AppendUint64(append(dst, 1), word)
-	default:
-		return binary.AppendVarint(append(dst, 1), int64(word))
+func (a *distinctCounter) appendMembers(dst []byte, entries []uint32) []byte {
+	layout := a.of.Layout()
+	for _, entry := range entries {
+		switch word := a.members[entry].word; layout {
+		case tuple.IntLayout:
+			dst = binary.AppendVarint(append(dst, 1), int64(word))
+		case tuple.FloatLayout:
+			dst = binary.LittleEndian.AppendUint64(append(dst, 1), word)
+		default:
+			dst = append(dst, a.key(entry)...)
+		}
 	}
+	return dst
 }
 
 func (a *distinctCounter) Decode(src []byte, n int) ([]byte, error) {

@@ -30,24 +30,26 @@ func (a *latest) Reset() {
 	a.written = a.written[:0]
 }
 
-func (a *latest) set(g uint32, values *tuple.Vector, row int) {
-	a.kept.set(int(g), values, row)
-	a.written[g] = true
+func (a *latest) set(groups []uint32, values *tuple.Vector, rows []uint32) {
+	a.kept.setEach(groups, values, rows)
+	for _, g := range groups {
+		a.written[g] = true
+	}
 }
 
 func (a *latest) Update(groups []uint32, args []*tuple.Vector) {
-	for i, g := range groups {
-		a.set(g, args[0], i)
-	}
+	a.set(groups, args[0], tuple.Sequence(len(groups)))
 }
 
 func (a *latest) Merge(groups []uint32, later plugins.Accumulator, sources []uint32) {
-	b := later.(*latest)
+	b, start := later.(*latest), 0
 	for i, source := range sources[:len(groups)] {
-		if b.written[source] {
-			a.set(groups[i], &b.kept.vector, int(source))
+		if !b.written[source] {
+			a.set(groups[start:i], &b.kept.vector, sources[start:])
+			start = i + 1
 		}
 	}
+	a.set(groups[start:], &b.kept.vector, sources[start:])
 }
 
 func (a *latest) Result(out *tuple.Vector, groups []uint32) { out.AppendRows(&a.kept.vector, groups) }

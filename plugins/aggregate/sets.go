@@ -6,6 +6,7 @@ import (
 	"math/bits"
 	"math/rand/v2"
 
+	"tridentctl/plugins/internal/bigarray"
 	"tridentctl/plugins/tuple"
 )
 
@@ -20,7 +21,9 @@ type sets struct {
 	members []member // one for each entry
 	keyEnds []int    // where each entry's key ends in keys
 	keys    []byte
-	slots   []uint32 // entry+1, or 0; at most half are in use
+	// A slot is 0, or entry+1 in the bits that index the slots and more of the member's hash
+	// in the rest. At most half are in use.
+	slots []uint32
 }
 
 type member struct {
@@ -54,19 +57,24 @@ func (s *sets) key(entry uint32) []byte {
 
 // insert adds a member to group g unless it is there, and returns its entry. A key is never empty.
 func (s *sets) insert(g uint32, word uint64, key []byte) uint32 {
-	if 2*len(s.members) >= len(s.slots) {
-		s.doubleSlots()
-	}
-	m, mask := member{word, g}, uint64(len(s.slots)-1)
-	slot := m.hash() & mask
-	for ; s.slots[slot] != 0; slot = (slot + 1) & mask {
-		if entry := s.slots[slot] - 1; s.members[entry] == m && bytes.Equal(s.key(entry), key) {
+	s.reserve(1)
+	m := member{word, g}
+	return s.insertHashed(m, m.hash(), key)
+}
+
+// insertHashed needs room to have been reserved.
+func (s *sets) insertHashed(m member, hash uint64, key []byte) uint32 {
+	slots, mask := s.slots, uint32(len(s.slots)-1)
+	at, tag := uint32(hash)&mask, slotTag(hash, mask)
+	for ; slots[at] != 0; at = (at + 1) & mask {
+		entry := slots[at]&mask - 1
+		if slots[at]&^mask == tag && s.members[entry] == m && (len(key) == 0 || bytes.Equal(s.key(entry), key)) {
 			return entry
 		}
 	}
-	s.link(g)
+	s.link(m.group)
 	s.members = append(s.members, m)
-	s.slots[slot] = uint32(len(s.members))
+	slots[at] = tag | uint32(len(s.members))
 	if len(key) > 0 {
 		s.keys = append(s.keys, key...)
 		s.keyEnds = append(s.keyEnds, len(s.keys))
@@ -74,15 +82,60 @@ func (s *sets) insert(g uint32, word uint64, key []byte) uint32 {
 	return uint32(len(s.members) - 1)
 }
 
-func (s *sets) doubleSlots() {
-	s.slots = grow(s.slots[:0], max(8, 2*len(s.slots)))
-	mask := uint64(len(s.slots) - 1)
-	for entry, m := range s.members {
-		slot := m.hash() & mask
-		for s.slots[slot] != 0 {
-			slot = (slot + 1) & mask
+func slotTag(hash uint64, mask uint32) uint32 { return uint32(hash>>32) &^ mask }
+
+// insertStride members have their slots loaded before any is inserted, so that the cache misses overlap.
+const insertStride = 128
+
+// insertWords inserts at most insertStride members that have no keys.
+func (s *sets) insertWords(members []member) {
+	s.reserve(len(members))
+	var hashes [insertStride]uint64
+	var found [insertStride]uint32
+	slots, mask := s.slots, uint32(len(s.slots)-1)
+	for i, m := range members {
+		hashes[i] = m.hash()
+	}
+	for i, hash := range hashes[:len(members)] {
+		found[i] = slots[uint32(hash)&mask]
+	}
+	// The members that are not in their first slots are listed without a branch on the data.
+	var unsure [insertStride]uint8
+	n, held := 0, s.members[:max(len(s.members), 1)]
+	for i, m := range members {
+		entry := found[i] & mask
+		if found[i]&^mask != slotTag(hashes[i], mask) {
+			entry = 0
 		}
-		s.slots[slot] = uint32(entry + 1)
+		other := held[max(entry, 1)-1]
+		differs := (other.word ^ m.word) | uint64(other.group^m.group) | (uint64(entry)-1)>>63
+		unsure[n%insertStride] = uint8(i)
+		n += int((differs | -differs) >> 63)
+	}
+	for _, i := range unsure[:n] {
+		s.insertHashed(members[i], hashes[i], nil)
+	}
+}
+
+// reserve makes room for n more members, and for at least one.
+func (s *sets) reserve(n int) {
+	if 2*(len(s.members)+n) >= len(s.slots) {
+		s.growSlots(len(s.members) + n)
+	}
+}
+
+func (s *sets) growSlots(members int) {
+	s.slots = grow(s.slots[:0], max(8, 1<<bits.Len(uint(2*members))))
+	room := len(s.slots)/2 - len(s.members)
+	s.members, s.previous = bigarray.Grow(s.members, room), bigarray.Grow(s.previous, room)
+	slots, mask := s.slots, uint32(len(s.slots)-1)
+	for entry, m := range s.members {
+		hash := m.hash()
+		at := uint32(hash) & mask
+		for slots[at] != 0 {
+			at = (at + 1) & mask
+		}
+		slots[at] = slotTag(hash, mask) | uint32(entry+1)
 	}
 }
 

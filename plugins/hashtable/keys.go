@@ -43,6 +43,9 @@ func (ks *Keys) Append(columns []*tuple.Vector, n int) {
 		for i, x := range columns[0].Ints[:n] {
 			added[i] = key{uint64(x), 8 << tagShift}
 		}
+	case !slices.ContainsFunc(columns, isNotPlainInts):
+		ks.setIntComposites(added, columns)
+		return
 	default:
 		ks.setComposites(added, columns)
 		return
@@ -59,6 +62,10 @@ func isBareText(columns []*tuple.Vector) bool { return len(columns) == 1 && colu
 
 func isBareInt(columns []*tuple.Vector) bool {
 	return len(columns) == 1 && (columns[0].Type == tuple.Int || columns[0].Type == tuple.Time)
+}
+
+func isNotPlainInts(column *tuple.Vector) bool {
+	return column.Type.Layout() != tuple.IntLayout || len(column.Nils) > 0
 }
 
 // Place makes the list n keys long, and puts key i of another list at places[i].
@@ -137,6 +144,32 @@ func (ks *Keys) setComposites(keys []key, columns []*tuple.Vector) {
 	ks.scratch = encoded
 }
 
+// setIntComposites is setComposites for ints that are not nil. A key that repeats the one before
+// it, as is usual after a join or a sort, is not encoded again.
+func (ks *Keys) setIntComposites(keys []key, columns []*tuple.Vector) {
+	encoded := slices.Grow(ks.scratch[:0], 16)
+	for i := range keys {
+		if i > 0 && repeatsInts(columns, i) {
+			keys[i] = keys[i-1]
+			continue
+		}
+		encoded = encoded[:0]
+		for _, column := range columns {
+			encoded = binary.AppendVarint(append(encoded, 1), column.Ints[i])
+		}
+		keys[i] = ks.makeKey(encoded)
+	}
+	ks.scratch = encoded
+}
+
+func repeatsInts(columns []*tuple.Vector, row int) bool {
+	var differs int64
+	for _, column := range columns {
+		differs |= column.Ints[row] ^ column.Ints[row-1]
+	}
+	return differs == 0
+}
+
 // appendText is EncodeValue for text that is not nil. It moves short text in one
 // piece of fixed size, which needs no branch on the length.
 func appendText(dst []byte, column *tuple.Vector, i int) []byte {
@@ -201,13 +234,14 @@ func (ks *Keys) equal(k key, others *Keys, other key) bool {
 // that the keys were made from.
 func (ks *Keys) Values(columns []*tuple.Vector, rows []uint32) error {
 	var buffer [16]byte
+	isText, isInt := isBareText(columns), isBareInt(columns)
 	for _, row := range rows {
 		switch k := ks.keys[row]; {
 		case k.tag() == tagNil:
 			columns[0].AppendNil()
-		case isBareText(columns):
+		case isText:
 			columns[0].AppendText(ks.content(k, &buffer))
-		case isBareInt(columns):
+		case isInt:
 			columns[0].AppendInt(int64(k.lo))
 		default:
 			if err := decodeComposite(columns, ks.content(k, &buffer)); err != nil {

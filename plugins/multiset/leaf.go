@@ -3,6 +3,7 @@ package multiset
 import (
 	"bytes"
 	"encoding/binary"
+	"math/bits"
 	"slices"
 )
 
@@ -12,6 +13,9 @@ type leaf []byte
 
 // entryAt returns the entry that starts at an offset, and where it ends.
 func (l leaf) entryAt(at int) (member []byte, count int64, end int) {
+	if last := at + 1 + int(l[at]); l[at] < 0x80 && l[last] < 0x80 { // most lengths and counts take one byte
+		return l[at+1 : last : last], int64(l[last]>>1) ^ -int64(l[last]&1), last + 1
+	}
 	length, size := binary.Uvarint(l[at:])
 	end = at + size + int(length)
 	member = l[at+size : end : end]
@@ -22,6 +26,16 @@ func (l leaf) entryAt(at int) (member []byte, count int64, end int) {
 func appendEntry(dst, member []byte, count int64) []byte {
 	return binary.AppendVarint(append(binary.AppendUvarint(dst, uint64(len(member))), member...), count)
 }
+
+// EntryBytes returns the size of a member's entry, which is 0 if its count is.
+func EntryBytes(member []byte, count int64) int {
+	if count == 0 {
+		return 0
+	}
+	return uvarintBytes(uint64(len(member))) + len(member) + uvarintBytes(uint64(count<<1^count>>63))
+}
+
+func uvarintBytes(x uint64) int { return (bits.Len64(x|1) + 6) / 7 }
 
 // find returns the bounds and the count of a member's entry. If it has none, both
 // bounds are where it belongs.
@@ -82,6 +96,26 @@ func (l leaf) walk(yield func([]byte, int64) bool) bool {
 		at = end
 	}
 	return true
+}
+
+// walkSum is walk for the sum of two leaves.
+func (l leaf) walkSum(other leaf, yield func([]byte, int64) bool) bool {
+	for len(l) > 0 && len(other) > 0 {
+		member, count, end := l.entryAt(0)
+		otherMember, otherCount, otherEnd := other.entryAt(0)
+		switch order := bytes.Compare(member, otherMember); {
+		case order < 0:
+			l = l[end:]
+		case order > 0:
+			member, count, other = otherMember, otherCount, other[otherEnd:]
+		default:
+			count, l, other = count+otherCount, l[end:], other[otherEnd:]
+		}
+		if count != 0 && !yield(member, count) {
+			return false
+		}
+	}
+	return l.walk(yield) && other.walk(yield)
 }
 
 func (l leaf) total() (total int64) {

@@ -1,6 +1,11 @@
 package multiset
 
-import "tridentctl/plugins/tuple"
+import (
+	"bytes"
+	"math"
+
+	"tridentctl/plugins/tuple"
+)
 
 // Order lists the columns that make up a member, the most significant first.
 type Order []SortColumn
@@ -9,6 +14,14 @@ type Order []SortColumn
 type SortColumn struct {
 	Column     int
 	Descending bool
+}
+
+// mask returns the bits to flip in the column's values.
+func (c SortColumn) mask() uint64 {
+	if c.Descending {
+		return math.MaxUint64
+	}
+	return 0
 }
 
 // Ascending returns the order of some columns, each rising.
@@ -27,6 +40,9 @@ func (o Order) AppendRow(dst []byte, columns []*tuple.Vector, row int) []byte {
 	}
 	return dst
 }
+
+// NilRow returns the member that stands for a row of nils.
+func (o Order) NilRow() []byte { return bytes.Repeat([]byte{nilValue}, len(o)) }
 
 // Members replaces out, a String vector, with the members of the first n rows of the columns.
 func (o Order) Members(out *tuple.Vector, columns []*tuple.Vector, n int) {

@@ -59,6 +59,23 @@ func (s *Set) Count(member []byte) int64 {
 	return count
 }
 
+// Counter gives the counts of members that are asked for in rising order. It passes over a set
+// that is one large leaf only once.
+type Counter struct{ rest Set }
+
+// NewCounter returns a counter that lasts until the set next changes.
+func (s *Set) NewCounter() Counter { return Counter{*s} }
+
+// Count returns a member's count.
+func (c *Counter) Count(member []byte) int64 {
+	if c.rest.branch != nil {
+		return c.rest.Count(member)
+	}
+	_, end, count := c.rest.leaf.find(member)
+	c.rest.leaf = c.rest.leaf[end:]
+	return count
+}
+
 // Add changes a member's count by n, and returns the new count. It copies the member.
 func (s *Set) Add(member []byte, n int64) int64 {
 	count := s.add(member, n)

@@ -1,6 +1,7 @@
 package multiset
 
 import (
+	"bytes"
 	"encoding/binary"
 
 	"tridentctl/plugins/tuple"
@@ -23,18 +24,37 @@ func (s *Set) appendLeaves(dst []byte) []byte {
 // Decode adds the set that is stored at the start of src, and returns the rest of it.
 func (s *Set) Decode(src []byte) ([]byte, error) {
 	for {
-		length, size := binary.Uvarint(src)
-		if size <= 0 || length > uint64(len(src)-size) {
+		member, count, rest, whole := cutEntry(src)
+		if !whole {
 			return nil, tuple.ErrMalformed
 		}
-		member, rest := src[size:size+int(length)], src[size+int(length):]
-		count, size := binary.Varint(rest)
-		if size <= 0 {
-			return nil, tuple.ErrMalformed
-		}
-		if src = rest[size:]; count == 0 {
-			return src, nil
+		if count == 0 {
+			return rest, nil
 		}
 		s.Add(member, count)
+		src = rest
 	}
+}
+
+// AreEntries reports whether src is entries in rising order, as Encode writes them but without
+// the empty one at the end.
+func AreEntries(src []byte) bool {
+	for previous := []byte(nil); len(src) > 0; {
+		member, count, rest, whole := cutEntry(src)
+		if !whole || count == 0 || previous != nil && bytes.Compare(previous, member) >= 0 {
+			return false
+		}
+		previous, src = member, rest
+	}
+	return true
+}
+
+func cutEntry(src []byte) (member []byte, count int64, rest []byte, whole bool) {
+	length, size := binary.Uvarint(src)
+	if size <= 0 || length > uint64(len(src)-size) {
+		return nil, 0, nil, false
+	}
+	member, rest = src[size:size+int(length)], src[size+int(length):]
+	count, size = binary.Varint(rest)
+	return member, count, rest[max(size, 0):], size > 0
 }

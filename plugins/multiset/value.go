@@ -32,6 +32,9 @@ const (
 	escapedZero = 0xff
 
 	signBit = 1 << 63
+
+	mostIntBytes = 9
+	textOverhead = 3
 )
 
 // AppendValue appends the member that stands for row i of a vector.
@@ -77,10 +80,15 @@ func appendAscending(dst []byte, v *tuple.Vector, i int) []byte {
 }
 
 func appendInt(dst []byte, x int64) []byte {
+	tag, word, n := splitInt(x)
+	return binary.BigEndian.AppendUint64(append(dst, tag), word)[:len(dst)+1+n]
+}
+
+// splitInt returns an int's first byte, and a word that starts with its other n bytes.
+func splitInt(x int64) (tag byte, word uint64, n int) {
 	sign := x >> 63
-	n := (bits.Len64(uint64(x^sign)) + 7) / 8
-	dst = append(dst, byte(zeroInt+n)^byte(sign))
-	return binary.BigEndian.AppendUint64(dst, uint64(x)<<(64-8*n))[:len(dst)+n]
+	size := uint(bits.Len64(uint64(x^sign))+7) / 8
+	return byte(zeroInt+size) ^ byte(sign), uint64(x) << ((64 - 8*size) & 63), int(size)
 }
 
 func appendDecimal(dst []byte, x decimal.Unscaled) []byte {
@@ -142,7 +150,9 @@ func (d *Decoder) value(v *tuple.Vector) bool {
 	case tuple.DecimalLayout:
 		return d.decimalValue(v, tag)
 	case tuple.TextLayout:
-		return d.textValue(v)
+		text, ends := d.plainText()
+		v.AppendText(text)
+		return ends
 	case tuple.ListLayout:
 		return d.list(v)
 	case tuple.FloatLayout:
@@ -184,12 +194,13 @@ func (d *Decoder) word(word uint64, n int) (_ uint64, whole bool) {
 	return word, true
 }
 
-func (d *Decoder) textValue(v *tuple.Vector) bool {
+// plainText takes the next text, which is lent until the next call.
+func (d *Decoder) plainText() (_ []byte, whole bool) {
 	d.text = d.text[:0]
 	for {
 		zero := bytes.IndexByte(d.src, d.mask)
 		if zero < 0 || zero+1 == len(d.src) {
-			return false
+			return nil, false
 		}
 		ends := d.src[zero+1]^d.mask == textEnd
 		d.text, d.src = append(d.text, d.src[:zero+1]...), d.src[zero+2:]
@@ -200,8 +211,7 @@ func (d *Decoder) textValue(v *tuple.Vector) bool {
 	if d.mask != 0 {
 		flip(d.text)
 	}
-	v.AppendText(d.text[:len(d.text)-1])
-	return true
+	return d.text[:len(d.text)-1], true
 }
 
 func (d *Decoder) list(v *tuple.Vector) bool {

@@ -68,14 +68,6 @@ func (h *InputBuffer) Cost(part int) int { return KeyCost * h.Chunks[part].Len }
 // Origin implements Operator.
 func (h *InputBuffer) Origin(part int) string { return h.origins[part] }
 
-// Free gives up the chunks' memory, which is otherwise kept for the next batch.
-func (h *InputBuffer) Free() {
-	clear(h.Chunks)
-	for _, own := range h.instances.Values {
-		own.chunks = nil
-	}
-}
-
 // Deferred defines an operator that holds nothing of its own but reads states. Its input
 // is buffered until Apply, where it also sees the batch's own writes.
 func Deferred(open func(inst *Instance, side int) Consumer) Definition {

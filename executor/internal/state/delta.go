@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"tridentctl/plugins/aggregate"
+	"tridentctl/plugins/hashtable"
 	"tridentctl/plugins/tuple"
 )
 
@@ -65,6 +66,27 @@ func (d *Delta) Combine(shard int, partials []*Partial) {
 			s.absorb(d.layout, &p.loose.keys, p.loose.values, rows, s.ids)
 		}
 	}
+	d.finish(shard)
+}
+
+// Adder adds a row for each of some places in a list of keys, given each aggregate's arguments.
+type Adder func(keys *hashtable.Keys, places []uint32, arguments [][]*tuple.Vector)
+
+// Fill is Combine for rows that are already known to belong to the shard.
+func (d *Delta) Fill(shard int, rows func(Adder) error) error {
+	s := &d.shards[shard]
+	s.reset()
+	err := rows(func(keys *hashtable.Keys, places []uint32, arguments [][]*tuple.Vector) {
+		s.ids = Resized(s.ids, len(places))
+		s.intern(d.layout, keys, places, s.ids)
+		s.values.addRows(s.table.Len(), s.ids, arguments)
+	})
+	d.finish(shard)
+	return err
+}
+
+func (d *Delta) finish(shard int) {
+	s := &d.shards[shard]
 	s.all = counting(s.all, s.table.Len())
 	if len(s.values) > d.width {
 		s.findRemovals(s.values[d.width:])

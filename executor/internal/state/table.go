@@ -80,7 +80,7 @@ type Changelog struct {
 	copies []byte
 }
 
-// Add adds a part that the caller will not change again. An empty one is left out.
+// Add adds a part that the caller will not change before the table's next batch. An empty one is left out.
 func (c *Changelog) Add(part []byte) {
 	if len(part) > 0 {
 		c.parts = append(c.parts, part)
@@ -89,11 +89,17 @@ func (c *Changelog) Add(part []byte) {
 
 // Copy adds a copy of a part.
 func (c *Changelog) Copy(part []byte) {
-	c.copies = append(c.copies, part...)
-	c.Add(slices.Clip(c.copies[len(c.copies)-len(part):]))
+	c.Append(len(part), func(dst []byte) []byte { return append(dst, part...) })
 }
 
-// Parts returns the parts, which are valid until Reset.
+// Append adds a part of about the given size, which encode appends to the changelog's own memory.
+func (c *Changelog) Append(size int, encode func(dst []byte) []byte) {
+	start := len(c.copies)
+	c.copies = encode(slices.Grow(c.copies, size+size/8))
+	c.Add(slices.Clip(c.copies[start:]))
+}
+
+// Parts returns the parts, which are valid until Reset or the table's next batch.
 func (c *Changelog) Parts() [][]byte { return c.parts }
 
 // Reset empties the changelog.

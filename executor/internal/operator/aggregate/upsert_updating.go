@@ -35,9 +35,12 @@ type upsertTarget struct {
 
 // upsertBuffers is what it takes to turn one shard's net changes into a delta.
 type upsertBuffers struct {
-	rows    *consolidate.Decoder
-	removes *tuple.Vector
-	partial *state.Partial
+	rows      multiset.RowDecoder
+	keys      []uint32
+	columns   []*tuple.Vector // the node's
+	removes   *tuple.Vector
+	removal   []byte            // the row that stands in for a removed one
+	arguments [][]*tuple.Vector // the columns of the values, and removes
 }
 
 func (t *upsertTarget) define(layout *state.Layout) pipeline.Definition {
@@ -45,7 +48,9 @@ func (t *upsertTarget) define(layout *state.Layout) pipeline.Definition {
 	input := consolidate.Input{Key: t.key, Order: multiset.Ascending(t.values)}
 	t.deltas = pipeline.NewPool(t.node, pattern.NewAlike)
 	t.buffers = pipeline.NewPool(t.node, func() *upsertBuffers {
-		return &upsertBuffers{input.NewDecoder(t.node.Schema), tuple.NewVector(tuple.Bool), pattern.NewPartial()}
+		chunk, removes := tuple.NewChunk(t.node.Schema), tuple.NewVector(tuple.Bool)
+		arguments := slices.Collect(slices.Chunk(append(pipeline.Pick(nil, chunk, t.values), removes), 1))
+		return &upsertBuffers{columns: chunk.Columns, removes: removes, removal: input.Order.NilRow(), arguments: arguments}
 	})
 	return pipeline.Definition{New: func(r *pipeline.Run) pipeline.Operator {
 		return &updatingUpsert{upsertTarget: t, run: r, input: consolidate.Input{Key: input.Key, Order: input.Order}}
@@ -89,46 +94,45 @@ func (u *updatingUpsert) combine(shard int) error {
 	}
 	b := u.buffers.Get()
 	defer u.buffers.Put(b)
-	b.partial.Reset()
-	err := pipeline.InChunks(0, changes.KeyCount(), func(start, end int) error {
-		b.rows.Reset()
-		b.removes.Reset()
-		for key := start; key < end; key++ {
-			if err := u.decode(b, shard, key); err != nil {
+	return u.delta.Fill(shard, func(add state.Adder) error {
+		return pipeline.InChunks(0, changes.KeyCount(), func(start, end int) error {
+			b.rows.Reset()
+			b.removes.Reset()
+			b.keys = b.keys[:0]
+			for key := start; key < end; key++ {
+				if err := u.collect(b, shard, key); err != nil {
+					return err
+				}
+			}
+			if err := b.rows.Decode(u.input.Order, b.columns); err != nil {
 				return err
 			}
-		}
-		if err := b.rows.TakeKeys(changes.Keys); err != nil {
-			return err
-		}
-		chunk := b.rows.Chunk
-		arguments := slices.Collect(slices.Chunk(append(pipeline.Pick(nil, chunk, u.values), b.removes), 1))
-		b.partial.Add(pipeline.Pick(nil, chunk, u.key), chunk.Len, arguments)
-		return nil
+			add(changes.Keys, b.keys, b.arguments)
+			return nil
+		})
 	})
-	u.delta.Combine(shard, []*state.Partial{b.partial})
-	return err
 }
 
-// decode adds to the buffers what one key's changes come to.
-func (u *updatingUpsert) decode(b *upsertBuffers, shard, key int) error {
+// collect adds to the buffers what one key's changes come to.
+func (u *updatingUpsert) collect(b *upsertBuffers, shard, key int) error {
 	changes := u.input.Shard(shard).Of(key)
-	var two [2][]byte
-	added := appendAdded(two[:0], changes)
+	added := appendAdded(make([][]byte, 0, 2), changes)
 	switch {
 	case len(changes) == 0:
 		return nil
-	case len(added) == 0:
-		b.removes.AppendBool(true)
-		b.rows.AddKey(key)
-		return nil
 	case len(added) > 1:
 		return u.duplicate(shard, key, added, nil)
-	case len(changes) == 1:
+	case len(added) == 1 && len(changes) == 1:
 		u.fresh[shard] = append(u.fresh[shard], uint32(key))
 	}
-	b.removes.AppendBool(false)
-	return b.rows.Add(key, added[0])
+	b.removes.AppendBool(len(added) == 0)
+	if len(added) == 0 {
+		b.rows.Add(b.removal)
+	} else {
+		b.rows.Add(added[0])
+	}
+	b.keys = append(b.keys, uint32(key))
+	return nil
 }
 
 // appendAdded appends the first two rows that one key's changes add, which may be the same.

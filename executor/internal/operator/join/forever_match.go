@@ -24,13 +24,15 @@ type foreverMatcher struct {
 	changes [2][][]rows.Change // by key
 	wanted  [2][]uint32        // the keys for which each side is read
 	allNew  bool               // nothing has been given out before
+
+	rights      []sideRow // see listRights
+	rightCopies []byte
 }
 
 // sideRow is a row of one side, with its counts before the batch and after.
 type sideRow struct {
 	row           []byte
 	before, after int64
-	padding       bool // it stands for the nils that an unmatched row is joined with
 }
 
 func (m *foreverMatcher) emit(shard int) error {
@@ -132,13 +134,16 @@ func (m *foreverMatcher) match(sets [2]rows.Set, changes [2][]rows.Change) {
 	}
 	withChanged := func(left sideRow) {
 		for _, c := range changes[1] {
-			m.pair(left, sideRow{row: c.Row, before: c.After - c.Count, after: c.After})
+			m.pair(left, changedRow(c))
 		}
 	}
-	for _, c := range changes[0] {
-		left := sideRow{row: c.Row, before: c.After - c.Count, after: c.After}
-		withAll(left)
-		m.pair(left, pads[1])
+	if len(changes[0]) > 0 && m.listRights(sets[1], changes[1], pads[1]) {
+		m.pairWithRights(changes[0])
+	} else {
+		for _, c := range changes[0] {
+			withAll(changedRow(c))
+			m.pair(changedRow(c), pads[1])
+		}
 	}
 	if m.allNew || pads[0].before != pads[0].after {
 		withAll(pads[0])
@@ -164,11 +169,46 @@ func (m *foreverMatcher) match(sets [2]rows.Set, changes [2][]rows.Change) {
 	}
 }
 
+func changedRow(c rows.Change) sideRow { return sideRow{c.Row, c.After - c.Count, c.After} }
+
+// mostListedBytes bounds the rows that listRights copies.
+const mostListedBytes = 16 << 10
+
+// listRights lists a key's rows on the second side, with any padding, so that they are read only
+// once. It returns false if they are too many.
+func (m *foreverMatcher) listRights(set rows.Set, changes []rows.Change, pad sideRow) (fits bool) {
+	m.rights, m.rightCopies, fits = m.rights[:0], m.rightCopies[:0], true
+	rows.Compare(set, changes, func(row []byte, count, change int64) bool {
+		start := len(m.rightCopies)
+		fits = start+len(row) <= mostListedBytes
+		if fits {
+			m.rightCopies = append(m.rightCopies, row...)
+			m.rights = append(m.rights, sideRow{m.rightCopies[start:], count - change, count})
+		}
+		return fits
+	})
+	if pad.before+pad.after > 0 {
+		m.rights = append(m.rights, pad)
+	}
+	return fits
+}
+
+func (m *foreverMatcher) pairWithRights(lefts []rows.Change) {
+	if len(m.rights) == 0 {
+		return
+	}
+	for _, left := range lefts {
+		for _, right := range m.rights {
+			m.pair(changedRow(left), right)
+		}
+	}
+}
+
 func compareToRow(c rows.Change, row []byte) int { return bytes.Compare(c.Row, row) }
 
 // paddingOf returns the row of nils that an optional side has while it has no other.
 func (m *foreverMatcher) paddingOf(side int, set rows.Set, changes []rows.Change) sideRow {
-	pad := sideRow{padding: true}
+	pad := sideRow{row: m.out.sides[side].padding}
 	if !m.step.Sides[side].Optional {
 		return pad
 	}
@@ -192,7 +232,7 @@ func (m *foreverMatcher) pair(left, right sideRow) bool {
 		change -= left.before * right.before
 	}
 	if change != 0 {
-		m.out.add([2]sideRow{left, right}, change)
+		m.out.add(left.row, right.row, change)
 	}
 	return m.out.err == nil
 }

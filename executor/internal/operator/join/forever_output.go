@@ -1,7 +1,6 @@
 package join
 
 import (
-	"bytes"
 	"cmp"
 
 	"tridentctl/executor/internal/pipeline"
@@ -23,17 +22,17 @@ type foreverOutput struct {
 	sides     [2]decodedSide
 	weights   tuple.Vector
 
-	decoder multiset.Decoder
-	view    pipeline.View
-	tasks   pipeline.TaskColumn
+	view  pipeline.View
+	tasks pipeline.TaskColumn
 }
 
 // decodedSide holds one side's fields for the next chunk. One row that is paired with many is decoded once.
 type decodedSide struct {
-	order  multiset.Order
-	values *tuple.Chunk
-	last   sideRow  // with a copy of its bytes
-	rows   []uint32 // for each tuple, its row in values
+	order    multiset.Order
+	padding  []byte // the row of nils that an unmatched row is joined with
+	values   *tuple.Chunk
+	distinct multiset.RowDecoder
+	rows     []uint32 // for each tuple, its row in values
 }
 
 func newForeverOutput(j *foreverJoin, inst *pipeline.Instance) *foreverOutput {
@@ -45,6 +44,7 @@ func newForeverOutput(j *foreverJoin, inst *pipeline.Instance) *foreverOutput {
 		for column := range fields.Others {
 			o.sides[side].order = append(o.sides[side].order, multiset.SortColumn{Column: column})
 		}
+		o.sides[side].padding = o.sides[side].order.NilRow()
 	}
 	return o
 }
@@ -59,17 +59,16 @@ func (o *foreverOutput) start(keys *hashtable.Keys) error {
 func (o *foreverOutput) reset() {
 	o.keyRows, o.weights.Ints = o.keyRows[:0], o.weights.Ints[:0]
 	for side := range o.sides {
-		o.sides[side].values.Reset()
+		o.sides[side].distinct.Reset()
 		o.sides[side].rows = o.sides[side].rows[:0]
 	}
 }
 
 // add adds so many copies of a pair, or withdraws them if the change is negative.
-func (o *foreverOutput) add(pair [2]sideRow, change int64) {
+func (o *foreverOutput) add(left, right []byte, change int64) {
 	for weight := int64(cmp.Compare(change, 0)); change != 0 && o.err == nil; change -= weight {
-		for side, row := range pair {
-			o.err = cmp.Or(o.err, o.sides[side].add(&o.decoder, row))
-		}
+		o.sides[0].add(left)
+		o.sides[1].add(right)
 		o.keyRows, o.weights.Ints = append(o.keyRows, o.key), append(o.weights.Ints, weight)
 		if len(o.keyRows) == tuple.ChunkRows {
 			o.err = o.flush()
@@ -77,19 +76,11 @@ func (o *foreverOutput) add(pair [2]sideRow, change int64) {
 	}
 }
 
-func (s *decodedSide) add(decoder *multiset.Decoder, row sideRow) (err error) {
-	switch {
-	case s.values.Len > 0 && row.padding == s.last.padding && bytes.Equal(row.row, s.last.row):
-	case row.padding:
-		s.values.AppendNilRow()
-		s.last.row, s.last.padding = s.last.row[:0], true
-	default:
-		s.values.Len++
-		err = decoder.Row(s.order, s.values.Columns, row.row)
-		s.last.row, s.last.padding = append(s.last.row[:0], row.row...), false
+func (s *decodedSide) add(row []byte) {
+	if !s.distinct.EndsWith(row) {
+		s.distinct.Add(row)
 	}
-	s.rows = append(s.rows, uint32(s.values.Len-1))
-	return err
+	s.rows = append(s.rows, uint32(s.distinct.Len()-1))
 }
 
 func (o *foreverOutput) flush() error {
@@ -109,7 +100,11 @@ func (o *foreverOutput) flush() error {
 	}
 	show(o.keyValues.Columns, o.keyRows)
 	for side := range o.sides {
-		show(o.sides[side].values.Columns, o.sides[side].rows)
+		s := &o.sides[side]
+		if err := s.distinct.Decode(s.order, s.values.Columns); err != nil {
+			return err
+		}
+		show(s.values.Columns, s.rows)
 	}
 	out := &o.view.Chunk
 	if n.Updating {

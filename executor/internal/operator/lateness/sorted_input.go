@@ -81,7 +81,6 @@ func (a *SortedInput) Reset() {
 func (a *SortedInput) Seal() error {
 	err := a.buffer.Seal()
 	a.tuples = a.Layout.Sort(a.buffer.Chunks)
-	a.buffer.Free() // every batch in flight would otherwise keep its tuples twice
 	return err
 }
 

@@ -29,17 +29,17 @@ type topShard struct {
 	entered rows.Changes
 	// moves has the same by rank, and the rows whose rank changed. It is what is given out.
 	moves []move
-	rows  []byte // of the moves
+	bytes int // of their rows
 
 	all hashtable.Table // the keys, when every row is given out
 }
 
 // move adds or withdraws the copies of a row that have the ranks from first to before end.
 type move struct {
-	key              uint32
-	rowStart, rowEnd int
-	first, end       int64
-	weight           int64
+	key        uint32
+	row        []byte
+	first, end int64
+	weight     int64
 }
 
 // DefineTop returns the operator of top.
@@ -70,9 +70,17 @@ func rowOrder(step *topology.Top, fields int) (order multiset.Order) {
 	return order
 }
 
-func (t *top) Reset()                                                { t.input.Reset() }
-func (t *top) Open(inst *pipeline.Instance, _ int) pipeline.Consumer { return t.input.Open(inst) }
-func (t *top) Seal() error                                           { return t.input.Seal(t.run) }
+func (t *top) Reset()      { t.input.Reset() }
+func (t *top) Seal() error { return t.input.Seal(t.run) }
+
+func (t *top) Open(inst *pipeline.Instance, _ int) pipeline.Consumer {
+	add := t.input.Open(inst)
+	if t.node.Inputs[0].Updating || len(t.input.Order) == 0 {
+		return add
+	}
+	combiner := &topCombiner{n: t.step.N, key: t.step.Key, order: t.input.Order}
+	return func(in *tuple.Chunk) error { return add(combiner.combine(in)) }
+}
 
 func (t *top) Apply() error {
 	table, recomputes := t.run.OperatorState(t.node).(*rows.Table), t.run.Recomputes(t.node)
@@ -104,7 +112,8 @@ func (t *top) Apply() error {
 
 func (s *topShard) start(keys *hashtable.Keys) {
 	s.entered.Reset(keys)
-	s.moves, s.rows = s.moves[:0], s.rows[:0]
+	clear(s.moves)
+	s.moves, s.bytes = s.moves[:0], 0
 }
 
 // addAll replaces the moves with an addition of the first rows of every group.
@@ -130,12 +139,16 @@ func (s *topShard) compare(step *topology.Top, key uint32, set rows.Set, changes
 	var before, after int64 // the rows passed so far, without the changes and with them
 	left := len(changes)
 	rows.Compare(set, changes, func(row []byte, count, change int64) bool {
+		isLent := count != 0 // any other row is that of a change
 		if allNew {
 			count, change = 0, count
 		} else if change != 0 {
 			left--
 		}
 		had, has := min(count, n-before), min(count+change, n-after)
+		if isLent && (has != had || step.Rank && before != after) {
+			row = s.entered.Keep(row)
+		}
 		if has != had {
 			s.entered.Add(row, has-had)
 		}
@@ -152,11 +165,9 @@ func (s *topShard) compare(step *topology.Top, key uint32, set rows.Set, changes
 
 // move withdraws a row from its old ranks, and adds it to its new ones. Those that are in both stay.
 func (s *topShard) move(key uint32, row []byte, oldFirst, oldEnd, first, end int64) {
-	m := move{key: key, rowStart: len(s.rows), rowEnd: len(s.rows) + len(row)}
 	add := func(first, end, weight int64) {
 		if first < end {
-			m.first, m.end, m.weight = first, end, weight
-			s.moves, s.rows = append(s.moves, m), append(s.rows[:m.rowStart], row...)
+			s.moves, s.bytes = append(s.moves, move{key, row, first, end, weight}), s.bytes+len(row)
 		}
 	}
 	add(oldFirst, min(oldEnd, first), pipeline.Withdrawn)

@@ -1,6 +1,8 @@
 package rank
 
 import (
+	"cmp"
+
 	"tridentctl/executor/internal/pipeline"
 	"tridentctl/executor/internal/state"
 	"tridentctl/plugins/hashtable"
@@ -11,7 +13,7 @@ import (
 func (t *top) Parts() int { return state.Shards }
 
 func (t *top) Cost(shard int) int {
-	return pipeline.KeyCost*len(t.shards[shard].moves) + len(t.shards[shard].rows)
+	return pipeline.KeyCost*len(t.shards[shard].moves) + t.shards[shard].bytes
 }
 
 func (t *top) Emitter(inst *pipeline.Instance) func(int) error {
@@ -26,22 +28,21 @@ func (t *top) Emitter(inst *pipeline.Instance) func(int) error {
 // topOutput turns moves into chunks, in one instance.
 type topOutput struct {
 	*top
-	next    pipeline.Consumer
-	chunk   *tuple.Chunk
-	key     []*tuple.Vector // among its columns
-	keyIDs  []uint32
-	decoder multiset.Decoder
-	tasks   pipeline.TaskColumn
+	next   pipeline.Consumer
+	chunk  *tuple.Chunk
+	key    []*tuple.Vector // among its columns
+	keyIDs []uint32
+	rows   multiset.RowDecoder
+	tasks  pipeline.TaskColumn
 }
 
 func (o *topOutput) emit(s *topShard) error {
 	o.chunk.Reset()
+	o.rows.Reset()
 	o.keyIDs = o.keyIDs[:0]
 	for _, m := range s.moves {
 		for rank := m.first; rank < m.end; rank++ {
-			if err := o.decoder.Row(o.input.Order, o.chunk.Columns, s.rows[m.rowStart:m.rowEnd]); err != nil {
-				return err
-			}
+			o.rows.Add(m.row)
 			if o.step.Rank {
 				o.chunk.Columns[o.node.Width()-1].AppendInt(rank + 1)
 			}
@@ -62,7 +63,7 @@ func (o *topOutput) flush(keys *hashtable.Keys) error {
 	if len(o.keyIDs) == 0 {
 		return nil
 	}
-	if err := keys.Values(o.key, o.keyIDs); err != nil {
+	if err := cmp.Or(keys.Values(o.key, o.keyIDs), o.rows.Decode(o.input.Order, o.chunk.Columns)); err != nil {
 		return err
 	}
 	o.chunk.Len = len(o.keyIDs)

@@ -152,7 +152,7 @@ func difference(table *rows.Table, shard int, wanted *rows.Changes) (*rows.Chang
 			}
 			rows.Compare(set, wantedRows, func(row []byte, has, wants int64) bool {
 				if has != wants {
-					diff.Add(row, wants-has)
+					diff.Add(diff.Keep(row), wants-has)
 				}
 				return true
 			})

@@ -53,6 +53,14 @@ func (t Tree) MemoryBytes() int { return cap(t.root) + cap(t.nodes) }
 // StartLeaf appends the stored form of an empty tree, which AppendEntry can then add to.
 func StartLeaf(dst []byte) []byte { return append(dst, 0) }
 
+// EntriesOfLeaf returns the entries in the stored form of a tree, if that is one leaf.
+func EntriesOfLeaf(src []byte) (entries []byte, isLeaf bool) {
+	if len(src) == 0 || src[0] != 0 {
+		return nil, false
+	}
+	return src[1:], true
+}
+
 // AppendEntry adds a member to a leaf. It must be greater than those before it.
 func AppendEntry(leaf, member []byte, count int64) []byte {
 	return binary.AppendVarint(append(binary.AppendUvarint(leaf, uint64(len(member))), member...), count)

@@ -42,13 +42,17 @@ type Header struct {
 // StartPart returns a part as far as its keys, with room for so many bytes of values. Each
 // key's value must follow, between StartValue and EndValue.
 func StartPart(h Header, keys *hashtable.Keys, valueBytes int) []byte {
+	return AppendPartStart(nil, h, keys, valueBytes)
+}
+
+// AppendPartStart is StartPart in the rest of a buffer.
+func AppendPartStart(dst []byte, h Header, keys *hashtable.Keys, valueBytes int) []byte {
 	shard := byte(h.Shard)
 	if h.Clears {
 		shard |= clearsFlag
 	}
-	encoded := keys.Encode(nil)
-	part := make([]byte, 0, 2+2*binary.MaxVarintLen32+len(encoded)+keys.Len()+valueBytes)
-	return appendKeys(append(part, h.Tag, shard), keys.Len(), encoded)
+	dst, start := StartValue(binary.AppendUvarint(append(dst, h.Tag, shard), uint64(keys.Len())))
+	return slices.Grow(EndValue(keys.Encode(dst), start), keys.Len()+valueBytes)
 }
 
 func appendKeys(dst []byte, n int, keys []byte) []byte {

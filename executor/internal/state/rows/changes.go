@@ -2,7 +2,6 @@ package rows
 
 import (
 	"bytes"
-	"slices"
 
 	"tridentctl/plugins/hashtable"
 )
@@ -11,7 +10,7 @@ import (
 type Change struct {
 	Row   []byte // as a multiset.Order encodes it
 	Count int64  // never zero
-	After int64  // the row's count once the change is merged; see Set.SetAfter
+	After int64  // the row's count once the change is merged, as of Set.SetAfter
 }
 
 // Changes is the net changes to the keys of one shard, with each key's in order of row.
@@ -28,10 +27,15 @@ func (c *Changes) Reset(keys *hashtable.Keys) {
 	c.Keys, c.changes, c.ends, c.copies = keys, c.changes[:0], c.ends[:0], c.copies[:0]
 }
 
-// Add adds a change to a copy of a row, which is greater than the last one added to this key.
+// Add adds a change to a row, which is greater than the last one added to this key, and must last until Reset.
 func (c *Changes) Add(row []byte, count int64) {
+	c.changes = append(c.changes, Change{Row: row, Count: count})
+}
+
+// Keep returns a copy of a row that lasts until Reset.
+func (c *Changes) Keep(row []byte) []byte {
 	c.copies = append(c.copies, row...)
-	c.changes = append(c.changes, Change{Row: c.copies[len(c.copies)-len(row):], Count: count})
+	return c.copies[len(c.copies)-len(row):]
 }
 
 // EndKey ends the changes to one key. It is called for each key in turn.
@@ -49,25 +53,6 @@ func (c *Changes) Of(i int) []Change {
 		return c.changes[:c.ends[0]]
 	}
 	return c.changes[c.ends[i-1]:c.ends[i]]
-}
-
-// consolidate sorts one key's changes, adds up those of equal rows, and returns the ones
-// that do not cancel out.
-func consolidate(changes []Change) []Change {
-	if len(changes) == 1 {
-		return changes
-	}
-	slices.SortFunc(changes, func(a, b Change) int { return bytes.Compare(a.Row, b.Row) })
-	net := changes[:0]
-	for _, change := range changes {
-		last := len(net) - 1
-		if last < 0 || !bytes.Equal(net[last].Row, change.Row) {
-			net = append(net, change)
-		} else if net[last].Count += change.Count; net[last].Count == 0 {
-			net = net[:last]
-		}
-	}
-	return net
 }
 
 // Compare calls visit, in order and until it returns false, for each row that a set has

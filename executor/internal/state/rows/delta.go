@@ -1,6 +1,7 @@
 package rows
 
 import (
+	"encoding/binary"
 	"slices"
 
 	"tridentctl/executor/internal/state"
@@ -11,16 +12,19 @@ import (
 
 // Partial holds the rows that one worker's run of a batch adds and withdraws. The zero value is empty.
 type Partial struct {
-	keys   hashtable.Keys
-	shards [state.Shards]partialShard
+	keys    hashtable.Keys
+	shards  [state.Shards]partialShard
+	encoder multiset.Encoder
 }
 
 type partialShard struct {
-	keys    []uint32 // places in Partial.keys
-	encoded []byte   // the rows, one after another
-	ends    []int
-	weights []int8
+	keys []uint32 // places in Partial.keys
+	// encoded has a header and then the bytes of each row. A header is twice the row's length,
+	// plus 1 if it is withdrawn.
+	encoded []byte
 }
+
+const headerBytes = 8
 
 // Reset empties the partial and keeps its memory.
 func (p *Partial) Reset() {
@@ -30,7 +34,7 @@ func (p *Partial) Reset() {
 	p.keys.Reset()
 	for i := range p.shards {
 		s := &p.shards[i]
-		s.keys, s.encoded, s.ends, s.weights = s.keys[:0], s.encoded[:0], s.ends[:0], s.weights[:0]
+		s.keys, s.encoded = s.keys[:0], s.encoded[:0]
 	}
 }
 
@@ -42,13 +46,17 @@ func (p *Partial) Len() int { return p.keys.Len() }
 func (p *Partial) Add(key []*tuple.Vector, order multiset.Order, columns []*tuple.Vector, weights *tuple.Vector, n int) {
 	first := p.keys.Len()
 	p.keys.Append(key, n)
+	p.encoder.Start(order, columns)
 	for row := range n {
-		s, weight := &p.shards[p.keys.Shard(first+row)], int8(1)
+		s := &p.shards[p.keys.Shard(first+row)]
+		start := len(s.encoded)
+		encoded := p.encoder.Append(binary.LittleEndian.AppendUint64(s.encoded, 0), row)
+		header := 2 * uint64(len(encoded)-start-headerBytes)
 		if weights != nil {
-			weight = int8(weights.Ints[row])
+			header += uint64(weights.Ints[row]) >> 63
 		}
-		s.encoded = order.AppendRow(s.encoded, columns, row)
-		s.keys, s.ends, s.weights = append(s.keys, uint32(first+row)), append(s.ends, len(s.encoded)), append(s.weights, weight)
+		binary.LittleEndian.PutUint64(encoded[start:], header)
+		s.keys, s.encoded = append(s.keys, uint32(first+row)), encoded
 	}
 }
 
@@ -59,8 +67,9 @@ type Delta struct {
 
 type deltaShard struct {
 	Changes
-	table hashtable.Table
-	ids   []uint32 // each row's key
+	table  hashtable.Table
+	ids    []uint32 // each row's key
+	sorter sorter
 }
 
 // Shard returns the changes in one shard.
@@ -81,7 +90,11 @@ func (d *Delta) Combine(shard int, partials []*Partial) {
 	s.groupByKey(shard, partials)
 	var start, kept uint32
 	for key, end := range s.ends {
-		kept += uint32(copy(s.changes[kept:], consolidate(s.changes[start:end])))
+		net := s.sorter.consolidate(s.changes[start:end])
+		if kept < start {
+			copy(s.changes[kept:], net)
+		}
+		kept += uint32(len(net))
 		start, s.ends[key] = end, kept
 	}
 	clear(s.changes[kept:])
@@ -101,12 +114,11 @@ func (s *deltaShard) groupByKey(shard int, partials []*Partial) {
 	}
 	ids := s.ids
 	for _, p := range partials {
-		from, start := &p.shards[shard], 0
-		for i, end := range from.ends {
-			s.changes[s.ends[ids[i]]] = Change{Row: from.encoded[start:end], Count: int64(from.weights[i])}
-			s.ends[ids[i]]++
-			start = end
+		for rest := p.shards[shard].encoded; len(rest) > 0; ids = ids[1:] {
+			header, place := binary.LittleEndian.Uint64(rest), &s.ends[ids[0]]
+			end := headerBytes + header/2
+			s.changes[*place] = Change{Row: rest[headerBytes:end], Count: 1 - 2*int64(header%2)}
+			*place, rest = *place+1, rest[end:]
 		}
-		ids = ids[len(from.ends):]
 	}
 }

@@ -135,15 +135,13 @@ func (all *shards) Fill(from *kv.Stored) error {
 }
 
 // fill adds a key that the shard lacks.
-func (s *shard) fill(keys *hashtable.Keys, key uint32, from btree.Set) error {
-	err := from.Each(func(row []byte, count int64) bool {
-		s.builder.Add(row, count)
-		s.bytes += int64(len(row) + entryOverhead)
-		return true
-	})
-	if set := s.builder.Set(); !set.IsEmpty() {
-		s.intern(keys, []uint32{key})
-		s.sets[s.ids[0]] = set
+func (s *shard) fill(keys *hashtable.Keys, key uint32, from btree.Set) (err error) {
+	if total, err := from.Total(); err != nil || total == 0 {
+		return err
+	}
+	s.intern(keys, []uint32{key})
+	if !s.sets.Fill(s.ids[0], func(yield func([]byte, int64) bool) { err = from.Each(yield) }) {
+		return cmp.Or(err, errNeverAdded)
 	}
 	return err
 }

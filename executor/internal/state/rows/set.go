@@ -10,8 +10,8 @@ import (
 // Set is the rows of one key. The zero value is empty. If reading the disk fails, it seems to have
 // fewer rows, and the call that gave it returns the error.
 type Set struct {
-	memory *multiset.Set
-	stored *storedSet
+	memory multiset.Set
+	stored *storedSet // if set, memory is unused
 }
 
 type storedSet struct {
@@ -23,39 +23,38 @@ func (s *storedSet) note(err error) { s.err = cmp.Or(s.err, err) }
 
 // All yields each row and its count, in rising order. A row is lent until the next is yielded.
 func (s Set) All(yield func(row []byte, count int64) bool) {
-	switch {
-	case s.memory != nil:
+	if s.stored == nil {
 		s.memory.All(yield)
-	case s.stored != nil:
-		s.stored.note(s.stored.trees.EachPresent(yield))
+		return
 	}
+	s.stored.note(s.stored.trees.EachPresent(yield))
 }
 
 // Total returns the number of rows, counting repeats.
 func (s Set) Total() int64 {
-	switch {
-	case s.memory != nil:
+	if s.stored == nil {
 		return s.memory.Total()
-	case s.stored != nil:
-		total, err := s.stored.trees.Total()
-		s.stored.note(err)
-		return total
 	}
-	return 0
+	total, err := s.stored.trees.Total()
+	s.stored.note(err)
+	return total
 }
 
 // IsEmpty reports whether there is no row.
 func (s Set) IsEmpty() bool {
-	if s.memory != nil {
+	if s.stored == nil {
 		return s.memory.IsEmpty()
 	}
 	return s.Total() == 0
 }
 
-// SetAfter makes sure of the After of changes that have been merged into the set. A merge sets
-// it only where that costs no read.
+// SetAfter sets the After of changes that have been merged into the set.
 func (s Set) SetAfter(merged []Change) {
 	if s.stored == nil {
+		counter := s.memory.NewCounter()
+		for i := range merged {
+			merged[i].After = counter.Count(merged[i].Row)
+		}
 		return
 	}
 	rows, counts := make([][]byte, len(merged)), make([]int64, len(merged))

@@ -1,9 +1,9 @@
 package rows
 
 import (
-	"unsafe"
-
 	"tridentctl/executor/internal/state"
+	"tridentctl/executor/internal/state/btree"
+	"tridentctl/executor/internal/state/kv"
 	"tridentctl/plugins/hashtable"
 	"tridentctl/plugins/multiset"
 	"tridentctl/plugins/tuple"
@@ -13,25 +13,20 @@ import (
 type shards [state.Shards]shard
 
 type shard struct {
-	keys  hashtable.Table
-	sets  []multiset.Set // by id; empty if the key is removed
-	bytes int64          // about the size of their stored form
+	keys hashtable.Table
+	sets multiset.Sets // by id; empty if the key is removed
 
-	ids     []uint32
-	found   []Set
-	builder multiset.Builder
+	ids   []uint32
+	found []Set
+	parts []byte // of the batch under way
 }
-
-// setGrowth is about the memory of a multiset.Set for each byte that it stores, since its leaves
-// have room to grow and its branches have a bound for each.
-const setGrowth = 2
 
 func (all *shards) Drop() { *all = shards{} }
 
 func (all *shards) MemoryBytes() (size int64) {
 	for i := range all {
 		s := &all[i]
-		size += int64(s.keys.MemoryBytes()+cap(s.sets)*int(unsafe.Sizeof(multiset.Set{}))) + setGrowth*s.bytes
+		size += int64(s.keys.MemoryBytes() + s.sets.MemoryBytes() + cap(s.parts))
 	}
 	return size
 }
@@ -42,7 +37,7 @@ func (s *shard) find(keys *hashtable.Keys, places []uint32) []Set {
 	s.keys.Find(keys, places, s.ids)
 	for i, id := range s.ids {
 		if id != hashtable.Missing {
-			s.found[places[i]].memory = &s.sets[id]
+			s.found[places[i]].memory = s.sets.Get(id)
 		}
 	}
 	return s.found
@@ -51,9 +46,9 @@ func (s *shard) find(keys *hashtable.Keys, places []uint32) []Set {
 func (s *shard) len() int { return s.keys.Len() - s.keys.Removed() }
 
 func (s *shard) liveIDs() (ids []uint32) {
-	for id := range s.sets {
-		if !s.sets[id].IsEmpty() {
-			ids = append(ids, uint32(id))
+	for id := range uint32(s.sets.Len()) {
+		if !s.sets.IsEmpty(id) {
+			ids = append(ids, id)
 		}
 	}
 	return ids
@@ -63,17 +58,22 @@ func (s *shard) liveIDs() (ids []uint32) {
 func (s *shard) intern(keys *hashtable.Keys, places []uint32) {
 	s.ids = state.Resized(s.ids, len(places))
 	s.keys.Intern(keys, places, s.ids)
-	s.sets = append(s.sets, make([]multiset.Set, s.keys.Len()-len(s.sets))...)
+	s.sets.Grow(s.keys.Len())
 }
 
-func (s *shard) merge(c *Changes) error {
+// merge takes the keys of a part that is well formed, and its values.
+func (s *shard) merge(keys *hashtable.Keys, values []byte) error {
 	clear(s.found) // they would keep sets alive that have been moved
-	s.intern(c.Keys, tuple.Sequence(c.KeyCount()))
-	for i, id := range s.ids {
-		if err := s.change(&s.sets[id], c.Of(i)); err != nil {
-			return err
+	s.intern(keys, tuple.Sequence(keys.Len()))
+	for _, id := range s.ids {
+		var value []byte
+		value, values, _ = kv.CutValue(values)
+		if entries, _ := btree.EntriesOfLeaf(value); !s.sets.Merge(id, entries) {
+			return errNeverAdded
 		}
-		if s.sets[id].IsEmpty() {
+	}
+	for _, id := range s.ids {
+		if s.sets.IsEmpty(id) {
 			s.keys.Remove(id)
 		}
 	}
@@ -83,39 +83,11 @@ func (s *shard) merge(c *Changes) error {
 	return nil
 }
 
-func (s *shard) change(set *multiset.Set, changes []Change) error {
-	isNew := set.IsEmpty()
-	for i := range changes {
-		c := &changes[i]
-		if isNew {
-			c.After = c.Count
-			s.builder.Add(c.Row, c.Count)
-		} else {
-			c.After = set.Add(c.Row, c.Count)
-		}
-		switch size := int64(len(c.Row) + entryOverhead); {
-		case c.After < 0:
-			return errNeverAdded
-		case c.After == 0:
-			s.bytes -= size
-		case c.After == c.Count:
-			s.bytes += size
-		}
-	}
-	if isNew {
-		*set = s.builder.Set()
-	}
-	return nil
-}
-
 // compact frees the space of removed keys.
 func (s *shard) compact() {
 	live := s.liveIDs()
 	var keys hashtable.Table
 	keys.Intern(s.keys.Keys(), live, make([]uint32, len(live)))
-	sets := make([]multiset.Set, len(live))
-	for i, id := range live {
-		sets[i] = s.sets[id]
-	}
-	s.keys, s.sets = keys, sets
+	s.keys = keys
+	s.sets.DropEmpty()
 }

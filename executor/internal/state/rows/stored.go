@@ -4,7 +4,7 @@ package rows
 // part is one leaf. It holds the changes to the counts of the key's rows.
 
 import (
-	"bytes"
+	"encoding/binary"
 	"slices"
 
 	"tridentctl/executor/internal/state"
@@ -12,35 +12,38 @@ import (
 	"tridentctl/executor/internal/state/kv"
 	"tridentctl/executor/internal/store"
 	"tridentctl/plugins/hashtable"
+	"tridentctl/plugins/multiset"
 	"tridentctl/plugins/tuple"
 )
 
 const (
-	// About the stored size of a key, and of a row's length and count.
-	keyBytes      = 12
-	entryOverhead = 2
+	// keyBytes is about the stored size of a key.
+	keyBytes = 12
+	// mostReusedBytes bounds the buffer for parts that a shard keeps from batch to batch.
+	mostReusedBytes = 2 << 20
 	// snapshotPartBytes bounds a part of a snapshot, which a fold must hold whole.
 	snapshotPartBytes = 256 << 10
 )
 
-// record keeps the part for some changes until Flush, and returns it.
-func (t *Table) record(shard int, c *Changes) []byte {
-	size := c.KeyCount()
-	for _, change := range c.changes {
-		size += len(change.Row) + entryOverhead + 1
-	}
-	part := kv.StartPart(kv.Header{Tag: t.tag, Shard: shard}, c.Keys, size)
+// appendPart appends the part for some changes, and returns where its values start.
+func (t *Table) appendPart(dst []byte, shard int, c *Changes) (_ []byte, values int) {
+	dst = kv.AppendPartStart(dst, kv.Header{Tag: t.tag, Shard: shard}, c.Keys, entryBytes(c.changes)+2*c.KeyCount())
+	values = len(dst)
 	for key := range c.KeyCount() {
-		var start int
-		part, start = kv.StartValue(part)
-		part = btree.StartLeaf(part)
-		for _, change := range c.Of(key) {
-			part = btree.AppendEntry(part, change.Row, change.Count)
+		changes := c.Of(key)
+		dst = btree.StartLeaf(binary.AppendUvarint(dst, uint64(1+entryBytes(changes))))
+		for i := range changes {
+			dst = btree.AppendEntry(dst, changes[i].Row, changes[i].Count)
 		}
-		part = kv.EndValue(part, start)
 	}
-	t.unflushed[shard] = append(t.unflushed[shard], part)
-	return part
+	return dst, values
+}
+
+func entryBytes(changes []Change) (size int) {
+	for i := range changes {
+		size += multiset.EntryBytes(changes[i].Row, changes[i].Count)
+	}
+	return size
 }
 
 // Owns implements state.Tagged.
@@ -53,6 +56,11 @@ func (t *Table) Flush(log *state.Changelog) {
 			log.Add(part) // there is a log whenever a batch is logged
 		}
 		t.unflushed[i] = nil
+		if s := &t.shards[i]; cap(s.parts) > mostReusedBytes {
+			s.parts = nil
+		} else {
+			s.parts = s.parts[:0]
+		}
 	}
 	if !t.Resident() {
 		t.Stored.EndBatch()
@@ -83,7 +91,8 @@ func (s *shard) appendSnapshot(parts [][]byte, header kv.Header) [][]byte {
 	}
 	for _, id := range s.liveIDs() {
 		startKey(id)
-		for row, count := range s.sets[id].All {
+		set := s.sets.Get(id)
+		for row, count := range set.All {
 			if len(values) >= snapshotPartBytes {
 				values = kv.EndValue(values, start)
 				endPart()
@@ -102,7 +111,7 @@ func (s *shard) appendSnapshot(parts [][]byte, header kv.Header) [][]byte {
 // EstimateBytes implements state.Table.
 func (t *Table) EstimateBytes() (size int64) {
 	for i := range t.shards {
-		size += t.shards[i].bytes + keyBytes*int64(t.shards[i].len())
+		size += int64(t.shards[i].sets.EntryBytes() + keyBytes*t.shards[i].len())
 	}
 	return size
 }
@@ -120,28 +129,14 @@ func (t *Table) Load(part []byte) error {
 		t.Clear(state.Batch{})
 		return nil
 	}
-	c := Changes{Keys: &entries.Keys}
-	for _, value := range entries.Values {
-		if err := c.decodeKey(value); err != nil {
-			return err
-		}
-	}
-	return t.shards[header.Shard].merge(&c)
-}
-
-func (c *Changes) decodeKey(value []byte) error {
-	tree, err := btree.Decode(value, nil)
-	if err != nil {
-		return err
-	}
-	first := c.Len()
-	err = btree.Set{tree}.Each(func(row []byte, count int64) bool {
-		c.Add(row, count)
-		return true
-	})
-	c.EndKey()
-	if !slices.IsSortedFunc(c.changes[first:], func(a, b Change) int { return bytes.Compare(a.Row, b.Row) }) {
+	values, err := kv.ValuesOf(part)
+	if err != nil || slices.ContainsFunc(entries.Values, isMalformed) {
 		return tuple.ErrMalformed
 	}
-	return err
+	return t.shards[header.Shard].merge(&entries.Keys, values)
+}
+
+func isMalformed(value []byte) bool {
+	entries, isLeaf := btree.EntriesOfLeaf(value)
+	return !isLeaf || !multiset.AreEntries(entries)
 }

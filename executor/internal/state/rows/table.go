@@ -84,13 +84,19 @@ func (t *Table) write(b state.Batch, shard int, c *Changes) error {
 		return nil
 	}
 	if !t.Resident() {
-		t.Stored.Add(shard, t.record(shard, c))
+		part, _ := t.appendPart(nil, shard, c)
+		t.unflushed[shard] = append(t.unflushed[shard], part)
+		t.Stored.Add(shard, part)
 		return nil
 	}
+	s := &t.shards[shard]
+	start := len(s.parts)
+	parts, values := t.appendPart(s.parts, shard, c)
+	s.parts = parts
 	if b.Logged {
-		t.record(shard, c)
+		t.unflushed[shard] = append(t.unflushed[shard], parts[start:])
 	}
-	return t.shards[shard].merge(c)
+	return s.merge(c.Keys, parts[values:])
 }
 
 // Clear removes every row.

@@ -16,6 +16,9 @@ const (
 	maxMergedBytes = 256 << 20
 )
 
+// unmergedRuns runs are left as they are, since rows that last only a few batches are not worth copying.
+const unmergedRuns = 4
+
 // Buffer is a table of rows in a few sorted runs, oldest arrivals first. Small runs are merged
 // as they come to rival the one before, so a row is copied a logarithmic number of times
 // however it is batched or disordered. A Run stays valid when its buffer changes.
@@ -105,9 +108,15 @@ func (b *Buffer) tidy() {
 		_, b.runs[i] = run.Split(b.floor)
 	}
 	b.runs = slices.DeleteFunc(b.runs, func(run Run) bool { return run.Len() == 0 })
-	b.mergeLatest()
+	if len(b.runs) > unmergedRuns {
+		b.mergeLatest()
+	}
+	var live, held int
+	for _, run := range b.runs {
+		live, held = live+run.Len(), held+run.rows.Len
+	}
 	for i, run := range b.runs {
-		if 2*run.Len() < run.rows.Len {
+		if 2*live < held && 2*run.Len() < run.rows.Len {
 			b.runs[i] = b.layout.Merge(b.runs[i : i+1])
 		}
 	}

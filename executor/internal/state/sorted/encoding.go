@@ -48,8 +48,10 @@ func (l *Layout) decodeInto(rows *tuple.Chunk, in *state.Reader) error {
 	return in.End()
 }
 
-func (b *Buffer) encode(floor int64, rows *tuple.Chunk) []byte {
-	return encodeRows(binary.AppendVarint(b.Frontier.Encode([]byte{b.tag}), floor), rows)
+func (b *Buffer) encode(floor int64, rows *tuple.Chunk) []byte { return b.appendPart(nil, floor, rows) }
+
+func (b *Buffer) appendPart(dst []byte, floor int64, rows *tuple.Chunk) []byte {
+	return encodeRows(binary.AppendVarint(b.Frontier.Encode(append(dst, b.tag)), floor), rows)
 }
 
 // Owns implements state.Tagged.
@@ -60,7 +62,7 @@ func (b *Buffer) Flush(log *state.Changelog) {
 	if log != nil {
 		for _, run := range b.added {
 			_, kept := run.Split(b.floor)
-			log.Add(b.encode(b.floor, kept.Chunk()))
+			log.Append(int(kept.estimateBytes()), func(dst []byte) []byte { return b.appendPart(dst, b.floor, kept.Chunk()) })
 		}
 		for _, part := range b.appended {
 			log.Add(part)

@@ -50,9 +50,36 @@ func (l *Layout) Sort(chunks []*tuple.Chunk) Run {
 		reserve(column, chunks, field)
 	}
 	for _, chunk := range chunks {
-		rows.AppendRows(chunk, tuple.Sequence(chunk.Len))
+		rows.Len += chunk.Len
+		for field, column := range rows.Columns {
+			appendColumn(column, chunk.Columns[field])
+		}
 	}
 	return l.own(rows)
+}
+
+// appendColumn adds all of src to a column. Text that its rows fill is copied in one piece.
+func appendColumn(column, src *tuple.Vector) {
+	shift := len(column.Bytes)
+	if !src.Type.IsText() || len(src.Nils)+len(column.Nils) > 0 || textBytes(src) < len(src.Bytes) || uint64(shift+len(src.Bytes)) > math.MaxUint32 {
+		column.AppendRows(src, tuple.Sequence(src.Len()))
+		return
+	}
+	column.Bytes = append(column.Bytes, src.Bytes...)
+	for _, span := range src.Spans {
+		column.Spans = append(column.Spans, tuple.Span{Start: span.Start + uint32(shift), End: span.End + uint32(shift)})
+	}
+}
+
+// textBytes returns the most that a copy of a column's text takes. Rows that share text share its copy.
+func textBytes(column *tuple.Vector) (size int) {
+	var previous tuple.Span
+	for _, span := range column.Spans {
+		if span != previous {
+			size, previous = size+span.Len(), span
+		}
+	}
+	return min(size, len(column.Bytes))
 }
 
 // reserve makes room in an empty column for a field of the chunks.
@@ -60,17 +87,9 @@ func reserve(column *tuple.Vector, chunks []*tuple.Chunk, field int) {
 	rows, bytes := 0, 0
 	for _, chunk := range chunks {
 		rows += chunk.Len
-		if !column.Type.IsText() {
-			continue
+		if column.Type.IsText() {
+			bytes += textBytes(chunk.Columns[field])
 		}
-		size := 0
-		var previous tuple.Span
-		for _, span := range chunk.Columns[field].Spans {
-			if span != previous {
-				size, previous = size+span.Len(), span
-			}
-		}
-		bytes += min(size, len(chunk.Columns[field].Bytes)) // rows that share text share its copy
 	}
 	column.Resize(rows)
 	column.Reset()

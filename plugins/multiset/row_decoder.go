@@ -1,0 +1,134 @@
+package multiset
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"math"
+
+	"tridentctl/plugins/tuple"
+)
+
+var errRowsTooLarge = errors.New("a chunk of stored rows holds more than 4 GiB")
+
+// RowDecoder collects copies of members, and turns them into rows a column at a time. The zero
+// value is empty.
+type RowDecoder struct {
+	bytes  []byte
+	last   int      // where the last member starts
+	next   []uint32 // for each member, where its next value starts
+	ends   []uint32
+	values Decoder
+}
+
+// Len returns the number of members.
+func (d *RowDecoder) Len() int { return len(d.ends) }
+
+// Add adds a copy of a member.
+func (d *RowDecoder) Add(member []byte) {
+	d.last = len(d.bytes)
+	d.bytes = append(d.bytes, member...)
+	d.next, d.ends = append(d.next, uint32(d.last)), append(d.ends, uint32(len(d.bytes)))
+}
+
+// EndsWith reports whether a member is the last one added.
+func (d *RowDecoder) EndsWith(member []byte) bool {
+	return len(d.ends) > 0 && bytes.Equal(d.bytes[d.last:], member)
+}
+
+// Reset drops the members.
+func (d *RowDecoder) Reset() { d.bytes, d.next, d.ends = d.bytes[:0], d.next[:0], d.ends[:0] }
+
+// Decode replaces the columns that the order names with the members' rows, and drops the members.
+// The columns borrow their text until the next Add.
+func (d *RowDecoder) Decode(o Order, columns []*tuple.Vector) error {
+	defer d.Reset()
+	d.bytes = append(d.bytes, make([]byte, mostIntBytes)...) // so that any value can be loaded as a word
+	if uint64(len(d.bytes)) > math.MaxUint32 {
+		return errRowsTooLarge
+	}
+	for _, c := range o {
+		v, decode := columns[c.Column], d.others
+		switch v.Type.Layout() {
+		case tuple.IntLayout:
+			decode = d.ints
+		case tuple.TextLayout:
+			decode = d.texts
+		default:
+		}
+		v.Reset()
+		if !decode(v, c) {
+			return tuple.ErrMalformed
+		}
+	}
+	return nil
+}
+
+func (d *RowDecoder) ints(v *tuple.Vector, c SortColumn) bool {
+	v.Resize(d.Len())
+	next, mask := d.next, c.mask()
+	ints, ends := v.Ints[:len(next)], d.ends[:len(next)]
+	for i, at := range next {
+		value := d.bytes[at : at+mostIntBytes]
+		var n uint32
+		if value[0] == nilValue {
+			v.SetNil(i)
+		} else {
+			tag := value[0] ^ byte(mask)
+			sign := uint64(int64(int8(^tag)) >> 7)
+			n = uint32(tag ^ byte(sign) - zeroInt)
+			ints[i] = int64((binary.BigEndian.Uint64(value[1:])^mask^sign)>>(64-8*n) ^ sign)
+		}
+		next[i] = at + 1 + n
+		if n > 8 || next[i] > ends[i] {
+			return false
+		}
+	}
+	return true
+}
+
+func (d *RowDecoder) texts(v *tuple.Vector, c SortColumn) bool {
+	v.Resize(d.Len())
+	v.Borrow(d.bytes)
+	for i, at := range d.next {
+		if at == d.ends[i] {
+			return false
+		}
+		if d.bytes[at] == nilValue {
+			v.SetNil(i)
+			d.next[i]++
+			continue
+		}
+		length, size := d.unescape(d.bytes[at+1:d.ends[i]], c)
+		if size == 0 {
+			return false
+		}
+		v.Spans[i], d.next[i] = tuple.Span{Start: at + 1, End: at + 1 + uint32(length)}, at+1+uint32(size)
+	}
+	return true
+}
+
+// unescape turns the encoded text at the start of src into plain text in the same place. It returns
+// the length of each, or zeros if the text has no end.
+func (d *RowDecoder) unescape(src []byte, c SortColumn) (length, size int) {
+	if zero := bytes.IndexByte(src, 0); !c.Descending && zero >= 0 && zero+1 < len(src) && src[zero+1] == textEnd {
+		return zero, zero + 2
+	}
+	d.values.src, d.values.mask = src, byte(c.mask())
+	text, ends := d.values.plainText()
+	if !ends {
+		return 0, 0
+	}
+	return copy(src, text), len(src) - len(d.values.src)
+}
+
+func (d *RowDecoder) others(v *tuple.Vector, c SortColumn) bool {
+	for i, end := range d.ends {
+		rest, err := d.values.Value(v, d.bytes[d.next[i]:end], c.Descending)
+		if err != nil {
+			return false
+		}
+		d.next[i] = end - uint32(len(rest))
+	}
+	return true
+}
