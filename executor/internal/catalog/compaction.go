@@ -19,6 +19,10 @@ const (
 	foldShare       = 128
 )
 
+// wholeGain is how many times smaller than its log a table must be to be folded from memory.
+// Batches wait while it is copied, and the log is read in the background.
+const wholeGain = 2
+
 // SetSegmentBytes fixes the size at which the log is sealed, unless it is 0.
 func (c *Catalog) SetSegmentBytes(bytes int64) { c.fixedSegmentBytes = bytes }
 
@@ -82,7 +86,7 @@ func (g *Group) CompactIfDue() error {
 			continue
 		}
 		defer t.mu.RUnlock() // no commit may come between the snapshot and the seal
-		if t.isSmallerThan(c.store().LoggedBytes(t.Key), c.budget.Total()/wholeShare) {
+		if t.isSmallerThan(c.store().LoggedBytes(t.Key)/wholeGain, c.budget.Total()/wholeShare) {
 			whole[t.Key] = t.stored.Snapshot()
 		}
 	}

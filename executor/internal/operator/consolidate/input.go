@@ -41,12 +41,9 @@ func (in *Input) Open(inst *pipeline.Instance) pipeline.Consumer {
 
 // Seal works out the delta.
 func (in *Input) Seal(r *pipeline.Run) error {
-	in.count = 0
-	for _, partial := range in.partials.Values {
-		in.count += partial.Len()
-	}
+	in.count = in.Start(in.partials.Values)
 	return r.EachShard(in.count, func(shard int) error {
-		in.Combine(shard, in.partials.Values)
+		in.Combine(shard)
 		return nil
 	})
 }

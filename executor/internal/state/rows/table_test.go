@@ -47,8 +47,9 @@ func contents(t *testing.T, table *Table) map[pair]int64 {
 
 func merge(table *Table, partials []*Partial) (err error) {
 	var d Delta
+	d.Start(partials)
 	for shard := range state.Shards {
-		d.Combine(shard, partials)
+		d.Combine(shard)
 		err = errors.Join(err, table.Merge(state.Batch{Logged: true}, shard, d.Shard(shard)))
 	}
 	return err
