@@ -38,6 +38,9 @@ func AgeOf(name string, isListed func(name string) bool) Age {
 	return age
 }
 
+// IsCopy reports whether the name is that of a rotated copy of a listed file.
+func (a Age) IsCopy() bool { return a.rank < 0 }
+
 // Compare puts the older first.
 func (a Age) Compare(b Age) int {
 	return cmp.Or(cmp.Compare(a.stem, b.stem), cmp.Compare(a.rank, b.rank), cmp.Compare(a.name, b.name))

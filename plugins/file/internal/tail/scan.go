@@ -186,11 +186,11 @@ func (s *source) sortByAge() {
 	isListed := func(name string) bool { return s.byPath[s.locate(name).Path] != nil }
 	ages := make(map[*file]glob.Age, len(s.files))
 	for _, f := range s.files {
-		name := f.Name
-		if f.partition != nil && f.partition.rotated() && !glob.HasRotatedSuffix(name) {
-			name = position.FirstName(f.partition.id)
+		age := glob.AgeOf(f.Name, isListed)
+		if !age.IsCopy() && f.partition != nil && f.partition.rotated() {
+			age = glob.AgeOf(position.FirstName(f.partition.id), isListed)
 		}
-		ages[f] = glob.AgeOf(name, isListed)
+		ages[f] = age
 	}
 	slices.SortStableFunc(s.files, func(a, b *file) int { return ages[a].Compare(ages[b]) })
 }
