@@ -70,7 +70,9 @@ func checkLoginKeys(def config.Value, required []string, optional ...string) {
 			e.Value.Errorf("`%s` is empty", key)
 		}
 	}
-	missing := slices.DeleteFunc(slices.Clone(required), func(key string) bool { return def.Get(key).IsSet() })
+	missing := slices.DeleteFunc(slices.Clone(required), func(key string) bool {
+		return def.Get(key).IsSet() || !def.Get(key).IsValid() // A misspelt key has been reported.
+	})
 	if len(missing) > 0 && def.IsValid() {
 		def.Errorf(`"sasl" needs the key "%s"`, strings.Join(missing, `" and "`))
 	}
