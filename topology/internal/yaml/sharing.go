@@ -1,7 +1,12 @@
 package yaml
 
 import (
+	"cmp"
 	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
 
 	"tridentctl/plugins"
 	"tridentctl/plugins/config"
@@ -54,9 +59,13 @@ func warnOfFeedback(spouts, sinks []Definition) {
 				if left < 0 {
 					return
 				}
-				if path.IsSet() && pattern.IsValid() && isMatch(pattern.Text(), path.Text()) {
-					diag.Warnf(path, "shared", "each run would take its own output for new input; write outside that spout's path",
-						"spout %q, on line %d, reads the file that this sink writes", spout.Key.Text(), spout.Key.Pos().Line)
+				const hint = "each run would take its own output for new input; write outside that spout's path"
+				switch name, line := spout.Key.Text(), spout.Key.Pos().Line; {
+				case !path.IsSet() || !pattern.IsValid():
+				case isMatch(pattern.Text(), path.Text()):
+					diag.Warnf(path, "shared", hint, "spout %q, on line %d, reads the file that this sink writes", name, line)
+				case sink.writesPartsUnder(pattern.Text()):
+					diag.Notef(path, "shared", hint, "spout %q, on line %d, reads the parts that this sink writes", name, line)
 				}
 			}
 		}
@@ -67,6 +76,22 @@ func warnOfFeedback(spouts, sinks []Definition) {
 func isMatch(pattern, path string) bool {
 	matched, err := filepath.Match(filepath.Clean(pattern), filepath.Clean(path))
 	return matched && err == nil
+}
+
+// writesPartsUnder reports whether a glob matches the likely name of a part in a sink's folder.
+func (d Definition) writesPartsUnder(pattern string) bool {
+	part := d.path().Text()
+	if !strings.HasSuffix(part, "/") {
+		return false
+	}
+	for _, field := range d.Value.Get("partition_by").Texts() {
+		part += field + "=0/"
+	}
+	part += "part-0." + cmp.Or(d.Value.Get("format").Text(), "jsonl")
+	return slices.ContainsFunc([]string{"", ".gz", ".zst"}, func(compressed string) bool {
+		return doublestar.MatchUnvalidated(filepath.Clean(pattern), filepath.Clean(part+compressed)) &&
+			(compressed == "" || d.Value.Get("compression").IsGiven())
+	})
 }
 
 // path is unset unless the plugin reads or writes local files.
