@@ -24,7 +24,7 @@ test:
 test-race:
 	CGO_ENABLED=1 $(GO) test -race -timeout 40m $(RACED)
 
-# Needs logrotate, PostgreSQL, PgBouncer, PgBouncer, Redis, SeaweedFS, Chromium, Python with venv, JDK 17 and Maven.
+# Needs logrotate, PostgreSQL, PgBouncer, Redis, SeaweedFS, Chromium, Python with venv, JDK 17 and Maven.
 test-integration:
 	$(GO) test -tags integration -timeout 30m $(INTEGRATED)
 

@@ -1,5 +1,5 @@
 // Package aggregate holds the built-in aggregates. Their stored bytes are part
-// of the state folder's format, and are laid out in docs/reference/aggregates.md.
+// of the state folder's format, and are laid out in docs/internals/store-format.md.
 package aggregate
 
 import (

@@ -11,7 +11,7 @@ package state
 //	uvarint  if it has totals, the mask of the aggregates whose values replace those held
 //	uvarint  n
 //	keys     n distinct keys (hashtable.Keys.Encode)
-//	values   if n > 0, n groups of each aggregate in turn (docs/reference/aggregates.md)
+//	values   if n > 0, n groups of each aggregate in turn (docs/internals/store-format.md)
 //	uvarint  if t > 1, for each key, which of the times is its own
 //	uvarint  to the end, the places among the n of keys to remove afterwards
 //
