@@ -88,7 +88,7 @@ func openCrashRun(source string, fs *simfs.FS, world *crashWorld, step int) (*cr
 	}
 	var err error
 	r.Engine, err = Open(context.Background(), plan, Options{
-		StateDir: "state", Workers: 1 + step%3, fs: fs, segmentBytes: 1, Memory: world.memory,
+		StateDir: "state", Workers: 1 + step%3, fs: fs, segmentBytes: max(world.segmentBytes, 1), Memory: world.memory,
 		Committed: func(group string, _ time.Duration) {
 			world.mu.Lock()
 			defer world.mu.Unlock()

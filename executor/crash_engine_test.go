@@ -63,10 +63,14 @@ func inBothBudgets(t *testing.T, test func(t *testing.T, memory int64)) {
 	}
 }
 
-func firstRunCrashMoments(t *testing.T, memory int64, hook simfs.Hook) []crashMoment {
-	t.Helper()
+func crashWorldWith(memory int64) *crashWorld {
 	world := newCrashWorld()
 	world.memory = memory
+	return world
+}
+
+func firstRunCrashMoments(t *testing.T, world *crashWorld, hook simfs.Hook) []crashMoment {
+	t.Helper()
 	all, err := crashMoments(simfs.New(), world, hook, func(fs *simfs.FS) error { return runCrashTopology(fs, world, crashFirstStep) })
 	if err != nil {
 		t.Fatal(err)
@@ -124,7 +128,7 @@ func (m crashMoment) survives(checked crashStarts, afterFirstRun bool, losses ..
 func TestCrashAtEveryOperationOfARun(t *testing.T) { inBothBudgets(t, crashAtEveryOperation) }
 
 func crashAtEveryOperation(t *testing.T, memory int64) {
-	all := firstRunCrashMoments(t, memory, crashNowhere)
+	all := firstRunCrashMoments(t, crashWorldWith(memory), crashNowhere)
 	if !slices.ContainsFunc(all, func(m crashMoment) bool { return strings.Contains(m.name, "remove state/store-000000000001.log") }) {
 		t.Error("the run finished no compaction")
 	}
@@ -139,7 +143,7 @@ func crashAtEveryOperation(t *testing.T, memory int64) {
 // The second run has batches to replay and deliveries pending.
 func TestCrashAtEveryOperationOfTheRunAfterACrash(t *testing.T) {
 	t.Parallel()
-	ample, tiny := firstRunCrashMoments(t, UnboundedMemory, crashNowhere), firstRunCrashMoments(t, 1, crashNowhere)
+	ample, tiny := firstRunCrashMoments(t, crashWorldWith(UnboundedMemory), crashNowhere), firstRunCrashMoments(t, crashWorldWith(1), crashNowhere)
 	for _, m := range []crashMoment{ample[len(ample)/3], tiny[len(tiny)*2/3]} {
 		all, err := crashMoments(m.disk, m.world, crashNowhere, func(fs *simfs.FS) error { return crashRecovers(fs, m.world, true) })
 		checked := crashStarts{}
@@ -158,8 +162,7 @@ func failEveryOperation(t *testing.T, memory int64) {
 	for index := 0; ; index += strideFor(memory) {
 		var failed atomic.Pointer[simfs.Op]
 		var reads, counted atomic.Int64
-		disk, world := simfs.New(), newCrashWorld()
-		world.memory = memory
+		disk, world := simfs.New(), crashWorldWith(memory)
 		err := runCrashTopology(disk.With(func(op simfs.Op) error {
 			if op.Kind == simfs.Read && reads.Add(1)%int64(*stride) != 0 {
 				return nil
@@ -189,7 +192,9 @@ func failEveryOperation(t *testing.T, memory int64) {
 func TestCrashCheckFailsWithoutFsync(t *testing.T) {
 	t.Parallel()
 	var isNew atomic.Bool
-	all := firstRunCrashMoments(t, UnboundedMemory, func(op simfs.Op) error {
+	world := crashWorldWith(UnboundedMemory)
+	world.segmentBytes = 1 << 30 // A compaction would record the log's length, and the loss would read as damage.
+	all := firstRunCrashMoments(t, world, func(op simfs.Op) error {
 		if isLog := strings.HasSuffix(op.Path, ".log"); isLog && op.Kind == simfs.Create {
 			isNew.Store(true)
 		} else if isLog && op.Kind == simfs.Sync && !isNew.Swap(false) {

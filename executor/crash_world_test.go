@@ -43,6 +43,8 @@ type crashWorld struct {
 	// refusal, if set, gives the cause when a row is refused.
 	refusal func() error
 	memory  int64 // the budget of each run, or 0 for the default
+	// segmentBytes is the size at which a run compacts, or 0 for as often as it can.
+	segmentBytes int64
 }
 
 // crashDestination takes rows and a marker in one transaction, as a database does.

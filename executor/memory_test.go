@@ -59,23 +59,23 @@ streams:
 
 // A window on disk gives out what has closed over several batches, which all come after the input has.
 func TestAGroupThatQueriesAStateWaitsForAllTheOutputOfAWindow(t *testing.T) {
-	const keys = 20_000
+	const keys = 90
 	r := newRig(t)
-	r.options.Memory = 1 << 20
-	source := endlessShelf(map[string][]int64{"p": append(upTo(1, keys), 10*keys)})
+	r.options.Memory = 8 << 10 // in which a batch gives out a few windows
+	source := endlessShelf(map[string][]int64{"p": append(upTo(1, keys), 1000)})
 	r.spout("numbers", source)
 	r.spout("once", newShelf(map[string][]int64{"p": {0}}))
 	out := r.tray("tray")
 	r.start(`
 batch: {interval: 0s}
-spouts: {in: {type: numbers, batch_size: 5000}, ask: {type: once}}
+spouts: {in: {type: numbers, batch_size: 30}, ask: {type: once}}
 states: {closed: {}}
 sinks: {out: {type: tray}}
 streams:
   count:
     from: in
     operations:
-      - each: {at: 'parse_time(n > 100000 ? 3600 : 0, "unix")'}
+      - each: {at: 'parse_time(n == 1000 ? 3600 : 0, "unix")'}
       - watermark: {field: at, delay: 0s}
       - group_by: [n]
       - window: {tumbling: 1m, time: at, aggregate: {rows: count()}}
