@@ -1,7 +1,6 @@
 package replica
 
 import (
-	"context"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
@@ -68,7 +67,7 @@ func (w *Writer) collectGarbage() {
 func (w *Writer) sweep(epoch uint64) error {
 	listed := namesIn(w.current().Files)
 	var garbage []piece
-	for name, err := range w.objects.listPieces(context.Background()) {
+	for name, err := range w.objects.listPieces(w.requests) {
 		if err != nil {
 			return err
 		}
@@ -80,7 +79,7 @@ func (w *Writer) sweep(epoch uint64) error {
 }
 
 func (w *Writer) delete(garbage []piece) error {
-	group, ctx := errgroup.WithContext(context.Background())
+	group, ctx := errgroup.WithContext(w.requests)
 	group.SetLimit(transfers)
 	for _, p := range garbage {
 		group.Go(func() error { return w.objects.deletePiece(ctx, p.name()) })

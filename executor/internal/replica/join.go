@@ -30,6 +30,8 @@ type Config struct {
 	// Standby follows a run that holds the lease, instead of being refused.
 	Standby    bool
 	Supervisor *supervise.Supervisor
+
+	lastPatience time.Duration // 0 for the constant
 }
 
 // joining is a run on its way to the lease.

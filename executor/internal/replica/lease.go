@@ -2,6 +2,7 @@ package replica
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,8 @@ const (
 	renewalsPerLease = 4
 	// lastAttempts is how often a request is made once the run is stopping.
 	lastAttempts = 3
+	// lastPatience is how long a write to the head may have taken by then, before all requests are given up.
+	lastPatience = 10 * time.Second
 	// After mostSlowRenewals in a row it is the replica that is slow, and not the run that was paused.
 	mostSlowRenewals = 3
 	// unusedVersion has the form of an ETag.
@@ -30,6 +33,9 @@ type Writer struct {
 	held    context.Context // ends once the run is known to be replaced
 	lose    context.CancelCauseFunc
 
+	requests context.Context // ends if the replica is silent while the run is stopping
+	giveUp   context.CancelCauseFunc
+
 	stopRetrying   func()
 	retriesStopped chan struct{}
 	closing        chan struct{}
@@ -46,6 +52,7 @@ type Writer struct {
 func newWriter(config Config, objects objects) *Writer {
 	w := &Writer{config: config, objects: objects, retriesStopped: make(chan struct{}), closing: make(chan struct{}), waits: map[*time.Time]bool{}}
 	w.held, w.lose = context.WithCancelCause(context.Background())
+	w.requests, w.giveUp = context.WithCancelCause(context.Background())
 	w.stopRetrying = sync.OnceFunc(func() { close(w.retriesStopped) })
 	return w
 }
@@ -131,12 +138,29 @@ func (w *Writer) changeHead(change func(*head) bool) error {
 	}
 	h.stamp()
 	defer w.noteWait()()
+	defer w.watchForSilence()()
 	err := w.retry(func(ctx context.Context) error { return w.swap(ctx, h) })
 	if errors.Is(err, errHeadChanged) {
 		w.lose(describe(w.config.URL, fmt.Errorf("%w, so this one has stopped; all that it delivered is in the replica", ErrReplaced)))
 		return context.Cause(w.held)
 	}
 	return err
+}
+
+// watchForSilence keeps a server that never answers from holding a stop up for several timeouts.
+func (w *Writer) watchForSilence() (end func()) {
+	ended := make(chan struct{})
+	timer := time.AfterFunc(cmp.Or(w.config.lastPatience, lastPatience), func() {
+		select {
+		case <-w.retriesStopped:
+			w.giveUp(errors.New("it does not answer"))
+		case <-ended:
+		}
+	})
+	return func() {
+		timer.Stop()
+		close(ended)
+	}
 }
 
 // age goes by both clocks, since the monotonic one may stand still while a machine sleeps.
@@ -188,7 +212,7 @@ func (w *Writer) renewLease() {
 func (w *Writer) retry(request func(context.Context) error) error {
 	supervisor, what := w.config.Supervisor, "replica "+w.config.URL
 	for failures := 0; ; failures++ {
-		err := request(context.Background())
+		err := request(w.requests)
 		if err == nil || errors.Is(err, errHeadChanged) || errors.As(err, new(localError)) {
 			return err
 		}
@@ -197,7 +221,8 @@ func (w *Writer) retry(request func(context.Context) error) error {
 			defer supervisor.EndOutage(what)
 		}
 		if failures >= lastAttempts-1 && w.isStopping() {
-			return describe(w.config.URL, fmt.Errorf("it is out of reach (%s); the next run in this state folder uploads the rest", err.Error()))
+			cause := cmp.Or(context.Cause(w.requests), err)
+			return describe(w.config.URL, fmt.Errorf("it is out of reach (%s); the next run in this state folder uploads the rest", cause.Error()))
 		}
 		pause := min(supervisor.Backoff.After(failures), w.config.Lease/renewalsPerLease)
 		supervisor.ReportRetry(what, failures+1, pause, err)

@@ -150,3 +150,20 @@ func TestOutputGoesOnWhenEveryRenewalIsSlow(t *testing.T) {
 	}
 	must(t, <-confirmed)
 }
+
+func TestARunThatIsStoppingGivesUpOnAServerThatNeverAnswers(t *testing.T) {
+	s := bucketSite(t)
+	r := s.newRun("a")
+	r.lastPatience = time.Millisecond
+	must(t, r.open(t.Context()))
+	s.service.SetFault(func(http.ResponseWriter, *http.Request) bool {
+		<-t.Context().Done()
+		return true
+	})
+	committed := make(chan error)
+	go func() { committed <- r.commit("one") }()
+	await(t, "a renewal", func() bool { return !r.writer.Load().WaitingSince().IsZero() })
+	r.writer.Load().StopRetrying()
+	expectError(t, <-committed, "it is out of reach (it does not answer)")
+	expectError(t, r.close(), "out of reach")
+}
