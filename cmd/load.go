@@ -75,12 +75,16 @@ func (a *app) withStored(path string, use func(plan *topology.Plan, stateDir str
 		return err
 	}
 	stateDir := a.stateDirFor(path, plan)
-	err := use(plan, stateDir)
-	if errors.Is(err, executor.ErrNoState) {
-		err = fmt.Errorf("nothing is stored in %s; run the topology first, or pass the --state-dir that the run used", stateDir)
-	}
+	err := explainNoState(use(plan, stateDir), stateDir)
 	if err != nil && !a.stdout.PipeClosed() {
 		a.printDiagnostics(slices.DeleteFunc(diagnostics, func(d config.Diagnostic) bool { return d.Rule != "unset-variable" }))
+	}
+	return err
+}
+
+func explainNoState(err error, stateDir string) error {
+	if errors.Is(err, executor.ErrNoState) {
+		return fmt.Errorf("nothing is stored in %s; run the topology first, or pass the --state-dir that the run used", stateDir)
 	}
 	return err
 }

@@ -181,14 +181,21 @@ func (r *run) drive(ctx context.Context, engine *executor.Engine) error {
 }
 
 func (r *run) runWithProgress(ctx context.Context, engine *executor.Engine) error {
+	defer r.showProgress(ctx, r.monitor)()
+	return engine.Run(ctx)
+}
+
+// showProgress goes on until stop is called, even after a signal.
+func (a *app) showProgress(ctx context.Context, m *monitor.Monitor) (stop func()) {
 	running, finish := context.WithCancel(context.WithoutCancel(ctx))
 	var progress sync.WaitGroup
-	if r.stderr.CanRedraw() && r.chats() {
-		progress.Go(func() { r.monitor.ShowProgress(running, r.stderr) })
+	if a.stderr.CanRedraw() && a.chats() {
+		progress.Go(func() { m.ShowProgress(running, a.stderr) })
 	} else {
-		progress.Go(func() { r.monitor.LogProgress(running, r.log) })
+		progress.Go(func() { m.LogProgress(running, a.log) })
 	}
-	defer progress.Wait()
-	defer finish()
-	return engine.Run(ctx)
+	return func() {
+		finish()
+		progress.Wait()
+	}
 }

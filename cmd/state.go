@@ -29,11 +29,11 @@ type stored struct {
 func (a *app) stateCommand() *cobra.Command {
 	return group(&cobra.Command{
 		Use:   "state",
-		Short: "Inspect, check, copy or clear the stored state",
-		Long:  "Inspect, check, copy or clear the stored state. All but reset work beside a live run, and see its last commit.",
+		Short: "Inspect, check, copy, rebuild or clear the stored state",
+		Long:  "Inspect, check, copy, rebuild or clear the stored state. All but rebuild, drop and reset work beside a live run, and see its last commit.",
 		Example: `  tridentctl state list topology.yaml
   tridentctl state dump topology.yaml counts`,
-	}, a.stateListCommand(), a.stateDumpCommand(), a.stateGetCommand(), a.stateVerifyCommand(), a.stateBackupCommand(), a.stateResetCommand())
+	}, a.stateListCommand(), a.stateDumpCommand(), a.stateGetCommand(), a.stateVerifyCommand(), a.stateBackupCommand(), a.stateRebuildCommand(), a.stateDropCommand(), a.stateResetCommand())
 }
 
 // onStored completes a command that reads the last commit of the topology in its first argument.

@@ -17,13 +17,7 @@ func (r *run) summarise(plan *topology.Plan, status executor.Status, elapsed tim
 	}
 	r.stderr.Say("%s %s in %s, %v", r.stderr.Paint(terminal.Bold, terminal.Escape(plan.Name)+":"),
 		terminal.Count(status.Rows, "row", "rows"), terminal.Count(status.Batches, "batch", "batches"), elapsed.Round(time.Millisecond))
-	for _, state := range status.States {
-		keys := terminal.Count(state.Keys, "key", "keys")
-		if state.Estimated {
-			keys = "about " + keys
-		}
-		r.stderr.Say("  state %s: %s", terminal.Escape(state.Name), keys)
-	}
+	r.summariseStates(status.States)
 	for _, sink := range plan.Sinks {
 		if outcome := describeSink(sink, status); outcome != "" {
 			r.stderr.Say("  sink %s: %s", terminal.Escape(sink.Name), terminal.Escape(outcome))
@@ -43,6 +37,16 @@ func (r *run) summarise(plan *topology.Plan, status executor.Status, elapsed tim
 	}
 	if r.dump == "" {
 		r.suggestDump(plan)
+	}
+}
+
+func (a *app) summariseStates(states []executor.StateStatus) {
+	for _, state := range states {
+		keys := terminal.Count(state.Keys, "key", "keys")
+		if state.Estimated {
+			keys = "about " + keys
+		}
+		a.stderr.Say("  state %s: %s", terminal.Escape(state.Name), keys)
 	}
 }
 

@@ -54,6 +54,7 @@ type Options struct {
 	fs           vfs.FS
 	segmentBytes int64
 	backoff      supervise.Backoff
+	needsStore   bool // none is to be created
 }
 
 func (o Options) withDefaults() Options {
@@ -84,6 +85,7 @@ type Engine struct {
 	reports  []*sink.Report
 	groups   []*batch.Group
 	ingests  map[string]http.Handler
+	replay   *batch.Replay // nil unless it runs the plan of a rebuild
 
 	endedByItself bool        // Run was not stopped
 	hasRun        atomic.Bool // Run has returned

@@ -13,6 +13,7 @@ import (
 	"tridentctl/executor/internal/pipeline"
 	"tridentctl/executor/internal/sink"
 	"tridentctl/executor/internal/spout"
+	"tridentctl/executor/internal/store"
 	"tridentctl/executor/internal/supervise"
 	"tridentctl/plugins"
 	"tridentctl/topology"
@@ -23,7 +24,15 @@ func Open(ctx context.Context, plan *topology.Plan, options Options) (*Engine, e
 	if plan.Partial {
 		return nil, errPartial
 	}
-	options = options.withDefaults()
+	e := newEngine(ctx, plan, options.withDefaults())
+	if err := supervise.Guard(func() error { return e.open(ctx) }); err != nil {
+		e.supervisor.Fail(err) // so that Close does not repeat a failure of the store
+		return nil, errors.Join(err, e.Close())
+	}
+	return e, nil
+}
+
+func newEngine(ctx context.Context, plan *topology.Plan, options Options) *Engine {
 	budget := memory.NewBudget(options.Memory)
 	e := &Engine{
 		View: newView(plan, options.Workers, budget, options.Log), options: options, budget: budget,
@@ -31,11 +40,7 @@ func Open(ctx context.Context, plan *topology.Plan, options Options) (*Engine, e
 	}
 	e.stateDir = options.StateDir
 	e.supervisor = supervise.New(ctx, options.Log, options.backoff, e.metrics.retried)
-	if err := supervise.Guard(func() error { return e.open(ctx) }); err != nil {
-		e.supervisor.Fail(err) // so that Close does not repeat a failure of the store
-		return nil, errors.Join(err, e.Close())
-	}
-	return e, nil
+	return e
 }
 
 func (e *Engine) open(ctx context.Context) (err error) {
@@ -48,8 +53,10 @@ func (e *Engine) open(ctx context.Context) (err error) {
 	}
 	e.addSinks()
 	settings := e.budget.FitBatches(e.plan)
-	if err := edit.Check(ctx, e.plan, settings, groups, e.catalog, e.log, e.options.Log); err != nil {
-		return err
+	if e.replay == nil {
+		if err := edit.Check(ctx, e.plan, settings, groups, e.catalog, e.log, e.options.Log); err != nil {
+			return err
+		}
 	}
 	if err := e.catalog.Restore(); err != nil {
 		return err
@@ -88,6 +95,11 @@ func (e *Engine) recoverLog(ctx context.Context) (err error) {
 		return err
 	}
 	defer e.stopRetryingWith(ctx)()
+	if e.options.needsStore {
+		if err := store.CheckExists(e.options.fs, e.options.StateDir); err != nil {
+			return err
+		}
+	}
 	e.log, err = e.catalog.Open(ctx, e.options.fs, e.options.StateDir, copied)
 	if err != nil && ctx.Err() != nil {
 		return ctx.Err()
@@ -95,13 +107,17 @@ func (e *Engine) recoverLog(ctx context.Context) (err error) {
 	return err
 }
 
-// addSinks comes before this run's signatures are stored, since it asks what earlier runs had.
-func (e *Engine) addSinks() {
-	config := sink.Config{
+func (e *Engine) sinkConfig() sink.Config {
+	return sink.Config{
 		Plan: e.plan, Log: e.log, Supervisor: e.supervisor, Stdout: e.options.Stdout, Ephemeral: e.options.StateDir == "",
 		Confirm: e.confirmer(), BufferBytes: e.budget.BufferBytes(), Rejected: e.metrics.rejectedBySink, Compact: e.catalog.CompactIfDue,
 		Calling: e.metrics.calling,
 	}
+}
+
+// addSinks comes before this run's signatures are stored, since it asks what earlier runs had.
+func (e *Engine) addSinks() {
+	config := e.sinkConfig()
 	e.outbox = sink.NewOutbox(config)
 	signatures := e.log.Signatures()
 	for _, s := range e.plan.Sinks {
@@ -121,7 +137,7 @@ func (e *Engine) hasCommitted() bool {
 }
 
 func (e *Engine) addGroups(groups []*edit.Group, settings topology.BatchSettings) error {
-	workers, byNode := pipeline.NewWorkers(e.options.Workers), map[*topology.Node]*batch.Group{}
+	workers, byStep := pipeline.NewWorkers(e.options.Workers), map[topology.Step]*batch.Group{}
 	env := plugins.SpoutEnv{SkipsBadRecords: e.plan.OnError.Skip, Drain: e.options.Drain, Stdin: e.options.Stdin, Log: e.options.Log}
 	env.BufferBytes, env.Confirm = e.budget.BufferBytes(), e.confirmer()
 	if settings != e.plan.Batch {
@@ -130,7 +146,7 @@ func (e *Engine) addGroups(groups []*edit.Group, settings topology.BatchSettings
 	for _, checked := range groups {
 		g, err := batch.NewGroup(batch.Config{
 			Settings: settings, Plan: checked.Plan, Program: checked.Program, SpoutEnv: env,
-			Signatures: checked.Signatures, Recompute: checked.Recompute,
+			Signatures: checked.Signatures, Recompute: checked.Recompute, Replay: e.replay,
 			Sharing: spout.Sharing{All: e.plan.Spouts, Ephemeral: e.options.StateDir == ""},
 			Catalog: e.catalog, Tables: checked.Tables, Log: e.log, Outbox: e.outbox,
 			Workers: workers, Memory: e.budget, Supervisor: e.supervisor, Metrics: groupMetrics{e.metrics, checked.Plan},
@@ -142,13 +158,13 @@ func (e *Engine) addGroups(groups []*edit.Group, settings topology.BatchSettings
 		}
 		maps.Copy(e.ingests, g.Handlers())
 		for _, node := range g.Plan.Nodes {
-			byNode[node] = g
+			byStep[node.Step] = g // The plan of a rebuild has copies of the nodes, with the same steps.
 		}
 	}
 	for _, g := range e.groups {
 		for _, s := range g.Program.Queried() {
-			if writer := byNode[s.Writer]; writer != nil && writer != g {
-				g.StartAfter(writer)
+			if s.Writer != nil && byStep[s.Writer.Step] != g {
+				g.StartAfter(byStep[s.Writer.Step])
 			}
 		}
 	}

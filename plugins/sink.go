@@ -28,7 +28,8 @@ type Encoder func(dst []byte, tuples *tuple.Chunk, reject func(row int, cause er
 // KeyedSink is a StreamSink that takes `key`, and so `delete` too.
 type KeyedSink interface {
 	StreamSink
-	// BindDeletions is called after Bind if the sink has `delete`. Its encoder is given
+	// BindDeletions is called after Bind if the sink has `delete`, or must be brought in line after
+	// an edit, which may be in another run than the delivery. Its encoder is given
 	// the tuples whose keys are to be removed. The results of the two encoders are
 	// joined in the order of the tuples.
 	BindDeletions(tuple.Schema) (Encoder, error)

@@ -115,6 +115,14 @@ func (k *sinkDef) bind(at config.Value, in yaml.Scope) *Write {
 	}
 	if values, ok := k.compileValues(in); ok {
 		write.Encode, write.EncodeDeletions = values.before(write.Encode, false), values.before(write.EncodeDeletions, true)
+		if keyed, deletes := k.sink.Plugin.(plugins.KeyedSink); deletes && k.isKeyed() {
+			write.bindDeletions = func() plugins.Encoder {
+				if encode, err := keyed.BindDeletions(fields); err == nil {
+					return values.before(encode, true)
+				}
+				return nil
+			}
+		}
 	}
 	if err != nil {
 		diag.Errorf(at, "sink", in.Hint(), "sink %q cannot take these fields: %v", k.sink.Name, err)

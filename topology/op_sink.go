@@ -28,6 +28,17 @@ type Write struct {
 	// EncodeDeletions takes the tuples for which Delete holds, or the rows that an updating
 	// stream removes. It is nil for a report.
 	EncodeDeletions plugins.Encoder
+
+	bindDeletions func() plugins.Encoder // nil unless the sink has a key and can delete
+}
+
+// Deletions returns an encoder like EncodeDeletions, even if the stream itself deletes nothing. It is nil
+// if the sink cannot delete these tuples.
+func (s *Write) Deletions() plugins.Encoder {
+	if s.EncodeDeletions != nil || s.bindDeletions == nil {
+		return s.EncodeDeletions
+	}
+	return s.bindDeletions()
 }
 
 // ChangeField is -1 for a withdrawn row and 1 for an added one.

@@ -31,6 +31,7 @@ func TestApacheKafka(t *testing.T) {
 	broker := func(*testing.T) string { return server.Address }
 	t.Run("spout", func(t *testing.T) { spoutScenarios.run(t, broker) })
 	t.Run("sink", func(t *testing.T) { sinkScenarios.run(t, broker) })
+	t.Run("rebuild", func(t *testing.T) { rebuildScenarios.run(t, broker) })
 	t.Run("options", func(t *testing.T) { optionScenarios.run(t, broker) })
 	t.Run("broker", func(t *testing.T) { brokerScenarios.run(t, broker) })
 	// These mostly wait, and change nothing that another of them uses.

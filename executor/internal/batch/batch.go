@@ -77,7 +77,11 @@ func (g *Group) start(b *batch, runs bool) {
 	if b.recomputes {
 		g.Recompute.Configure(&input)
 	}
+	if g.Replay != nil {
+		input.Replay, input.EndsReplay = g.Replay.Times, g.isReplayAtEnd()
+	}
 	if runs {
+		g.endedReplay = input.EndsReplay
 		b.stored = g.Tables.IsLogged()
 		g.spareRuns = slices.DeleteFunc(g.spareRuns, func(run *pipeline.Run) bool { return b.stored && !run.StateBatch().Logged })
 		b.run, b.buffer, g.ranSources = takeSpare(&g.spareRuns, g.newRun), takeSpare(&g.spareBuffers, newRecordBuffer), g.sources
@@ -172,7 +176,7 @@ func (g *Group) commit(b *batch) (sink.Future, error) {
 		g.Program.StartAt(b.txid + 1) // the program never sees this txid
 		return g.Outbox.Append(record, nil), nil
 	}
-	return g.apply(b, record)
+	return g.apply(b, append(record, g.endSections(b)...))
 }
 
 // apply adds a batch's changes and output to a record, and queues it.
@@ -191,6 +195,9 @@ func (g *Group) apply(b *batch, record store.Record) (future sink.Future, err er
 			return err
 		}
 		outputs := b.run.Outputs()
+		if g.Replay != nil {
+			outputs = nil
+		}
 		b.buffer.adopt(record, outputs)
 		g.warnIfTooLarge(len(b.buffer.bytes))
 		b.run.Release()

@@ -24,17 +24,18 @@ func (g *Group) emit(ctx context.Context) {
 			g.emitFailed(err, !stopping && ctx.Err() != nil)
 			return
 		}
-		g.sources = g.sources.After(b.emitted, g.SpoutEnv.Drain)
+		g.sources = g.sources.After(b.emitted, g.SpoutEnv.Drain && g.Replay == nil)
 		g.progress = g.sources.Progress()
 	}
 	hasInput, mustCommit := false, false
 	for s, e := range b.emitted {
 		hasInput = hasInput || len(e.Pieces) > 0
 		mustCommit = mustCommit || len(e.Updates) > 0 || e.Reserved
-		g.Metrics.Emitted(s, spout.Progress(e.Source), e.Source.Endless && !e.Replayed)
+		g.reportEmitted(s, e)
 	}
 	b.recomputes = g.recomputesWith(b.txid)
 	runs := hasInput || ctx.Err() == nil && g.needsBatch() || b.recomputes && (mustCommit || g.progress != plugins.Ready)
+	runs = runs || ctx.Err() == nil && g.isReplayAtEnd() && !g.endedReplay
 	g.idle = !runs && !mustCommit
 	if g.idle {
 		g.coordinator.foundNothing()
@@ -47,6 +48,8 @@ func (g *Group) emit(ctx context.Context) {
 		g.checkCaughtUp()
 	}
 }
+
+func (g *Group) isReplayAtEnd() bool { return g.Replay != nil && g.progress != plugins.Ready }
 
 // hasDrained reports whether a drain has all its input. Asking the spouts again
 // would keep it going for as long as anything comes in during each commit.

@@ -39,6 +39,7 @@ type Config struct {
 	// Signatures is stored with the first batch.
 	Signatures store.Record
 	Recompute  *edit.Recompute // or nil
+	Replay     *Replay         // nil except in a rebuild
 
 	Catalog    *catalog.Catalog
 	Tables     *catalog.Group
@@ -49,6 +50,13 @@ type Config struct {
 	Supervisor *supervise.Supervisor
 	Metrics    Metrics
 	Timed      bool // Metrics is told each node's time
+}
+
+// Replay makes a group read its committed input again, and drop its output.
+type Replay struct {
+	Input spout.Replay
+	Times *pipeline.Replay
+	Log   *checkpoint.Log // of the store that is rebuilt
 }
 
 // Group does the I/O that its coordinator decides on.
@@ -77,10 +85,11 @@ type Group struct {
 	failedAt    uint64
 	retried     string // the batch that is being retried, as the supervisor knows it
 
-	now        int64            // the clock time of the last batch
-	sources    spout.Sources    // as the spouts last described them
-	progress   plugins.Progress // of those
-	ranSources spout.Sources    // as the last batch that ran the program saw them
+	now         int64            // the clock time of the last batch
+	sources     spout.Sources    // as the spouts last described them
+	progress    plugins.Progress // of those
+	ranSources  spout.Sources    // as the last batch that ran the program saw them
+	endedReplay bool             // such a batch has had the last of a rebuild's input
 
 	warnedOfSize bool // it belongs to the batch whose turn it is at the tables
 
@@ -101,11 +110,15 @@ func NewGroup(c Config) (*Group, error) {
 	}
 	g.markCaughtUp = sync.OnceFunc(func() { close(g.caughtUp) })
 	for _, s := range c.Plan.Spouts {
-		c.Program.SetStoredName(s, c.Log.StoredName(checkpoint.SpoutID(s.Name)))
 		env := c.SpoutEnv
 		env.Name, env.Needed, env.Wake = s.Name, c.Program.Needed(s), g.wake.Raise
 		env.OmitFinished, env.OmitCaughtUp = true, s.Watermark == nil && !s.FeedsWatermark
-		executor, err := spout.New(s, spout.Config{Env: env, Log: c.Log, Supervisor: c.Supervisor, Sharing: &g.Sharing, MaxBytes: c.Settings.MaxBytes})
+		config := spout.Config{Env: env, Log: c.Log, Supervisor: c.Supervisor, Sharing: &g.Sharing, MaxBytes: c.Settings.MaxBytes}
+		if c.Replay != nil {
+			config.Replay, config.Log = c.Replay.Input, c.Replay.Log
+		}
+		c.Program.SetStoredName(s, config.Log.StoredName(checkpoint.SpoutID(s.Name)))
+		executor, err := spout.New(s, config)
 		if err != nil {
 			return g, err
 		}
@@ -154,6 +167,7 @@ func (g *Group) Run(ctx context.Context, sinksOpen, sinksFailed <-chan struct{})
 	if g.failure == nil && ctx.Err() == nil {
 		g.measureLag()
 		g.markCaughtUp()
+		return g.storeEnds()
 	}
 	return g.failure
 }
@@ -180,15 +194,23 @@ func (g *Group) begin(ctx context.Context) error {
 	if err := g.recomputeAhead(); err != nil {
 		return err
 	}
+	if err := g.OpenSpouts(ctx); err != nil {
+		return err
+	}
+	g.coordinator = newCoordinator(g.Settings, g.Supervisor.Backoff, g.StoredTxid())
+	g.firstTxid = g.coordinator.next
+	g.rewind()
+	return nil
+}
+
+// OpenSpouts may be called ahead of Run.
+func (g *Group) OpenSpouts(ctx context.Context) error {
 	for i, s := range g.Plan.Spouts {
 		label := spout.Label(s.Name)
 		if err := g.Supervisor.Retry(ctx, label, func() error { return g.open(ctx, g.spouts[i]) }); err != nil {
 			return fmt.Errorf("%s: %w", label, err)
 		}
 	}
-	g.coordinator = newCoordinator(g.Settings, g.Supervisor.Backoff, g.StoredTxid())
-	g.firstTxid = g.coordinator.next
-	g.rewind()
 	return nil
 }
 
@@ -220,6 +242,7 @@ func (g *Group) rewind() {
 	g.aligner.Watermarks, g.unaligned = g.Tables.Watermarks(), nil
 	g.sources = spout.StoredSources(g.Plan.Spouts, g.aligner.Watermarks)
 	g.ranSources, g.progress, g.idle, g.caughtUpAt = nil, plugins.Ready, false, nil
+	g.endedReplay = false
 }
 
 // CloseSpouts refuses, with the cause, input that the spouts still hold. It may be called again.

@@ -51,6 +51,14 @@ func (g *Group) countsOf(b *batch) *Counts {
 	return c
 }
 
+func (g *Group) reportEmitted(s *topology.Spout, e *spout.Emitted) {
+	progress := spout.Progress(e.Source)
+	if g.Replay != nil && progress == plugins.CaughtUp { // it gives this run no more
+		progress = plugins.Finished
+	}
+	g.Metrics.Emitted(s, progress, e.Source.Endless && !e.Replayed && g.Replay == nil)
+}
+
 func (g *Group) reportProgress() {
 	c := g.coordinator
 	if c.failures == 0 {

@@ -94,6 +94,11 @@ func (c *Catalog) State(s *topology.State) *Table { return c.states[s] }
 // Report returns the table of a report sink, or else nil.
 func (c *Catalog) Report(sink *topology.Sink) *Table { return c.reports[sink] }
 
+// Named returns the table of a name, which the catalog must have.
+func (c *Catalog) Named(name string) *Table {
+	return c.tables[slices.IndexFunc(c.tables, func(t *Table) bool { return t.Name == name })]
+}
+
 // IsDormant reports whether the store has parts under a name that the topology does not have.
 func (c *Catalog) IsDormant(name string) bool {
 	return c.has(c.names.StoredTable(name)) && !slices.ContainsFunc(c.tables, func(t *Table) bool { return t.Name == name })

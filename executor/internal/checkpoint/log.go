@@ -80,6 +80,13 @@ func (l *Log) StoredName(id topology.ID) string {
 	return l.metadata.names.Stored(id)
 }
 
+// StoredTable returns the name under which a table is stored.
+func (l *Log) StoredTable(table string) string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.metadata.names.StoredTable(table)
+}
+
 func (l *Log) spout(name string) *Spout {
 	return l.metadata.spout(l.metadata.names.Stored(SpoutID(name)))
 }
@@ -109,8 +116,16 @@ func (l *Log) Compact(whole map[string][][]byte) {
 func (l *Log) Spout(name string) Spout {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	s := l.spout(name)
-	return Spout{Txid: s.Txid, Positions: maps.Clone(s.Positions), Batches: slices.Clone(s.Batches)}
+	s := *l.spout(name)
+	s.Positions, s.Batches = maps.Clone(s.Positions), slices.Clone(s.Batches)
+	return s
+}
+
+// HasEnded returns a spout's Ended.
+func (l *Log) HasEnded(spout string) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.spout(spout).Ended
 }
 
 // Txid returns the last txid that a spout has committed, or 0.
@@ -132,14 +147,14 @@ func (l *Log) Sink(name string) Sink {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	s := l.sink(name)
-	return Sink{Delivered: s.Delivered, Receipt: s.Receipt, Buffered: s.Buffered, Pending: slices.Clone(s.Pending)}
+	return Sink{Delivered: s.Delivered, Receipt: s.Receipt, Buffered: s.Buffered, Pending: slices.Clone(s.Pending), Backlog: s.Backlog}
 }
 
-// SinksWithPending returns the names of those that have pending or buffered deliveries, sorted.
+// SinksWithPending returns the names of those that have pending or buffered deliveries or a backlog, sorted.
 func (l *Log) SinksWithPending() []string {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return currentNames(l.metadata.names, "sink", l.metadata.sinks, func(s *Sink) bool { return len(s.Pending) > 0 || s.Buffered })
+	return currentNames(l.metadata.names, "sink", l.metadata.sinks, func(s *Sink) bool { return len(s.Pending) > 0 || s.Buffered || s.Backlog.Exists })
 }
 
 // WasRejected reports whether on_error has already dealt with a row of a pending delivery.

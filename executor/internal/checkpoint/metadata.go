@@ -4,6 +4,7 @@ package checkpoint
 
 import (
 	"bytes"
+	"encoding/binary"
 	"fmt"
 	"maps"
 	"slices"
@@ -27,6 +28,11 @@ type Spout struct {
 	Txid      uint64
 	Positions map[string]plugins.Position
 	Batches   []BatchMeta // of later txids, in order
+	// Ended is set if a run has acted on the end of the input, and none has read more since.
+	Ended bool
+	// Forgotten counts the partitions whose positions have been dropped, and LastForgotten is the id of one.
+	Forgotten     uint64
+	LastForgotten string
 }
 
 // Sink is what has been delivered to a sink, and what is still to be.
@@ -35,6 +41,7 @@ type Sink struct {
 	Receipt   []byte
 	Buffered  bool // it has yet to flush some of what was delivered
 	Pending   []plugins.Delivery
+	Backlog   Backlog
 	rejected  map[Rejection]bool
 }
 
@@ -74,6 +81,12 @@ func (m *Metadata) Apply(s store.Section) error {
 		m.spout(s.Name).commit(r)
 	case batchMetaKind:
 		m.spout(s.Name).addBatch(readBatchMeta(r))
+	case endKind:
+		m.spout(s.Name).Ended = r.Uvarint() == 1
+	case forgottenKind:
+		m.spout(s.Name).Forgotten, m.spout(s.Name).LastForgotten = r.Uvarint(), r.Text()
+	case backlogKind:
+		m.sink(s.Name).Backlog = Backlog{r.Uvarint() == 1, r.Uvarint()}
 	case signatureKind:
 		inUse := r.Uvarint() == 1
 		m.signatures[s.Name] = Signature{string(r.Rest), inUse}
@@ -103,7 +116,10 @@ func (m *Metadata) Apply(s store.Section) error {
 func (s *Spout) commit(r *state.Reader) {
 	s.Txid = r.Uvarint()
 	for len(r.Rest) > 0 {
-		readOffsetUpdate(r).ApplyTo(s.Positions)
+		u := readOffsetUpdate(r)
+		if u.ApplyTo(s.Positions); u.Forget {
+			s.Forgotten, s.LastForgotten = s.Forgotten+1, u.Partition
+		}
 	}
 	s.Batches = slices.DeleteFunc(s.Batches, func(meta BatchMeta) bool { return meta.Txid <= s.Txid })
 }
@@ -149,6 +165,12 @@ func (s *Spout) appendSnapshot(record store.Record, name string) store.Record {
 		updates = append(updates, OffsetUpdate{Partition: id, To: s.Positions[id]})
 	}
 	record = append(record, PositionsSection(name, s.Txid, updates))
+	if s.Ended {
+		record = append(record, EndSection(name, true))
+	}
+	if s.Forgotten > 0 {
+		record = append(record, store.Section{Kind: forgottenKind, Name: name, Data: appendBytes(binary.AppendUvarint(nil, s.Forgotten), s.LastForgotten)})
+	}
 	for _, meta := range s.Batches {
 		record = append(record, BatchMetaSection(name, meta))
 	}
@@ -157,6 +179,9 @@ func (s *Spout) appendSnapshot(record store.Record, name string) store.Record {
 
 func (s *Sink) appendSnapshot(record store.Record, name string) store.Record {
 	record = append(record, ReceiptSection(name, s.Delivered, s.Receipt, s.Buffered))
+	if s.Backlog.Exists {
+		record = append(record, BacklogSection(name, s.Backlog))
+	}
 	for _, d := range s.Pending {
 		copied := plugins.Delivery{Number: d.Number}
 		for _, part := range d.Payload {

@@ -136,9 +136,9 @@ func (n Names) translate(record store.Record) store.Record {
 		switch {
 		case i > 0 && s.Kind == record[i-1].Kind && s.Name == record[i-1].Name:
 			s.Name = translated[i-1].Name
-		case s.Kind == positionsKind, s.Kind == batchMetaKind:
+		case s.Kind == positionsKind, s.Kind == batchMetaKind, s.Kind == endKind:
 			s.Name = n.Stored(SpoutID(s.Name))
-		case s.Kind == deliveryKind, s.Kind == PayloadKind, s.Kind == rejectionKind, s.Kind == receiptKind:
+		case s.Kind == deliveryKind, s.Kind == PayloadKind, s.Kind == rejectionKind, s.Kind == receiptKind, s.Kind == backlogKind:
 			s.Name = n.Stored(SinkID(s.Name))
 		case s.Kind != nameKind:
 			s.Name = n.StoredTable(s.Name)

@@ -80,7 +80,7 @@ func (r *renamer) survey(m *Metadata, has func(table string) bool) {
 		}
 	}
 	for name, s := range m.sinks {
-		if s.Delivered > 0 || len(s.Pending) > 0 {
+		if s.Delivered > 0 || len(s.Pending) > 0 || s.Backlog.Exists {
 			r.holds[SinkID(name)] = true
 		}
 	}

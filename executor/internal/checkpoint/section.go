@@ -23,6 +23,9 @@ const (
 	PayloadKind   = 'O'
 	rejectionKind = 'X' // a row of a delivery that on_error has dealt with
 	receiptKind   = 'A' // the last delivery that arrived
+	backlogKind   = 'B' // how much of a sink's backlog has become deliveries
+	endKind       = 'F' // whether a spout's input was used up
+	forgottenKind = 'G' // the positions that a spout has dropped
 )
 
 // OffsetUpdate is how far one batch takes one partition.
@@ -76,6 +79,11 @@ func PositionsSection(spout string, txid uint64, updates []OffsetUpdate) store.S
 		data = u.appendTo(data)
 	}
 	return store.Section{Kind: positionsKind, Name: spout, Data: data}
+}
+
+// EndSection says whether a spout's input has ended, so that windows have closed.
+func EndSection(spout string, ended bool) store.Section {
+	return store.Section{Kind: endKind, Name: spout, Data: flagged(ended, "")}
 }
 
 // BatchMetaSection replaces the metadata of a txid and of all later ones. With no
@@ -137,6 +145,20 @@ func ReceiptSection(sink string, number uint64, receipt []byte, buffered bool) s
 		data = append(data, 1)
 	}
 	return store.Section{Kind: receiptKind, Name: sink, Data: data}
+}
+
+// Backlog says how far a sink has come through the output that a rebuild left for it.
+type Backlog struct {
+	Exists bool
+	Taken  uint64 // how many of its parts have become deliveries
+}
+
+// BacklogTable returns the name of the table that holds a sink's backlog.
+func BacklogTable(sink string) string { return SinkID(sink).String() + ", backlog" }
+
+// BacklogSection stores how far a sink's backlog has come.
+func BacklogSection(sink string, b Backlog) store.Section {
+	return store.Section{Kind: backlogKind, Name: sink, Data: binary.AppendUvarint(flagged(b.Exists, ""), b.Taken)}
 }
 
 // readBytes returns a copy, which is nil if it is empty.

@@ -37,7 +37,7 @@ func (c *checker) refuseDisplaced() {
 		if renumbered || c.hadAnotherName(t) || c.gaveItsPlace(t, operations) {
 			c.refuse(ownerOf(t), fmt.Errorf("%s would take over %s that another operation stored, since operations were removed, inserted, reordered or renamed\n"+
 				"undo the edit; or put a new operation in a stream of its own; or rename the stream without `was`, whose operations then all start empty; or %s",
-				t.Name, describe(t.Name).contents, ResetAdvice))
+				t.Name, describe(t.Name).contents, remediesFor(t)))
 		}
 	}
 }

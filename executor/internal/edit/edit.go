@@ -17,9 +17,6 @@ import (
 	"tridentctl/topology"
 )
 
-// ResetAdvice goes after "or", in a message that offers other ways out first.
-const ResetAdvice = "start over with `tridentctl state reset`, which loses all stored results whose input can no longer be read"
-
 // Group is a batch group to be checked.
 type Group struct {
 	Plan    *topology.BatchGroup
@@ -145,7 +142,7 @@ func (c *checker) refuseMismatches(g *Group) {
 			c.refuse(ownerOf(t), mismatchError(t.Mismatch))
 		case isSpoutTable && c.stored[t.Name].Text == "" && !c.isUnread(t.Node):
 			c.refuse(ownerOf(t), fmt.Errorf("%s would lack the rows that earlier runs read, when the spout did not give changes\n"+
-				"undo the change; or rename the spout without `was`, which then reads its input from the start; or %s", t.Name, ResetAdvice))
+				"undo the change; or rename the spout without `was`, which then reads its input from the start; or %s", t.Name, remediesFor(t)))
 		}
 	}
 }
@@ -160,11 +157,7 @@ func mismatchError(mismatch *catalog.SignatureError) error {
 	case isStreamSink(mismatch.Table.Node):
 		afresh = "and give it an empty destination, which then gets all the current rows"
 	}
-	remedy := ResetAdvice
-	if kind == "state" {
-		remedy = rebuildAdvice(mismatch.Table.Node.Stored.ID.Name) + "; or " + remedy
-	}
-	return fmt.Errorf("%w\nundo the change; or rename the %s without `was`, %s; or %s", mismatch, kind, afresh, remedy)
+	return fmt.Errorf("%w\nundo the change; or rename the %s without `was`, %s; or %s", mismatch, kind, afresh, remediesFor(mismatch.Table))
 }
 
 // kindOf returns what a table is named after: a spout, state, sink or stream.

@@ -101,7 +101,7 @@ func (r *recomputation) plan() (failed *catalog.Table, err error) {
 		for _, side := range stale[t] {
 			if err := r.feed(t.Node, side); err != nil {
 				return t, fmt.Errorf("%s is new or edited, or was left out for a while, and cannot be worked out again: %w\n"+
-					"undo the edit; or feed it from `changes` of a state that has the rows; or %s", t.Name, err, ResetAdvice)
+					"undo the edit; or feed it from `changes` of a state that has the rows; or %s", t.Name, err, remediesFor(t))
 			}
 		}
 	}

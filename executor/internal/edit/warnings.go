@@ -61,24 +61,21 @@ func (c *checker) warnOfTables() {
 		}
 	}
 	for _, name := range orphans {
-		c.warnf(checkpoint.OwnerOf(name), "%s is no longer in the topology, so %s that it stored are not used; they stay in the store, and come back if the edit is undone",
-			name, describe(name).contents)
+		c.warnf(checkpoint.OwnerOf(name), "%s is no longer in the topology, so %s that it stored are not used; they stay in the store, and come back if the edit is undone; "+
+			"to free them, run `tridentctl state drop` with the name %q", name, describe(name).contents, checkpoint.OwnerOf(name).Name)
 	}
 }
 
 func (c *checker) warnOfWatermarkField(t *catalog.Table) {
 	if t.Node.Stored.ID.Operation == "watermark" && c.storedPlace(t.Name) != "" && c.hasMoved(t.Name) {
 		c.warnf(ownerOf(t), "%s now follows another field, but goes on from the time that the old one reached, so tuples before that time are late; "+
-			"undo the edit, or %s", t.Name, ResetAdvice)
+			"undo the edit, or %s", t.Name, remedyFor(t))
 	}
 }
 
 // warnOfMissedInput returns the orphans, less one that its warning names as t's old name.
 func (c *checker) warnOfMissedInput(t *catalog.Table, orphans []string) []string {
-	id, d, remedy := ownerOf(t), describe(t.Name), ResetAdvice
-	if id.Kind == "state" {
-		remedy = rebuildAdvice(id.Name)
-	}
+	id, d, remedy := ownerOf(t), describe(t.Name), remedyFor(t)
 	if t.Recovered {
 		c.warnf(id, "%s has missed the input that was read while the topology did not have it, so %s; accept that, or %s", t.Name, d.effect, remedy)
 		return orphans
@@ -133,10 +130,6 @@ func (c *checker) warnOfEdits(t *catalog.Table) {
 	if isState && t.Recovered && !isDerived(t.Node) && c.byID[id].Edited {
 		c.warnf(id, "%s now gets rows from edited operations, and keeps what the old ones gave; accept that, or %s", id, rebuildAdvice(id.Name))
 	}
-}
-
-func rebuildAdvice(state string) string {
-	return fmt.Sprintf("work state %q out again with `tridentctl state rebuild`", state)
 }
 
 func quoted(names []string) string {

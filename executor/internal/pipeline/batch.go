@@ -28,6 +28,9 @@ type Batch struct {
 	Recomputed map[*topology.Node]bool
 	// Only, if set, limits the batch to some nodes.
 	Only *Subgraph
+	// Replay is set in the batches of a rebuild, and EndsReplay in those that leave no input unread.
+	Replay     *Replay
+	EndsReplay bool
 	// BeforeCall, if set, is called during Apply before a node calls out, so that the locks on
 	// states can be given up. No node uses a state from then until the call has returned.
 	BeforeCall func()

@@ -75,8 +75,8 @@ func NewOutbox(c Config) *Outbox {
 
 func label(sink *topology.Sink) string { return fmt.Sprintf("sink %q", sink.Name) }
 
-// Start opens every sink, and then starts delivering. It comes before any input is read,
-// since a sink may refuse the run.
+// Start opens every sink, starts delivering, and waits for any backlog. It comes before any input is
+// read, since a sink may refuse the run.
 func (o *Outbox) Start(ctx context.Context) error {
 	opened := map[*writer]plugins.SinkWriter{}
 	for _, sink := range o.Plan.Sinks {
@@ -95,6 +95,11 @@ func (o *Outbox) Start(ctx context.Context) error {
 	}
 	for w, destination := range opened {
 		o.Supervisor.Go(&w.running, func() error { return w.run(ctx, destination) })
+	}
+	for _, sink := range o.Plan.Sinks {
+		if err := o.deliverBacklog(ctx, sink); err != nil {
+			return err
+		}
 	}
 	return nil
 }

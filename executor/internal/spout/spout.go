@@ -62,11 +62,15 @@ type Config struct {
 	Supervisor *supervise.Supervisor
 	Sharing    *Sharing // the same for all spouts of a batch group
 	MaxBytes   int      // of a batch
+	Replay     Replay   // nil except in a rebuild
 }
 
 // New returns the executor for a spout's kind. It opens the source of a rich spout at
 // once, since that may be a handler to be served, and no other.
 func New(spout *topology.Spout, c Config) (Executor, error) {
+	if c.Replay != nil {
+		return newReplayExecutor(spout, c), nil
+	}
 	switch plugin := spout.Plugin.(type) {
 	case plugins.PartitionedSpout:
 		if spout.Kind == topology.PartitionedSpout {

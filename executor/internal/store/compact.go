@@ -18,6 +18,8 @@ type Checkpoint struct {
 	// Rewrites may have tables that are to be stored in another form. No merge may be running, and
 	// nothing may be appended until the compaction has ended.
 	Rewrites map[string]Rewrite
+	// Replacements may have tables that get other contents, on the same terms.
+	Replacements map[string]Replacement
 }
 
 // Compact seals the log. In the background it then folds the tables' parts into sorted
@@ -71,6 +73,9 @@ type compaction struct {
 	tables  map[string]*sealedTable
 	segment entry // the first that it does not cover
 	release func()
+
+	replacements map[string]Replacement
+	replaced     map[string][]*openFile // the copies of their files
 }
 
 // startCompaction runs on the writer, at the checkpoint's place in the order.
@@ -79,11 +84,14 @@ func (s *Store) startCompaction(checkpoint Checkpoint) {
 		s.endCompaction(nil)
 		return
 	}
-	c := &compaction{records: checkpoint.Records, tables: map[string]*sealedTable{}, segment: s.segment.entry}
+	c := &compaction{records: checkpoint.Records, tables: map[string]*sealedTable{}, segment: s.segment.entry, replacements: checkpoint.Replacements}
 	s.mu.Lock()
 	for name, t := range s.tables.durable {
 		whole, hasWhole := checkpoint.Whole[name]
 		c.tables[name] = &sealedTable{tableView: t.view(s.scratch), table: t, version: t.durableVersion, whole: whole, hasWhole: hasWhole, rewrite: checkpoint.Rewrites[name]}
+	}
+	for name := range c.replacements {
+		delete(c.tables, name)
 	}
 	c.release = s.holdFiles()
 	s.mu.Unlock()
@@ -132,8 +140,11 @@ func (s *Store) endCompaction(err error) {
 	s.progress.Broadcast()
 }
 
-func (s *Store) compact(c *compaction) (err error) {
-	var written []*openFile
+func (s *Store) compact(c *compaction) error {
+	written, err := s.copyReplacements(c)
+	if err != nil {
+		return err
+	}
 	for _, name := range slices.Sorted(maps.Keys(c.tables)) {
 		t := c.tables[name]
 		s.awaitRoom(t.table)

@@ -14,6 +14,7 @@ type edit struct {
 	listed   map[string]*table
 	files    map[*table][]*openFile // of the tables whose files change
 	folded   map[string]*sealedTable
+	replaced map[string]*table // the new tables of a Checkpoint's Replacements
 }
 
 // changeFiles makes an edit durable, shows it to snapshots, and removes the files that it
@@ -78,6 +79,7 @@ func (e *edit) compact(c *compaction, snapshot entry) {
 		}
 		e.listed[name], e.files[t.table] = t.table, files
 	}
+	e.replace(c.replaced)
 }
 
 func (e *edit) listTables(lastSorted uint64) {
@@ -120,6 +122,8 @@ func (s *Store) show(e *edit) (previous *fileSet) {
 			t.merger, t.merges = sealed.rewrite.Merger, mergeState{}
 		}
 	}
+	maps.Copy(s.tables.latest, e.replaced)
+	maps.Copy(s.tables.durable, e.replaced)
 	for name, t := range s.listed {
 		if e.listed[name] != t {
 			t.files, t.runs, t.tail = nil, nil, nil // it has been emptied

@@ -196,7 +196,7 @@ func (s *Store) failLocked(err error) error {
 	s.failure = fmt.Errorf("cannot store state in %s: %w; once that is put right, the next run goes on from the last commit", s.folder.dir, err)
 	if failure, isReplica := errors.AsType[ReplicaError](err); isReplica {
 		s.failure = failure.error
-	} else if s.IsTemporary() {
+	} else if temp, isTemp := s.folder.fs.(*vfs.Temp); isTemp && temp.Folder == "" {
 		s.failure = fmt.Errorf("cannot keep state in temporary files in %s: %w; set TMPDIR to a folder with room, or allow more memory", s.folder.dir, err)
 	} else if damage, isCorrupt := errors.AsType[*corrupt.Error](err); isCorrupt {
 		s.failure = damage // which has its own advice

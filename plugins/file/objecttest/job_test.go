@@ -49,12 +49,19 @@ func numbers(first, last int) []byte {
 
 func upTo(n int) string { return fmt.Sprintf("[[%d,%d]]", n, n*(n+1)/2) }
 
-func (j *job) open(yaml string, drain bool) (*executor.Engine, error) {
-	j.t.Helper()
+func (j *job) plan(yaml string) (*topology.Plan, error) {
 	registry := plugins.NewRegistry(append(aggregate.All(), file.Spout, file.Sink, file.Table)...)
 	plan, diagnostics := topology.Load(filepath.Join(j.dir, "t.yaml"), []byte(yaml), topology.Options{Registry: registry})
 	if plan == nil {
 		return nil, fmt.Errorf("%v", diagnostics)
+	}
+	return plan, nil
+}
+
+func (j *job) open(yaml string, drain bool) (*executor.Engine, error) {
+	plan, err := j.plan(yaml)
+	if err != nil {
+		return nil, err
 	}
 	j.log.Reset()
 	return executor.Open(j.t.Context(), plan, executor.Options{

@@ -20,7 +20,7 @@ func TestObjects(t *testing.T) {
 	for name, test := range map[string]func(*job){
 		"globs": globs, "paging": paging, "versions": versions, "faults": faults, "overwritten midway": overwrittenMidway,
 		"follow": follow, "options": changedOptions, "latest": latest, "table": table, "folder sink": folderSink, "refusals": refusals,
-		"parquet": parquet, "avro": avroParts, "changes": changesInOrder,
+		"rebuild": rebuild, "parquet": parquet, "avro": avroParts, "changes": changesInOrder,
 	} {
 		t.Run(name, func(t *testing.T) { test(&job{Server: objectstoretest.Start(t, handler), t: t, dir: t.TempDir()}) })
 	}

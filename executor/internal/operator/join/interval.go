@@ -135,7 +135,7 @@ func (j *intervalJoin) planProbes(m *intervalState, side int, probes sorted.Rows
 func (j *intervalJoin) advance(m *intervalState) (ended bool) {
 	ended = true
 	for side := range m.sides {
-		w, other := j.run.WatermarkOf(j.step.Times[side].Timeline), &m.sides[1-side]
+		w, other := j.run.InputWatermark(j.node, side, j.step.Times[side].Timeline, &m.sides[side].Frontier), &m.sides[1-side]
 		m.sides[side].Frontier.Advance(w, other.closing(other.Latest()))
 		ended = ended && w.Ended
 	}

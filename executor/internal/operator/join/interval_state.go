@@ -41,6 +41,11 @@ func newIntervalState(n *pipeline.Node, step *topology.JoinWithin) *intervalStat
 	return m
 }
 
+// Frontiers returns that of each input.
+func (m *intervalState) Frontiers() []eventtime.Frontier {
+	return []eventtime.Frontier{m.sides[0].Frontier, m.sides[1].Frontier}
+}
+
 // firstOpen returns the least time at which a side's tuples can still find a new match.
 func (m *intervalState) firstOpen(side int) int64 {
 	return eventtime.Add(m.sides[1-side].Frontier.At, -m.sides[side].high)

@@ -91,7 +91,9 @@ func (t *Tracker) Reset() { t.late, t.partly = shortfall{}, shortfall{} }
 // delay, a minute has passed, or the input ends.
 func (t *Tracker) Warn() {
 	fate := "dropped, as no late: SINK is set"
-	if t.sink != nil {
+	if t.run.IsReplay() {
+		fate = "left out of the rebuild"
+	} else if t.sink != nil {
 		fate = fmt.Sprintf("written to sink %q", t.sink.Sink.Name)
 	}
 	t.tell(&t.warnings.late, t.late, "late", fate)

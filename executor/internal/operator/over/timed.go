@@ -38,16 +38,16 @@ func defineTimedOver(n *pipeline.Node, step *topology.Over) pipeline.Definition 
 
 func (o *timedOver) Apply() error {
 	m := o.run.OperatorState(o.Node).(*timedState)
-	w := o.run.WatermarkOf(o.step.Time.Timeline)
 	fresh, err := o.InTime(m.waiting.Frontier)
 	if err != nil {
 		return err
 	}
 	m.waiting.Add(fresh)
+	w := o.run.InputWatermark(o.Node, 0, o.step.Time.Timeline, &m.waiting.Frontier)
 	m.waiting.Frontier.Advance(w, m.waiting.Latest())
 	// Another tuple with the frontier's time may yet come, and belong before those held.
 	floor := m.waiting.Frontier.At
-	if w.Ended {
+	if w.Ended || o.run.ReplayEnded() && floor == m.waiting.Frontier.EndedAt {
 		floor = eventtime.Add(floor, 1)
 	}
 	var reached int64

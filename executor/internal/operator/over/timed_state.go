@@ -3,6 +3,7 @@ package over
 import (
 	"slices"
 
+	"tridentctl/executor/internal/eventtime"
 	"tridentctl/executor/internal/pipeline"
 	"tridentctl/executor/internal/state"
 	"tridentctl/executor/internal/state/sorted"
@@ -40,4 +41,9 @@ func newTimedState(n *pipeline.Node, step *topology.Over) *timedState {
 		s.Tables = state.Tables{s.history, s.waiting}
 	}
 	return s
+}
+
+// Frontiers returns that of the one input.
+func (s *timedState) Frontiers() []eventtime.Frontier {
+	return []eventtime.Frontier{s.waiting.Frontier}
 }

@@ -60,7 +60,7 @@ func (a *assigner) Open(inst *pipeline.Instance, _ int) pipeline.Consumer {
 func (a *assigner) Apply() error {
 	a.generator = a.run.OperatorState(a.node).(*generator)
 	g := a.generator
-	g.resume(a.run.Batch.Now)
+	g.resume(a.run)
 	source := a.source()
 	for _, byOrigin := range a.greatest.Values {
 		for origin, greatest := range byOrigin {
@@ -75,6 +75,7 @@ func (a *assigner) Apply() error {
 	}
 	g.list(source)
 	g.advance()
+	g.catchUp(a.run, a.node)
 	a.run.SetWatermark(a.watermark.Timeline, eventtime.Watermark{At: g.At, Ended: a.run.InputEnded(a.node)})
 	return nil
 }

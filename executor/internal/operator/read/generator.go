@@ -14,9 +14,10 @@ import (
 // generator works out a spout's watermark from the event times of its partitions.
 type generator struct {
 	state.Watermark[partitionStatus]
-	keys   *topology.Watermark
-	owner  string // for warnings
-	isRich bool   // the input comes from a rich spout
+	keys    *topology.Watermark
+	owner   string // for warnings
+	isRich  bool   // the input comes from a rich spout
+	replays bool   // it is a rebuild's, in which the clock says nothing of the input
 
 	now      int64 // of the last batch, or 0
 	due      int64
@@ -37,14 +38,15 @@ func newGenerator(keys *topology.Watermark, owner string, isRich bool) *generato
 
 // resume starts a batch. Nobody could send to a rich spout while no run was listening,
 // so that time is no silence.
-func (g *generator) resume(now int64) {
+func (g *generator) resume(run *pipeline.Run) {
+	now := run.Batch.Now
 	if g.now == 0 && g.isRich {
 		g.Paced = 0
 		for _, p := range g.Partitions {
 			p.Heard = now
 		}
 	}
-	g.now = now
+	g.now, g.replays = now, run.IsReplay()
 }
 
 // hear takes a piece of a partition, with its greatest event time.
@@ -87,7 +89,7 @@ func nameOf(p plugins.Partition) string { return cmp.Or(p.Name, p.ID) }
 
 // idleAt returns the clock time at which a partition stops counting if it stays silent.
 func (g *generator) idleAt(p *state.PartitionTime[partitionStatus]) int64 {
-	if g.keys.Idle == 0 || p.Unstored.behind != 0 {
+	if g.keys.Idle == 0 || g.replays || p.Unstored.behind != 0 {
 		return eventtime.Max
 	}
 	return eventtime.Add(p.Heard, int64(g.keys.Idle))
@@ -114,6 +116,26 @@ func (g *generator) advance() {
 	}
 	since := max(allIdleAt, g.Paced)
 	g.At, g.Paced = eventtime.Add(g.At, eventtime.Distance(since, g.now)), max(since, g.now)
+}
+
+// Reached returns how far the watermark has come.
+func (g *generator) Reached() pipeline.StoredWatermark {
+	return pipeline.StoredWatermark{At: g.At, Greatest: g.Greatest}
+}
+
+// catchUp ends a rebuild by moving the watermark up to where it had been, which partitions that came or
+// fell silent later would prevent. It goes only as far as the present delay and the times just seen can explain.
+func (g *generator) catchUp(run *pipeline.Run, n *pipeline.Node) {
+	if !run.ReplayEnded() {
+		return
+	}
+	switch stored, found := run.Batch.Replay.Watermarks[n.Stored.ID]; {
+	case !found:
+	case g.keys.Idle > 0 && stored.Greatest <= g.Greatest:
+		g.At = max(g.At, stored.At)
+	default:
+		g.At = max(g.At, min(stored.At, g.lessDelay(g.Greatest)))
+	}
 }
 
 // followOthers moves on the idle spouts that have never given a time, and so have none

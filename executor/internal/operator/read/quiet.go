@@ -20,7 +20,7 @@ const (
 // reportQuiet names the silent partitions that keep the watermark from a time that
 // something waits for, once other partitions, or the clock's pace, have passed it.
 func (g *generator) reportQuiet(awaited int64, log *slog.Logger) {
-	if awaited == eventtime.Max || awaited <= g.At {
+	if awaited == eventtime.Max || awaited <= g.At || g.replays {
 		return
 	}
 	lastHeard := int64(eventtime.Min)

@@ -22,7 +22,7 @@ type read struct {
 // Define returns the operator of a spout's node.
 func Define(n *pipeline.Node, spout *topology.Spout) pipeline.Definition {
 	newRead := func(r *pipeline.Run) *read { return &read{run: r, node: n, spout: spout} }
-	if n.Updating {
+	if n.Updating && n.Stored != nil {
 		return defineChanges(newRead, n)
 	}
 	if spout.Watermark == nil {
@@ -60,6 +60,7 @@ type collector struct {
 	next     pipeline.Consumer
 	task     int
 	tasks    pipeline.TaskColumn
+	weights  tuple.Vector
 }
 
 func (c *collector) Emit(chunk *tuple.Chunk) error {
@@ -72,6 +73,9 @@ func (c *collector) Emit(chunk *tuple.Chunk) error {
 		if c.node.Live[i] {
 			c.out.Columns[i] = column
 		}
+	}
+	if c.node.Updating { // the spout gives a rebuild the current rows of a table
+		c.out.Columns[c.node.WeightColumn()] = pipeline.FillWeights(&c.weights, pipeline.Added, chunk.Len)
 	}
 	if c.node.TracksTask() {
 		c.out.Columns[c.node.TaskColumn()] = c.tasks.All(c.task, chunk.Len)

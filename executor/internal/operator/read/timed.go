@@ -131,12 +131,13 @@ func advanceAll(r *pipeline.Run) {
 func (t *timedRead) advance() {
 	batch := &t.run.Batch
 	t.generator = t.run.OperatorState(t.node).(*generator)
-	t.generator.resume(batch.Now)
+	t.generator.resume(t.run)
 	for i, piece := range batch.Input[t.spout] {
 		t.generator.hear(piece.Partition, t.greatest[i])
 	}
 	t.generator.list(batch.Sources[t.spout])
 	t.generator.advance()
+	t.generator.catchUp(t.run, t.node)
 }
 
 func (t *timedRead) Finish() {

@@ -96,9 +96,9 @@ func (w *window) takeInput() error {
 	w.before = w.state.Frontier
 	switch w.spec.Measure {
 	case topology.ByEventTime:
-		w.input = w.run.WatermarkOf(w.spec.Time.Timeline)
+		w.input = w.run.InputWatermark(w.node, 0, w.spec.Time.Timeline, &w.state.Frontier)
 	case topology.ByProcessingTime:
-		w.input = eventtime.Watermark{At: max(w.run.Batch.Now, w.before.At), Ended: w.run.InputEnded(w.node)}
+		w.input = eventtime.Watermark{At: max(w.run.Batch.Now, w.before.At), Ended: w.run.InputEnded(w.node) || w.run.ReplayEnded()}
 	}
 	switch {
 	case w.counts != nil:

@@ -28,7 +28,7 @@ type changeOutput struct {
 type changeEncoder struct {
 	*updatingWrite
 	weight int64
-	inst   *pipeline.Instance
+	inst   *pipeline.Instance // nil outside a batch, where rejected rows are dropped
 	out    *pipeline.Buffer
 
 	rows   *consolidate.Decoder // made when first needed
@@ -141,6 +141,9 @@ func (e *changeEncoder) flush() error {
 	var err error
 	e.out.Bytes, err = e.step.Encode(e.out.Bytes, chunk, func(row int, cause error) error {
 		rejected = append(rejected, uint32(row))
+		if e.inst == nil {
+			return nil
+		}
 		return e.inst.RejectRow(e.node, e.node.Schema, fields, row, fmt.Errorf("sink %q: %w", e.step.Sink.Name, cause))
 	})
 	if err != nil || rejected == nil || !e.isKeyed() {

@@ -45,7 +45,7 @@ type layout struct {
 	encodedDigest []byte
 }
 
-func defineUpdating(n *pipeline.Node, step *topology.Write) pipeline.Definition {
+func newLayout(n *pipeline.Node, step *topology.Write) *layout {
 	l := &layout{node: n, step: step, key: step.Key, fields: append(slices.Clip(n.Schema), topology.ChangeField)}
 	if l.isKeyed() {
 		_, values := pipeline.ReportLayout(n.Schema, step.Key)
@@ -54,6 +54,11 @@ func defineUpdating(n *pipeline.Node, step *topology.Write) pipeline.Definition 
 	} else {
 		_, l.key = pipeline.ReportLayout(n.Schema, nil)
 	}
+	return l
+}
+
+func defineUpdating(n *pipeline.Node, step *topology.Write) pipeline.Definition {
+	l := newLayout(n, step)
 	return pipeline.Definition{
 		NewState: func() state.Table { return rows.NewTable(0) },
 		New: func(r *pipeline.Run) pipeline.Operator {
@@ -150,13 +155,7 @@ func difference(table *rows.Table, shard int, wanted *rows.Changes) (*rows.Chang
 			if key < wanted.KeyCount() {
 				wantedRows = wanted.Of(key)
 			}
-			rows.Compare(set, wantedRows, func(row []byte, has, wants int64) bool {
-				if has != wants {
-					diff.Add(diff.Keep(row), wants-has)
-				}
-				return true
-			})
-			diff.EndKey()
+			addDifference(diff, set, wantedRows)
 		}
 		return nil
 	})

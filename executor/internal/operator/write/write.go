@@ -74,6 +74,20 @@ func NewEncoder(inst *pipeline.Instance, n *pipeline.Node, step *topology.Write,
 	})
 }
 
+// NewPlainEncoder returns what encodes tuples outside a batch, each as a row or as a deletion. They have
+// been through NewEncoder, so `delete` does not fail on them.
+func NewPlainEncoder(step *topology.Write, now int64) plugins.Encoder {
+	if step.Delete == nil {
+		return step.Encode
+	}
+	var deleted *tuple.Vector
+	condition, encode := step.Delete.NewEvaluator(), alternate(step, func(row int) bool { return deleted.IsTrue(row) })
+	return func(dst []byte, tuples *tuple.Chunk, reject func(int, error) error) ([]byte, error) {
+		deleted, _ = condition.Eval(tuples, now)
+		return encode(dst, tuples, reject)
+	}
+}
+
 // alternate returns an encoder, for one instance, that hands each run of tuples to
 // the encoder of rows or of deletions.
 func alternate(step *topology.Write, isDeleted func(row int) bool) plugins.Encoder {

@@ -85,6 +85,25 @@ func (t *Table) EachCurrent(shard int, visit Visit) error {
 	return out.flush()
 }
 
+// Scan lends visit all the rows, outside any batch.
+func (t *Table) Scan(visit func(*tuple.Chunk) error) error {
+	if err := t.settle(); err != nil {
+		return err
+	}
+	picked := tuple.NewChunk(t.schema)
+	pick := func(rows *tuple.Chunk, places []uint32, _ int64) error {
+		picked.Reset()
+		picked.AppendRows(rows, places)
+		return visit(picked)
+	}
+	for shard := range t.shards {
+		if err := t.EachCurrent(shard, pick); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // rowVisitor decodes values, and visits their rows a chunk at a time.
 type rowVisitor struct {
 	rows   *tuple.Chunk

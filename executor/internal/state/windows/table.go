@@ -62,6 +62,9 @@ func NewTable(spec *Spec) *Table {
 	return table
 }
 
+// Frontiers returns that of the one input.
+func (table *Table) Frontiers() []eventtime.Frontier { return []eventtime.Frontier{table.Frontier} }
+
 // TakeNumbers reserves consecutive numbers for n tuples, and returns the first.
 func (table *Table) TakeNumbers(n int) int64 {
 	table.numbers += int64(n)

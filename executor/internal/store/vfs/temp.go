@@ -12,8 +12,11 @@ import (
 )
 
 // Temp is a filesystem whose files do not outlast the process. They are in memory up to
-// a total size. Past that, one that grows moves to a nameless file in os.TempDir.
+// a total size. Past that, one that grows moves to a nameless file on disk.
 type Temp struct {
+	// Folder is where those files are, or empty for os.TempDir. It is set before the first use.
+	Folder string
+
 	spare atomic.Int64 // bytes of memory
 
 	mu    sync.Mutex
@@ -30,7 +33,7 @@ func NewTemp(memory int64) *Temp {
 // Unnamed returns an empty file that is gone once it is closed.
 func (t *Temp) Unnamed() File { return t.newFile().open() }
 
-func (t *Temp) newFile() *tempFile { return &tempFile{spare: &t.spare} }
+func (t *Temp) newFile() *tempFile { return &tempFile{spare: &t.spare, folder: t.Folder} }
 
 // MkdirAll implements FS. Every folder exists.
 func (*Temp) MkdirAll(string) error { return nil }
@@ -127,8 +130,9 @@ func (t *Temp) replace(path string, f *tempFile) error {
 
 // tempFile lasts until it has been closed as often as it was opened. A name counts as an opening.
 type tempFile struct {
-	spare *atomic.Int64
-	opens atomic.Int32
+	spare  *atomic.Int64
+	folder string
+	opens  atomic.Int32
 
 	mu     sync.RWMutex
 	data   []byte
@@ -190,7 +194,7 @@ func (f *tempFile) resize(size int64) error {
 		return nil
 	}
 	f.spare.Add(growth)
-	disk, err := os.CreateTemp("", "tridentctl-")
+	disk, err := os.CreateTemp(f.folder, "tridentctl-")
 	if err != nil {
 		return err
 	}

@@ -41,7 +41,7 @@ func (s *source) Emit(ctx context.Context, id string, from plugins.Position, lim
 		at.Done, at.MissingSince, at.version, at.settings = true, 0, part.object.Version, s.Stored
 	default:
 		var err error
-		if pieces, err = s.advance(part, limit); err != nil {
+		if pieces, err = s.advance(part, limit, math.MaxInt64); err != nil {
 			return plugins.Emission{}, s.explain(err)
 		}
 	}
@@ -64,13 +64,14 @@ func (s *source) explain(err error) error {
 	return err
 }
 
-func (s *source) advance(part *partition, limit plugins.Limit) (pieces []*records.Piece, err error) {
+// advance reads on in an object, and no further in its text than stop.
+func (s *source) advance(part *partition, limit plugins.Limit, stop int64) (pieces []*records.Piece, err error) {
 	s.prefetchAfter(part)
 	if part.pass != nil && part.pass.at.version != part.object.Version {
 		s.endPass(part)
 	}
 	if part.pass == nil {
-		if part.pass, err = s.startPass(part, part.at, math.MaxInt64); err != nil {
+		if part.pass, err = s.startPass(part, part.at, stop); err != nil {
 			return nil, err
 		}
 	}

@@ -61,6 +61,8 @@ const (
 	Unterminated
 	// Skipped is set if the text since the previous position gave no tuples, by intent.
 	Skipped
+	// StartUnknown is set if Since is not where `start: latest` began to read. All later positions have it too.
+	StartUnknown
 )
 
 // Is reports whether a flag is set.

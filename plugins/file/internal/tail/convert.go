@@ -59,6 +59,9 @@ func (s *source) convert(ctx context.Context, f *file, at position.Position) (po
 			return at, err
 		}
 	}
+	if s.Latest && at.Settings == "" {
+		at.Flags |= position.StartUnknown
+	}
 	at.Settings = s.Stored
 	changed := slices.DeleteFunc(s.ChangedSince(old), func(name string) bool { return name == "start" })
 	if len(changed) == 0 || s.OnlyAddsFieldsTo(old) {
@@ -75,6 +78,9 @@ func (s *source) convert(ctx context.Context, f *file, at position.Position) (po
 	}
 	if s.acceptsChanges {
 		is.start = is.end // The tuples before here are not compared, now or at a later change.
+		if s.Latest {
+			at.Flags |= position.StartUnknown
+		}
 	}
 	reread, err := s.reread(ctx, f, s.Settings, s.Settings, is, old)
 	if err != nil {
@@ -152,11 +158,15 @@ func (s *spout) CheckEdit(ctx context.Context, env plugins.SpoutEnv, positions m
 }
 
 func (s *source) refuseChange(f *file, old *settings.Settings, effect string) error {
+	rebuild := "  - run `tridentctl state rebuild` on the states that the spout feeds, to apply it to all input\n"
+	if s.Input.EmitsChanges() { // A rebuild would start from the stored table.
+		rebuild = ""
+	}
 	return changeRefusal{fmt.Errorf("%s was read while %s; %s. Either:\n"+
 		"  - undo the change\n"+
 		"  - set `on_change: continue` on the spout for one run, to keep the results so far and apply the change to new input only\n"+
-		"  - run `tridentctl state reset` to read all input again; what came from input that is gone is then lost",
-		f.Path, s.DescribeChange(old), effect)}
+		"%s  - run `tridentctl state reset` to read all input again; what came from input that is gone is then lost",
+		f.Path, s.DescribeChange(old), effect, rebuild)}
 }
 
 // likelyEncodings are tried for a position of version 1 that does not match its file.

@@ -111,7 +111,7 @@ func (s *source) relocate(part *partition) {
 		at.Flags |= position.Skipped
 	}
 	if part.shortEnd != nil {
-		at.Fingerprint, at.Cursor.Offset, at.Flags = *part.shortEnd, part.shortEnd.Offset, position.Complete|position.Skipped
+		at.Fingerprint, at.Cursor.Offset, at.Flags = *part.shortEnd, part.shortEnd.Offset, position.Complete|position.Skipped|at.Flags&position.StartUnknown
 		part.shortEnd = nil
 	}
 	at.Stamp.ChangeTime = 0
@@ -154,6 +154,7 @@ func (s *source) readOn(ctx context.Context, part *partition, limit plugins.Limi
 	}
 	to := r.Position()
 	to.Settings, to.Since, to.Target = s.Stored, part.at.Since, s.targetOf(part)
+	to.Flags |= part.at.Flags & position.StartUnknown
 	if err := s.confirm(f, part.at.Fingerprint, to.Fingerprint); err != nil {
 		return pieces, err
 	}

@@ -142,7 +142,7 @@ func (s *source) warnOfEdits(partitions []*partition) {
 		}
 	}
 	s.warnOf(paths, "files were modified but start and end as before, so they are not read again; "+
-		"to count edits in the middle, run `tridentctl state reset`, which reads all input again and loses what came from input that is gone")
+		"to count edits in the middle, run `tridentctl state rebuild` on the states that they feed")
 }
 
 // warnOf gives one warning for many files.
