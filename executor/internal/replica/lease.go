@@ -2,7 +2,6 @@ package replica
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,10 +11,6 @@ import (
 
 const (
 	renewalsPerLease = 4
-	// lastAttempts is how often a request is made once the run is stopping.
-	lastAttempts = 3
-	// lastPatience is how long a write to the head may have taken by then, before all requests are given up.
-	lastPatience = 10 * time.Second
 	// After mostSlowRenewals in a row it is the replica that is slow, and not the run that was paused.
 	mostSlowRenewals = 3
 	// unusedVersion has the form of an ETag.
@@ -147,22 +142,6 @@ func (w *Writer) changeHead(change func(*head) bool) error {
 	return err
 }
 
-// watchForSilence keeps a server that never answers from holding a stop up for several timeouts.
-func (w *Writer) watchForSilence() (end func()) {
-	ended := make(chan struct{})
-	timer := time.AfterFunc(cmp.Or(w.config.lastPatience, lastPatience), func() {
-		select {
-		case <-w.retriesStopped:
-			w.giveUp(errors.New("it does not answer"))
-		case <-ended:
-		}
-	})
-	return func() {
-		timer.Stop()
-		close(ended)
-	}
-}
-
 // age goes by both clocks, since the monotonic one may stand still while a machine sleeps.
 func (l *lease) age() time.Duration {
 	return max(time.Since(l.Renewed), time.Since(l.Renewed.Round(0)))
@@ -207,32 +186,6 @@ func (w *Writer) renewLease() {
 	}
 }
 
-// retry makes a request until it succeeds, whatever the cause of its failures: the replica
-// did work when the lease was taken.
-func (w *Writer) retry(request func(context.Context) error) error {
-	supervisor, what := w.config.Supervisor, "replica "+w.config.URL
-	for failures := 0; ; failures++ {
-		err := request(w.requests)
-		if err == nil || errors.Is(err, errHeadChanged) || errors.As(err, new(localError)) {
-			return err
-		}
-		if failures == 0 {
-			defer w.noteWait()()
-			defer supervisor.EndOutage(what)
-		}
-		if failures >= lastAttempts-1 && w.isStopping() {
-			cause := cmp.Or(context.Cause(w.requests), err)
-			return describe(w.config.URL, fmt.Errorf("it is out of reach (%s); the next run in this state folder uploads the rest", cause.Error()))
-		}
-		pause := min(supervisor.Backoff.After(failures), w.config.Lease/renewalsPerLease)
-		supervisor.ReportRetry(what, failures+1, pause, err)
-		select {
-		case <-time.After(pause):
-		case <-w.retriesStopped:
-		}
-	}
-}
-
 // AwaitTakeover returns an error once the run is known to be replaced, or nil if ctx ends first.
 func (w *Writer) AwaitTakeover(ctx context.Context) error {
 	select {
@@ -241,43 +194,6 @@ func (w *Writer) AwaitTakeover(ctx context.Context) error {
 	case <-ctx.Done():
 		return nil
 	}
-}
-
-// StopRetrying makes requests fail from now on if the replica stays out of reach.
-func (w *Writer) StopRetrying() { w.stopRetrying() }
-
-func (w *Writer) isStopping() bool {
-	select {
-	case <-w.retriesStopped:
-		return true
-	default:
-		return false
-	}
-}
-
-func (w *Writer) noteWait() (end func()) {
-	began := new(time.Now())
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.waits[began] = true
-	return func() {
-		w.mu.Lock()
-		defer w.mu.Unlock()
-		delete(w.waits, began)
-	}
-}
-
-// WaitingSince returns the start of the oldest request that has failed so far, or of the write
-// to the head that is under way. It is zero if there is neither.
-func (w *Writer) WaitingSince() (oldest time.Time) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	for began := range w.waits {
-		if oldest.IsZero() || began.Before(oldest) {
-			oldest = *began
-		}
-	}
-	return oldest
 }
 
 // Close comes after the store's. It gives up the lease, so that a standby takes over at once.
