@@ -48,7 +48,12 @@ func changesInOrder(j *job) {
 	j.Put("changes/9.jsonl", []byte(set(1, 7)+set(2, 7)+set(3, 7)))
 	j.Put("changes/10.jsonl", []byte(set(3, 3)+set(2, 2)+set(1, 1)))
 	yaml := totals("path: s3://lake/changes/*.jsonl, batch_size: 1, envelope: debezium, key: [id]")
-	j.expect(strings.Replace(yaml, "{n: int}", "{id: int, n: int}", 1), upTo(3))
+	yaml = strings.Replace(yaml, "{n: int}", "{id: int, n: int}", 1)
+	j.expect(yaml, upTo(3))
+	// Another field has the spout's table read again.
+	yaml = strings.Replace(yaml, "{id: int,", "{copy: {type: int, from: id}, id: int,", 1)
+	j.must(j.rebuild(yaml, false))
+	j.expect(yaml, upTo(3))
 }
 
 func paging(j *job) {

@@ -26,9 +26,12 @@ type Partition struct {
 // Source is a plugins.OpaqueSource of partitions that are known from the start.
 type Source struct {
 	OnClose func() // or nil
+	// InTurn keeps a partition waiting until those before it have ended, as files of changes need.
+	InTurn bool
 
 	partitions []*Partition
 	byID       map[string]*Partition
+	isBehind   bool // under InTurn, a partition has more than this batch takes
 }
 
 // Add adds a partition, which is read after those added before.
@@ -44,6 +47,7 @@ func (s *Source) Add(p Partition) {
 
 // Partitions implements plugins.OpaqueSource.
 func (s *Source) Partitions(_ context.Context, positions map[string]plugins.Position) (listing plugins.Listing, err error) {
+	s.isBehind = false
 	for place, p := range s.partitions {
 		progress := plugins.Ready
 		if p.Read == nil || p.end != nil && bytes.Equal(p.end, positions[p.ID]) {
@@ -59,12 +63,15 @@ func (s *Source) Partitions(_ context.Context, positions map[string]plugins.Posi
 
 // Emit implements plugins.OpaqueSource.
 func (s *Source) Emit(ctx context.Context, id string, from plugins.Position, limit plugins.Limit) (plugins.Emission, error) {
+	if s.isBehind {
+		return plugins.Emission{To: from, Progress: plugins.Ready}, nil
+	}
 	p := s.byID[id]
 	emission, err := p.Read(ctx, from, limit)
 	switch {
 	case err != nil:
 	case emission.Progress == plugins.Ready:
-		p.left = p.Left(emission.To)
+		p.left, s.isBehind = p.Left(emission.To), s.InTurn
 	default:
 		p.end, p.left, emission.Progress = emission.To, plugins.Backlog{}, p.AtEnd
 	}

@@ -23,7 +23,7 @@ func (s *spout) OpenReplay(ctx context.Context, env plugins.ReplayEnv) (plugins.
 	once := *s
 	once.follow, once.settle, env.Drain = true, 0, true // so that a glob may match nothing, and nothing polls
 	src := newSource(ctx, &once, env.SpoutEnv, client)
-	replayed := &replay.Source{OnClose: func() { _ = src.Close() }} // it cannot fail
+	replayed := &replay.Source{InTurn: s.EmitsChanges(), OnClose: func() { _ = src.Close() }} // it cannot fail
 	if err := src.addCommitted(ctx, env, replayed); err != nil {
 		return nil, errors.Join(src.explain(err), replayed.Close())
 	}
@@ -42,7 +42,11 @@ func (s *source) addCommitted(ctx context.Context, env plugins.ReplayEnv, replay
 			replayed.Add(replay.Partition{ID: o.String(), AtEnd: plugins.CaughtUp})
 		}
 	}
-	for _, id := range slices.Sorted(maps.Keys(env.Committed)) {
+	ids := slices.Sorted(maps.Keys(env.Committed))
+	if s.EmitsChanges() {
+		sortByAge(ids, func(id string) string { return id })
+	}
+	for _, id := range ids {
 		if id == startedID {
 			continue
 		}

@@ -107,21 +107,21 @@ func (l *lister) list(ctx context.Context) ([]objectstore.Object, error) {
 	})
 	all = slices.CompactFunc(all, func(a, b objectstore.Object) bool { return a.URL == b.URL })
 	if l.EmitsChanges() {
-		sortByAge(all)
+		sortByAge(all, objectstore.Object.String)
 	}
 	return all, nil
 }
 
 // sortByAge orders objects of changes, in which the last event of a key wins.
-func sortByAge(objects []objectstore.Object) {
-	listed, ages := map[string]bool{}, map[objectstore.URL]glob.Age{}
+func sortByAge[T any](objects []T, urlOf func(T) string) {
+	listed, ages := map[string]bool{}, map[string]glob.Age{}
 	for _, o := range objects {
-		listed[o.String()] = true
+		listed[urlOf(o)] = true
 	}
-	for _, o := range objects {
-		ages[o.URL] = glob.AgeOf(o.String(), func(name string) bool { return listed[name] })
+	for url := range listed {
+		ages[url] = glob.AgeOf(url, func(name string) bool { return listed[name] })
 	}
-	slices.SortStableFunc(objects, func(a, b objectstore.Object) int { return ages[a.URL].Compare(ages[b.URL]) })
+	slices.SortStableFunc(objects, func(a, b T) int { return ages[urlOf(a)].Compare(ages[urlOf(b)]) })
 }
 
 func (l *lister) match(ctx context.Context, pattern objectstore.URL) (matches []objectstore.Object, err error) {

@@ -23,7 +23,7 @@ func (s *spout) OpenReplay(ctx context.Context, env plugins.ReplayEnv) (plugins.
 	once := *s
 	once.follow, once.settle, once.acceptsChanges = false, 0, true
 	src := newSource(&once, env.SpoutEnv, systemClock{})
-	replayed := &replay.Source{OnClose: func() { _ = src.Close() }} // it has no watcher, so this cannot fail
+	replayed := &replay.Source{InTurn: s.EmitsChanges(), OnClose: func() { _ = src.Close() }} // it has no watcher, so this cannot fail
 	err := src.findCommitted(ctx, env)
 	for i := 0; i < len(src.files) && err == nil; i++ {
 		var partition replay.Partition
