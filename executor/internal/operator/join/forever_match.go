@@ -25,6 +25,9 @@ type foreverMatcher struct {
 	wanted  [2][]uint32        // the keys for which each side is read
 	allNew  bool               // nothing has been given out before
 
+	// counts has the counts after the batch of one key's changed rows, if both sides have some. Otherwise it
+	// is empty, as a pair's change then follows from the counts of the changes.
+	counts      [2][]int64
 	rights      []sideRow // see listRights
 	rightCopies []byte
 }
@@ -112,9 +115,11 @@ func (m *foreverMatcher) emitKeys(shard int, keys *hashtable.Keys, isDue func([2
 func (m *foreverMatcher) emitKey(key int, sets [2]rows.Set) {
 	m.out.key = uint32(key)
 	changes := [2][]rows.Change{m.changes[0][key], m.changes[1][key]}
-	if len(changes[0]) > 0 && len(changes[1]) > 0 { // otherwise a pair's change follows from the counts of the changes
-		sets[0].SetAfter(changes[0])
-		sets[1].SetAfter(changes[1])
+	for side := range m.counts {
+		m.counts[side] = m.counts[side][:0]
+		if len(changes[0]) > 0 && len(changes[1]) > 0 {
+			m.counts[side] = sets[side].Counts(m.counts[side], changes[side])
+		}
 	}
 	if anyNil(m.out.keyValues.Columns, key) { // it matches nothing, not even itself
 		m.match([2]rows.Set{sets[0], {}}, [2][]rows.Change{changes[0], nil})
@@ -132,23 +137,19 @@ func (m *foreverMatcher) match(sets [2]rows.Set, changes [2][]rows.Change) {
 			return m.pair(left, sideRow{row: row, before: count - change, after: count})
 		})
 	}
-	withChanged := func(left sideRow) {
-		for _, c := range changes[1] {
-			m.pair(left, changedRow(c))
-		}
-	}
 	if len(changes[0]) > 0 && m.listRights(sets[1], changes[1], pads[1]) {
 		m.pairWithRights(changes[0])
 	} else {
-		for _, c := range changes[0] {
-			withAll(changedRow(c))
-			m.pair(changedRow(c), pads[1])
+		for i := range changes[0] {
+			left := m.changedRow(0, changes[0], i)
+			withAll(left)
+			m.pair(left, pads[1])
 		}
 	}
 	if m.allNew || pads[0].before != pads[0].after {
 		withAll(pads[0])
 	} else if pads[0].after > 0 {
-		withChanged(pads[0])
+		m.pairWithChanged(pads[0], changes[1])
 	}
 	if !m.allNew && len(changes[1]) == 0 {
 		return
@@ -161,7 +162,7 @@ func (m *foreverMatcher) match(sets [2]rows.Set, changes [2][]rows.Change) {
 		if m.allNew {
 			withAll(left)
 		} else {
-			withChanged(left)
+			m.pairWithChanged(left, changes[1])
 		}
 		if !m.pair(left, pads[1]) {
 			return
@@ -169,7 +170,28 @@ func (m *foreverMatcher) match(sets [2]rows.Set, changes [2][]rows.Change) {
 	}
 }
 
-func changedRow(c rows.Change) sideRow { return sideRow{c.Row, c.After - c.Count, c.After} }
+func (m *foreverMatcher) changedRow(side int, changes []rows.Change, i int) sideRow {
+	var after int64
+	if len(m.counts[side]) > 0 {
+		after = m.counts[side][i]
+	}
+	return sideRow{changes[i].Row, after - changes[i].Count, after}
+}
+
+func (m *foreverMatcher) pairWithChanged(left sideRow, rights []rows.Change) {
+	if givesOneEach(left, rights) {
+		m.out.addEach(1, rights, left.row)
+		return
+	}
+	for i := range rights {
+		m.pair(left, m.changedRow(1, rights, i))
+	}
+}
+
+// givesOneEach reports whether pairing a row with each of some changes adds or withdraws one tuple for each.
+func givesOneEach(row sideRow, changes []rows.Change) bool {
+	return row.before == 1 && row.after == 1 && !slices.ContainsFunc(changes, func(c rows.Change) bool { return c.Count != 1 && c.Count != -1 })
+}
 
 // mostListedBytes bounds the rows that listRights copies.
 const mostListedBytes = 16 << 10
@@ -194,12 +216,15 @@ func (m *foreverMatcher) listRights(set rows.Set, changes []rows.Change, pad sid
 }
 
 func (m *foreverMatcher) pairWithRights(lefts []rows.Change) {
-	if len(m.rights) == 0 {
-		return
-	}
-	for _, left := range lefts {
-		for _, right := range m.rights {
-			m.pair(changedRow(left), right)
+	switch {
+	case len(m.rights) == 0:
+	case len(m.rights) == 1 && givesOneEach(m.rights[0], lefts):
+		m.out.addEach(0, lefts, m.rights[0].row)
+	default:
+		for i := range lefts {
+			for _, right := range m.rights {
+				m.pair(m.changedRow(0, lefts, i), right)
+			}
 		}
 	}
 }

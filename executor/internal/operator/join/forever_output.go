@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"tridentctl/executor/internal/pipeline"
+	"tridentctl/executor/internal/state/rows"
 	"tridentctl/plugins/hashtable"
 	"tridentctl/plugins/multiset"
 	"tridentctl/plugins/tuple"
@@ -76,6 +77,31 @@ func (o *foreverOutput) add(left, right []byte, change int64) {
 	}
 }
 
+// addEach is add for one row of the other side with each of a side's changes, whose counts are 1 or -1.
+func (o *foreverOutput) addEach(side int, changes []rows.Change, other []byte) {
+	own, fixed := &o.sides[side], &o.sides[1-side]
+	for len(changes) > 0 && o.err == nil {
+		n := min(len(changes), tuple.ChunkRows-len(o.keyRows))
+		fixed.add(other)
+		fixed.rows, o.keyRows = appendCopies(fixed.rows, uint32(fixed.distinct.Len()-1), n-1), appendCopies(o.keyRows, o.key, n)
+		for _, c := range changes[:n] {
+			own.rows, o.weights.Ints = append(own.rows, uint32(own.distinct.Len())), append(o.weights.Ints, c.Count)
+			own.distinct.Add(c.Row)
+		}
+		changes = changes[n:]
+		if len(o.keyRows) == tuple.ChunkRows {
+			o.err = o.flush()
+		}
+	}
+}
+
+func appendCopies(dst []uint32, x uint32, n int) []uint32 {
+	for range n {
+		dst = append(dst, x)
+	}
+	return dst
+}
+
 func (s *decodedSide) add(row []byte) {
 	if !s.distinct.EndsWith(row) {
 		s.distinct.Add(row)
@@ -90,10 +116,10 @@ func (o *foreverOutput) flush() error {
 	defer o.reset()
 	n, field := o.node, 0
 	o.view.Start(n.Columns(), len(o.keyRows))
-	show := func(columns []*tuple.Vector, rows []uint32) {
+	show := func(columns []*tuple.Vector, places []uint32) {
 		for _, column := range columns {
 			if n.Live[field] || field < len(o.keyValues.Columns) {
-				o.view.Show(field, column, rows)
+				o.view.Show(field, column, places)
 			}
 			field++
 		}

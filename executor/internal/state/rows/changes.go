@@ -10,7 +10,6 @@ import (
 type Change struct {
 	Row   []byte // as a multiset.Order encodes it
 	Count int64  // never zero
-	After int64  // the row's count once the change is merged, as of Set.SetAfter
 }
 
 // Changes is the net changes to the keys of one shard, with each key's in order of row.

@@ -109,6 +109,7 @@ func (s *deltaShard) groupByKey(shard int, partials []*Partial, ids []uint32) {
 		s.ends[key], total = total, total+count
 	}
 	for _, p := range partials {
+		p.touch(shard)
 		for _, segment := range p.segments[shard] {
 			for rest := p.encoded[segment.start:segment.end]; len(rest) > 0; ids = ids[1:] {
 				place := &s.ends[ids[0]]

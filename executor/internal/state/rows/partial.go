@@ -2,6 +2,7 @@ package rows
 
 import (
 	"encoding/binary"
+	"runtime"
 	"slices"
 
 	"tridentctl/executor/internal/state"
@@ -90,6 +91,19 @@ func (p *Partial) encode(rows []uint32, weights *tuple.Vector) {
 		binary.LittleEndian.PutUint64(encoded[start:], header)
 	}
 	p.encoded = encoded
+}
+
+const cacheLineBytes = 64
+
+// touch brings a shard's rows into cache. Otherwise each row's miss would wait for the header before it.
+func (p *Partial) touch(shard int) {
+	var touched byte
+	for _, segment := range p.segments[shard] {
+		for at := segment.start; at < segment.end; at += cacheLineBytes {
+			touched += p.encoded[at]
+		}
+	}
+	runtime.KeepAlive(touched)
 }
 
 // cutChange takes a row from the start of a partial's encoded ones.

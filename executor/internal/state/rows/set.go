@@ -48,21 +48,20 @@ func (s Set) IsEmpty() bool {
 	return s.Total() == 0
 }
 
-// SetAfter sets the After of changes that have been merged into the set.
-func (s Set) SetAfter(merged []Change) {
+// Counts returns the count in the set of each change's row, reusing a buffer.
+func (s Set) Counts(buffer []int64, changes []Change) []int64 {
+	counts := append(buffer[:0], make([]int64, len(changes))...)
 	if s.stored == nil {
 		counter := s.memory.NewCounter()
-		for i := range merged {
-			merged[i].After = counter.Count(merged[i].Row)
+		for i, change := range changes {
+			counts[i] = counter.Count(change.Row)
 		}
-		return
+		return counts
 	}
-	rows, counts := make([][]byte, len(merged)), make([]int64, len(merged))
-	for i, change := range merged {
+	rows := make([][]byte, len(changes))
+	for i, change := range changes {
 		rows[i] = change.Row
 	}
 	s.stored.note(s.stored.trees.AddCounts(rows, counts))
-	for i, count := range counts {
-		merged[i].After = count
-	}
+	return counts
 }

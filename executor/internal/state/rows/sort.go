@@ -61,7 +61,7 @@ func (s *sorter) sort(changes []Change, words []uint64, depth int) (mayRepeat bo
 		row := changes[i].Row
 		words[i] = multiset.Prefix(row[min(depth, len(row)):])&^placeMask | uint64(i)
 	}
-	slices.Sort(words)
+	sortWords(words, 2*bits.Len(uint(len(words))))
 	s.spare = append(s.spare[:0], changes...)
 	for i, word := range words {
 		changes[i] = s.spare[word&placeMask]

@@ -30,3 +30,18 @@ func TestConsolidationEqualsASortedMap(t *testing.T) {
 		}
 	}
 }
+
+func TestWordsAreSortedAtAnyDepth(t *testing.T) {
+	r := rand.New(rand.NewPCG(3, 4))
+	for n := range 200 {
+		words := make([]uint64, n)
+		for i := range words {
+			words[i] = r.Uint64()
+		}
+		want := slices.Sorted(slices.Values(words))
+		sortWords(words, n%7)
+		if !slices.Equal(words, want) {
+			t.Fatalf("got %v", words)
+		}
+	}
+}

@@ -5,6 +5,7 @@ package rows
 
 import (
 	"encoding/binary"
+	"runtime"
 	"slices"
 
 	"tridentctl/executor/internal/state"
@@ -29,6 +30,7 @@ const (
 func (t *Table) appendPart(dst []byte, shard int, c *Changes) (_ []byte, values int) {
 	dst = kv.AppendPartStart(dst, kv.Header{Tag: t.tag, Shard: shard}, c.Keys, entryBytes(c.changes)+2*c.KeyCount())
 	values = len(dst)
+	touchRows(c.changes)
 	for key := range c.KeyCount() {
 		changes := c.Of(key)
 		dst = btree.StartLeaf(binary.AppendUvarint(dst, uint64(1+entryBytes(changes))))
@@ -37,6 +39,17 @@ func (t *Table) appendPart(dst []byte, shard int, c *Changes) (_ []byte, values 
 		}
 	}
 	return dst, values
+}
+
+// touchRows brings rows into cache. A loop that does nothing else has many misses under way at once.
+func touchRows(changes []Change) {
+	var touched byte
+	for i := range changes {
+		if row := changes[i].Row; len(row) > 0 {
+			touched += row[0] + row[len(row)/2] + row[len(row)-1]
+		}
+	}
+	runtime.KeepAlive(touched)
 }
 
 func entryBytes(changes []Change) (size int) {
