@@ -10,7 +10,10 @@ import (
 	"testing"
 
 	"tridentctl/executor/internal/store/vfs/simfs"
+	"tridentctl/plugins"
+	"tridentctl/plugins/config"
 	"tridentctl/plugins/stdio"
+	"tridentctl/plugins/tuple"
 )
 
 func (r *rig) tryRebuild(yaml string, states ...string) error {
@@ -180,6 +183,49 @@ streams:
 		t.Errorf("%v is no ErrInputGone", err)
 	}
 	r.wantKept(yaml(2), "prices", "[1,10][2,20]")
+	_, err = Rebuild(t.Context(), r.plan(yaml(2)), r.options, RebuildOptions{States: []string{"prices"}, Partial: true})
+	r.must(err)
+	r.wantLogged("without some input", `keeps what it got by looking into state \"prices\"`)
+	r.wantKept(yaml(2), "prices", "")
+	r.wantKept(yaml(2), "total", "[60,false]")
+}
+
+// A batch that fails is read again, from a cycle of rows and from two readers of one stored state.
+func TestARebuildRetriesABatch(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	check := failing(0, 0)
+	flaky := plugins.Pure(nil, func(in *tuple.Chunk, out plugins.Results) error {
+		for row := range in.Len {
+			out.Add(row)
+		}
+		return check(in.Columns[0].Ints[:in.Len])
+	})
+	r.plugins = append(r.plugins, plugins.FunctionType{
+		Declaration: plugins.Declaration{Name: "flaky"}, Configure: func(config.Value, tuple.Schema) plugins.Function { return flaky },
+	})
+	const yaml = `
+batch: {max_bytes: 1KiB}
+spouts: {in: {type: sequence, count: 3000}, ring: {type: fixed, fields: {n: int}, rows: [[1], [2], [2500]], cycle: true, batch_size: 2}}
+states: {all: {}, twice: {}, rounds: {}}
+streams:
+  keep: {from: in, operations: [{partition_persist: {state: all, key: [n]}}]}
+  one: {changes: all}
+  two: {changes: all}
+  add: {merge: [one, two], operations: [{function: {type: flaky, input: [n]}}, {persistent_aggregate: {state: twice, aggregate: {sum: sum(n)}}}]}
+  go_round: {from: ring, operations: [{function: {type: flaky, input: [n]}}, {persistent_aggregate: {state: rounds, aggregate: {sum: sum(n)}}}]}
+`
+	r.options.Drain = true
+	r.run(yaml)
+	r.run(yaml)
+	for state, want := range map[string]string{"twice": "[8997000]", "rounds": "[5006]"} {
+		check = failing(2500, 2)
+		done, err := Rebuild(t.Context(), r.plan(yaml), r.options, RebuildOptions{States: []string{state}})
+		if r.must(err); done.Retries == 0 {
+			t.Errorf("no batch of %s was retried", state)
+		}
+		r.wantKept(yaml, state, want)
+	}
 }
 
 func TestARebuildKnowsOfPartitionsThatWereForgotten(t *testing.T) {

@@ -1,6 +1,7 @@
 package rebuild
 
 import (
+	"fmt"
 	"slices"
 
 	"tridentctl/plugins"
@@ -11,6 +12,11 @@ import (
 // warn tells of all that cannot be replayed as it happened.
 func (r *Rebuild) warn() {
 	for _, n := range r.all {
+		if state := queriedBy(n); state != nil && r.replaced[state.Writer] {
+			if kept := r.keptAfter(n, nodes{}); kept != nil && kept.Stored != nil {
+				r.warnf("%s is not rebuilt, so it keeps what it got by looking into state %q", nameOf(kept), state.Name)
+			}
+		}
 		if !r.replayed[n] || r.givesStoredRows(n) {
 			continue
 		}
@@ -64,9 +70,9 @@ func (r *Rebuild) differenceIn(n *topology.Node) string {
 	case *topology.Lookup, *topology.Scan:
 		state := queriedBy(n)
 		if r.groupOf[state.Writer] == r.groupOf[n] {
-			return "it sees state \"" + state.Name + "\" as of each batch, and batches may be cut in other places now"
+			return fmt.Sprintf("it sees state %q as of each batch, and batches may be cut in other places now", state.Name)
 		}
-		return "it sees state \"" + state.Name + "\" as it is now, which may have changed since each tuple was first read"
+		return fmt.Sprintf("it sees state %q as it is now, which may have changed since each tuple was first read", state.Name)
 	}
 	return ""
 }

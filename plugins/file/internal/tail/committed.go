@@ -63,7 +63,7 @@ func (s *source) findCommitted(ctx context.Context, env plugins.ReplayEnv) error
 		part := s.partitions[id]
 		s.attachSibling(part, finder)
 		switch path := s.locate(part.at.Name).Path; {
-		case part.file != nil:
+		case part.file != nil, s.wasPassedOver(part.at):
 		case s.isLeftOut(part):
 			env.Gone(path + " was read, and `path` no longer matches it")
 		case s.byPath[path] != nil:
@@ -74,6 +74,11 @@ func (s *source) findCommitted(ctx context.Context, env plugins.ReplayEnv) error
 	}
 	s.sortFiles()
 	return nil
+}
+
+// wasPassedOver reports whether `start: latest` left out all the text before a position.
+func (s *source) wasPassedOver(at position.Position) bool {
+	return s.Latest && at.Since == at.Cursor.Offset && !at.Is(position.StartUnknown)
 }
 
 // attachSibling gives a partition that has no file the rotated one that holds its content, if any.
