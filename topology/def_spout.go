@@ -36,6 +36,13 @@ type spoutDef struct {
 // Read is the step of a spout's node, DRPC or not.
 type Read struct{ Spout *Spout }
 
+// keysOfAccess say how a spout's input is reached and paced, and so do not change its rows. Any
+// other key is taken to, whichever plugin has it.
+var keysOfAccess = []string{
+	"parallelism", "max_parallelism", wasKey.Name, "batch_size", "follow", "settle", "on_change", "on_gap",
+	"kind", "brokers", "group", "tls", "sasl", "url", "slot", "publication", "registry",
+}
+
 func (l *loader) readSpout(e config.Entry) *spoutDef {
 	result := &spoutDef{spout: &Spout{Name: e.Key.Text(), Kind: UnknownSpout}}
 	result.Key = e.Key
@@ -59,6 +66,7 @@ func (l *loader) readSpout(e config.Entry) *spoutDef {
 	if yaml.WithinFieldLimit(e.Key, plugin.Schema()) {
 		result.spout.Plugin = plugin
 		result.spout.Settings = result.Value.Digest("parallelism", "max_parallelism", wasKey.Name)
+		result.spout.RowSettings = result.Value.Digest(keysOfAccess...)
 		result.spout.Watermark = l.readWatermark(result.spout, result.Value.Get("watermark"))
 	}
 	return result

@@ -92,6 +92,8 @@ type Spout struct {
 	// Settings is a digest of all the spout's keys but its parallelism. Input that was
 	// assigned to a txid under other settings is not replayed.
 	Settings string
+	// RowSettings is a digest of only the keys that may decide which rows the input gives.
+	RowSettings string
 }
 
 // Updating reports whether the spout gives changes to a table, instead of appended tuples.

@@ -41,6 +41,12 @@ func (m Comparison) HasAllRows(t *catalog.Table) bool {
 	return t.Mismatch == nil && (m.c.stored[t.Name].Text != "" || m.c.isUnread(t.Node))
 }
 
+// HasOtherSettings reports whether such a table has rows that the spout may read differently now.
+func (m Comparison) HasOtherSettings(t *catalog.Table) bool {
+	stored := m.c.stored[settingsPrefix+t.Name].Text
+	return stored != "" && stored != changeSpoutOf(t).RowSettings
+}
+
 // Refusal returns what a run would say of a table that has a Mismatch.
 func (m Comparison) Refusal(t *catalog.Table) error { return mismatchError(t.Mismatch) }
 
@@ -62,6 +68,9 @@ func (m Comparison) Sign(tables []*catalog.Table, sinks []*topology.Sink) store.
 		}
 		if isDerived(t.Node) {
 			s.add(&s.atOnce, lineagePrefix+t.Name, s.lineageText(t), true)
+		}
+		if changes := changeSpoutOf(t); changes != nil {
+			s.add(&s.atOnce, settingsPrefix+t.Name, changes.RowSettings, true)
 		}
 		if t.Node.Stored.ID.Operation == "" {
 			define(ownerOf(t))

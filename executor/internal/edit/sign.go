@@ -74,6 +74,22 @@ func (s *signer) signTable(g *Group, t *catalog.Table) {
 	if isDerived(t.Node) {
 		s.add(&g.Signatures, lineagePrefix+t.Name, s.lineageText(t), true)
 	}
+	if changes := changeSpoutOf(t); changes != nil {
+		settings := changes.RowSettings
+		// A shared spout loads all its rows again after an edit.
+		if stored := s.stored[settingsPrefix+t.Name].Text; stored != "" && stored != settings && t.Recovered && !isSharedTable(t) {
+			settings = "mixed"
+		}
+		s.add(&g.Signatures, settingsPrefix+t.Name, settings, true)
+	}
+}
+
+// changeSpoutOf returns the spout whose current rows a table holds, or nil.
+func changeSpoutOf(t *catalog.Table) *topology.Spout {
+	if read, isSpout := t.Node.Step.(*topology.Read); isSpout && t.Node.Updating {
+		return read.Spout
+	}
+	return nil
 }
 
 // signDefinitions stores a new or edited definition with the first batch that it applies to.

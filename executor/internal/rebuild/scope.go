@@ -114,7 +114,9 @@ func (s *scope) need(n *topology.Node) {
 func (s *scope) givesStoredRows(n *topology.Node) bool {
 	switch step := n.Step.(type) {
 	case *topology.Read:
-		return n.Updating && s.Edit.HasAllRows(s.tableOf(n))
+		_, replays := step.Spout.Plugin.(plugins.ReplayableSpout)
+		canDoBetter := replays || isShared(n)
+		return n.Updating && s.Edit.HasAllRows(s.tableOf(n)) && (!canDoBetter || !s.Edit.HasOtherSettings(s.tableOf(n)))
 	case *topology.Changes:
 		return !s.replaced[step.State.Writer]
 	}
@@ -172,7 +174,7 @@ func (s *scope) check() error {
 		case n.Updating && isStreamWrite(n) && s.tableOf(n).Mismatch != nil:
 			return s.Edit.Refusal(s.tableOf(n))
 		case n.Updating && isShared(n) && !s.givesStoredRows(n):
-			return fmt.Errorf("%s has other fields now; run the topology, which loads it again and works out all that it feeds", s.tableOf(n).Name)
+			return fmt.Errorf("%s was loaded under other options; first run the topology, which loads it again if they change its rows", s.tableOf(n).Name)
 		}
 		if state == nil {
 			continue

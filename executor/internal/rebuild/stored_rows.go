@@ -24,6 +24,9 @@ func (r *Rebuild) storedRowsOf(n *topology.Node) (read *topology.Node) {
 	if changes, is := n.Step.(*topology.Changes); is {
 		read = r.rowsOfState(changes.State)
 	} else {
+		if r.Edit.HasOtherSettings(r.tableOf(n)) {
+			r.Gone(n.Step.(*topology.Read).Spout, "its stored rows were read under other options, and their events are not kept; --partial takes them as they are")
+		}
 		read = r.spoutOf(n, n.Schema, func(visit func(*tuple.Chunk) error) error {
 			table, err := r.Catalog.Operator(r.tableOf(n))
 			if err != nil {

@@ -31,6 +31,9 @@ func (r *Rebuild) warn() {
 				r.warnf("%s is not rebuilt, so it keeps what it got from %s before the edit, and lacks what that then held", nameOf(kept), nameOf(n))
 			}
 		}
+		if r.replaced[n] && waitsForEventTime(n) && r.Times.Frontiers[n.Stored.ID] == nil && r.Log.Store().IsOldFormat() {
+			r.warnf("%s: this older store does not say whether the input had ended, so what only its end releases is left for the next run", n.Where)
+		}
 		if r.replaced[n] && isKeyedWrite(n) && !r.knowsEarlierKeys(n) {
 			r.warnf("%s is sent the rebuilt row of each key, but keeps any other that it has, since the store cannot tell which keys it was given", nameOf(n))
 		}
@@ -75,6 +78,18 @@ func (r *Rebuild) differenceIn(n *topology.Node) string {
 		return fmt.Sprintf("it sees state %q as it is now, which may have changed since each tuple was first read", state.Name)
 	}
 	return ""
+}
+
+func waitsForEventTime(n *topology.Node) bool {
+	switch step := n.Step.(type) {
+	case *topology.Window:
+		return step.Measure == topology.ByEventTime && !step.Early
+	case *topology.Over:
+		return step.Time.Timeline != nil
+	case *topology.JoinWithin:
+		return true
+	}
+	return false
 }
 
 func when(condition bool, text string) string {

@@ -186,12 +186,9 @@ func (s *spout) checkChange(stored string) error {
 	if len(s.ChangedSince(old)) == 0 || s.OnlyAddsFieldsTo(old) {
 		return nil
 	}
-	rebuild := "or apply it to all input, with `tridentctl state rebuild` on the states that the spout feeds; "
-	if s.Input.EmitsChanges() { // A rebuild would start from the stored table.
-		rebuild = ""
-	}
 	return fmt.Errorf("was read when %s\nundo the change; or set `on_change: continue` for one run, to apply it to new input only; "+
-		"%sor read all input again after `tridentctl state reset`, which loses what came from objects that are gone", s.DescribeChange(old), rebuild)
+		"or apply it to all input, with `tridentctl state rebuild` on the states that the spout feeds; "+
+		"or read all input again after `tridentctl state reset`, which loses what came from objects that are gone", s.DescribeChange(old))
 }
 
 // Backlog counts a compressed or Parquet object whole until it is read to its end.

@@ -158,15 +158,12 @@ func (s *spout) CheckEdit(ctx context.Context, env plugins.SpoutEnv, positions m
 }
 
 func (s *source) refuseChange(f *file, old *settings.Settings, effect string) error {
-	rebuild := "  - run `tridentctl state rebuild` on the states that the spout feeds, to apply it to all input\n"
-	if s.Input.EmitsChanges() { // A rebuild would start from the stored table.
-		rebuild = ""
-	}
 	return changeRefusal{fmt.Errorf("%s was read while %s; %s. Either:\n"+
 		"  - undo the change\n"+
 		"  - set `on_change: continue` on the spout for one run, to keep the results so far and apply the change to new input only\n"+
-		"%s  - run `tridentctl state reset` to read all input again; what came from input that is gone is then lost",
-		f.Path, s.DescribeChange(old), effect, rebuild)}
+		"  - run `tridentctl state rebuild` on the states that the spout feeds, to apply it to all input\n"+
+		"  - run `tridentctl state reset` to read all input again; what came from input that is gone is then lost",
+		f.Path, s.DescribeChange(old), effect)}
 }
 
 // likelyEncodings are tried for a position of version 1 that does not match its file.
