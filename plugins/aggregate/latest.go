@@ -56,6 +56,9 @@ func (a *latest) Result(out *tuple.Vector, groups []uint32) { out.AppendRows(&a.
 
 func (a *latest) Encode(dst []byte) []byte {
 	dst = slices.Grow(dst, a.kept.storedSize())
+	if !slices.Contains(a.kept.vector.Nils, true) { // so every group is written
+		return a.kept.vector.Encode(dst)
+	}
 	for g, written := range a.written {
 		dst = a.kept.vector.EncodeValue(dst, g)
 		switch {
