@@ -117,7 +117,8 @@ func (s *Spout) commit(r *state.Reader) {
 	s.Txid = r.Uvarint()
 	for len(r.Rest) > 0 {
 		u := readOffsetUpdate(r)
-		if u.ApplyTo(s.Positions); u.Forget {
+		u.ApplyTo(s.Positions)
+		if u.Forget {
 			s.Forgotten, s.LastForgotten = s.Forgotten+1, u.Partition
 		}
 	}

@@ -94,18 +94,15 @@ func (m Comparison) Leftovers(name string) (left Leftovers, err error) {
 		id := topology.ID{Kind: kind, Name: name}
 		change, signatures := c.byID[id], c.signaturesOf(id)
 		switch {
-		case !slices.ContainsFunc(c.plan.Declarations, func(d topology.Declaration) bool { return d.ID == id }):
-			if kind == "sink" && slices.Contains(c.log.SinksWithPending(), name) {
-				return left, fmt.Errorf("%s has committed output pending, which would be lost\nput it back for one run, which delivers that; or %s", id, ResetAdvice)
-			}
-			if change != nil || len(signatures) > 0 {
-				left.Owners, left.Signatures = append(left.Owners, id), append(left.Signatures, signatures...)
-			}
-		case change.Status != Refused: // A refusal may rest on what was removed.
-			left.addRemovedTables(c, signatures)
-			fallthrough
-		default:
+		case slices.ContainsFunc(c.plan.Declarations, func(d topology.Declaration) bool { return d.ID == id }):
 			inUse = fmt.Errorf("%s is in use; to drop it, first remove it from the topology", id)
+			if change.Status != Refused { // A refusal may rest on what was removed.
+				left.addRemovedTables(c, signatures)
+			}
+		case kind == "sink" && slices.Contains(c.log.SinksWithPending(), name):
+			return left, fmt.Errorf("%s has committed output pending, which would be lost\nput it back for one run, which delivers that; or %s", id, ResetAdvice)
+		case change != nil || len(signatures) > 0:
+			left.Owners, left.Signatures = append(left.Owners, id), append(left.Signatures, signatures...)
 		}
 	}
 	switch renamed := slices.IndexFunc(c.plan.Declarations, func(d topology.Declaration) bool { return d.Was == name }); {

@@ -127,7 +127,8 @@ func (s *scope) replay(n *topology.Node) {
 	if s.replayed[n] {
 		return
 	}
-	if s.replayed[n] = true; s.givesStoredRows(n) {
+	s.replayed[n] = true
+	if s.givesStoredRows(n) {
 		return
 	}
 	if state := queriedBy(n); state != nil && state.Writer != nil && !s.queriesStoredRows(n) {
@@ -151,7 +152,8 @@ func (s *scope) keptAfter(n *topology.Node, seen nodes) *topology.Node {
 		if seen[reader] {
 			continue
 		}
-		if seen[reader] = true; (reader.Stored != nil || sinkOf(reader) != nil) && !s.replaced[reader] {
+		seen[reader] = true
+		if (reader.Stored != nil || sinkOf(reader) != nil) && !s.replaced[reader] {
 			return reader
 		}
 		if kept := s.keptAfter(reader, seen); kept != nil {

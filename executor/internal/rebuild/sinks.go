@@ -40,7 +40,8 @@ type backlogWriter struct {
 
 // add takes whole encoded tuples.
 func (w *backlogWriter) add(encoded []byte) error {
-	if w.part = append(w.part, encoded...); len(w.part) < min(mostDeliveryBytes, w.BufferBytes) {
+	w.part = append(w.part, encoded...)
+	if len(w.part) < min(mostDeliveryBytes, w.BufferBytes) {
 		return w.ctx.Err()
 	}
 	return w.flush()

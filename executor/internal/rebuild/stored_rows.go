@@ -102,11 +102,12 @@ func (s *storedRows) Emit(_ context.Context, _ string, from plugins.Position, li
 		chunk, err, found := s.next()
 		if err != nil {
 			return e, err
-		} else if s.ended = !found; s.ended {
-			e.Progress = plugins.Finished
+		} else if !found {
+			s.ended, e.Progress = true, plugins.Finished
 			break
 		}
-		if s.given++; s.given > given {
+		s.given++
+		if s.given > given {
 			copied := tuple.NewChunk(s.fields)
 			copied.AppendRows(chunk, tuple.Sequence(chunk.Len))
 			e.Pieces = append(e.Pieces, plugins.Tuples(copied))

@@ -21,7 +21,8 @@ func EachInBacklog(log *checkpoint.Log, sink string, visit func(part []byte) err
 	}
 	var seen uint64
 	return log.Store().EachPart(log.StoredTable(checkpoint.BacklogTable(sink)), func(part []byte) error {
-		if seen++; seen <= backlog.Taken {
+		seen++
+		if seen <= backlog.Taken {
 			return nil
 		}
 		return visit(part)

@@ -141,9 +141,10 @@ func (t *committedText) useSettings(ctx context.Context) error {
 	}
 	if t.Latest {
 		passed, err := t.transcodeSpan(t.file, span{end: stored.Since}, old, t.Settings)
-		if t.start = passed.end; err != nil {
+		if err != nil {
 			return err
 		}
+		t.start = passed.end
 	}
 	if old == t.Settings {
 		return nil
