@@ -414,8 +414,10 @@ spouts:
   numbers: {type: sequence, count: 1}
 states:
   blobs: {type: postgres, url: "`+d.url+`", table: t, key: id, fields: {id: bytes, v: bytes}}
+sinks:
+  printed: {type: stdout}
 streams:
-  copy: {from: rows, operations: [sink: stdout]}
+  copy: {from: rows, operations: [sink: printed]}
   ask: {from: numbers, operations: [each: {id: 'bytes("hi")'}, state_query: blobs, each: {found: v}, sink: stdout]}
 `)
 	output := job.Run(run()...)
