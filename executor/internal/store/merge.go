@@ -31,13 +31,12 @@ func (s *Store) startMerges() {
 		if s.refusal() != nil || t.merger == nil || s.tables.latest[name] != t {
 			continue
 		}
-		m := &merge{name: name, table: t, runs: t.runs}
 		if t.needsMeasuring(s.options.FoldBytes) {
-			files := t.files
+			m, files := &merge{name: name, table: t, runs: t.runs}, t.files
 			t.merges.startMeasuring(files)
 			s.inBackground(m, func() error { return s.measure(m, files) })
 		}
-		m = &merge{name: name, table: t, runs: t.runs, inputs: t.chooseMerge()}
+		m := &merge{name: name, table: t, runs: t.runs, inputs: t.chooseMerge()}
 		if len(m.inputs) > 0 {
 			s.inBackground(m, func() error { return s.merge(m) })
 		}

@@ -3,7 +3,6 @@ package store
 import (
 	"errors"
 	"io"
-	"slices"
 	"sync"
 )
 
@@ -82,7 +81,6 @@ func (s *Store) complete(group syncedGroup) {
 		s.finish(nil, group)
 		return
 	}
-	group.changes = slices.Clone(group.changes)
 	s.mu.Lock()
 	s.replication.groups = append(s.replication.groups, group)
 	s.replication.synced = Position{s.segment.number, s.log.synced}

@@ -81,13 +81,12 @@ func (s *Store) writeGroup(group []request) error {
 // syncLog makes the log durable, and then completes the commits.
 func (s *Store) syncLog(commits ...*Commit) {
 	group := syncedGroup{s.unsynced, commits}
+	s.unsynced = nil
 	if err := s.attempt(s.log.sync); err != nil {
 		s.finish(err, group)
 		return
 	}
 	s.complete(group)
-	clear(s.unsynced)
-	s.unsynced = s.unsynced[:0]
 }
 
 // attempt runs step unless the store has failed, and returns the store's failure.
