@@ -30,7 +30,8 @@ func (c *Catalog) segmentBytes(s *store.Store) int64 {
 	if c.fixedSegmentBytes > 0 {
 		return c.fixedSegmentBytes
 	}
-	usual := min(max(logRatio*s.SortedBytes(), usualSegmentBytes), mostSegmentBytes)
+	// Tables that are new or growing fast are not in sorted files yet, so their memory counts too.
+	usual := min(max(logRatio*s.SortedBytes(), c.tableBytes(), usualSegmentBytes), mostSegmentBytes)
 	return max(min(usual, c.budget.Total()/segmentShare), leastSegmentBytes)
 }
 
