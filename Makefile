@@ -6,6 +6,8 @@ FUZZTIME ?= 30s
 # Flags for the benchmark, such as BENCH='-scale 0.1 -only wordcount'.
 BENCH    ?=
 
+# Flags for the race detector's run, and its packages.
+RACE      ?=
 RACED     := ./...
 PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
@@ -22,7 +24,7 @@ test:
 
 # Needs a C compiler.
 test-race:
-	CGO_ENABLED=1 $(GO) test -race -timeout 40m $(RACED)
+	CGO_ENABLED=1 $(GO) test -race -timeout 40m $(RACE) $(RACED)
 
 # Needs logrotate, PostgreSQL, PgBouncer, Redis, SeaweedFS, Chromium, Python with venv, JDK 17 and Maven.
 test-integration:

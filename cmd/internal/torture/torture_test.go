@@ -96,10 +96,10 @@ func TestKillsDuringEvictionAndCompaction(t *testing.T) {
 // first and everything else after them.
 func TestCatchesPositionsCommittedApart(t *testing.T) {
 	const (
-		together = "commit := e.log.Append(record)"
-		apart    = "_ = e.log.Append(record[:1]).Wait(); commit := e.log.Append(record[1:])"
+		together = "commit := o.Log.Append(record)"
+		apart    = "_ = o.Log.Append(record[:1]).Wait(); commit := o.Log.Append(record[1:])"
 	)
-	binary := buildWith(t, "executor/commit.go", together, apart)
+	binary := buildWith(t, "executor/internal/sink/outbox.go", together, apart)
 
 	control := newJob(t, binary, rand.New(rand.NewPCG(*seed, 0)))
 	must(t, control.command("run", "topology.yaml").Run())
