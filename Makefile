@@ -46,7 +46,7 @@ cross:
 		CGO_ENABLED=0 GOOS=$${platform%/*} GOARCH=$${platform#*/} $(GO) build ./...; \
 	done
 
-# Needs duckdb on PATH, and PostgreSQL.
+# Needs duckdb on PATH, a python3 with polars and chdb, and PostgreSQL.
 bench: build
 	$(GO) run ./examples/bench $(BENCH)
 

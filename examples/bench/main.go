@@ -113,7 +113,7 @@ func parseFlags() (*bench, error) {
 	flag.StringVar(&b.python, "python", "python3", "a Python `program` that has polars and chdb")
 	flag.StringVar(&b.chart, "chart", "bin/performance.svg", "the `file` to draw the races with peers and Nexmark in")
 	queries := flag.String("queries", strings.Join(allNexmarkQueries(), ","), "the Nexmark `queries` to run")
-	flag.Float64Var(&b.scale, "scale", 1, "multiplies the number of rows; 1 makes 3.5 GB")
+	flag.Float64Var(&b.scale, "scale", 1, "multiplies the number of rows; 1 makes about 7 GB")
 	flag.IntVar(&b.runs, "runs", 5, "timed pairs of runs for each workload")
 	flag.IntVar(&b.samples, "samples", 500, "samples for each figure of latency")
 	flag.DurationVar(&b.idle, "idle", 10*time.Second, "how long to watch an idle run")
