@@ -14,18 +14,18 @@ import (
 	"tridentctl/topology"
 )
 
-// summing is a job that adds up an expression of a topic's numbers.
-type summing struct {
+// sumJob is a job that adds up an expression of a topic's numbers.
+type sumJob struct {
 	*topic
 	options executor.Options
 	start   string
 }
 
-func (tp *topic) summing(start string) summing {
-	return summing{tp, executor.Options{StateDir: filepath.Join(tp.t.TempDir(), "state"), Drain: true}, start}
+func (tp *topic) summing(start string) sumJob {
+	return sumJob{tp, executor.Options{StateDir: filepath.Join(tp.t.TempDir(), "state"), Drain: true}, start}
 }
 
-func (s summing) plan(expression string) *topology.Plan {
+func (s sumJob) plan(expression string) *topology.Plan {
 	plan, diagnostics := topology.Load("t.yaml", fmt.Appendf(nil, `
 spouts: {in: {type: kafka, brokers: %q, topics: %s, start: %s, format: lines, batch_size: 2}}
 states: {total: {}}
@@ -37,19 +37,19 @@ streams: {add: {from: in, operations: [{each: {n: int(line)}}, {persistent_aggre
 	return plan
 }
 
-func (s summing) run(expression string) {
+func (s sumJob) run(expression string) {
 	engine, err := executor.Open(s.t.Context(), s.plan(expression), s.options)
 	must(s.t, err)
 	must(s.t, engine.Run(s.t.Context()))
 	must(s.t, engine.Close())
 }
 
-func (s summing) rebuild(expression string, partial bool) error {
+func (s sumJob) rebuild(expression string, partial bool) error {
 	_, err := executor.Rebuild(s.t.Context(), s.plan(expression), s.options, executor.RebuildOptions{States: []string{"total"}, Partial: partial})
 	return err
 }
 
-func (s summing) expect(expression, want string) {
+func (s sumJob) expect(expression, want string) {
 	s.t.Helper()
 	view, err := executor.Inspect(s.t.Context(), s.plan(expression), s.options.StateDir)
 	must(s.t, err)

@@ -420,7 +420,7 @@ streams:
   copy: {from: rows, operations: [sink: printed]}
   ask: {from: numbers, operations: [each: {id: 'bytes("hi")'}, state_query: blobs, each: {found: v}, sink: stdout]}
 `)
-	output := job.Run(run()...)
+	output := job.Run(drain()...)
 	wantText(t, output, `"id":"AFz/","v":""`)
 	wantText(t, output, `"found":"AAo="`)
 }

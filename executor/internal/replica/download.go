@@ -137,7 +137,7 @@ func checksumOf(content *io.SectionReader) (uint32, error) {
 
 // reachLatest follows a replica until the folder has one of its heads whole, and returns that.
 func (d *download) reachLatest(ctx context.Context, h *head) (*head, error) {
-	for {
+	for missedBefore := false; ; {
 		err := d.reach(ctx, h)
 		if !errors.Is(err, fs.ErrNotExist) {
 			return h, err
@@ -146,9 +146,11 @@ func (d *download) reachLatest(ctx context.Context, h *head) (*head, error) {
 		if readErr != nil {
 			return nil, readErr
 		}
-		if bytes.Equal(next.Manifest, h.Manifest) {
+		// One miss proves nothing, since a folder may have been unmounted for just that moment.
+		isSame := bytes.Equal(next.Manifest, h.Manifest)
+		if isSame && missedBefore {
 			return nil, fmt.Errorf("a piece is missing: %w", err)
 		}
-		h = next
+		h, missedBefore = next, isSame
 	}
 }
