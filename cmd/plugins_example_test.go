@@ -29,10 +29,10 @@ func buildPluginsExample(t *testing.T) (dir string) {
 			t.Fatal(err)
 		}
 	}
-	for _, args := range [][]string{{"mod", "edit", "-replace", "tridentctl=" + root}, {"work", "init", ".", root}, {"build", "-ldflags=-s"}} {
+	for _, args := range [][]string{{"mod", "edit", "-replace", "tridentctl=" + root}, {"work", "init", ".", root}, {"build", "-mod=readonly", "-ldflags=-s"}} {
 		command := exec.CommandContext(t.Context(), "go", args...)
 		command.Dir = dir
-		command.Env = append(command.Environ(), "GOFLAGS=", "GOWORK="+filepath.Join(dir, "go.work"))
+		command.Env = append(command.Environ(), "GOWORK="+filepath.Join(dir, "go.work"))
 		if said, err := command.CombinedOutput(); err != nil {
 			t.Fatalf("go %q: %v\n%s", args, err, said)
 		}
