@@ -42,7 +42,7 @@ type tab struct {
 }
 
 // openPage fails the test if the page throws an exception or asks another address for anything.
-func openPage(t *testing.T, chromium context.Context, run *liveRun) tab {
+func openPage(chromium context.Context, t *testing.T, run *liveRun) tab {
 	ctx, closeTab := chromedp.NewContext(chromium)
 	t.Cleanup(closeTab)
 	var mu sync.Mutex

@@ -43,7 +43,7 @@ func (t pageTest) start(topology string, flags ...string) *liveRun {
 
 func (t pageTest) open(topology string, flags ...string) (*liveRun, tab) {
 	run := t.start(topology, flags...)
-	return run, openPage(t.T, t.chromium, run)
+	return run, openPage(t.chromium, t.T, run)
 }
 
 func (t pageTest) must(err error) {
@@ -164,7 +164,7 @@ func (t pageTest) liveRows() {
 func (t pageTest) largeState() {
 	run := t.start(numbered(150_000))
 	run.awaitAnswer(t.T, "/status", `"keys":150000`)
-	page, passes := openPage(t.T, t.chromium, run), requestsFor("/status/state")
+	page, passes := openPage(t.chromium, t.T, run), requestsFor("/status/state")
 	page.await("#freshness", "It has 150,000 keys")
 	page.enter("#key input", "149999")
 	page.await("#rows", "^ntwice149999299998$")

@@ -20,8 +20,7 @@ var postgresTypes = map[tuple.Type]string{
 
 // Flink's JDBC connector quotes no column's name, so a sink's must need no quotes.
 var (
-	plainName = regexp.MustCompile(`^[a-z_][a-z0-9_]*$`)
-	//nolint:misspell // PostgreSQL's words
+	plainName     = regexp.MustCompile(`^[a-z_][a-z0-9_]*$`)
 	reservedWords = strings.Fields(`all analyse analyze and any array as asc asymmetric authorization binary both case cast check
 		collate collation column concurrently constraint create cross current_catalog current_date current_role current_schema
 		current_time current_timestamp current_user default deferrable desc distinct do else end except false fetch for foreign

@@ -50,7 +50,8 @@ func (s Set) IsEmpty() bool {
 
 // Counts returns the count in the set of each change's row, reusing a buffer.
 func (s Set) Counts(buffer []int64, changes []Change) []int64 {
-	counts := append(buffer[:0], make([]int64, len(changes))...)
+	counts := buffer[:0]
+	counts = append(counts, make([]int64, len(changes))...)
 	if s.stored == nil {
 		counter := s.memory.NewCounter()
 		for i, change := range changes {
