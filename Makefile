@@ -37,8 +37,9 @@ test-flink:
 vet:
 	$(GO) vet -tags flink,integration,torture ./...
 
+# The cache holds absolute paths, so one that checkouts share can point at files that are gone.
 lint:
-	golangci-lint run ./...
+	GOLANGCI_LINT_CACHE=$(CURDIR)/bin/lint-cache golangci-lint run ./...
 
 cross:
 	@set -e; for platform in $(PLATFORMS); do \
