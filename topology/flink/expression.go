@@ -65,7 +65,7 @@ const (
 	decimalsInstead = "use an int that counts the smallest unit, such as cents"
 )
 
-const seeScaling = "docs/guides/scaling.md lists what translates"
+const seeScaling = "docs/reference/flink.md lists what translates"
 
 func (e *expression) translate(t *expr.Term) string {
 	switch {

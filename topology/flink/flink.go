@@ -42,16 +42,28 @@ type Statement struct {
 // Without a glob, the first path is the file's own.
 type Headers func(path, glob string) (map[string]string, error)
 
-// Translate reports on the origins what has no faithful translation. The job is of use
-// only if it reports no error. Flink finds CSV columns by place, so headers must say
-// where they are; if it is nil, the job is only checked.
+// Options say how a topology is translated.
+type Options struct {
+	// Headers says where CSV columns are, since Flink finds them by place. If it is nil, the job is only checked.
+	Headers Headers
+	// Results is the URL of a PostgreSQL database, in which each state, keyed report and stdout sink gets a table.
+	Results string
+}
+
+// Translate is TranslateWith for a job without a database of results.
 func Translate(plan *topology.Plan, origins *topology.Origins, headers Headers) *Job {
+	return TranslateWith(plan, origins, Options{Headers: headers})
+}
+
+// TranslateWith reports on the origins what has no faithful translation. The job is of use
+// only if it reports no error.
+func TranslateWith(plan *topology.Plan, origins *topology.Origins, options Options) *Job {
 	if plan.Partial {
 		warn(origins.Root.Get("streams"), "give it a value with --set", "an unset variable hides part of the topology, so it was not checked for Flink")
 		return nil
 	}
 	w := &writer{
-		origins: origins, headers: headers, job: &Job{Name: "tridentctl " + plan.Name}, parallelism: greatestParallelism(plan),
+		origins: origins, headers: options.Headers, options: options, job: &Job{Name: "tridentctl " + plan.Name}, parallelism: greatestParallelism(plan),
 		names: names{}, relations: map[*topology.Node]relation{}, lookups: map[*topology.State]string{},
 		readers: map[*topology.Node][]*topology.Node{}, sinks: map[*topology.Sink]*sinkTable{},
 	}
@@ -71,10 +83,8 @@ func Translate(plan *topology.Plan, origins *topology.Origins, headers Headers) 
 func noteRenames(plan *topology.Plan, origins *topology.Origins) {
 	for _, d := range plan.Declarations {
 		if d.Was != "" {
-			origins.Was[d.ID].Report(config.Diagnostic{
-				Severity: config.Note, Rule: "flink", Message: "on Flink, `was` takes nothing over, since a job there has no state folder",
-				Hint: "a job that is submitted again starts from nothing, and its sinks get all their rows again",
-			})
+			note(origins.Was[d.ID], "a job that is submitted again starts from nothing, and its sinks get all their rows again",
+				"on Flink, `was` takes nothing over, since a job there has no state folder")
 		}
 	}
 }
@@ -140,6 +150,11 @@ func refuse(at config.Value, instead, format string, args ...any) {
 
 func warn(at config.Value, hint, format string, args ...any) {
 	at.Report(config.Diagnostic{Severity: config.Warning, Rule: "flink", Message: fmt.Sprintf(format, args...), Hint: hint})
+}
+
+// note tells of what differs on Flink only in form. It does not fail validate --strict.
+func note(at config.Value, hint, format string, args ...any) {
+	at.Report(config.Diagnostic{Severity: config.Note, Rule: "flink", Message: fmt.Sprintf(format, args...), Hint: hint})
 }
 
 // refuseKey refuses a key of a definition, if the user wrote it.

@@ -31,9 +31,13 @@ var update = flag.Bool("update", false, "rewrite the golden files")
 var builtins = plugins.NewRegistry(slices.Concat(aggregate.All(), postgres.All(), redis.All(),
 	[]plugins.Plugin{sequence.Spout, stdio.Sink, kafka.Spout, kafka.Sink, file.Spout, file.Table, file.Sink})...)
 
-func translate(source string, headers Headers) (job *Job, diagnostics []config.Diagnostic) {
+func translate(source string, headers Headers) (*Job, []config.Diagnostic) {
+	return translateWith(source, Options{Headers: headers})
+}
+
+func translateWith(source string, options Options) (job *Job, diagnostics []config.Diagnostic) {
 	_, diagnostics = topology.Load("/jobs/t.yaml", []byte(source), topology.Options{
-		Registry: builtins, Inspect: func(plan *topology.Plan, origins *topology.Origins) { job = Translate(plan, origins, headers) },
+		Registry: builtins, Inspect: func(plan *topology.Plan, origins *topology.Origins) { job = TranslateWith(plan, origins, options) },
 	})
 	return job, diagnostics
 }
@@ -51,7 +55,7 @@ func TestGolden(t *testing.T) {
 		}
 		want := txtar.Format(archive)
 		archive.Files = slices.DeleteFunc(archive.Files, func(f txtar.File) bool { return f.Name == "diagnostics" || f.Name == "script.sql" })
-		job, diagnostics := translate(string(archive.Files[0].Data), headersIn(archive))
+		job, diagnostics := translateWith(string(archive.Files[0].Data), Options{Headers: headersIn(archive), Results: resultsIn(archive)})
 		var shown []byte
 		for _, d := range diagnostics {
 			shown = fmt.Appendf(shown, "%d:%d: %s: %s\n    %s\n", d.Line, d.Column, d.Severity, d.Message, d.Hint)
@@ -72,6 +76,16 @@ func TestGolden(t *testing.T) {
 
 func stopsExport(d config.Diagnostic) bool {
 	return d.Severity == config.Error || d.Rule == "unset-variable"
+}
+
+// resultsIn returns the URL in an archive's file "results", if it has one.
+func resultsIn(archive *txtar.Archive) string {
+	for _, f := range archive.Files {
+		if f.Name == "results" {
+			return strings.TrimSpace(string(f.Data))
+		}
+	}
+	return ""
 }
 
 func headersIn(archive *txtar.Archive) Headers {

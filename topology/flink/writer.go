@@ -13,6 +13,7 @@ import (
 type writer struct {
 	origins     *topology.Origins
 	headers     Headers
+	options     Options
 	job         *Job
 	parallelism int
 
