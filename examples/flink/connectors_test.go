@@ -89,6 +89,9 @@ func TestConnectors(t *testing.T) {
 
 // Input keeps coming while a task manager is killed, and while the job is cancelled and run again.
 func TestKill(t *testing.T) {
+	if runningCluster != "" {
+		t.Skip("it kills a task manager, so it needs a cluster of its own")
+	}
 	const partitions, step = 4, 40
 	b := startBroker(t)
 	b.create(partitions, "events")

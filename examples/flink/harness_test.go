@@ -22,20 +22,20 @@ import (
 
 var cluster *localflink.Cluster
 
+// runningCluster is the address of a cluster to use instead of starting one, as `go run ./examples/flink/serve` prints it.
+var runningCluster = os.Getenv("TEST_FLINK_CLUSTER")
+
 func TestMain(m *testing.M) {
+	if runningCluster != "" {
+		cluster = &localflink.Cluster{URL: runningCluster, GatewayURL: os.Getenv("TEST_FLINK_GATEWAY")}
+		testserver.Main(m)
+		return
+	}
 	folder, err := os.MkdirTemp("", "tridentctl-flink-")
 	if err != nil {
 		log.Fatal(err)
 	}
-	cluster, err = localflink.Start(context.Background(), localflink.Options{
-		Folder: folder, TaskManagers: 2, Slots: 2, HeapMB: 1024, Java: localflink.ShortLived,
-		Settings: []string{
-			"execution.checkpointing.interval: 1s",
-			"restart-strategy.exponential-delay.attempts-before-reset-backoff: 2",
-			"heartbeat.interval: 1s",
-			"taskmanager.load-balance.mode: SLOTS", // so that a job uses both task managers
-		},
-	})
+	cluster, err = localflink.Start(context.Background(), localflink.ForTests(folder, 2, 2))
 	if err != nil {
 		_ = os.RemoveAll(folder)
 		log.Fatal(err)

@@ -4,9 +4,12 @@ package flink
 
 import (
 	"context"
+	"crypto/rand"
 	"fmt"
 	"maps"
 	"net/http"
+	"net/url"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -106,13 +109,29 @@ type database struct {
 	connection *pgx.Conn
 }
 
+// startDatabase returns an empty database, on the server that TEST_POSTGRES_URL names or else on a new one.
 func startDatabase(t *testing.T) *database {
-	d := &database{url: testserver.StartPostgres(t).URL("postgres"), t: t}
-	var err error
-	d.connection, err = pgx.Connect(t.Context(), d.url)
+	server := os.Getenv("TEST_POSTGRES_URL")
+	if server == "" {
+		return connectTo(t, testserver.StartPostgres(t).URL("postgres"))
+	}
+	address, err := url.Parse(server)
 	must(t, err)
-	t.Cleanup(func() { _ = d.connection.Close(context.Background()) })
-	return d
+	owner, name := connectTo(t, server), "test_"+strings.ToLower(rand.Text())
+	owner.execute("CREATE DATABASE " + name)
+	t.Cleanup(func() {
+		_, err := owner.connection.Exec(context.Background(), "DROP DATABASE "+name+" WITH (FORCE)")
+		must(t, err)
+	})
+	address.Path = name
+	return connectTo(t, address.String())
+}
+
+func connectTo(t *testing.T, address string) *database {
+	connection, err := pgx.Connect(t.Context(), address)
+	must(t, err)
+	t.Cleanup(func() { _ = connection.Close(context.Background()) })
+	return &database{address, t, connection}
 }
 
 func (d *database) execute(sql string) {

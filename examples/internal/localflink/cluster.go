@@ -30,7 +30,20 @@ type Options struct {
 }
 
 // ShortLived are JVM options that suit little work on few cores.
-var ShortLived = []string{"-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"}
+var ShortLived = []string{"-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:ReservedCodeCacheSize=240m"}
+
+// ForTests returns the options of a cluster that commits often and gives up soon.
+func ForTests(folder string, taskManagers, slots int) Options {
+	return Options{
+		Folder: folder, TaskManagers: taskManagers, Slots: slots, HeapMB: 2048 / taskManagers, Java: ShortLived,
+		Settings: []string{
+			"execution.checkpointing.interval: 1s",
+			"restart-strategy.exponential-delay.attempts-before-reset-backoff: 2",
+			"heartbeat.interval: 1s",
+			"taskmanager.load-balance.mode: SLOTS", // so that a job uses every task manager
+		},
+	}
+}
 
 // Cluster is a running cluster.
 type Cluster struct {

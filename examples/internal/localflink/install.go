@@ -2,6 +2,7 @@ package localflink
 
 import (
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"os"
 	"os/exec"
@@ -12,6 +13,8 @@ import (
 // Version is Flink's.
 const Version = "2.2.0"
 
+const parquetVersion = "1.15.2"
+
 // jars are what the distribution lacks, as Maven names them.
 var jars = []string{
 	"org.apache.flink:flink-sql-gateway:" + Version,
@@ -19,6 +22,20 @@ var jars = []string{
 	"org.apache.flink:flink-connector-jdbc-core:4.0.0-2.0",
 	"org.apache.flink:flink-connector-jdbc-postgres:4.0.0-2.0",
 	"org.postgresql:postgresql:42.7.4",
+	"org.apache.flink:flink-sql-avro-confluent-registry:" + Version,
+	// These are the parts of flink-sql-parquet, and what it needs of Hadoop.
+	"org.apache.flink:flink-parquet:" + Version,
+	"org.apache.parquet:parquet-column:" + parquetVersion,
+	"org.apache.parquet:parquet-common:" + parquetVersion,
+	"org.apache.parquet:parquet-encoding:" + parquetVersion,
+	"org.apache.parquet:parquet-format-structures:" + parquetVersion,
+	"org.apache.parquet:parquet-hadoop:" + parquetVersion,
+	"org.apache.parquet:parquet-jackson:" + parquetVersion,
+	"com.github.luben:zstd-jni:1.5.6-10",
+	"commons-pool:commons-pool:1.6",
+	"org.apache.hadoop:hadoop-client-api:3.4.1",
+	"org.apache.hadoop:hadoop-client-runtime:3.4.1",
+	"commons-logging:commons-logging:1.3.5",
 }
 
 // install returns a folder of the user's cache that holds Flink's libraries and the connectors.
@@ -27,7 +44,7 @@ func install(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	lib := filepath.Join(cache, "tridentctl", "flink-"+Version)
+	lib := filepath.Join(cache, "tridentctl", fmt.Sprintf("flink-%s-%.4x", Version, sha256.Sum256([]byte(pom()))))
 	if _, err := os.Stat(lib); err == nil {
 		return lib, nil
 	}
