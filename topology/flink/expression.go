@@ -2,13 +2,13 @@ package flink
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"tridentctl/plugins/config"
+	"tridentctl/plugins/decimal"
 	"tridentctl/plugins/tuple"
 	"tridentctl/topology/expr"
 )
@@ -20,8 +20,14 @@ const maxExpressionBytes = 64 << 10
 type expression struct {
 	columns []column
 	written map[*expr.Term]string
+	// failures has, for a term that has been written, the conditions under which it fails by itself.
+	failures map[*expr.Term][]string
 	// The first part that has no translation.
 	problem, instead string
+}
+
+func newExpression(columns []column) *expression {
+	return &expression{columns: columns, written: map[*expr.Term]string{}, failures: map[*expr.Term][]string{}}
 }
 
 // evaluate writes an expression over the relation's columns, or refuses it.
@@ -29,16 +35,21 @@ func (r relation) evaluate(program *expr.Program, at config.Value) column {
 	if field, isBare := program.Field(); isBare {
 		return r.columns[field]
 	}
-	e := &expression{columns: r.columns, written: map[*expr.Term]string{}}
-	c := column{sql: e.write(program.Term()), typ: program.Type()}
-	if e.problem != "" {
-		refuse(at, e.instead, "%s", e.problem)
-	}
+	c := column{sql: r.evaluateTerm(program.Term(), at), typ: program.Type()}
 	if v := program.Constant(); v != nil && !v.IsNil(0) && (c.typ == tuple.Int || c.typ == tuple.String) {
 		c.sql = cast(c.sql, sqlTypes[c.typ])
 	}
 	c.steady = !slices.ContainsFunc(program.Reads(), func(field int) bool { return !r.columns[field].steady })
 	return c
+}
+
+func (r relation) evaluateTerm(t *expr.Term, at config.Value) string {
+	e := newExpression(r.columns)
+	sql := e.write(t)
+	if e.problem != "" {
+		refuse(at, e.instead, "%s", e.problem)
+	}
+	return sql
 }
 
 func (e *expression) refuse(instead, format string, args ...any) string {
@@ -51,38 +62,34 @@ func (e *expression) refuse(instead, format string, args ...any) string {
 func (e *expression) write(t *expr.Term) string {
 	sql, done := e.written[t]
 	if !done {
-		sql = e.translate(t)
-		if len(sql) > maxExpressionBytes {
-			sql = e.refuse("give its parts fields of their own, with each", "this expression's SQL would pass the limit of 64 KiB")
-		}
+		sql = e.bounded(e.translate(t))
 		e.written[t] = sql
 	}
 	return sql
 }
 
-const (
-	noDecimals      = "a decimal has no translation, as Flink rounds and overflows by other rules"
-	decimalsInstead = "use an int that counts the smallest unit, such as cents"
-)
+func (e *expression) bounded(sql string) string {
+	if len(sql) > maxExpressionBytes {
+		return e.refuse("give its parts fields of their own, with each", "this expression's SQL would pass the limit of 64 KiB")
+	}
+	return sql
+}
 
 const seeScaling = "docs/reference/flink.md lists what translates"
 
 func (e *expression) translate(t *expr.Term) string {
 	switch {
-	case t.Type.Scalar().IsDecimal():
-		return e.refuse(decimalsInstead, noDecimals)
 	case sqlTypes[t.Type] == "":
 		return e.refuse("read each value as a field of its own, with from", "Flink SQL has no values like this %s", t.Type)
 	case t.Value != nil:
 		return e.constant(t.Value, 0, t.Type)
 	case t.Operation == "field":
-		return e.columns[t.Field].plain().value()
+		return e.columns[t.Field].plain().sql
 	}
-	var types []string
-	for _, arg := range t.Arguments {
-		types = append(types, typeWord(arg.Type))
+	if sql, found := e.decimalOperation(t); found {
+		return sql
 	}
-	for _, signature := range []string{t.Operation + "(" + strings.Join(types, ", ") + ")", t.Operation} {
+	for _, signature := range []string{signatureOf(t), t.Operation} {
 		if template, found := templates[signature]; found {
 			return e.fill(template, t.Arguments...)
 		}
@@ -91,7 +98,19 @@ func (e *expression) translate(t *expr.Term) string {
 		}
 	}
 	what := strings.NewReplacer("[]", "indexing", "[:]", "slicing").Replace(t.Operation)
-	return e.refuse("compute it before the data reaches Flink; "+seeScaling, "%s of %s has no translation to Flink SQL", what, config.Listing(types))
+	return e.refuse("compute it before the data reaches Flink; "+seeScaling, "%s of %s has no translation to Flink SQL", what, config.Listing(typeWords(t)))
+}
+
+// signatureOf is an operation with the types of its arguments, as in "+(int, int)".
+func signatureOf(t *expr.Term) string {
+	return t.Operation + "(" + strings.Join(typeWords(t), ", ") + ")"
+}
+
+func typeWords(t *expr.Term) (words []string) {
+	for _, arg := range t.Arguments {
+		words = append(words, typeWord(arg.Type))
+	}
+	return words
 }
 
 func typeWord(t tuple.Type) string {
@@ -100,6 +119,8 @@ func typeWord(t tuple.Type) string {
 		return "duration"
 	case t.IsList():
 		return "list"
+	case t.IsDecimal():
+		return "decimal"
 	}
 	return t.String()
 }
@@ -123,13 +144,15 @@ func (e *expression) constant(v *tuple.Vector, row int, typ tuple.Type) string {
 		return text(string(v.Text(row)))
 	case typ == tuple.Float:
 		return "(" + strconv.FormatFloat(v.Floats[row], 'E', -1, 64) + ")"
+	case typ.IsDecimal():
+		return cast(text(string(v.FormatPlain(nil, row))), sqlTypes[typ])
 	case typ.IsList():
 		var elements []string
 		for k := v.Spans[row].Start; k < v.Spans[row].End; k++ {
 			elements = append(elements, e.constant(v.Elems, int(k), typ.Elem()))
 		}
 		if len(elements) == 0 {
-			return e.refuse("use nil", "Flink SQL cannot write an empty list")
+			return emptyList(typ)
 		}
 		return cast("ARRAY["+strings.Join(elements, ", ")+"]", sqlTypes[typ])
 	}
@@ -158,16 +181,34 @@ func special(signature string) func(*expression, *expr.Term) string {
 		return (*expression).equality
 	case "/(float, float)", "/(duration, duration)", "%(int, int)":
 		return (*expression).division
-	case "in(string, list)", "in(int, list)":
+	case "round(int, int)", "round(float, int)":
+		return (*expression).roundToPlaces
+	case "bitand", "bitor", "bitxor", "bitnand", "bitshr":
+		return (*expression).bitwise
+	case "convert(nil)", "convert(list)":
+		return (*expression).convert
+	case "in":
 		return (*expression).membership
 	case "matches":
 		return (*expression).matches
+	case "capture":
+		return (*expression).capture
 	case "split(string, string)":
 		return (*expression).split
-	case "[](list, int)", "[:](string, int, int)":
+	case "repeat":
+		return (*expression).repeat
+	case "join":
+		return (*expression).join
+	case "[]", "get":
 		return (*expression).index
-	case "[,]", "min(int, int)", "min(float, float)", "max(int, int)", "max(float, float)":
+	case "[:]":
+		return (*expression).slice
+	case "take":
+		return (*expression).take
+	case "[,]", "min", "max", "concat":
 		return (*expression).variadic
+	case "map", "filter", "count", "any", "all", "none", "one", "find", "findLast", "findIndex", "findLastIndex", "sum", "sortBy", "reduce":
+		return (*expression).closure
 	}
 	return specialForTime(signature)
 }
@@ -193,38 +234,6 @@ func (e *expression) equality(t *expr.Term) string {
 	return e.fill("($1 IS DISTINCT FROM $2)", a, b)
 }
 
-// division fails on zero, unless the dividend is nil.
-func (e *expression) division(t *expr.Term) string {
-	template, by := "($1 / $2)", t.Arguments[1]
-	switch by.Type {
-	case tuple.Int:
-		template = "MOD(CAST($1 AS BIGINT), CAST($2 AS BIGINT))"
-	case expr.Duration:
-		template = "(CAST($1 AS DOUBLE) / $2)"
-	}
-	if !isConstant(by) || slices.Contains(by.Value.Ints, 0) || slices.Contains(by.Value.Floats, 0) {
-		template = "CASE WHEN $2 = 0 AND $1 IS NOT NULL THEN " + failure("division by zero", sqlTypes[t.Type]) + " ELSE " + template + " END"
-	}
-	return e.fill(template, t.Arguments...)
-}
-
-func (e *expression) membership(t *expr.Term) string {
-	x, list := t.Arguments[0], t.Arguments[1]
-	if !isConstant(list) {
-		return e.fill("CASE WHEN $1 IS NOT NULL THEN ARRAY_CONTAINS($2, CAST($1 AS "+sqlTypes[x.Type]+")) END", x, list)
-	}
-	var elements []string
-	for k := int(list.Value.Spans[0].Start); k < int(list.Value.Spans[0].End); k++ {
-		if !list.Value.Elems.IsNil(k) {
-			elements = append(elements, e.constant(list.Value.Elems, k, x.Type))
-		}
-	}
-	if len(elements) == 0 {
-		return e.fill("CASE WHEN $1 IS NOT NULL THEN FALSE END", x)
-	}
-	return "(" + e.write(x) + " IN (" + strings.Join(elements, ", ") + "))"
-}
-
 func (e *expression) matches(t *expr.Term) string {
 	if !isConstant(t.Arguments[1]) {
 		return e.refuse("write the pattern in quotes", "a pattern must be a constant, to be rewritten for Flink")
@@ -232,31 +241,19 @@ func (e *expression) matches(t *expr.Term) string {
 	return "REGEXP(" + e.write(t.Arguments[0]) + ", " + text(javaPattern(string(t.Arguments[1].Value.Text(0)))) + ")"
 }
 
-func (e *expression) split(t *expr.Term) string {
-	if by := t.Arguments[1]; !isConstant(by) || len(by.Value.Text(0)) == 0 {
-		return e.refuse(`as in split(s, ",")`, "on Flink, split needs a constant separator that is not empty")
-	}
-	return e.fill("CASE WHEN $1 = '' THEN CAST(ARRAY[''] AS ARRAY<STRING>) ELSE SPLIT($1, $2) END", t.Arguments...)
+func (e *expression) repeat(t *expr.Term) string {
+	const most = "16777216" // bytes, of which a character has at least one
+	return e.guard(t, e.fill("$1 IS NOT NULL AND ($2 < 0 OR CAST(CHAR_LENGTH($1) AS DOUBLE) * $2 > "+most+")", t.Arguments...), "the count of repeat is negative or too great",
+		e.fill("REPEAT(CAST($1 AS STRING), CAST(LEAST(CAST($2 AS BIGINT), "+most+") AS INT))", t.Arguments...))
 }
 
-func (e *expression) index(t *expr.Term) string {
-	var places []int64
-	for _, arg := range t.Arguments[1:] {
-		if !isConstant(arg) || arg.Value.Ints[0] < 0 {
-			return e.refuse("use last(list), endsWith or matches", "on Flink, a position must be a constant, counted from the start")
-		}
-		places = append(places, min(arg.Value.Ints[0], math.MaxInt32/2))
+// convert widens nil, or the elements of a list.
+func (e *expression) convert(t *expr.Term) string {
+	switch from := t.Arguments[0].Type; {
+	case from == tuple.Nil:
+		return cast("NULL", sqlTypes[t.Type])
+	case t.Type.Elem().IsDecimal() && (from.Elem() != tuple.Int || t.Type.Elem().Scale() > decimal.MaxDigits-intDigits):
+		return e.refuse("give the elements one scale, with decimal", "Flink cannot make a %s of a %s", t.Type, from)
 	}
-	if len(places) == 1 {
-		return fmt.Sprintf("(%s)[%d]", e.write(t.Arguments[0]), places[0]+1)
-	}
-	return fmt.Sprintf("SUBSTRING(%s FROM %d FOR %d)", e.write(t.Arguments[0]), places[0]+1, max(places[1]-places[0], 0))
-}
-
-func (e *expression) variadic(t *expr.Term) string {
-	var args []string
-	for _, arg := range t.Arguments {
-		args = append(args, cast(e.write(arg), sqlTypes[arg.Type]))
-	}
-	return fmt.Sprintf(map[string]string{"[,]": "ARRAY[%s]", "min": "LEAST(%s)", "max": "GREATEST(%s)"}[t.Operation], strings.Join(args, ", "))
+	return cast(e.write(t.Arguments[0]), sqlTypes[t.Type])
 }

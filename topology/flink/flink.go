@@ -65,7 +65,7 @@ func TranslateWith(plan *topology.Plan, origins *topology.Origins, options Optio
 	w := &writer{
 		origins: origins, headers: options.Headers, options: options, job: &Job{Name: "tridentctl " + plan.Name}, parallelism: greatestParallelism(plan),
 		names: names{}, relations: map[*topology.Node]relation{}, lookups: map[*topology.State]string{},
-		readers: map[*topology.Node][]*topology.Node{}, sinks: map[*topology.Sink]*sinkTable{},
+		readers: map[*topology.Node][]*topology.Node{}, sinks: map[*topology.Sink]*sinkTable{}, states: map[*topology.State]relation{},
 	}
 	if plan.OnError.Skip {
 		refuse(origins.Root.Get("on_error"), "remove on_error, and filter out what would fail", "Flink cannot pass over a bad record or a failed expression")
@@ -116,9 +116,12 @@ func (w *writer) settings() []Setting {
 		{"restart-strategy.exponential-delay.attempts-before-reset-backoff", "8", true},
 		{"pipeline.object-reuse", "true", true},
 	}
+	if w.retracts {
+		// Changes to one key can reach a sink by different ways, and Flink then has to put them in order.
+		settings = append(settings, Setting{Key: "table.exec.sink.upsert-materialize", Value: "AUTO"}) //nolint:misspell // Flink's name.
+	}
 	if w.updates {
 		settings = append(settings,
-			Setting{Key: "table.exec.sink.upsert-materialize", Value: "NONE"}, //nolint:misspell // Flink's name. A sink's key is the group.
 			Setting{"table.exec.mini-batch.enabled", "true", true},
 			Setting{"table.exec.mini-batch.allow-latency", "1s", true},
 			Setting{"table.exec.mini-batch.size", "200000", true})

@@ -101,7 +101,7 @@ func (in *input) inOrder(yield func(field int, source string) bool) {
 func (in *input) convert(i int, s string) {
 	f, def := in.schema[i], in.field(i)
 	if f.Type.IsDecimal() {
-		refuse(def, decimalsInstead, noDecimals)
+		in.values[i] = cast("NULLIF(TRIM("+s+"), '')", sqlTypes[f.Type])
 		return
 	}
 	switch f.Type {

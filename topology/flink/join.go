@@ -33,7 +33,7 @@ func (o *operation) join(step *topology.JoinWithin) relation {
 		columns = append(columns, x)
 	}
 	columns = slices.Concat(columns, pick(a.columns, left.Others), pick(b.columns, right.Others))
-	kind := map[[2]bool]string{{false, true}: "LEFT ", {true, false}: "RIGHT ", {true, true}: "FULL "}[[2]bool{left.Optional, right.Optional}]
+	kind := joinKind(left, right)
 	if kind != "" {
 		for i := range columns {
 			columns[i] = columns[i].plain()

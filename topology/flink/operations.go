@@ -41,8 +41,8 @@ func (o *operation) mapFields(step *topology.Map) relation {
 
 func (o *operation) filter(step *topology.Filter) relation {
 	condition := o.in.evaluate(step.Condition, o.args)
-	if o.in.updating && !condition.steady {
-		return o.refuseAfterUpdates()
+	if state := aggregatedState(o.node); state != nil && !condition.steady {
+		return o.refuseAfterVersions(state)
 	}
 	return o.view(o.in.columns, o.in.view+"\nWHERE "+condition.sql)
 }
@@ -94,14 +94,15 @@ func (o *operation) dedupe(step *topology.Dedupe) relation {
 	taken := o.taken()
 	arrival, before := taken.fresh("arrival"), taken.fresh("before")
 	stamped := o.helper([]string{"*", as("PROCTIME()", arrival)}, o.in.view)
-	window := fmt.Sprintf("OVER (PARTITION BY %s ORDER BY %s)", strings.Join(o.in.values(step.Key), ", "), arrival)
+	window := fmt.Sprintf("PARTITION BY %s ORDER BY %s", strings.Join(o.in.values(step.Key), ", "), arrival)
 	if step.TTL == 0 {
-		return o.view(o.in.columns, fmt.Sprintf("(SELECT *, ROW_NUMBER() %s AS %s FROM %s)\nWHERE %[2]s = 1", window, before, stamped))
+		// With mini-batches, Flink would take the first row by ROW_NUMBER for one that can be withdrawn.
+		return o.view(o.in.columns, fmt.Sprintf("(SELECT *, COUNT(*) OVER (%s ROWS UNBOUNDED PRECEDING) AS %s FROM %s)\nWHERE %[2]s = 1", window, before, stamped))
 	}
 	// Flink's own expiry would hold for the whole job, and a dropped tuple would not prolong it.
 	warn(o.args.Get("ttl"), "", "on Flink a key passes again after ttl, but the state that it takes is never freed")
 	seen := taken.fresh("seen")
 	stamped = o.helper([]string{"*", as(cast(arrival, sqlTypes[tuple.Time]), seen)}, stamped)
-	return o.view(o.in.columns, fmt.Sprintf("(SELECT *, LAG(%s) %s AS %s FROM %s)\nWHERE %[3]s IS NULL OR %[3]s <= %[5]s",
+	return o.view(o.in.columns, fmt.Sprintf("(SELECT *, LAG(%s) OVER (%s) AS %s FROM %s)\nWHERE %[3]s IS NULL OR %[3]s <= %[5]s",
 		seen, window, before, stamped, shifted(seen, -step.TTL)))
 }

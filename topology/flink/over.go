@@ -28,6 +28,7 @@ const overFrame = " OVER w"
 
 func (o *operation) over(step *topology.Over) relation {
 	refuseLate(o.args)
+	calls := o.calls(step.Calls, step.Key)
 	p, from, inOrder := &passes{names: o.taken()}, o.in.view, true
 	var time string
 	if step.Time.Timeline != nil {
@@ -44,7 +45,7 @@ func (o *operation) over(step *topology.Over) relation {
 		p.order = "PARTITION BY " + strings.Join(o.in.values(step.Key), ", ") + " " + p.order
 	}
 	columns, reach := o.in.columns, ""
-	for i, c := range o.calls(step.Calls, true) {
+	for i, c := range calls {
 		result := column{typ: c.result}
 		if c.argument.typ == tuple.Time { // the planner would take a part for the event time itself
 			c = c.onText()
@@ -115,8 +116,8 @@ func (p *passes) within(c call, step *topology.Over, time string) string {
 		when := column{sql: "CASE WHEN " + c.argument.sql + " IS NOT NULL THEN " + cast(time, "STRING") + " END"}
 		return fmt.Sprintf("CASE WHEN %s >= %s THEN %s END",
 			cast(p.ever(call{function: "max", argument: when}, step.Inclusive), sqlTypes[tuple.Time]), shifted(cast(time, sqlTypes[tuple.Time]), -*step.Within), p.ever(c, step.Inclusive))
-	case "min", "max", "first", "count_distinct", "approx_distinct":
-		refuse(c.at, "use count, sum, avg or last, or a sliding window", "with within, Flink's %s would also take in later tuples of the same time", c.function)
+	default:
+		refuse(c.at, "use count, sum, avg or last, or a sliding window", "with within, Flink would also take later tuples of the same time into this aggregate")
 	}
 	return ""
 }

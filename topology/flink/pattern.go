@@ -9,11 +9,28 @@ import (
 
 // javaPattern rewrites a sound RE2 pattern for Java, where the same text may mean
 // something else: `$`, `.`, `\s`, `[[:alpha:]]` and `(?i)` all do. Groups keep their numbers.
-func javaPattern(pattern string) string {
+func javaPattern(pattern string) string { return javaPatternWithin(pattern, "") }
+
+// javaPatternWithin takes each of some characters for an end of the text.
+func javaPatternWithin(pattern, ends string) string {
 	parsed, _ := syntax.Parse(pattern, syntax.Perl)
-	var out strings.Builder
-	writePattern(&out, parsed)
+	out := &patternWriter{ends: ends}
+	out.write(parsed)
 	return out.String()
+}
+
+type patternWriter struct {
+	strings.Builder
+	ends string
+}
+
+// noneOf is the class of all other characters.
+func noneOf(characters string) string {
+	class := "[^"
+	for _, r := range characters {
+		class += patternRune(r)
+	}
+	return class + "]"
 }
 
 const (
@@ -21,16 +38,27 @@ const (
 	noWordBoundary = `(?:(?<=\w)(?=\w)|(?<!\w)(?!\w))`
 )
 
-var simplePatterns = map[syntax.Op]string{
-	syntax.OpNoMatch: `(?!)`, syntax.OpEmptyMatch: `(?:)`, syntax.OpAnyCharNotNL: `[^\n]`, syntax.OpAnyChar: `(?s:.)`,
-	syntax.OpBeginLine: `(?<![^\n])`, syntax.OpEndLine: `(?![^\n])`, syntax.OpBeginText: `^`, syntax.OpEndText: `\z`,
-	syntax.OpWordBoundary: wordBoundary, syntax.OpNoWordBoundary: noWordBoundary,
+func (out *patternWriter) simple(op syntax.Op) string {
+	inLine := noneOf("\n" + out.ends)
+	patterns := map[syntax.Op]string{
+		syntax.OpNoMatch: `(?!)`, syntax.OpEmptyMatch: `(?:)`, syntax.OpAnyCharNotNL: inLine, syntax.OpAnyChar: `(?s:.)`,
+		syntax.OpBeginLine: "(?<!" + inLine + ")", syntax.OpEndLine: "(?!" + inLine + ")", syntax.OpBeginText: `^`, syntax.OpEndText: `\z`,
+		syntax.OpWordBoundary: wordBoundary, syntax.OpNoWordBoundary: noWordBoundary,
+	}
+	if inText := noneOf(out.ends); out.ends != "" {
+		patterns[syntax.OpAnyChar], patterns[syntax.OpBeginText], patterns[syntax.OpEndText] = inText, "(?<!"+inText+")", "(?!"+inText+")"
+	}
+	return patterns[op]
 }
 
-func writePattern(out *strings.Builder, re *syntax.Regexp) {
+func (out *patternWriter) write(re *syntax.Regexp) {
 	switch re.Op {
 	case syntax.OpLiteral:
 		for _, r := range re.Rune {
+			if strings.ContainsRune(out.ends, r) {
+				out.WriteString(out.simple(syntax.OpNoMatch))
+				continue
+			}
 			if re.Flags&syntax.FoldCase == 0 || unicode.SimpleFold(r) == r {
 				out.WriteString(patternRune(r))
 				continue
@@ -42,37 +70,37 @@ func writePattern(out *strings.Builder, re *syntax.Regexp) {
 			out.WriteString("]")
 		}
 	case syntax.OpCharClass:
-		writeClass(out, re.Rune)
+		out.writeClass(re.Rune)
 	case syntax.OpCapture:
-		writeGroup(out, "(", re.Sub)
+		out.writeGroup("(", re.Sub)
 	case syntax.OpAlternate:
-		writeGroup(out, "(?:", re.Sub)
+		out.writeGroup("(?:", re.Sub)
 	case syntax.OpConcat:
 		for _, part := range re.Sub {
-			writePattern(out, part)
+			out.write(part)
 		}
 	case syntax.OpStar, syntax.OpPlus, syntax.OpQuest, syntax.OpRepeat:
-		writeRepeat(out, re)
+		out.writeRepeat(re)
 	default:
-		out.WriteString(simplePatterns[re.Op])
+		out.WriteString(out.simple(re.Op))
 	}
 }
 
-func writeGroup(out *strings.Builder, opening string, choices []*syntax.Regexp) {
+func (out *patternWriter) writeGroup(opening string, choices []*syntax.Regexp) {
 	for _, choice := range choices {
 		out.WriteString(opening)
-		writePattern(out, choice)
+		out.write(choice)
 		opening = "|"
 	}
 	out.WriteString(")")
 }
 
-func writeRepeat(out *strings.Builder, re *syntax.Regexp) {
+func (out *patternWriter) writeRepeat(re *syntax.Regexp) {
 	switch part := re.Sub[0]; {
 	case part.Op == syntax.OpCharClass, part.Op == syntax.OpAnyCharNotNL, part.Op == syntax.OpCapture, part.Op == syntax.OpLiteral && len(part.Rune) == 1:
-		writePattern(out, part)
+		out.write(part)
 	default:
-		writeGroup(out, "(?:", re.Sub)
+		out.writeGroup("(?:", re.Sub)
 	}
 	switch {
 	case re.Op != syntax.OpRepeat:
@@ -87,9 +115,9 @@ func writeRepeat(out *strings.Builder, re *syntax.Regexp) {
 	}
 }
 
-func writeClass(out *strings.Builder, bounds []rune) {
+func (out *patternWriter) writeClass(bounds []rune) {
 	if len(bounds) == 0 {
-		out.WriteString(simplePatterns[syntax.OpNoMatch])
+		out.WriteString(out.simple(syntax.OpNoMatch))
 		return
 	}
 	out.WriteString("[")
@@ -97,6 +125,9 @@ func writeClass(out *strings.Builder, bounds []rune) {
 		if out.WriteString(patternRune(bounds[i])); bounds[i+1] != bounds[i] {
 			out.WriteString("-" + patternRune(bounds[i+1]))
 		}
+	}
+	if out.ends != "" {
+		out.WriteString("&&" + noneOf(out.ends))
 	}
 	out.WriteString("]")
 }

@@ -16,7 +16,7 @@ type relation struct {
 	clock string
 	// shuffled is set once a partition's tuples may have left their input order.
 	shuffled bool
-	// updating is set if Flink takes each row to replace the last one with its key.
+	// updating is set if Flink may replace or withdraw its rows.
 	updating bool
 }
 
@@ -26,7 +26,7 @@ type column struct {
 	typ       tuple.Type
 	eventTime bool // Flink has a watermark for it
 
-	// The rest is for an updating relation.
+	// The rest is for the output of a persistent_aggregate.
 	steady bool // it is the same in all rows of a group
 	// isText is set for a time that is held as a sink writes it. Flink would not see that a
 	// later conversion keeps the key, and would delete each row before replacing it.
@@ -41,10 +41,19 @@ func (c column) value() string {
 	return c.sql
 }
 
-// plain is the column without its watermark, which the planner would carry into what is computed from it.
+// plain is the column as its type and without its watermark, which the planner would carry into what is computed from it.
 func (c column) plain() column {
 	if c.eventTime {
 		c.sql, c.eventTime = cast(c.sql, sqlTypes[tuple.Time]), false
+	}
+	c.sql, c.isText = c.value(), false
+	return c
+}
+
+// asKey is the plain column with the same bits for equal values, since Flink's keys tell -0 from 0.
+func (c column) asKey() column {
+	if c = c.plain(); c.typ == tuple.Float {
+		c.sql = "CASE WHEN " + c.sql + " = 0 THEN 0E0 ELSE " + c.sql + " END"
 	}
 	return c
 }

@@ -21,7 +21,8 @@ type sinkTable struct {
 
 func (o *operation) sink(step *topology.Write) relation {
 	def := o.origins.Sinks[step.Sink.Name].Value
-	refuseKey(def, "delete", "keep the row, with a field that marks it as deleted", "a sink cannot delete on Flink")
+	passed := o.in
+	o.in = o.upserts(step)
 	t := &table{}
 	var values []string
 	switch kind := def.Get("type").Text(); kind {
@@ -37,15 +38,7 @@ func (o *operation) sink(step *topology.Write) relation {
 		refuse(o.args, "write to a file, kafka or postgres sink", "Flink has no %s sink", kind)
 	}
 	if values == nil || o.in.view == "" {
-		return o.in
-	}
-	// With any other key than the group's, Flink deletes each row before it replaces it.
-	if o.in.updating && (len(step.Key) == 0 || !o.node.Key.Is(step.Key)) {
-		instead := "give a postgres or kafka sink the group's fields, unchanged, as its key"
-		if len(o.node.Versions.Key.Parts) == 0 {
-			instead = `group by a constant, as in each: {all: '"all"'}, and make that the sink's key`
-		}
-		refuse(o.args, instead, "on Flink, persistent_aggregate replaces a group's row, so sink %q needs the group as its key", step.Sink.Name)
+		return passed
 	}
 	sink := o.sinks[step.Sink]
 	switch {
@@ -53,10 +46,10 @@ func (o *operation) sink(step *topology.Write) relation {
 		sink = &sinkTable{name: o.createTable(step.Sink.Name+"_sink", "sink "+step.Sink.Name, t), schema: o.node.Schema, updating: o.in.updating}
 		o.sinks[step.Sink], o.sinkOrder = sink, append(o.sinkOrder, sink)
 	case sink.updating || o.in.updating || !slices.Equal(sink.schema, o.node.Schema):
-		refuse(o.args, "declare a sink for each stream", "on Flink, streams share a sink only if they have the same fields and no persistent_aggregate")
+		refuse(o.args, "declare a sink for each stream", "on Flink, streams share a sink only if they have the same fields and only add rows")
 	}
 	sink.queries = append(sink.queries, selectList(values)+"\nFROM "+o.in.view)
-	return o.in
+	return passed
 }
 
 // execute writes the one statement that starts the job. A sink has one INSERT, since two

@@ -2,11 +2,13 @@ package flink
 
 import (
 	"fmt"
+	"maps"
 	"strconv"
 	"strings"
 	"time"
 	"unicode"
 
+	"tridentctl/plugins/decimal"
 	"tridentctl/plugins/tuple"
 	"tridentctl/topology/expr"
 )
@@ -73,11 +75,18 @@ func namesOf(schemas ...tuple.Schema) names {
 	return taken
 }
 
-var sqlTypes = map[tuple.Type]string{
-	tuple.Nil: "STRING", tuple.String: "STRING", tuple.Int: "BIGINT", tuple.Float: "DOUBLE", tuple.Bool: "BOOLEAN",
-	tuple.Time: "TIMESTAMP(3)", expr.Duration: "BIGINT",
-	tuple.ListOf(tuple.String): "ARRAY<STRING>", tuple.ListOf(tuple.Int): "ARRAY<BIGINT>",
-}
+// sqlTypes lacks the types that Flink SQL cannot hold.
+var sqlTypes = func() map[tuple.Type]string {
+	types := map[tuple.Type]string{tuple.Nil: "STRING", tuple.String: "STRING", tuple.Int: "BIGINT", tuple.Float: "DOUBLE", tuple.Bool: "BOOLEAN"}
+	for scale := range decimal.MaxDigits + 1 {
+		types[tuple.DecimalOf(scale)] = fmt.Sprintf("DECIMAL(%d, %d)", decimal.MaxDigits, scale)
+	}
+	for elem, typ := range maps.Clone(types) {
+		types[tuple.ListOf(elem)] = "ARRAY<" + typ + ">"
+	}
+	types[tuple.Time], types[expr.Duration] = "TIMESTAMP(3)", "BIGINT"
+	return types
+}()
 
 func cast(value, to string) string { return "CAST(" + value + " AS " + to + ")" }
 

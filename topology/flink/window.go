@@ -34,6 +34,7 @@ func (o *operation) window(step *topology.Window) relation {
 	size, every := time.Duration(step.Size), time.Duration(step.Every)
 	wantIntervals(o.key, size, every)
 
+	calls := o.calls(step.Calls, step.Key)
 	// The fields get new names, since they may be called what Flink calls a window's bounds.
 	items := []string{as(o.in.eventTime(step.Time, o.args.Get("time")), "`event_time`")}
 	var columns []column
@@ -43,7 +44,7 @@ func (o *operation) window(step *topology.Window) relation {
 		items, group, columns = append(items, as(c.plain().sql, key)), append(group, key), append(columns, column{sql: key, typ: c.typ})
 	}
 	columns = append(columns, column{sql: "window_start", typ: tuple.Time}, column{sql: "window_end", typ: tuple.Time})
-	for i, c := range o.calls(step.Calls, false) {
+	for i, c := range calls {
 		if value := name(fmt.Sprintf("value_%d", i+1)); c.argument.sql != "" {
 			items, c.argument.sql = append(items, as(c.argument.sql, value)), value
 		}

@@ -23,7 +23,9 @@ type writer struct {
 	lookups   map[*topology.State]string // the table or view of each
 	sinks     map[*topology.Sink]*sinkTable
 	sinkOrder []*sinkTable
-	updates   bool // some relation is updating
+	states    map[*topology.State]relation // the rows of those that partition_persist writes
+	updates   bool                         // some persistent_aggregate is written
+	retracts  bool                         // some relation is updating
 }
 
 const runLocally = "run this topology with tridentctl run, since updating streams are not exported"
@@ -51,25 +53,10 @@ func (w *writer) writeGroup(group *topology.BatchGroup) {
 		}
 	}
 	for _, node := range group.Nodes {
-		origin := w.origins.Nodes[node]
-		o := &operation{writer: w, node: node, key: origin.Key, args: origin.Value}
-		if len(node.Inputs) > 0 {
-			o.in = w.relations[node.Inputs[0]]
-		}
-		out := o.write()
-		out.updating = out.view != "" && isAggregateVersions(node)
-		w.relations[node] = out
+		out := w.operationAt(node).write()
+		out.updating = out.view != "" && (node.Updating || aggregatedState(node) != nil)
+		w.relations[node], w.retracts = out, w.retracts || out.updating
 	}
-}
-
-// isAggregateVersions reports whether a node's tuples are the successive results of a
-// persistent_aggregate, which Flink gives as updates.
-func isAggregateVersions(node *topology.Node) bool {
-	if node.Versions == nil {
-		return false
-	}
-	_, aggregates := node.Versions.Step.(*topology.PersistentAggregate)
-	return aggregates
 }
 
 func (o *operation) write() relation {
@@ -89,22 +76,22 @@ func (o *operation) write() relation {
 	case *topology.Write:
 		return o.sink(step)
 	case *topology.PartitionPersist:
-		refuseKey(o.args, "delete", "keep the row, with a field that marks it as deleted", "a state's rows cannot be deleted on Flink")
 		return o.in
 	case *topology.Filter:
 		return o.filter(step)
 	case *topology.Changes:
-		return o.refuse(runLocally, "the changes of a state cannot be read on Flink")
-	case *topology.Top:
-		return o.refuse(runLocally, "top has no translation for Flink")
-	case *topology.JoinForever:
-		refuse(o.args.Get("within"), "give it a range of event time, as in within: 5m, or "+runLocally, "a join within forever has no translation for Flink")
-		return refused(o.node.Schema)
+		return o.changes(step)
 	}
-	if slices.ContainsFunc(o.node.Inputs, func(n *topology.Node) bool { return o.relations[n].updating }) {
-		return o.refuseAfterUpdates()
+	for _, input := range o.node.Inputs {
+		if state := aggregatedState(input); state != nil {
+			return o.refuseAfterVersions(state)
+		}
 	}
 	switch step := o.node.Step.(type) {
+	case *topology.Top:
+		return o.top(step)
+	case *topology.JoinForever:
+		return o.joinForever(step)
 	case *topology.Explode:
 		return o.explode(step)
 	case *topology.Merge:
@@ -141,11 +128,6 @@ func (o *operation) write() relation {
 func (o *operation) refuse(instead, format string, args ...any) relation {
 	refuse(o.key, instead, format, args...)
 	return refused(o.node.Schema)
-}
-
-func (o *operation) refuseAfterUpdates() relation {
-	return o.refuse("put it before the persistent_aggregate, or do it in the database that the sink writes",
-		"%s cannot follow persistent_aggregate on Flink, which replaces a key's row where a batch would add one", o.key.Text())
 }
 
 func checkName(at config.Value, field string) {

@@ -1,0 +1,45 @@
+package flink
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"tridentctl/plugins/tuple"
+	"tridentctl/topology"
+)
+
+func (o *operation) top(step *topology.Top) relation {
+	fields := positions(len(o.in.columns))
+	if i := slices.IndexFunc(o.in.columns, func(c column) bool { return c.typ.IsList() }); i >= 0 {
+		return o.refuse("make it a string with join, or leave it out", "top breaks ties by every field, and Flink cannot sort the list %q", o.node.Schema[i].Name)
+	}
+	o.in.clock, o.in.shuffled = "", true
+	o.in = o.keyed(fields)
+
+	var order []string
+	sorted := slices.Clone(step.Key)
+	sortBy := func(field int, direction string) {
+		if !slices.Contains(sorted, field) {
+			sorted, order = append(sorted, field), append(order, o.in.columns[field].sql+direction+" NULLS LAST")
+		}
+	}
+	for _, by := range step.SortBy {
+		sortBy(by.Field, map[bool]string{true: " DESC"}[by.Descending])
+	}
+	for _, field := range fields {
+		sortBy(field, "")
+	}
+	if len(order) == 0 { // the rows of a group are all alike
+		order = o.in.values(step.Key[:1])
+	}
+	window := "ORDER BY " + strings.Join(order, ", ")
+	if len(step.Key) > 0 {
+		window = "PARTITION BY " + strings.Join(o.in.values(step.Key), ", ") + " " + window
+	}
+	columns, place := o.in.columns, o.taken().fresh("place")
+	if step.Rank {
+		columns = with(columns, len(columns), column{sql: place, typ: tuple.Int})
+	}
+	return o.view(columns, fmt.Sprintf("(SELECT *, ROW_NUMBER() OVER (%s) AS %s FROM %s)\nWHERE %[2]s <= %[4]d", window, place, o.in.view, step.N))
+}
