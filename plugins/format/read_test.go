@@ -2,6 +2,9 @@ package format
 
 import (
 	"log/slog"
+	"math/rand/v2"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -228,6 +231,36 @@ func TestFormatFollowsExtension(t *testing.T) {
 	for path, want := range map[string]string{"a.CSV": "csv", "*.tsv.gz": "tsv", "a.ndjson.zst": "jsonl", "": "jsonl"} {
 		if got := NewInput(def, path, nil).name; got != want {
 			t.Errorf("%q is read as %s, want %s", path, got, want)
+		}
+	}
+}
+
+// Lines of one shape are read in groups, and each must still give what it gives alone.
+func TestOddLinesAmongThoseOfOneShape(t *testing.T) {
+	in := mustInput(t, `fields: {s: string, n: int, o.x: float, absent: string}`)
+	usual := `{"n":120,"skip":"text","s":"word","o":{"x":3}}`
+	edits := []string{"", "0", ".5", "-", " ", `"`, `\`, `\n`, ",", "}", "\x01", "null", "[]", "NaN", "é"}
+	random := rand.New(rand.NewPCG(3, 0))
+	for _, lineEnd := range []string{"\n", "\r\n"} {
+		var text strings.Builder
+		var rows []string
+		bad := 0
+		for i := range 5000 {
+			line := usual
+			switch at := random.IntN(len(line)); random.IntN(12) {
+			case 0:
+				line = line[:at] + edits[random.IntN(len(edits))] + line[min(len(line), at+random.IntN(4)):]
+			case 1:
+				line = []string{"", `{"absent":"here"}`}[i%2]
+			default:
+				line = strings.Replace(line, "120", strconv.Itoa(i), 1)
+			}
+			alone := readAll(in, "{}\n"+line+"\n")
+			rows, bad = append(rows, alone.rows[1:]...), bad+len(alone.bad)
+			text.WriteString(line + lineEnd)
+		}
+		if got := readAll(in, "{}\n"+text.String()); !slices.Equal(got.rows[1:], rows) || len(got.bad) != bad {
+			t.Errorf("got %d rows and %d bad records, which are not the %d and %d of single lines", len(got.rows)-1, len(got.bad), len(rows), bad)
 		}
 	}
 }

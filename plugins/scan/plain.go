@@ -47,6 +47,10 @@ func newlinesPlain(dst []uint64, data []byte) Survey {
 	return Survey{HasReturn: bytes.IndexByte(data, '\r') >= 0, HasHighBit: !IsASCII(data)}
 }
 
+func countNewlinesPlain(data []byte) (feeds int, hasReturn bool) {
+	return bytes.Count(data, []byte{'\n'}), bytes.IndexByte(data, '\r') >= 0
+}
+
 // IsASCII reports whether no byte of text has its high bit set.
 func IsASCII(text []byte) bool {
 	var all uint64

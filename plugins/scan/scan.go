@@ -43,6 +43,14 @@ func Newlines(dst []uint64, data []byte) ([]uint64, Survey) {
 	return dst, Survey{first.HasReturn || second.HasReturn, first.HasHighBit || second.HasHighBit}
 }
 
+// CountNewlines returns the number of line feeds, and whether there is a carriage return.
+func CountNewlines(data []byte) (feeds int, hasReturn bool) {
+	whole := len(data) &^ 63
+	feeds, hasReturn = countNewlines(data[:whole])
+	lastFeeds, lastHasReturn := countNewlinesPlain(data[whole:])
+	return feeds + lastFeeds, hasReturn || lastHasReturn
+}
+
 // Positions appends the number of each set bit to dst, in order.
 func Positions(dst []uint32, bitmap []uint64) []uint32 {
 	had, found := len(dst), Count(bitmap)

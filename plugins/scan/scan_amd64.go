@@ -23,11 +23,22 @@ func newlines(dst []uint64, data []byte) Survey {
 }
 
 func list(dst []uint32, bitmap []uint64) {
-	if hasAVX2 {
-		listBMI(dst, bitmap)
-	} else {
+	switch {
+	case !hasAVX2:
 		listPlain(dst, bitmap)
+	case 2*len(dst) < len(bitmap): // few words have a second bit
+		listSparseBMI(dst, bitmap)
+	default:
+		listBMI(dst, bitmap)
 	}
+}
+
+func countNewlines(blocks []byte) (feeds int, hasReturn bool) {
+	if !hasAVX2 {
+		return countNewlinesPlain(blocks)
+	}
+	feeds, returns := countNewlinesAVX2(blocks, '\n', '\r')
+	return feeds, returns != 0
 }
 
 //go:noescape
@@ -38,3 +49,9 @@ func newlinesAVX2(dst []uint64, data []byte, lf, cr byte) (returns, high uint32)
 
 //go:noescape
 func listBMI(dst []uint32, bitmap []uint64)
+
+//go:noescape
+func listSparseBMI(dst []uint32, bitmap []uint64)
+
+//go:noescape
+func countNewlinesAVX2(data []byte, lf, cr byte) (feeds int, returns uint32)

@@ -99,6 +99,49 @@ done:
 	VZEROUPPER
 	RET
 
+// func countNewlinesAVX2(data []byte, lf byte, cr byte) (feeds int, returns uint32)
+// Requires: AVX, AVX2, MMX+, POPCNT
+TEXT ·countNewlinesAVX2(SB), NOSPLIT, $0-44
+	MOVQ         data_base+0(FP), AX
+	MOVQ         data_len+8(FP), CX
+	MOVBLZX      lf+24(FP), DX
+	VMOVD        DX, X0
+	VPBROADCASTB X0, Y0
+	MOVBLZX      cr+25(FP), DX
+	VMOVD        DX, X1
+	VPBROADCASTB X1, Y1
+	VPXOR        Y2, Y2, Y2
+	XORQ         DX, DX
+	TESTQ        CX, CX
+	JZ           done
+
+block:
+	PREFETCHT0 2048(AX)
+	VMOVDQU    (AX), Y3
+	VPCMPEQB   Y0, Y3, Y4
+	VPCMPEQB   Y1, Y3, Y3
+	VPOR       Y3, Y2, Y2
+	VPMOVMSKB  Y4, BX
+	POPCNTL    BX, BX
+	ADDQ       BX, DX
+	VMOVDQU    32(AX), Y3
+	VPCMPEQB   Y0, Y3, Y4
+	VPCMPEQB   Y1, Y3, Y3
+	VPOR       Y3, Y2, Y2
+	VPMOVMSKB  Y4, BX
+	POPCNTL    BX, BX
+	ADDQ       BX, DX
+	ADDQ       $0x40, AX
+	SUBQ       $0x40, CX
+	JNZ        block
+
+done:
+	VPMOVMSKB Y2, AX
+	MOVQ      DX, feeds+32(FP)
+	MOVL      AX, returns+40(FP)
+	VZEROUPPER
+	RET
+
 // func listBMI(dst []uint32, bitmap []uint64)
 // Requires: BMI, POPCNT
 TEXT ·listBMI(SB), NOSPLIT, $0-48
@@ -115,7 +158,7 @@ word:
 	POPCNTQ SI, R8
 	LEAQ    (AX)(R8*4), AX
 
-four:
+several:
 	TZCNTQ SI, R8
 	BLSRQ  SI, SI
 	ADDL   BX, R8
@@ -134,7 +177,39 @@ four:
 	MOVL   R8, 12(DI)
 	ADDQ   $0x10, DI
 	CMPQ   DI, AX
-	JB     four
+	JB     several
+	ADDL   $0x40, BX
+	ADDQ   $0x08, CX
+	DECQ   DX
+	JNZ    word
+
+done:
+	RET
+
+// func listSparseBMI(dst []uint32, bitmap []uint64)
+// Requires: BMI, POPCNT
+TEXT ·listSparseBMI(SB), NOSPLIT, $0-48
+	MOVQ  dst_base+0(FP), AX
+	MOVQ  bitmap_base+24(FP), CX
+	MOVQ  bitmap_len+32(FP), DX
+	XORL  BX, BX
+	TESTQ DX, DX
+	JZ    done
+
+word:
+	MOVQ    (CX), SI
+	MOVQ    AX, DI
+	POPCNTQ SI, R8
+	LEAQ    (AX)(R8*4), AX
+
+several:
+	TZCNTQ SI, R8
+	BLSRQ  SI, SI
+	ADDL   BX, R8
+	MOVL   R8, (DI)
+	ADDQ   $0x04, DI
+	CMPQ   DI, AX
+	JB     several
 	ADDL   $0x40, BX
 	ADDQ   $0x08, CX
 	DECQ   DX

@@ -16,6 +16,7 @@ func FuzzScan(f *testing.F) {
 		f.Add(every[:size], byte('"'), byte('\\'), byte(0), byte(0x1f))
 		f.Add(every[:size], byte(0), byte(0x7f), byte(0), byte(0x7f))
 	}
+	f.Add(append(make([]byte, 2000), "a\na\n\n"...), byte('a'), byte('a'), byte('a'), byte('a'))
 	f.Fuzz(func(t *testing.T, data []byte, a, b, low, high byte) {
 		s := Set{a & 0x7f, b & 0x7f, min(low&0x7f, high&0x7f), max(low&0x7f, high&0x7f)}
 		want := []uint32{7}
@@ -39,6 +40,9 @@ func FuzzScan(f *testing.F) {
 		}
 		if _, want := Newlines(nil, data[:64*len(plain)]); newlinesPlain(plain, data) != want || !slices.Equal(plain, feeds[:len(plain)]) {
 			t.Fatalf("the plain line feeds are %x, want %x with %+v", plain, feeds, want)
+		}
+		if n, hasReturn := CountNewlines(data); n != Count(feeds) || hasReturn != survey.HasReturn {
+			t.Fatalf("%d line feeds are counted, and a return is found: %v", n, hasReturn)
 		}
 		listed := make([]uint32, len(want)-1+listSlack)
 		if listPlain(listed, bitmap); !slices.Equal(listed[:len(want)-1], want[1:]) {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"math/bits"
 	"slices"
 	"sync/atomic"
 	"unicode/utf8"
@@ -25,7 +26,8 @@ var (
 type splitter struct {
 	jsontext.Walker
 	root              *jsontext.Member
-	isSpellingChecked *atomic.Bool // shared by all splitters
+	isSpellingChecked *atomic.Bool   // shared by all splitters
+	cells             [][]tuple.Span // by field, from a group's first row on
 }
 
 func (s *splitter) Start(d *text.Decoder) {
@@ -34,14 +36,8 @@ func (s *splitter) Start(d *text.Decoder) {
 }
 
 func (s *splitter) Split(d *text.Decoder, ends []uint32) {
-	for _, end := range ends {
-		record := d.NextRecord(end)
-		if (d.IsUTF8 || d.CheckUTF8(record)) && s.walk(d, record) {
-			for i, value := range s.Found {
-				d.Columns[i].Cells[len(d.Records)] = value
-			}
-			d.Records = append(d.Records, record)
-		}
+	for group := range slices.Chunk(ends, jsontext.GroupLines) {
+		s.splitGroup(d, group)
 	}
 	if len(d.Records) > 0 {
 		s.warnOfMisspelling(d, d.Raw(d.Records[0]), func(i int) bool {
@@ -52,6 +48,36 @@ func (s *splitter) Split(d *text.Decoder, ends []uint32) {
 		if c := &d.Columns[i]; c.InRecord() {
 			s.unquote(d, c)
 		}
+	}
+}
+
+// splitGroup takes the lines that have the expected shape all at once, and the others one by one.
+func (s *splitter) splitGroup(d *text.Decoder, ends []uint32) {
+	matched, first := uint64(0), len(d.Records)
+	if d.IsUTF8 && s.ExpectsShape(s.root) {
+		s.cells = s.cells[:0]
+		for i := range d.Columns {
+			s.cells = append(s.cells, d.Columns[i].Cells[first:])
+		}
+		matched = s.Group(d.Next, ends, s.cells)
+	}
+	if bits.OnesCount64(matched) == len(ends) {
+		d.TakeRecords(ends)
+		return
+	}
+	for line, end := range ends {
+		record := d.NextRecord(end)
+		if matched>>line&1 != 0 {
+			for i, cells := range s.cells {
+				s.Found[i] = cells[line]
+			}
+		} else if !d.IsUTF8 && !d.CheckUTF8(record) || !s.walk(d, record) {
+			continue
+		}
+		for i, value := range s.Found {
+			d.Columns[i].Cells[len(d.Records)] = value
+		}
+		d.Records = append(d.Records, record)
 	}
 }
 
@@ -112,7 +138,14 @@ func (s *splitter) unquote(d *text.Decoder, c *text.Column) {
 	}
 	isUsed, mayEscape := c.IsUsed(), len(d.Records) > 0 && s.Escaped > d.Records[0].Start
 	cells := c.Cells[:len(d.Records)]
-	for row, cell := range cells {
+	for row := 0; row < len(cells); row++ {
+		if !mayEscape {
+			row += unquotePlain(cells[row:], d.Text)
+		}
+		if row == len(cells) {
+			return
+		}
+		cell := cells[row]
 		switch first := d.Text[cell.Start]; {
 		case cell.End == 0 || first == 'n':
 			cells[row] = tuple.Span{}
@@ -127,4 +160,17 @@ func (s *splitter) unquote(d *text.Decoder, c *text.Column) {
 			d.Refuse(d.Records[row], c.BadValue(d.Text[cell.Start:cell.End], field.ErrComposite))
 		}
 	}
+}
+
+// unquotePlain takes the cells up to the first that is neither a number nor a string with something in it. None has an escape.
+func unquotePlain(cells []tuple.Span, text []byte) int {
+	for row, cell := range cells {
+		switch first := text[cell.Start]; {
+		case first == '"' && cell.Len() > 2:
+			cells[row] = tuple.Span{Start: cell.Start + 1, End: cell.End - 1}
+		case first-'-' > '9'-'-' || cell.End == 0:
+			return row
+		}
+	}
+	return len(cells)
 }

@@ -161,6 +161,15 @@ func (d *Decoder) NextRecord(end uint32) tuple.Span {
 	return record
 }
 
+// TakeRecords adds a row for each of the records that end at the given places. None may start with a zero byte.
+func (d *Decoder) TakeRecords(ends []uint32) {
+	records, next := d.Records, d.Next
+	for _, end := range ends {
+		records, next = append(records, tuple.Span{Start: next, End: end + 1}), end+1
+	}
+	d.Records, d.Next = records, next
+}
+
 // Content returns a record without its line end.
 func (d *Decoder) Content(record tuple.Span) tuple.Span {
 	record.End--

@@ -72,8 +72,8 @@ var spareLineEnds = sync.Pool{New: func() any { return new(LineEnds) }}
 
 // CountLines returns the number of line ends in text.
 func CountLines(text []byte) int {
-	if bytes.IndexByte(text, '\r') < 0 {
-		return bytes.Count(text, []byte{'\n'})
+	if feeds, hasReturn := scan.CountNewlines(text); !hasReturn {
+		return feeds
 	}
 	ends := spareLineEnds.Get().(*LineEnds)
 	defer spareLineEnds.Put(ends)

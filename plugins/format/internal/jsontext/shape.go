@@ -15,7 +15,19 @@ type shape struct {
 	root  *Member
 	steps []step
 	end   literal // after the last value
+	// isPlain is set if every step is, and no field is the whole record.
+	isPlain bool
+	absent  []int // the fields that no step sets
 }
+
+// valueKind is what a step's value was in the record that the shape was learnt from.
+type valueKind uint8
+
+const (
+	otherValue valueKind = iota
+	stringValue
+	wholeValue // a number that is only digits
+)
 
 // step is a value, and the text before it.
 type step struct {
@@ -24,15 +36,19 @@ type step struct {
 	member *Member // the value's place in the tree, or nil
 	// isPlain is set if a string or a number here needs nothing but field to be set.
 	isPlain bool
+	kind    valueKind
 	depth   int
 }
+
+// vectorBytes is the longest literal that the kernels for AVX2 take.
+const vectorBytes = 32
 
 // literal is valid JSON text without a line end.
 type literal struct {
 	first, second         uint64 // its first 16 bytes
 	firstMask, secondMask uint64
 	size                  uint32
-	rest                  []byte
+	text                  []byte // with room for a vector to be read from its start
 }
 
 func newLiteral(text []byte) literal {
@@ -41,7 +57,7 @@ func newLiteral(text []byte) literal {
 	return literal{
 		first: number.WordAt(head[:], 0), second: number.WordAt(head[:], 8),
 		firstMask: headOf(^uint64(0), size), secondMask: headOf(^uint64(0), size-min(size, 8)),
-		size: uint32(len(text)), rest: bytes.Clone(text[size:]),
+		size: uint32(len(text)), text: append(make([]byte, 0, vectorBytes), text...),
 	}
 }
 
@@ -51,7 +67,11 @@ func (l *literal) startsAt(text []byte, at uint32) bool {
 }
 
 func (l *literal) goesOnAt(text []byte, at uint32) bool {
-	return bytes.HasPrefix(text[at+16:cap(text)], l.rest)
+	return bytes.HasPrefix(text[at+16:cap(text)], l.text[16:])
+}
+
+func (l *literal) isAt(text []byte, at uint32) bool {
+	return l.startsAt(text, at) && (l.size <= 16 || l.goesOnAt(text, at))
 }
 
 // follow is Object for a record that has the shape. For any other it returns 0.
@@ -83,7 +103,7 @@ func (w *Walker) follow(s *shape, at uint32) uint32 {
 			found[step.field] = tuple.Span{Start: start, End: at}
 		}
 	}
-	if !s.end.startsAt(text, at) || s.end.size > 16 && !s.end.goesOnAt(text, at) {
+	if !s.end.isAt(text, at) {
 		return 0
 	}
 	return at + s.end.size
@@ -114,6 +134,12 @@ func (w *Walker) learn(start uint32, root *Member) *shape {
 	l := learner{Walker: w, shape: shape{root: root}, valueEnd: start}
 	end := l.members(start, root, 1)
 	l.end = newLiteral(w.text[l.valueEnd:end])
+	l.isPlain = len(root.fields) == 0 && !slices.ContainsFunc(l.steps, func(s step) bool { return !s.isPlain })
+	for field := range w.Found {
+		if !slices.Contains(l.seen, field) {
+			l.absent = append(l.absent, field)
+		}
+	}
 	return &l.shape
 }
 
@@ -148,7 +174,13 @@ func (l *learner) addStep(start uint32, m *Member, depth int) uint32 {
 			s.field, s.isPlain = m.fields[0], true
 		}
 	}
-	l.steps, l.valueEnd = append(l.steps, s), l.memberValue(start, m, depth)
+	l.valueEnd = l.memberValue(start, m, depth)
+	if l.text[start] == '"' {
+		s.kind = stringValue
+	} else if number.SkipDigits(l.text[:cap(l.text)], start) == l.valueEnd {
+		s.kind = wholeValue
+	}
+	l.steps = append(l.steps, s)
 	return l.valueEnd
 }
 
@@ -167,12 +199,11 @@ type speculation struct {
 	pause, wait int // in records
 }
 
-func (s *speculation) hit() {
-	if s.credit < mostCredit {
-		s.credit++
-	} else {
+func (s *speculation) hit(records int) {
+	if s.credit == mostCredit {
 		s.pause = 0
 	}
+	s.credit = min(s.credit+records, mostCredit)
 }
 
 func (s *speculation) miss() {

@@ -46,13 +46,34 @@ func checkShape(t *testing.T, first, second string) bool {
 	if end != 0 && (end != wantEnd || !slices.Equal(w.Found, want)) {
 		t.Fatalf("in the shape of %s, %s ends at %d with %v, want %d with %v", first, second, end, w.Found, wantEnd, want)
 	}
+	if s.isPlain && !strings.ContainsAny(second, "\r\n") {
+		checkGroup(t, w, s, start, wantEnd == uint32(len(w.text)-1) && end != 0, want)
+	}
 	return end != 0
+}
+
+// checkGroup walks both lines as a group, which must take the second just if follow does.
+func checkGroup(t *testing.T, w *Walker, s *shape, start uint32, wantMatch bool, want []tuple.Span) {
+	cells := make([][]tuple.Span, len(paths))
+	for field := range cells {
+		cells[field] = []tuple.Span{{End: 1}, {End: 1}}
+	}
+	w.speculation.shape = s
+	if matched := w.Group(0, []uint32{start - 1, uint32(len(w.text) - 1)}, cells)>>1 == 1; matched != wantMatch {
+		t.Fatalf("in %q, the group takes the second line: %v", w.text, matched)
+	}
+	for field := range cells {
+		if wantMatch && cells[field][1] != want[field] {
+			t.Fatalf("in %q, field %d is at %v, want %v", w.text, field, cells[field][1], want[field])
+		}
+	}
 }
 
 var records = []string{
 	`{}`, `{"a":1,"b":"x"}`, `{ "a" : 10 , "z" : [1, {"a": 2}] , "b" : null }`, `{"c":{"d":12,"e":[3,4],"x":{}},"a":"q\"q"}`,
 	`{"c.d":1,"c":{"e":[5]},"c":{"x":7}}`, `{"f":{"g":1},"f":2,"a":1,"a":2.5e3}`, `{"a_rather_long_name_indeed":31,"\u0061":-1}`,
-	`{"x":{"y":{"z":1}                   }}`,
+	`{"x":{"y":{"z":1}                   }}`, `{"a":0,"x":12345678901234567,"c":{"d":"` + strings.Repeat("long ", 50) + `"},"y":""}`,
+	`{"a_name_that_fills_a_vector_1":"x","a_name_that_is_longer_than_a_vector":70,"a":"y"}`,
 }
 
 func TestAShapeGivesWhatThePlainWalkDoes(t *testing.T) {

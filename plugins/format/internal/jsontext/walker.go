@@ -38,7 +38,8 @@ type Walker struct {
 
 // Reset makes text, in which spare bytes follow the last line end, the text to walk.
 func (w *Walker) Reset(text []byte) {
-	w.text, w.stops, w.Escaped, w.HasNotFinite = text, stringStops.Bitmap(w.stops, text), 0, false
+	w.text, w.Escaped, w.HasNotFinite = text, 0, false
+	w.stops = append(stringStops.Bitmap(w.stops, text), 0) // takeStrings reads three words at a time
 }
 
 // Object takes the object that starts at a place, and fills Found from the paths of root.
@@ -46,7 +47,7 @@ func (w *Walker) Object(start uint32, root *Member) uint32 {
 	if s := w.speculation.shape; s != nil && s.root == root {
 		clear(w.Found)
 		if end := w.follow(s, start); end != 0 {
-			w.speculation.hit()
+			w.speculation.hit(1)
 			w.note(root, start, end)
 			return end
 		}
@@ -258,7 +259,7 @@ func (w *Walker) restOfString(at uint32) uint32 {
 			if size == 0 {
 				return w.fail(at, "a backslash starts no valid escape")
 			}
-			w.Escaped, at = at, at+size
+			w.Escaped, at = max(w.Escaped, at), at+size
 		case w.text[at] == '\n' || w.text[at] == '\r':
 			return w.fail(at, "a string has no closing quote")
 		case w.text[at] < ' ':

@@ -45,6 +45,11 @@ func IsMinus(c byte) uint32 { return (uint32(c^'-') - 1) >> 31 }
 
 // ReadInts reads cells that hold only digits, after a minus sign or none.
 func ReadInts(out []int64, cells []tuple.Span, text []byte) int {
+	short := readShortInts(out[:len(cells)], cells, text)
+	return short + readIntsPlain(out[short:], cells[short:], text)
+}
+
+func readIntsPlain(out []int64, cells []tuple.Span, text []byte) int {
 	out, text = out[:len(cells)], text[:cap(text)]
 	for i, cell := range cells {
 		minus := IsMinus(text[cell.Start])

@@ -17,6 +17,7 @@ func FuzzNumbers(f *testing.F) {
 	for _, seed := range []string{
 		"0", "-0", "-12.5", ".5", "5.", ".", "-", "1.2.3", "12345678", "1234567.8", "-123456789.125", "9007199254740993",
 		"9223372036854775807", "-9223372036854775809", "1e5", "1.23456789:", "1/", "\xb1", "",
+		"9876543210987654", "-9876543210987654", "98765432109876543", "987654321098765:", "--1",
 	} {
 		f.Add(seed)
 	}
@@ -26,6 +27,9 @@ func FuzzNumbers(f *testing.F) {
 		wantInt, intErr := strconv.ParseInt(text, 10, 64)
 		if got := make([]int64, 1); ReadInts(got, cells, buffer) == 1 && (intErr != nil || got[0] != wantInt) {
 			t.Errorf("ReadInts gives %d", got[0])
+		}
+		if got := make([]int64, 1); ReadInts(got, cells, buffer) != readIntsPlain(got, cells, buffer) {
+			t.Error("ReadInts and its plain twin do not take the same cells")
 		}
 		if got, err := (Style{}).ParseInt(buffer); intErr == nil && (err != nil || got != wantInt) {
 			t.Errorf("ParseInt gives %d, %v", got, err)

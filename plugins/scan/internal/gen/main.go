@@ -11,7 +11,9 @@ import (
 func main() {
 	mark()
 	newlines()
-	list()
+	countNewlines()
+	list("listBMI", 4)
+	list("listSparseBMI", 1)
 	Generate()
 }
 
@@ -85,6 +87,41 @@ func newlines() {
 	RET()
 }
 
+// countNewlines takes whole blocks of 64 bytes.
+func countNewlines() {
+	TEXT("countNewlinesAVX2", NOSPLIT, "func(data []byte, lf, cr byte) (feeds int, returns uint32)")
+	data, left := Load(Param("data").Base(), GP64()), Load(Param("data").Len(), GP64())
+	lf, cr, returns, feeds := broadcast("lf"), broadcast("cr"), YMM(), GP64()
+	VPXOR(returns, returns, returns)
+	XORQ(feeds, feeds)
+	TESTQ(left, left)
+	JZ(LabelRef("done"))
+
+	Label("block")
+	PREFETCHT0(Mem{Base: data, Disp: 2048})
+	for half := range 2 {
+		text, isLF, isCR, marks := YMM(), YMM(), YMM(), GP64()
+		VMOVDQU(Mem{Base: data, Disp: 32 * half}, text)
+		VPCMPEQB(lf, text, isLF)
+		VPCMPEQB(cr, text, isCR)
+		VPOR(isCR, returns, returns)
+		VPMOVMSKB(isLF, marks.As32())
+		POPCNTL(marks.As32(), marks.As32())
+		ADDQ(marks, feeds)
+	}
+	ADDQ(Imm(64), data)
+	SUBQ(Imm(64), left)
+	JNZ(LabelRef("block"))
+
+	Label("done")
+	marks := GP32()
+	VPMOVMSKB(returns, marks)
+	Store(feeds, ReturnIndex(0))
+	Store(marks, ReturnIndex(1))
+	VZEROUPPER()
+	RET()
+}
+
 func broadcast(name string) reg.VecVirtual {
 	value, vector := GP32(), YMM()
 	Load(Param(name), value)
@@ -93,9 +130,9 @@ func broadcast(name string) reg.VecVirtual {
 	return vector
 }
 
-// list writes positions four at a time, past the last bit if need be.
-func list() {
-	TEXT("listBMI", NOSPLIT, "func(dst []uint32, bitmap []uint64)")
+// list writes several positions at a time, past the last bit if need be.
+func list(name string, several int) {
+	TEXT(name, NOSPLIT, "func(dst []uint32, bitmap []uint64)")
 	dst := Load(Param("dst").Base(), GP64())
 	bitmap, words := Load(Param("bitmap").Base(), GP64()), Load(Param("bitmap").Len(), GP64())
 	base, word, out, count := GP32(), GP64(), GP64(), GP64()
@@ -109,17 +146,17 @@ func list() {
 	POPCNTQ(word, count)
 	LEAQ(Mem{Base: dst, Index: count, Scale: 4}, dst)
 
-	Label("four")
-	for i := range 4 {
+	Label("several")
+	for i := range several {
 		position := GP64()
 		TZCNTQ(word, position)
 		BLSRQ(word, word)
 		ADDL(base, position.As32())
 		MOVL(position.As32(), Mem{Base: out, Disp: 4 * i})
 	}
-	ADDQ(Imm(16), out)
+	ADDQ(Imm(uint64(4*several)), out)
 	CMPQ(out, dst)
-	JB(LabelRef("four"))
+	JB(LabelRef("several"))
 
 	ADDL(Imm(64), base)
 	ADDQ(Imm(8), bitmap)

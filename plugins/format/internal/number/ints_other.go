@@ -1,0 +1,7 @@
+//go:build !amd64
+
+package number
+
+import "tridentctl/plugins/tuple"
+
+func readShortInts([]int64, []tuple.Span, []byte) int { return 0 }
