@@ -132,21 +132,3 @@ func (in *input) readByHeading(headers Headers, kind, literal, glob string) erro
 	}
 	return fmt.Errorf("the first line of %s does not have each field's heading once", files[0])
 }
-
-func (o *operation) fileSink(t *table, def config.Value) []string {
-	path, kind := def.Get("path"), format.OutputName(def, def.Get("path").Text())
-	refuseObjects(path)
-	refuseKey(def, "key", "use a postgres or kafka sink with this key", "Flink only appends to files, so it cannot keep a report")
-	for _, key := range []string{"partition_by", "roll", "compression"} {
-		refuseKey(def, key, "remove it", "`"+key+"` is not translated to Flink")
-	}
-	if (kind == "csv" || kind == "tsv") && def.Get("header").Bool() && !def.Get("key").IsSet() {
-		refuse(path, "add header: false, or write jsonl", "Flink writes no header")
-	}
-	t.set("connector", "filesystem")
-	t.set("path", "file://"+absolute(path.Path()))
-	// A part is shown at the first checkpoint after it is closed.
-	t.set("sink.rolling-policy.rollover-interval", "1min")
-	t.set("sink.rolling-policy.check-interval", "10s")
-	return o.encode(t, def, kind, "")
-}

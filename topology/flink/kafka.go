@@ -12,6 +12,7 @@ import (
 	"tridentctl/plugins/format"
 	"tridentctl/plugins/tuple"
 	"tridentctl/topology"
+	"tridentctl/topology/expr"
 )
 
 // loginModules is where flink-sql-connector-kafka keeps Kafka's own.
@@ -76,9 +77,6 @@ func (w *writer) connectToKafka(t *table, def config.Value) {
 	if mechanism := sasl.Get("mechanism"); mechanism.Text() == "oauthbearer" {
 		refuse(mechanism, "use plain or SCRAM, and change the login in the exported job", "oauthbearer is not translated to Flink")
 	}
-	if registry := def.Get("registry"); registry.IsSet() {
-		refuse(registry, "use plain jsonl or csv", "a schema registry is not translated to Flink")
-	}
 	if sasl.IsSet() {
 		protocol = "SASL_" + protocol
 		mechanism, module := strings.ToUpper(sasl.Get("mechanism").Text()), "scram.ScramLoginModule"
@@ -102,6 +100,7 @@ func (o *operation) kafkaSpout(spout *topology.Spout, def config.Value) *input {
 	in.set("topic", strings.Join(splitList(def.Get("topics")), ";"))
 	o.connectToKafka(in.table, def)
 	in.set("properties.isolation.level", "read_committed")
+	refuseKey(def, "registry", "use plain jsonl or csv", "a schema registry is not translated to Flink")
 	if start := def.Get("start"); start.Text() != "earliest" && start.Text() != "latest" {
 		refuse(start, "use earliest, and filter by a field with meta: time", "a start at a time is not translated to Flink")
 	}
@@ -172,17 +171,18 @@ func (o *operation) kafkaSink(t *table, step *topology.Write, def config.Value) 
 	t.set("connector", connector)
 	t.set("topic", topic)
 	o.connectToKafka(t, def)
-	if headers := def.Get("headers"); headers.IsSet() {
-		refuse(headers, "remove them", "headers are not translated to Flink")
-	}
 	t.set("sink.delivery-guarantee", "exactly-once")
 	t.set("sink.transactional-id-prefix", cmp.Or(def.Get("transactional_id").Text(), "tridentctl/"+topic+"/"+step.Sink.Name)+"/flink")
 	t.set("properties.transaction.timeout.ms", "900000") // the most that a broker allows by default
 	values := o.encode(t, def, format.OutputName(def, ""), "value.")
+	if headers := def.Get("headers").Entries(); len(headers) > 0 {
+		t.columns = append(t.columns, namesOf(o.node.Schema).fresh("message_headers")+" MAP<STRING, BYTES> METADATA FROM 'headers'")
+		values = append(values, o.messageHeaders(headers))
+	}
 
 	key := pick(o.in.columns, step.Key)
 	for _, c := range key {
-		if c.typ == tuple.Float || c.typ.IsList() {
+		if c.typ == tuple.Float || c.typ.IsList() || c.typ.IsDecimal() && (len(key) > 1 || o.in.updating) {
 			refuse(def.Get("key"), "use a string or an int", "Flink would spell a key that is a %s differently", c.typ)
 		}
 	}
@@ -196,6 +196,25 @@ func (o *operation) kafkaSink(t *table, step *topology.Write, def config.Value) 
 		setKey(t, column)
 	}
 	return values
+}
+
+// messageHeaders leaves out each header whose value is nil.
+func (o *operation) messageHeaders(headers []config.Entry) string {
+	var names, values []string
+	for _, header := range headers {
+		program, err := expr.Compile(header.Value.Text(), o.node.Schema)
+		if err != nil {
+			return "" // the sink has reported it
+		}
+		c := o.in.evaluate(program, header.Value)
+		if c.typ == tuple.Float || c.typ.IsList() {
+			refuse(header.Value, "use a string or an int", "Flink would spell a header that is a %s differently", c.typ)
+		}
+		names = append(names, "CASE WHEN "+c.sql+" IS NOT NULL THEN "+cast(text(header.Key.Text()), "STRING")+" END")
+		values = append(values, cast(c.asText(), "BYTES"))
+	}
+	return fmt.Sprintf("MAP_FROM_ARRAYS(ARRAY_REMOVE(ARRAY[%s], CAST(NULL AS STRING)), ARRAY_REMOVE(ARRAY[%s], CAST(NULL AS BYTES)))",
+		strings.Join(names, ", "), strings.Join(values, ", "))
 }
 
 // upsertKey writes the key's own column. From a computed one, Flink would send a tombstone before each update.

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"tridentctl/plugins/config"
 	"tridentctl/plugins/tuple"
 	"tridentctl/topology"
 )
@@ -85,37 +84,4 @@ func (c column) asText() string {
 		return "LOWER(" + cast(value, "STRING") + ")"
 	}
 	return cast(value, "STRING")
-}
-
-// encode gives a table a format and its columns, and returns their values. Prefix starts the names of the format's options.
-func (o *operation) encode(t *table, def config.Value, format, prefix string) []string {
-	switch format {
-	case "jsonl":
-		t.set(prefix+"format", "json")
-	case "lines":
-		t.set(prefix+"format", "raw")
-	case "csv", "tsv":
-		t.set(prefix+"format", "csv")
-		t.set(prefix+"csv.field-delimiter", delimiterOf(def, format))
-	default:
-		refuse(def.Get("format"), "use csv or jsonl", "format %s is not translated to Flink", format)
-	}
-	if v := def.Get("decimal"); v.Text() == "," {
-		refuse(v, "remove it", "Flink writes only plain numbers")
-	}
-	var values []string
-	for i, c := range o.in.columns {
-		value, typ := c.written()
-		switch {
-		case format == "jsonl":
-		case c.typ.IsList():
-			refuse(o.args, "make it a string with join, or write jsonl", "Flink cannot write the list %q as %s", o.node.Schema[i].Name, format)
-		case format == "lines":
-			value, typ = "COALESCE("+c.asText()+", '')", "STRING"
-		case c.typ == tuple.String && def.Get("escape_formulas").Bool():
-			value = "REGEXP_REPLACE(" + value + `, '^(?=[-=+@\t\r\n])', '''')`
-		}
-		t.columns, values = append(t.columns, name(o.node.Schema[i].Name)+" "+typ), append(values, value)
-	}
-	return values
 }

@@ -9,8 +9,10 @@ const hiddenPassword = "<PASSWORD>"
 // table is a CREATE TABLE in the making.
 type table struct {
 	columns []string // also its watermark and primary key
-	options []option
-	note    string // what must be done before the job starts
+	// partitions are the quoted columns that name a folder.
+	partitions []string
+	options    []option
+	note       string // what must be done before the job starts
 }
 
 type option struct {
@@ -37,7 +39,11 @@ func (w *writer) createTable(wanted, comment string, t *table) string {
 	for _, o := range t.options {
 		options, public = append(options, text(o.key)+" = "+text(o.value)), append(public, text(o.key)+" = "+text(o.public))
 	}
-	head := "CREATE TEMPORARY TABLE " + quoted + " (\n  " + strings.Join(t.columns, ",\n  ") + "\n) WITH (\n  "
+	head := "CREATE TEMPORARY TABLE " + quoted + " (\n  " + strings.Join(t.columns, ",\n  ") + "\n) "
+	if len(t.partitions) > 0 {
+		head += "PARTITIONED BY (" + strings.Join(t.partitions, ", ") + ") "
+	}
+	head += "WITH (\n  "
 	w.job.Definitions = append(w.job.Definitions, Statement{
 		SQL: head + strings.Join(options, ",\n  ") + "\n)", public: head + strings.Join(public, ",\n  ") + "\n)", comment: comment,
 	})
