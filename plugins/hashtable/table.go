@@ -11,22 +11,23 @@ import (
 const Missing = math.MaxUint32
 
 const (
-	// stride keys are hashed, and their slots loaded, before any is compared, so
+	// stride keys are hashed, and their buckets fetched, before any is compared, so
 	// that their cache misses overlap.
-	stride   = 256
-	minSlots = 8
-	// A table that fits in cache is kept sparse, as a collision costs more than the space.
-	sparseSlots = 1 << 13
+	stride      = 256
+	bucketSlots = 8
+	taken       = 1 << 31
 )
 
 // Table gives each distinct key an id: 0, 1, 2 in order of first appearance.
 // The zero value is an empty table. Find may overlap with itself only.
 type Table struct {
 	keys Keys // by id
-	// A slot is 0, or id+1 in the bits that index the slots and more of the key's
-	// hash in the rest. Probing is linear.
+	// A slot is 0, or an id in the bits that index the slots and a tag in the rest: the bit taken, and
+	// more of the key's hash. Probing is linear from the start of a bucket, which is compared at once.
 	slots   []uint32
 	removed int
+	// collides is set once two long keys have had the same hash, which only probePlain can tell apart.
+	collides bool
 }
 
 // Keys returns the table's keys, by id. The caller must not change them.
@@ -46,11 +47,14 @@ func (t *Table) Reset() {
 	if t.Len() > 0 {
 		t.keys.Reset()
 		clear(t.slots)
-		t.removed = 0
+		t.removed, t.collides = 0, false
 	}
 }
 
-func slotTag(hash uint64, mask uint32) uint32 { return uint32(hash>>(32-shardBits)) &^ mask }
+// markOf returns a key's tag, with the first slot of its bucket in place of an id.
+func markOf(hash uint64, mask uint32) uint32 {
+	return taken | uint32(hash>>(32-shardBits))&^mask | uint32(hash)&mask&^(bucketSlots-1)
+}
 
 // Intern sets ids[i] to the id of key rows[i] of keys, adding those that are new.
 func (t *Table) Intern(keys *Keys, rows, ids []uint32) {
@@ -59,80 +63,87 @@ func (t *Table) Intern(keys *Keys, rows, ids []uint32) {
 		bigarray.Warm(t.keys.keys, len(rows))
 		bigarray.Warm(t.keys.arena, len(rows))
 	}
-	var unsure [stride]uint8
 	for start := 0; start < len(rows); start += stride {
 		end := min(start+stride, len(rows))
 		t.reserve(end - start)
-		for _, i := range t.guess(keys, rows[start:end], ids[start:end], &unsure) {
-			ids[start+int(i)] = t.intern(keys, keys.keys[rows[start+int(i)]])
-		}
+		t.probe(keys, rows[start:end], ids[start:end], true)
 	}
 }
 
 // Find sets ids[i] to the id of key rows[i] of keys, or to Missing.
 func (t *Table) Find(keys *Keys, rows, ids []uint32) {
-	var unsure [stride]uint8
+	if t.Len() == 0 {
+		for i := range rows {
+			ids[i] = Missing
+		}
+		return
+	}
 	for start := 0; start < len(rows); start += stride {
 		end := min(start+stride, len(rows))
-		for _, i := range t.guess(keys, rows[start:end], ids[start:end], &unsure) {
-			ids[start+int(i)] = t.find(keys, keys.keys[rows[start+int(i)]])
+		t.probe(keys, rows[start:end], ids[start:end], false)
+	}
+}
+
+// probePlain looks up at most stride keys. If it adds those that are new, there must be room for them.
+func (t *Table) probePlain(keys *Keys, rows, ids []uint32, adds bool) {
+	slots, mask := t.slots, uint32(len(t.slots)-1)
+	var marks [stride]uint32
+	for i, row := range rows {
+		marks[i] = markOf(keys.keys[row].hash(), mask)
+	}
+	for i := range rows { // a loop that does nothing else has many cache misses under way at once
+		ids[i] = slots[marks[i]&mask]
+	}
+	for i, row := range rows {
+		k, at, tag := keys.keys[row], marks[i]&mask, marks[i]&^mask
+		for slots[at] != 0 && (slots[at]&^mask != tag || !t.keys.equal(t.keys.keys[slots[at]&mask], keys, k)) {
+			at = (at + 1) & mask
+		}
+		switch {
+		case slots[at] != 0:
+			ids[i] = slots[at] & mask
+		case adds:
+			if k.hi >= longKey {
+				k = t.keys.storeLong(k.lo, keys.long(k))
+			}
+			ids[i], slots[at] = uint32(t.Len()), tag|uint32(t.Len())
+			t.keys.keys = append(t.keys.keys, k)
+		default:
+			ids[i] = Missing
 		}
 	}
 }
 
-// probe returns the slot that holds k, or else the empty one where it belongs.
-func (t *Table) probe(keys *Keys, k key, hash uint64) *uint32 {
-	mask := uint32(len(t.slots) - 1)
-	tag := slotTag(hash, mask)
-	for at := uint32(hash) & mask; ; at = (at + 1) & mask {
-		slot := &t.slots[at]
-		if *slot == 0 || *slot&^mask == tag && t.keys.equal(t.keys.keys[*slot&mask-1], keys, k) {
-			return slot
-		}
-	}
-}
-
-func (t *Table) find(keys *Keys, k key) uint32 {
-	if len(t.slots) == 0 {
-		return Missing
-	}
-	return *t.probe(keys, k, k.hash())&uint32(len(t.slots)-1) - 1 // an empty slot gives Missing
-}
-
-func (t *Table) intern(keys *Keys, k key) uint32 {
-	hash, mask := k.hash(), uint32(len(t.slots)-1)
-	slot := t.probe(keys, k, hash)
-	if *slot == 0 {
-		if k.hi >= longKey {
-			k = t.keys.storeLong(k.lo, keys.long(k))
-		}
-		t.keys.keys = append(t.keys.keys, k)
-		*slot = slotTag(hash, mask) | uint32(t.Len())
-	}
-	return *slot&mask - 1
-}
+// capacityOf returns how many keys so many slots take. Few buckets then overflow.
+func capacityOf(slots int) int { return slots / 4 * 3 }
 
 // reserve makes room for n more keys.
 func (t *Table) reserve(n int) {
 	t.keys.reserve(n)
-	size := max(len(t.slots), minSlots)
-	for size < max(2*(t.Len()+n), min(16*t.Len(), sparseSlots)) {
+	size := max(len(t.slots), bucketSlots)
+	for capacityOf(size) < t.Len()+n {
 		size *= 2
 	}
-	if size == len(t.slots) {
-		return
+	if size > len(t.slots) {
+		t.rehash(size)
 	}
+}
+
+func (t *Table) rehash(size int) {
 	slots, mask := bigarray.Make[uint32](size, size), uint32(size-1)
+	filled := make([]uint8, size/bucketSlots) // by bucket, which spares a search for its first free slot
 	for id, k := range t.keys.keys {
 		if k.tag() == tagRemoved {
 			continue
 		}
-		hash := k.hash()
-		at := uint32(hash) & mask
-		for slots[at] != 0 {
-			at = (at + 1) & mask
+		mark := markOf(k.hash(), mask)
+		at := mark & mask
+		for filled[at/bucketSlots] == bucketSlots {
+			at = (at + bucketSlots) & mask
 		}
-		slots[at] = slotTag(hash, mask) | uint32(id+1)
+		used := &filled[at/bucketSlots]
+		slots[at+uint32(*used)] = mark&^mask | uint32(id)
+		*used++
 	}
 	t.slots = slots
 }
@@ -151,4 +162,4 @@ func (t *Table) Remove(id uint32) {
 func (t *Table) MemoryBytes() int { return t.keys.MemoryBytes() + bigarray.Bytes(t.slots) }
 
 // Room returns about how many more keys the table can take before its memory doubles.
-func (t *Table) Room() int { return min(cap(t.keys.keys), len(t.slots)/2) - t.Len() }
+func (t *Table) Room() int { return min(cap(t.keys.keys), capacityOf(len(t.slots))) - t.Len() }
