@@ -23,10 +23,6 @@ func (l leaf) entryAt(at int) (member []byte, count int64, end int) {
 	return member, count, end + size
 }
 
-func appendEntry(dst, member []byte, count int64) []byte {
-	return binary.AppendVarint(append(binary.AppendUvarint(dst, uint64(len(member))), member...), count)
-}
-
 // EntryBytes returns the size of a member's entry, which is 0 if its count is.
 func EntryBytes(member []byte, count int64) int {
 	if count == 0 {
@@ -98,28 +94,24 @@ func (l leaf) walk(yield func([]byte, int64) bool) bool {
 	return true
 }
 
-// walkSum is walk for the sum of two leaves.
-func (l leaf) walkSum(other leaf, yield func([]byte, int64) bool) bool {
-	for len(l) > 0 && len(other) > 0 {
-		member, count, end := l.entryAt(0)
-		otherMember, otherCount, otherEnd := other.entryAt(0)
-		switch order := bytes.Compare(member, otherMember); {
-		case order < 0:
-			l = l[end:]
-		case order > 0:
-			member, count, other = otherMember, otherCount, other[otherEnd:]
-		default:
-			count, l, other = count+otherCount, l[end:], other[otherEnd:]
+// appendSum appends the entries of the sum of a leaf and some changes. It stops at a count that
+// would be negative, and then returns false.
+func (l leaf) appendSum(dst, changes leaf) (_ leaf, ok bool) {
+	for member, count := range Entries(changes).All {
+		start, end, had := l.find(member)
+		dst, l, count = append(dst, l[:start]...), l[end:], count+had
+		if count < 0 {
+			return dst, false
 		}
-		if count != 0 && !yield(member, count) {
-			return false
+		if count > 0 {
+			dst = appendEntry(dst, member, count)
 		}
 	}
-	return l.walk(yield) && other.walk(yield)
+	return append(dst, l...), true
 }
 
 func (l leaf) total() (total int64) {
-	for _, count := range l.all {
+	for _, count := range Entries(l).All {
 		total += count
 	}
 	return total

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"math"
+	"slices"
 
 	"tridentctl/plugins/tuple"
 )
@@ -15,7 +16,6 @@ var errRowsTooLarge = errors.New("a chunk of stored rows holds more than 4 GiB")
 // value is empty.
 type RowDecoder struct {
 	bytes  []byte
-	last   int      // where the last member starts
 	next   []uint32 // for each member, where its next value starts
 	ends   []uint32
 	values Decoder
@@ -26,14 +26,38 @@ func (d *RowDecoder) Len() int { return len(d.ends) }
 
 // Add adds a copy of a member.
 func (d *RowDecoder) Add(member []byte) {
-	d.last = len(d.bytes)
+	d.next = append(d.next, uint32(len(d.bytes)))
 	d.bytes = append(d.bytes, member...)
-	d.next, d.ends = append(d.next, uint32(d.last)), append(d.ends, uint32(len(d.bytes)))
+	d.ends = append(d.ends, uint32(len(d.bytes)))
+}
+
+// AddSingles adds the members of up to n entries, and stops at one whose count is neither 1 nor -1.
+// It appends their counts, and returns the other entries.
+func (d *RowDecoder) AddSingles(entries Entries, n int, counts []int64) (rest Entries, _ []int64) {
+	had := len(d.ends)
+	d.next, d.ends, counts = slices.Grow(d.next, n), slices.Grow(d.ends, n), slices.Grow(counts, n)
+	next, ends, signs := d.next[had:had+n], d.ends[had:had+n], counts[len(counts):len(counts)+n]
+	at, added, base := 0, 0, len(d.bytes)
+	for ; added < n && at < len(entries); added++ {
+		start, end := at+1, at+1+int(entries[at])
+		if entries[at] >= 0x80 {
+			length, size := binary.Uvarint(entries[at:])
+			start, end = at+size, at+size+int(length)
+		}
+		zigzag := int64(entries[end]) // 1 stands for -1, and 2 for 1
+		if zigzag > 2 {
+			break
+		}
+		next[added], ends[added], signs[added], at = uint32(base+start), uint32(base+end), 2*zigzag-3, end+1
+	}
+	d.bytes, d.next, d.ends = append(d.bytes, entries[:at]...), d.next[:had+added], d.ends[:had+added]
+	return entries[at:], counts[:len(counts)+added]
 }
 
 // EndsWith reports whether a member is the last one added.
 func (d *RowDecoder) EndsWith(member []byte) bool {
-	return len(d.ends) > 0 && bytes.Equal(d.bytes[d.last:], member)
+	last := len(d.ends) - 1
+	return last >= 0 && bytes.Equal(d.bytes[d.next[last]:d.ends[last]], member)
 }
 
 // Reset drops the members.

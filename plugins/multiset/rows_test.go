@@ -27,13 +27,15 @@ func TestAChunkIsEncodedAndDecodedAsItsRowsAre(t *testing.T) {
 	var decoder RowDecoder
 	eachOrder(func(o Order, v *tuple.Vector) {
 		columns := []*tuple.Vector{v, v}
-		encoder.Start(o, columns)
-		for row := range v.Len() {
-			got, want := encoder.Append([]byte{7}, row), o.AppendRow([]byte{7}, columns, row)
-			if !bytes.Equal(got, want) {
+		ends := make([]int, v.Len())
+		encoded, start := encoder.AppendRows([]byte{7}, o, columns, tuple.Sequence(v.Len()), 2, ends), 1
+		for row, end := range ends {
+			got, want := encoded[start+2:end], o.AppendRow(nil, columns, row)
+			if !bytes.Equal(got, want) || encoded[0] != 7 {
 				t.Fatalf("%s %d is %x, want %x", v.Type, row, got, want)
 			}
-			decoder.Add(got[1:])
+			decoder.Add(got)
+			start = end
 		}
 		decoder.Add(o.NilRow())
 		back := []*tuple.Vector{tuple.NewVector(v.Type), tuple.NewVector(v.Type)}

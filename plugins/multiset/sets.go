@@ -10,9 +10,11 @@ import (
 
 const (
 	// A set is packed if it is made with at most mostPacked bytes. A change writes all of a packed
-	// set again, so one that has more than mostRewritten then becomes a tree.
+	// set again, so one that has more than mostRewritten, and rewriteRatio times as many as the
+	// change, then becomes a tree.
 	mostPacked    = 256 << 10
 	mostRewritten = 512
+	rewriteRatio  = 32
 
 	// A new block adds a part in blockShare to the memory, within these bounds.
 	blockShare = 4
@@ -37,8 +39,8 @@ type Sets struct {
 	blockBytes, deadBytes  int
 	packedBytes, treeBytes int // of entries
 
-	scratch leaf
-	builder Builder
+	scratch, sum leaf
+	builder      Builder
 }
 
 // place is a range of a block. If block is inTree, start is the number of a tree.
@@ -80,13 +82,22 @@ func (s *Sets) Merge(id uint32, entries []byte) bool {
 		return s.mergeIntoTree(id, entries)
 	case p.end == 0 && len(entries) <= mostPacked:
 		s.pack(id, entries)
-		return leaf(entries).walk(func(_ []byte, count int64) bool { return count > 0 })
+		return !Entries(entries).HasNegative()
 	}
-	old, limit := s.Get(id).leaf, mostPacked
-	if len(old) > mostRewritten {
-		limit = 0
+	old := s.Get(id).leaf
+	sum, ok := old.appendSum(s.sum[:0], entries)
+	if cap(sum) <= mostPacked/blockShare {
+		s.sum = sum
 	}
-	return s.replace(id, limit, func(yield func([]byte, int64) bool) { old.walkSum(entries, yield) })
+	switch {
+	case !ok:
+		return false
+	case len(sum) > mostPacked || len(old) > max(mostRewritten, rewriteRatio*len(entries)):
+		return s.replace(id, 0, sum.all)
+	}
+	s.pack(id, sum)
+	s.repackIfSparse()
+	return true
 }
 
 // Fill gives an empty set its members, which come in rising order. It returns what Merge does.
@@ -133,9 +144,7 @@ func (s *Sets) replace(id uint32, limit int, members iter.Seq2[[]byte, int64]) b
 	if size > limit {
 		s.places[id], s.treeBytes = place{block: inTree, start: s.addTree(s.builder.Set())}, s.treeBytes+size
 	}
-	if s.deadBytes > s.packedBytes+len(s.places) {
-		s.repack()
-	}
+	s.repackIfSparse()
 	return true
 }
 
@@ -182,8 +191,11 @@ func (s *Sets) store(entries []byte) place {
 	return place{uint32(number), uint32(start), uint32(start + len(entries))}
 }
 
-// repack frees the space of replaced entries.
-func (s *Sets) repack() {
+// repackIfSparse frees the space of replaced entries, once that is half of all.
+func (s *Sets) repackIfSparse() {
+	if s.deadBytes <= s.packedBytes+len(s.places) {
+		return
+	}
 	old := s.blocks
 	s.blocks, s.open, s.blockBytes, s.deadBytes = nil, 0, 0, 0
 	for id, p := range s.places {
@@ -210,5 +222,5 @@ func (s *Sets) EntryBytes() int { return s.packedBytes + s.treeBytes }
 
 // MemoryBytes returns about the memory that the sets take.
 func (s *Sets) MemoryBytes() int {
-	return bigarray.Bytes(s.places) + bigarray.Bytes(s.trees) + s.blockBytes + treeGrowth*s.treeBytes + cap(s.scratch)
+	return bigarray.Bytes(s.places) + bigarray.Bytes(s.trees) + s.blockBytes + treeGrowth*s.treeBytes + cap(s.scratch) + cap(s.sum)
 }

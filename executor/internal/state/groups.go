@@ -174,8 +174,8 @@ func counting(s []uint32, n int) []uint32 {
 	return s
 }
 
-// Resized returns a slice of n numbers, reusing s.
-func Resized[T uint32 | int64](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
+// Resized returns a slice of n values, reusing s.
+func Resized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
 
 // errOverdrawn means that an operator has broken the rule that a stream withdraws only what it added.
 var errOverdrawn = errors.New("more rows of a key were withdrawn than had been added")

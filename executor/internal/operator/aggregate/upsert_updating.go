@@ -6,7 +6,6 @@ import (
 	"tridentctl/executor/internal/operator/consolidate"
 	"tridentctl/executor/internal/pipeline"
 	"tridentctl/executor/internal/state"
-	"tridentctl/executor/internal/state/rows"
 	"tridentctl/plugins/multiset"
 	"tridentctl/plugins/tuple"
 )
@@ -122,7 +121,7 @@ func (u *updatingUpsert) collect(b *upsertBuffers, shard, key int) error {
 		return nil
 	case len(added) > 1:
 		return u.duplicate(shard, key, added, nil)
-	case len(added) == 1 && len(changes) == 1:
+	case len(added) == 1 && !changes.HasSeveral():
 		u.fresh[shard] = append(u.fresh[shard], uint32(key))
 	}
 	b.removes.AppendBool(len(added) == 0)
@@ -136,10 +135,10 @@ func (u *updatingUpsert) collect(b *upsertBuffers, shard, key int) error {
 }
 
 // appendAdded appends the first two rows that one key's changes add, which may be the same.
-func appendAdded(added [][]byte, changes []rows.Change) [][]byte {
-	for _, change := range changes {
-		for range min(change.Count, int64(2-len(added))) {
-			added = append(added, change.Row)
+func appendAdded(added [][]byte, changes multiset.Entries) [][]byte {
+	for row, count := range changes.All {
+		for range min(count, int64(2-len(added))) {
+			added = append(added, row)
 		}
 	}
 	return added

@@ -80,6 +80,9 @@ func (j *foreverJoin) Apply() error {
 		if err := j.tables[side].LoadIfWorthwhile(batch.Spare); err != nil {
 			return j.node.Locate(err)
 		}
+		if !j.node.Inputs[side].Updating { // a withdrawal would have to read the disk
+			j.tables[side].UnloadIfUnread(batch)
+		}
 	}
 	return j.node.Locate(j.run.EachShard(j.inputs[0].Len()+j.inputs[1].Len(), func(shard int) error {
 		if err := j.tables[0].Merge(batch, shard, j.inputs[0].Shard(shard)); err != nil {

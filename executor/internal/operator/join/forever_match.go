@@ -1,12 +1,9 @@
 package join
 
 import (
-	"bytes"
-	"slices"
-
-	"tridentctl/executor/internal/state"
 	"tridentctl/executor/internal/state/rows"
 	"tridentctl/plugins/hashtable"
+	"tridentctl/plugins/multiset"
 	"tridentctl/plugins/tuple"
 )
 
@@ -19,11 +16,11 @@ type foreverMatcher struct {
 	*foreverJoin
 	out *foreverOutput
 
-	changed hashtable.Table // the keys that either side changed, in one shard
+	changed hashtable.Table // the keys of one shard, if both sides changed some
 	ids     []uint32
-	changes [2][][]rows.Change // by key
-	wanted  [2][]uint32        // the keys for which each side is read
-	allNew  bool               // nothing has been given out before
+	changes [2][]multiset.Entries // by key
+	wanted  [2][]uint32           // the keys for which each side is read
+	allNew  bool                  // nothing has been given out before
 
 	// counts has the counts after the batch of one key's changed rows, if both sides have some. Otherwise it
 	// is empty, as a pair's change then follows from the counts of the changes.
@@ -43,8 +40,7 @@ func (m *foreverMatcher) emit(shard int) error {
 	if m.allNew {
 		return m.emitAll(shard)
 	}
-	m.findChanged(shard)
-	return m.emitKeys(shard, m.changed.Keys(), func([2]rows.Set) bool { return true })
+	return m.emitKeys(shard, m.findChanged(shard), func([2]rows.Set) bool { return true })
 }
 
 // emitAll gives out every pair: those of the first side's keys, then of those that only the second has.
@@ -52,7 +48,7 @@ func (m *foreverMatcher) emitAll(shard int) error {
 	for side, table := range m.tables {
 		err := table.Scan(shard, func(keys *hashtable.Keys) error {
 			for i := range m.changes {
-				m.changes[i] = append(m.changes[i][:0], make([][]rows.Change, keys.Len())...)
+				m.changes[i] = append(m.changes[i][:0], make([]multiset.Entries, keys.Len())...)
 				m.wanted[i] = append(m.wanted[i][:0], tuple.Sequence(keys.Len())...)
 			}
 			return m.emitKeys(shard, keys, func(sets [2]rows.Set) bool { return side == 0 || sets[0].IsEmpty() })
@@ -64,18 +60,31 @@ func (m *foreverMatcher) emitAll(shard int) error {
 	return nil
 }
 
-func (m *foreverMatcher) findChanged(shard int) {
-	m.changed.Reset()
-	for side := range m.inputs {
-		changes := m.inputs[side].Shard(shard)
-		m.ids = state.Resized(m.ids, changes.KeyCount())
-		m.changed.Intern(changes.Keys, tuple.Sequence(changes.KeyCount()), m.ids)
-		m.changes[side] = append(m.changes[side][:0], make([][]rows.Change, m.changed.Len())...)
-		for i, id := range m.ids {
-			m.changes[side][id] = changes.Of(i)
+// findChanged returns the keys that either side changed.
+func (m *foreverMatcher) findChanged(shard int) (keys *hashtable.Keys) {
+	changes := [2]*rows.Changes{m.inputs[0].Shard(shard), m.inputs[1].Shard(shard)}
+	m.ids = append(m.ids[:0], tuple.Sequence(max(changes[0].KeyCount(), changes[1].KeyCount()))...)
+	switch { // the first side's keys keep their places, and ids has those of the second's
+	case changes[1].KeyCount() == 0:
+		keys = changes[0].Keys
+	case changes[0].KeyCount() == 0:
+		keys = changes[1].Keys
+	default:
+		m.changed.Reset()
+		for _, c := range changes {
+			m.changed.Intern(c.Keys, tuple.Sequence(c.KeyCount()), m.ids[:c.KeyCount()])
 		}
+		keys = m.changed.Keys()
 	}
-	m.changes[0] = append(m.changes[0], make([][]rows.Change, m.changed.Len()-len(m.changes[0]))...)
+	for side := range m.changes {
+		m.changes[side] = append(m.changes[side][:0], make([]multiset.Entries, keys.Len())...)
+	}
+	for i := range changes[0].KeyCount() {
+		m.changes[0][i] = changes[0].Of(i)
+	}
+	for i := range changes[1].KeyCount() {
+		m.changes[1][m.ids[i]] = changes[1].Of(i)
+	}
 	// A side's rows matter only to the other's changes, and to its own padding.
 	for side := range m.wanted {
 		m.wanted[side] = m.wanted[side][:0]
@@ -85,6 +94,7 @@ func (m *foreverMatcher) findChanged(shard int) {
 			}
 		}
 	}
+	return keys
 }
 
 // emitKeys gives out the changes for those of some keys whose rows pass a test.
@@ -114,7 +124,7 @@ func (m *foreverMatcher) emitKeys(shard int, keys *hashtable.Keys, isDue func([2
 // emitKey is given a key's rows with the changes merged.
 func (m *foreverMatcher) emitKey(key int, sets [2]rows.Set) {
 	m.out.key = uint32(key)
-	changes := [2][]rows.Change{m.changes[0][key], m.changes[1][key]}
+	changes := [2]multiset.Entries{m.changes[0][key], m.changes[1][key]}
 	for side := range m.counts {
 		m.counts[side] = m.counts[side][:0]
 		if len(changes[0]) > 0 && len(changes[1]) > 0 {
@@ -122,7 +132,7 @@ func (m *foreverMatcher) emitKey(key int, sets [2]rows.Set) {
 		}
 	}
 	if anyNil(m.out.keyValues.Columns, key) { // it matches nothing, not even itself
-		m.match([2]rows.Set{sets[0], {}}, [2][]rows.Change{changes[0], nil})
+		m.match([2]rows.Set{sets[0], {}}, [2]multiset.Entries{changes[0], nil})
 		sets[0], changes[0] = rows.Set{}, nil
 	}
 	m.match(sets, changes)
@@ -130,7 +140,7 @@ func (m *foreverMatcher) emitKey(key int, sets [2]rows.Set) {
 
 // match gives out the changes for one key: the first side's changed rows with all rows of the
 // second, and its unchanged rows with the second's changed ones.
-func (m *foreverMatcher) match(sets [2]rows.Set, changes [2][]rows.Change) {
+func (m *foreverMatcher) match(sets [2]rows.Set, changes [2]multiset.Entries) {
 	pads := [2]sideRow{m.paddingOf(0, sets[0], changes[0]), m.paddingOf(1, sets[1], changes[1])}
 	withAll := func(left sideRow) {
 		rows.Compare(sets[1], changes[1], func(row []byte, count, change int64) bool {
@@ -140,11 +150,10 @@ func (m *foreverMatcher) match(sets [2]rows.Set, changes [2][]rows.Change) {
 	if len(changes[0]) > 0 && m.listRights(sets[1], changes[1], pads[1]) {
 		m.pairWithRights(changes[0])
 	} else {
-		for i := range changes[0] {
-			left := m.changedRow(0, changes[0], i)
+		m.eachChanged(0, changes[0], func(left sideRow) {
 			withAll(left)
 			m.pair(left, pads[1])
-		}
+		})
 	}
 	if m.allNew || pads[0].before != pads[0].after {
 		withAll(pads[0])
@@ -154,9 +163,9 @@ func (m *foreverMatcher) match(sets [2]rows.Set, changes [2][]rows.Change) {
 	if !m.allNew && len(changes[1]) == 0 {
 		return
 	}
-	for row, count := range sets[0].All {
-		if _, changed := slices.BinarySearchFunc(changes[0], row, compareToRow); changed {
-			continue
+	rows.Compare(sets[0], changes[0], func(row []byte, count, change int64) bool {
+		if change != 0 {
+			return true
 		}
 		left := sideRow{row: row, before: count, after: count}
 		if m.allNew {
@@ -164,41 +173,38 @@ func (m *foreverMatcher) match(sets [2]rows.Set, changes [2][]rows.Change) {
 		} else {
 			m.pairWithChanged(left, changes[1])
 		}
-		if !m.pair(left, pads[1]) {
-			return
+		return m.pair(left, pads[1])
+	})
+}
+
+func (m *foreverMatcher) eachChanged(side int, changes multiset.Entries, visit func(sideRow)) {
+	counts := m.counts[side]
+	for row, change := range changes.All {
+		var after int64
+		if len(counts) > 0 {
+			after, counts = counts[0], counts[1:]
 		}
+		visit(sideRow{row, after - change, after})
 	}
 }
 
-func (m *foreverMatcher) changedRow(side int, changes []rows.Change, i int) sideRow {
-	var after int64
-	if len(m.counts[side]) > 0 {
-		after = m.counts[side][i]
-	}
-	return sideRow{changes[i].Row, after - changes[i].Count, after}
-}
-
-func (m *foreverMatcher) pairWithChanged(left sideRow, rights []rows.Change) {
-	if givesOneEach(left, rights) {
+func (m *foreverMatcher) pairWithChanged(left sideRow, rights multiset.Entries) {
+	if left.isSteadySingle() {
 		m.out.addEach(1, rights, left.row)
 		return
 	}
-	for i := range rights {
-		m.pair(left, m.changedRow(1, rights, i))
-	}
+	m.eachChanged(1, rights, func(right sideRow) { m.pair(left, right) })
 }
 
-// givesOneEach reports whether pairing a row with each of some changes adds or withdraws one tuple for each.
-func givesOneEach(row sideRow, changes []rows.Change) bool {
-	return row.before == 1 && row.after == 1 && !slices.ContainsFunc(changes, func(c rows.Change) bool { return c.Count != 1 && c.Count != -1 })
-}
+// isSteadySingle reports whether the change to a pair of this row and another is the other's change.
+func (r sideRow) isSteadySingle() bool { return r.before == 1 && r.after == 1 }
 
 // mostListedBytes bounds the rows that listRights copies.
 const mostListedBytes = 16 << 10
 
 // listRights lists a key's rows on the second side, with any padding, so that they are read only
 // once. It returns false if they are too many.
-func (m *foreverMatcher) listRights(set rows.Set, changes []rows.Change, pad sideRow) (fits bool) {
+func (m *foreverMatcher) listRights(set rows.Set, changes multiset.Entries, pad sideRow) (fits bool) {
 	m.rights, m.rightCopies, fits = m.rights[:0], m.rightCopies[:0], true
 	rows.Compare(set, changes, func(row []byte, count, change int64) bool {
 		start := len(m.rightCopies)
@@ -215,33 +221,27 @@ func (m *foreverMatcher) listRights(set rows.Set, changes []rows.Change, pad sid
 	return fits
 }
 
-func (m *foreverMatcher) pairWithRights(lefts []rows.Change) {
+func (m *foreverMatcher) pairWithRights(lefts multiset.Entries) {
 	switch {
 	case len(m.rights) == 0:
-	case len(m.rights) == 1 && givesOneEach(m.rights[0], lefts):
+	case len(m.rights) == 1 && m.rights[0].isSteadySingle():
 		m.out.addEach(0, lefts, m.rights[0].row)
 	default:
-		for i := range lefts {
+		m.eachChanged(0, lefts, func(left sideRow) {
 			for _, right := range m.rights {
-				m.pair(m.changedRow(0, lefts, i), right)
+				m.pair(left, right)
 			}
-		}
+		})
 	}
 }
 
-func compareToRow(c rows.Change, row []byte) int { return bytes.Compare(c.Row, row) }
-
 // paddingOf returns the row of nils that an optional side has while it has no other.
-func (m *foreverMatcher) paddingOf(side int, set rows.Set, changes []rows.Change) sideRow {
+func (m *foreverMatcher) paddingOf(side int, set rows.Set, changes multiset.Entries) sideRow {
 	pad := sideRow{row: m.out.sides[side].padding}
 	if !m.step.Sides[side].Optional {
 		return pad
 	}
-	before := set.Total()
-	for _, c := range changes {
-		before -= c.Count
-	}
-	if before == 0 {
+	if set.Total() == changes.Total() {
 		pad.before = 1
 	}
 	if set.IsEmpty() {

@@ -2,9 +2,9 @@ package join
 
 import (
 	"cmp"
+	"slices"
 
 	"tridentctl/executor/internal/pipeline"
-	"tridentctl/executor/internal/state/rows"
 	"tridentctl/plugins/hashtable"
 	"tridentctl/plugins/multiset"
 	"tridentctl/plugins/tuple"
@@ -77,18 +77,24 @@ func (o *foreverOutput) add(left, right []byte, change int64) {
 	}
 }
 
-// addEach is add for one row of the other side with each of a side's changes, whose counts are 1 or -1.
-func (o *foreverOutput) addEach(side int, changes []rows.Change, other []byte) {
+// addEach is add for one row of the other side with each of a side's changes.
+func (o *foreverOutput) addEach(side int, changes multiset.Entries, other []byte) {
 	own, fixed := &o.sides[side], &o.sides[1-side]
 	for len(changes) > 0 && o.err == nil {
-		n := min(len(changes), tuple.ChunkRows-len(o.keyRows))
+		had := own.distinct.Len()
+		changes, o.weights.Ints = own.distinct.AddSingles(changes, tuple.ChunkRows-len(o.keyRows), o.weights.Ints)
+		n := own.distinct.Len() - had
+		if n == 0 {
+			var pair [2][]byte
+			var count int64
+			pair[side], count, changes = changes.Cut()
+			pair[1-side] = other
+			o.add(pair[0], pair[1], count)
+			continue
+		}
 		fixed.add(other)
 		fixed.rows, o.keyRows = appendCopies(fixed.rows, uint32(fixed.distinct.Len()-1), n-1), appendCopies(o.keyRows, o.key, n)
-		for _, c := range changes[:n] {
-			own.rows, o.weights.Ints = append(own.rows, uint32(own.distinct.Len())), append(o.weights.Ints, c.Count)
-			own.distinct.Add(c.Row)
-		}
-		changes = changes[n:]
+		own.rows = append(own.rows, tuple.Sequence(had + n)[had:]...)
 		if len(o.keyRows) == tuple.ChunkRows {
 			o.err = o.flush()
 		}
@@ -96,8 +102,10 @@ func (o *foreverOutput) addEach(side int, changes []rows.Change, other []byte) {
 }
 
 func appendCopies(dst []uint32, x uint32, n int) []uint32 {
-	for range n {
-		dst = append(dst, x)
+	had := len(dst)
+	dst = slices.Grow(dst, n)[:had+n]
+	for i := had; i < len(dst); i++ {
+		dst[i] = x
 	}
 	return dst
 }
@@ -118,7 +126,11 @@ func (o *foreverOutput) flush() error {
 	o.view.Start(n.Columns(), len(o.keyRows))
 	show := func(columns []*tuple.Vector, places []uint32) {
 		for _, column := range columns {
-			if n.Live[field] || field < len(o.keyValues.Columns) {
+			switch isKey := field < len(o.keyValues.Columns); {
+			case !isKey && !n.Live[field]:
+			case !isKey && column.Len() == len(places): // no row is repeated
+				o.view.Chunk.Columns[field] = column
+			default:
 				o.view.Show(field, column, places)
 			}
 			field++

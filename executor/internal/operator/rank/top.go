@@ -25,21 +25,34 @@ type top struct {
 }
 
 type topShard struct {
-	// entered has the rows that came into the first N of a group, or left them.
-	entered rows.Changes
-	// moves has the same by rank, and the rows whose rank changed. It is what is given out.
-	moves []move
-	bytes int // of their rows
+	keys *hashtable.Keys
+	// entered has the rows that came into the first N of a group or left them, if only those are kept.
+	entered        rows.Changes
+	keepsOnlyFirst bool
+	// The moves are what is given out: the rows that came or left, and those whose rank changed.
+	withdrawn, added moves
 
 	all hashtable.Table // the keys, when every row is given out
 }
 
-// move adds or withdraws the copies of a row that have the ranks from first to before end.
+// moves is a list of rows that are all added, or all withdrawn.
+type moves struct {
+	list []move
+	rows []byte
+}
+
+// move stands for the copies of a row that have the ranks from first to before end.
 type move struct {
 	key        uint32
-	row        []byte
+	rowEnd     int // the row starts where that of the move before ends
 	first, end int64
-	weight     int64
+}
+
+func (m *moves) reset() { m.list, m.rows = m.list[:0], m.rows[:0] }
+
+func (m *moves) add(key uint32, row []byte, first, end int64) {
+	m.rows = append(m.rows, row...)
+	m.list = append(m.list, move{key, len(m.rows), first, end})
 }
 
 // DefineTop returns the operator of top.
@@ -91,17 +104,23 @@ func (t *top) Apply() error {
 	return t.node.Locate(t.run.EachShard(t.input.Len(), func(shard int) error {
 		s, changes := &t.shards[shard], t.input.Shard(shard)
 		s.start(changes.Keys)
+		s.keepsOnlyFirst = !t.node.Inputs[0].Updating
+		if s.keepsOnlyFirst {
+			s.entered.Reset(changes.Keys)
+		}
 		err := table.Update(batch, shard, changes.Keys, func(sets []rows.Set) (*rows.Changes, error) {
 			for key, set := range sets {
 				if changed := changes.Of(key); len(changed) > 0 {
 					s.compare(t.step, uint32(key), set, changed, false)
 				}
-				s.entered.EndKey()
+				if s.keepsOnlyFirst {
+					s.entered.EndKey()
+				}
 			}
-			if t.node.Inputs[0].Updating {
-				return changes, nil
+			if s.keepsOnlyFirst {
+				return &s.entered, nil
 			}
-			return &s.entered, nil
+			return changes, nil
 		})
 		if err != nil || !recomputes {
 			return err
@@ -111,9 +130,9 @@ func (t *top) Apply() error {
 }
 
 func (s *topShard) start(keys *hashtable.Keys) {
-	s.entered.Reset(keys)
-	clear(s.moves)
-	s.moves, s.bytes = s.moves[:0], 0
+	s.keys = keys
+	s.withdrawn.reset()
+	s.added.reset()
 }
 
 // addAll replaces the moves with an addition of the first rows of every group.
@@ -134,22 +153,18 @@ func (s *topShard) addAll(step *topology.Top, table *rows.Table, shard int) erro
 
 // compare works out how changes that are not yet merged alter the first rows of a group.
 // If allNew is set, none of its rows has been given out before.
-func (s *topShard) compare(step *topology.Top, key uint32, set rows.Set, changes []rows.Change, allNew bool) {
+func (s *topShard) compare(step *topology.Top, key uint32, set rows.Set, changes multiset.Entries, allNew bool) {
 	n := int64(step.N)
 	var before, after int64 // the rows passed so far, without the changes and with them
-	left := len(changes)
+	rest := changes         // that are not yet passed
 	rows.Compare(set, changes, func(row []byte, count, change int64) bool {
-		isLent := count != 0 // any other row is that of a change
 		if allNew {
 			count, change = 0, count
 		} else if change != 0 {
-			left--
+			_, _, rest = rest.Cut()
 		}
 		had, has := min(count, n-before), min(count+change, n-after)
-		if isLent && (has != had || step.Rank && before != after) {
-			row = s.entered.Keep(row)
-		}
-		if has != had {
+		if has != had && s.keepsOnlyFirst && !allNew {
 			s.entered.Add(row, has-had)
 		}
 		if step.Rank {
@@ -159,19 +174,22 @@ func (s *topShard) compare(step *topology.Top, key uint32, set rows.Set, changes
 		}
 		before, after = before+had, after+has
 		// Once the changes are past and have made up for each other, no later row moves.
-		return min(before, after) < n && (allNew || left > 0 || before != after)
+		return min(before, after) < n && (allNew || len(rest) > 0 || before != after)
 	})
 }
 
 // move withdraws a row from its old ranks, and adds it to its new ones. Those that are in both stay.
 func (s *topShard) move(key uint32, row []byte, oldFirst, oldEnd, first, end int64) {
-	add := func(first, end, weight int64) {
-		if first < end {
-			s.moves, s.bytes = append(s.moves, move{key, row, first, end, weight}), s.bytes+len(row)
-		}
+	s.withdrawn.addUnless(key, row, oldFirst, oldEnd, first, end)
+	s.added.addUnless(key, row, first, end, oldFirst, oldEnd)
+}
+
+// addUnless adds a row at the ranks from first to before end, less those of another range.
+func (m *moves) addUnless(key uint32, row []byte, first, end, otherFirst, otherEnd int64) {
+	if first < min(end, otherFirst) {
+		m.add(key, row, first, min(end, otherFirst))
 	}
-	add(oldFirst, min(oldEnd, first), pipeline.Withdrawn)
-	add(max(oldFirst, end), oldEnd, pipeline.Withdrawn)
-	add(first, min(end, oldFirst), pipeline.Added)
-	add(max(first, oldEnd), end, pipeline.Added)
+	if max(first, otherEnd) < end {
+		m.add(key, row, max(first, otherEnd), end)
+	}
 }

@@ -13,7 +13,11 @@ import (
 func (t *top) Parts() int { return state.Shards }
 
 func (t *top) Cost(shard int) int {
-	return pipeline.KeyCost*len(t.shards[shard].moves) + t.shards[shard].bytes
+	return t.shards[shard].withdrawn.cost() + t.shards[shard].added.cost()
+}
+
+func (m *moves) cost() int {
+	return pipeline.KeyCost*len(m.list) + len(m.rows)
 }
 
 func (t *top) Emitter(inst *pipeline.Instance) func(int) error {
@@ -36,27 +40,39 @@ type topOutput struct {
 	tasks  pipeline.TaskColumn
 }
 
+// emit gives out a shard's withdrawals and then its additions.
 func (o *topOutput) emit(s *topShard) error {
 	o.chunk.Reset()
 	o.rows.Reset()
 	o.keyIDs = o.keyIDs[:0]
-	for _, m := range s.moves {
+	if err := o.add(s.keys, &s.withdrawn, pipeline.Withdrawn); err != nil {
+		return err
+	}
+	if err := o.add(s.keys, &s.added, pipeline.Added); err != nil {
+		return err
+	}
+	return o.flush(s.keys)
+}
+
+func (o *topOutput) add(keys *hashtable.Keys, moves *moves, weight int64) error {
+	ranks, weights, start := o.chunk.Columns[o.node.Width()-1], pipeline.WeightsOf(o.chunk), 0
+	for _, m := range moves.list {
 		for rank := m.first; rank < m.end; rank++ {
-			o.rows.Add(m.row)
+			o.rows.Add(moves.rows[start:m.rowEnd])
 			if o.step.Rank {
-				o.chunk.Columns[o.node.Width()-1].AppendInt(rank + 1)
+				ranks.Ints = append(ranks.Ints, rank+1)
 			}
-			pipeline.WeightsOf(o.chunk).AppendInt(m.weight)
-			o.keyIDs = append(o.keyIDs, m.key)
+			weights.Ints, o.keyIDs = append(weights.Ints, weight), append(o.keyIDs, m.key)
 			if len(o.keyIDs) < tuple.ChunkRows {
 				continue
 			}
-			if err := o.flush(s.entered.Keys); err != nil {
+			if err := o.flush(keys); err != nil {
 				return err
 			}
 		}
+		start = m.rowEnd
 	}
-	return o.flush(s.entered.Keys)
+	return nil
 }
 
 func (o *topOutput) flush(keys *hashtable.Keys) error {

@@ -88,13 +88,13 @@ func (e *changeEncoder) encodeShards(shards []*rows.Changes, sorts bool) error {
 }
 
 // addKey adds what one key's changes give this encoder. A keyed sink gets no deletion of a row that is replaced.
-func (e *changeEncoder) addKey(keys *hashtable.Keys, key int, changes []rows.Change) error {
-	if e.isKeyed() && e.weight == pipeline.Withdrawn && len(changes) > 1 {
+func (e *changeEncoder) addKey(keys *hashtable.Keys, key int, changes multiset.Entries) error {
+	if e.isKeyed() && e.weight == pipeline.Withdrawn && changes.HasSeveral() {
 		return nil
 	}
-	for _, change := range changes {
-		for range change.Count * e.weight {
-			if err := e.add(keys, key, change.Row); err != nil {
+	for row, count := range changes.All {
+		for range count * e.weight {
+			if err := e.add(keys, key, row); err != nil {
 				return err
 			}
 		}

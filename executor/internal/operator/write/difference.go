@@ -1,13 +1,12 @@
 package write
 
 import (
-	"bytes"
-
 	"tridentctl/executor/internal/operator/consolidate"
 	"tridentctl/executor/internal/pipeline"
 	"tridentctl/executor/internal/state"
 	"tridentctl/executor/internal/state/rows"
 	"tridentctl/plugins/hashtable"
+	"tridentctl/plugins/multiset"
 	"tridentctl/plugins/tuple"
 	"tridentctl/topology"
 )
@@ -48,11 +47,11 @@ func compareKeys(has, wanted *rows.Table, shard int, keys *hashtable.Keys, diff 
 	diff.Reset(keys)
 	return wanted.Read(shard, keys, all, func(wantedSets []rows.Set) error {
 		return has.Read(shard, keys, all, func(sets []rows.Set) error {
-			var wantedRows []rows.Change
+			var wantedRows multiset.Entries
 			for key, set := range sets {
 				wantedRows = wantedRows[:0]
 				for row, count := range wantedSets[key].All {
-					wantedRows = append(wantedRows, rows.Change{Row: bytes.Clone(row), Count: count})
+					wantedRows = multiset.AppendEntry(wantedRows, row, count)
 				}
 				addDifference(diff, set, wantedRows)
 			}
@@ -62,10 +61,10 @@ func compareKeys(has, wanted *rows.Table, shard int, keys *hashtable.Keys, diff 
 }
 
 // addDifference adds the changes that make one key's set hold just the wanted rows.
-func addDifference(diff *rows.Changes, set rows.Set, wanted []rows.Change) {
+func addDifference(diff *rows.Changes, set rows.Set, wanted multiset.Entries) {
 	rows.Compare(set, wanted, func(row []byte, has, wants int64) bool {
 		if has != wants {
-			diff.Add(diff.Keep(row), wants-has)
+			diff.Add(row, wants-has)
 		}
 		return true
 	})

@@ -151,7 +151,7 @@ func difference(table *rows.Table, shard int, wanted *rows.Changes) (*rows.Chang
 	diff.Reset(all.Keys())
 	return diff, table.Read(shard, all.Keys(), tuple.Sequence(all.Len()), func(sets []rows.Set) error {
 		for key, set := range sets {
-			var wantedRows []rows.Change
+			var wantedRows multiset.Entries
 			if key < wanted.KeyCount() {
 				wantedRows = wanted.Of(key)
 			}
@@ -164,11 +164,7 @@ func difference(table *rows.Table, shard int, wanted *rows.Changes) (*rows.Chang
 // checkKeys refuses changes that would leave a key with two rows.
 func (w *updatingWrite) checkKeys(changes *rows.Changes, stored []rows.Set) error {
 	for key, set := range stored {
-		total := set.Total()
-		for _, change := range changes.Of(key) {
-			total += change.Count
-		}
-		if total > 1 {
+		if set.Total()+changes.Of(key).Total() > 1 {
 			return w.duplicate(changes, key, set)
 		}
 	}

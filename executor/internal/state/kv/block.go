@@ -47,12 +47,18 @@ func StartPart(h Header, keys *hashtable.Keys, valueBytes int) []byte {
 
 // AppendPartStart is StartPart in the rest of a buffer.
 func AppendPartStart(dst []byte, h Header, keys *hashtable.Keys, valueBytes int) []byte {
-	shard := byte(h.Shard)
-	if h.Clears {
-		shard |= clearsFlag
-	}
-	dst, start := StartValue(binary.AppendUvarint(append(dst, h.Tag, shard), uint64(keys.Len())))
+	dst = append(dst, 0, 0)
+	h.Put(dst[len(dst)-2:])
+	dst, start := StartValue(binary.AppendUvarint(dst, uint64(keys.Len())))
 	return slices.Grow(EndValue(keys.Encode(dst), start), keys.Len()+valueBytes)
+}
+
+// Put replaces the header of a part.
+func (h Header) Put(part []byte) {
+	part[0], part[1] = h.Tag, byte(h.Shard)
+	if h.Clears {
+		part[1] |= clearsFlag
+	}
 }
 
 func appendKeys(dst []byte, n int, keys []byte) []byte {

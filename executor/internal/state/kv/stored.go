@@ -53,12 +53,12 @@ func NewStored(disk store.Disk, merger Merger) *Stored {
 	return &Stored{disk: disk, merger: merger, shards: make([]memtable, merger.ShardCount)}
 }
 
-// Add shows later reads a part that the batch under way will commit. It must not change afterwards.
+// Add shows later reads a part that the batch under way will commit. It is lent until EndBatch.
 func (s *Stored) Add(shard int, part []byte) {
 	m := &s.shards[shard]
 	m.uncommitted = append(m.uncommitted, part)
 	if m.isLoaded {
-		m.pending, m.bytes = append(m.pending, part), m.bytes+int64(cap(part))
+		m.pending, m.bytes = append(m.pending, slices.Clone(part)), m.bytes+int64(len(part))
 	}
 }
 
@@ -113,7 +113,10 @@ func (s *Stored) load(shard int, version uint64) error {
 		}
 		return s.foldPending(shard)
 	})
-	m.pending, m.isLoaded = append(m.pending, m.uncommitted...), err == nil
+	for _, part := range m.uncommitted {
+		m.pending = append(m.pending, slices.Clone(part))
+	}
+	m.isLoaded = err == nil
 	return err
 }
 

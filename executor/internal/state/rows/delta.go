@@ -3,17 +3,22 @@ package rows
 import (
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"tridentctl/executor/internal/state"
+	"tridentctl/executor/internal/state/kv"
 	"tridentctl/plugins/hashtable"
 	"tridentctl/plugins/tuple"
 )
 
-// Delta is the net changes of one batch. It refers to the partials that it was combined from.
+// Delta is the net changes of one batch.
 type Delta struct {
 	partials []*Partial
 	shards   [state.Shards]deltaShard
-	changes  []Change // of all shards
+
+	// The shards' parts share one buffer, for the same reason as their rows do in a partial.
+	buffer []byte
+	wanted atomic.Int64 // how much of it, which may be more than there is
 }
 
 type deltaShard struct {
@@ -24,8 +29,18 @@ type deltaShard struct {
 // combiner is the scratch space of a Combine, which stays in cache from one shard to the next.
 type combiner struct {
 	sorter
-	table       hashtable.Table
-	places, ids []uint32 // of each row's key, in its partial and in the shard
+	table     hashtable.Table
+	keyPlaces []uint32 // of each row's key in its partial
+	ids       []uint32 // of each row's key in the shard
+	groups    []group  // by key
+	places    []int    // of the rows, by key
+	partStart []byte
+}
+
+// group is the rows of one key.
+type group struct {
+	end   int // in places
+	bytes int // about those of their entries
 }
 
 var combiners = sync.Pool{New: func() any { return new(combiner) }}
@@ -39,19 +54,19 @@ func (d *Delta) Start(partials []*Partial) (total int) {
 	for _, p := range partials {
 		total += p.Len()
 	}
-	d.partials, d.changes = partials, d.changes[:0]
-	if total > cap(d.changes) {
-		d.changes = make([]Change, 0, total+total/4)
+	if wanted := int(d.wanted.Swap(0)); wanted > len(d.buffer) {
+		d.buffer = make([]byte, wanted+wanted/4)
 	}
-	start := 0
-	for shard := range d.shards {
-		end := start
-		for _, p := range partials {
-			end += p.counts[shard]
-		}
-		d.shards[shard].changes, start = d.changes[start:end:end], end
-	}
+	d.partials = partials
 	return total
+}
+
+// allocate returns room for a part, until the next Start.
+func (d *Delta) allocate(size int) []byte {
+	if end := int(d.wanted.Add(int64(size))); end <= len(d.buffer) {
+		return d.buffer[end-size : end-size : end]
+	}
+	return make([]byte, 0, size)
 }
 
 // Combine works out one shard, after Start. Its keys are in order of first appearance. Different
@@ -59,63 +74,67 @@ func (d *Delta) Start(partials []*Partial) (total int) {
 func (d *Delta) Combine(shard int) {
 	s := &d.shards[shard]
 	s.keys.Reset()
-	s.Keys, s.ends = &s.keys, s.ends[:0]
-	if len(s.changes) == 0 {
+	if !slices.ContainsFunc(d.partials, func(p *Partial) bool { return len(p.segments[shard]) > 0 }) {
+		s.start(&s.keys, nil)
 		return
 	}
 	c := combiners.Get().(*combiner)
 	defer combiners.Put(c)
 	c.table.Reset()
-	c.ids = c.ids[:0]
+	c.ids, c.rows = c.ids[:0], c.rows[:0]
 	for _, p := range d.partials {
-		c.intern(p, shard)
+		c.gather(p, shard)
 	}
 	s.keys.Take(c.table.Keys(), tuple.Sequence(c.table.Len()))
-	s.groupByKey(shard, d.partials, c.ids)
-	var start, kept uint32
-	for key, end := range s.ends {
-		net := c.consolidate(s.changes[start:end])
-		if kept < start {
-			copy(s.changes[kept:], net)
-		}
-		kept += uint32(len(net))
-		start, s.ends[key] = end, kept
+	c.groupByKey()
+	c.partStart = kv.AppendPartStart(c.partStart[:0], kv.Header{}, &s.keys, 0)
+	s.start(&s.keys, append(d.allocate(c.partBytes()), c.partStart...))
+	start := 0
+	for _, g := range c.groups {
+		s.startKey(g.bytes)
+		c.consolidate(c.places[start:g.end], &s.Changes)
+		s.EndKey()
+		start = g.end
 	}
-	s.changes = s.changes[:kept]
 }
 
-// intern appends to c.ids those of a partial's keys in one shard.
-func (c *combiner) intern(p *Partial, shard int) {
-	c.places = c.places[:0]
+// gather adds a partial's rows in one shard, and the ids of their keys.
+func (c *combiner) gather(p *Partial, shard int) {
+	places := c.keyPlaces[:0]
 	for _, segment := range p.segments[shard] {
+		c.rows = append(c.rows, p.encoded[segment.start:segment.end]...)
 		for place := segment.firstKey; place < segment.endKey; place++ {
-			c.places = append(c.places, place)
+			places = append(places, place)
 		}
 	}
 	had := len(c.ids)
-	c.ids = slices.Grow(c.ids, len(c.places))[:had+len(c.places)]
-	c.table.Intern(&p.keys, c.places, c.ids[had:])
+	c.keyPlaces, c.ids = places, slices.Grow(c.ids, len(places))[:had+len(places)]
+	c.table.Intern(&p.keys, places, c.ids[had:])
 }
 
-// groupByKey is a counting sort of the shard's rows.
-func (s *deltaShard) groupByKey(shard int, partials []*Partial, ids []uint32) {
-	s.ends = state.Resized(s.ends, s.keys.Len())
-	clear(s.ends)
-	for _, id := range ids {
-		s.ends[id]++
+// groupByKey is a counting sort of the rows' places.
+func (c *combiner) groupByKey() {
+	c.groups, c.places = state.Resized(c.groups, c.table.Len()), state.Resized(c.places, len(c.ids))
+	groups, places, rows := c.groups, c.places, c.rows
+	clear(groups)
+	for _, id := range c.ids {
+		groups[id].end++
 	}
-	var total uint32
-	for key, count := range s.ends {
-		s.ends[key], total = total, total+count
+	total := 0
+	for key, g := range groups {
+		groups[key].end, total = total, total+g.end
 	}
-	for _, p := range partials {
-		p.touch(shard)
-		for _, segment := range p.segments[shard] {
-			for rest := p.encoded[segment.start:segment.end]; len(rest) > 0; ids = ids[1:] {
-				place := &s.ends[ids[0]]
-				s.changes[*place], rest = cutChange(rest)
-				*place++
-			}
-		}
+	place := 0
+	for _, id := range c.ids {
+		g, size := &groups[id], len(rows.row(place))
+		places[g.end] = place
+		g.end, g.bytes, place = g.end+1, g.bytes+size+2, place+headerBytes+size
 	}
+}
+
+// partBytes returns enough for the part. A row's length and count take 2 bytes in place of its
+// header, and a key's length and height take 2 more. Only a length of 128 or more takes more.
+func (c *combiner) partBytes() int {
+	const longLength = 128
+	return len(c.partStart) + len(c.rows) - (headerBytes-2)*len(c.ids) + 2*len(c.groups) + 2*len(c.rows)/longLength
 }

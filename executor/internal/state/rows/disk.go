@@ -81,11 +81,9 @@ func (t *Table) scanStored(shard int, visit func(*hashtable.Keys) error) error {
 	return visit(&live)
 }
 
-func isWithdrawal(c Change) bool { return c.Count < 0 }
-
 func (c *Changes) keysWithWithdrawals() (places []uint32) {
 	for key := range c.KeyCount() {
-		if slices.ContainsFunc(c.Of(key), isWithdrawal) {
+		if c.Of(key).HasNegative() {
 			places = append(places, uint32(key))
 		}
 	}
@@ -101,9 +99,9 @@ func checkWithdrawals(c *Changes, sets []Set) error {
 			return errNeverAdded
 		}
 		rows, counts = rows[:0], counts[:0]
-		for _, change := range c.Of(int(key)) {
-			if isWithdrawal(change) {
-				rows, counts = append(rows, change.Row), append(counts, change.Count)
+		for row, change := range c.Of(int(key)).All {
+			if change < 0 {
+				rows, counts = append(rows, row), append(counts, change)
 			}
 		}
 		if err := sets[key].stored.trees.AddCounts(rows, counts); err != nil {

@@ -1,6 +1,7 @@
 package rows
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"maps"
@@ -9,6 +10,8 @@ import (
 
 	"tridentctl/executor/internal/state"
 	"tridentctl/executor/internal/store/storetest"
+	"tridentctl/plugins/multiset"
+	"tridentctl/plugins/tuple"
 )
 
 func must(t *testing.T, err error) {
@@ -103,5 +106,31 @@ func TestASnapshotSpreadsALargeKeyOverParts(t *testing.T) {
 	}
 	if got := len(contents(t, follower)); got != rows {
 		t.Errorf("the snapshot has %d rows", got)
+	}
+}
+
+func TestOnlyATableThatGrowsUnreadLeavesMemory(t *testing.T) {
+	const batches, rows = 12, 8
+	large := tuple.NewVector(tuple.String)
+	large.AppendText(bytes.Repeat([]byte("x"), leastUnreadBytes/batches/rows*2))
+	for _, isRead := range []bool{false, true} {
+		table, stored, model := NewTable(0), storetest.New(t, merger), map[pair]int64{}
+		must(t, table.Restore(stored.Disk))
+		for batch := range int64(batches) {
+			table.UnloadIfUnread(state.Batch{Logged: true})
+			var added Partial
+			for key := range int64(rows) {
+				added.Add(ints(key), multiset.Ascending([]int{0, 1}), append(ints(batch), large), nil, 1)
+				model[pair{key, batch}]++
+			}
+			must(t, merge(table, []*Partial{&added}))
+			if isRead {
+				contents(t, table)
+			}
+			commit(table, stored)
+		}
+		if table.Resident() != isRead || !maps.Equal(contents(t, table), model) {
+			t.Errorf("read: %v, resident: %v, rows: %v", isRead, table.Resident(), contents(t, table))
+		}
 	}
 }

@@ -2,8 +2,6 @@ package rows
 
 import (
 	"encoding/binary"
-	"runtime"
-	"slices"
 
 	"tridentctl/executor/internal/state"
 	"tridentctl/plugins/hashtable"
@@ -21,12 +19,12 @@ type Partial struct {
 	// plus 1 if it is withdrawn.
 	encoded  []byte
 	segments [state.Shards][]segment
-	counts   [state.Shards]int
 
 	chunkKeys hashtable.Keys
 	shardOf   []uint32
 	byShard   state.Index
 	encoder   multiset.Encoder
+	ends      []int // of the chunk's rows in encoded
 }
 
 const headerBytes = 8
@@ -43,7 +41,7 @@ func (p *Partial) Reset() {
 		return
 	}
 	p.keys.Reset()
-	p.encoded, p.counts = p.encoded[:0], [state.Shards]int{}
+	p.encoded = p.encoded[:0]
 	for shard := range p.segments {
 		p.segments[shard] = p.segments[shard][:0]
 	}
@@ -62,53 +60,46 @@ func (p *Partial) Add(key []*tuple.Vector, order multiset.Order, columns []*tupl
 		p.shardOf[row] = uint32(p.chunkKeys.Shard(row))
 	}
 	p.byShard.Build(p.shardOf, state.Shards)
-	p.encoder.Start(order, columns)
+	firstKey, start := uint32(p.keys.Len()), len(p.encoded)
+	p.keys.Take(&p.chunkKeys, p.byShard.Order())
+	p.encode(order, columns, weights)
+	done := 0
 	for shard := range p.segments {
-		rows := p.byShard.Rows(uint32(shard))
-		if len(rows) == 0 {
+		rows := len(p.byShard.Rows(uint32(shard)))
+		if rows == 0 {
 			continue
 		}
-		firstKey, start := p.keys.Len(), len(p.encoded)
-		p.keys.Take(&p.chunkKeys, rows)
-		p.encode(rows, weights)
-		p.segments[shard] = append(p.segments[shard], segment{uint32(firstKey), uint32(p.keys.Len()), start, len(p.encoded)})
-		p.counts[shard] += len(rows)
+		end := p.ends[done+rows-1]
+		p.segments[shard] = append(p.segments[shard], segment{firstKey + uint32(done), firstKey + uint32(done+rows), start, end})
+		done, start = done+rows, end
 	}
 }
 
-func (p *Partial) encode(rows []uint32, weights *tuple.Vector) {
-	encoded := p.encoded
-	for _, row := range rows {
-		start := len(encoded)
-		if cap(encoded)-start < headerBytes {
-			encoded = slices.Grow(encoded, max(start, headerBytes))
-		}
-		encoded = p.encoder.Append(encoded[:start+headerBytes], int(row))
-		header := 2 * uint64(len(encoded)-start-headerBytes)
+// encode adds a chunk's rows in order of shard.
+func (p *Partial) encode(order multiset.Order, columns []*tuple.Vector, weights *tuple.Vector) {
+	rows, start := p.byShard.Order(), len(p.encoded)
+	p.ends = state.Resized(p.ends, len(rows))
+	p.encoded = p.encoder.AppendRows(p.encoded, order, columns, rows, headerBytes, p.ends)
+	for i, end := range p.ends {
+		header := 2 * uint64(end-start-headerBytes)
 		if weights != nil {
-			header += uint64(weights.Ints[row]) >> 63
+			header += uint64(weights.Ints[rows[i]]) >> 63
 		}
-		binary.LittleEndian.PutUint64(encoded[start:], header)
+		binary.LittleEndian.PutUint64(p.encoded[start:], header)
+		start = end
 	}
-	p.encoded = encoded
 }
 
-const cacheLineBytes = 64
+// encodedRows is rows with their headers, as in a partial. A row's place is that of its header.
+type encodedRows []byte
 
-// touch brings a shard's rows into cache. Otherwise each row's miss would wait for the header before it.
-func (p *Partial) touch(shard int) {
-	var touched byte
-	for _, segment := range p.segments[shard] {
-		for at := segment.start; at < segment.end; at += cacheLineBytes {
-			touched += p.encoded[at]
-		}
-	}
-	runtime.KeepAlive(touched)
+// at returns a row, and 1 if it is added or -1 if it is withdrawn.
+func (e encodedRows) at(place int) (row []byte, weight int64) {
+	header := binary.LittleEndian.Uint64(e[place:])
+	return e[place+headerBytes:][:header/2], 1 - 2*int64(header%2)
 }
 
-// cutChange takes a row from the start of a partial's encoded ones.
-func cutChange(encoded []byte) (c Change, rest []byte) {
-	header := binary.LittleEndian.Uint64(encoded)
-	end := headerBytes + header/2
-	return Change{Row: encoded[headerBytes:end], Count: 1 - 2*int64(header%2)}, encoded[end:]
+func (e encodedRows) row(place int) []byte {
+	row, _ := e.at(place)
+	return row
 }

@@ -49,19 +49,18 @@ func (s Set) IsEmpty() bool {
 }
 
 // Counts returns the count in the set of each change's row, reusing a buffer.
-func (s Set) Counts(buffer []int64, changes []Change) []int64 {
+func (s Set) Counts(buffer []int64, changes multiset.Entries) []int64 {
 	counts := buffer[:0]
-	counts = append(counts, make([]int64, len(changes))...)
 	if s.stored == nil {
 		counter := s.memory.NewCounter()
-		for i, change := range changes {
-			counts[i] = counter.Count(change.Row)
+		for row := range changes.All {
+			counts = append(counts, counter.Count(row))
 		}
 		return counts
 	}
-	rows := make([][]byte, len(changes))
-	for i, change := range changes {
-		rows[i] = change.Row
+	var rows [][]byte
+	for row := range changes.All {
+		rows, counts = append(rows, row), append(counts, 0)
 	}
 	s.stored.note(s.stored.trees.AddCounts(rows, counts))
 	return counts

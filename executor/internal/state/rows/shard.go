@@ -18,7 +18,6 @@ type shard struct {
 
 	ids   []uint32
 	found []Set
-	parts []byte // of the batch under way
 }
 
 func (all *shards) Drop() { *all = shards{} }
@@ -26,7 +25,7 @@ func (all *shards) Drop() { *all = shards{} }
 func (all *shards) MemoryBytes() (size int64) {
 	for i := range all {
 		s := &all[i]
-		size += int64(s.keys.MemoryBytes() + s.sets.MemoryBytes() + cap(s.parts))
+		size += int64(s.keys.MemoryBytes() + s.sets.MemoryBytes())
 	}
 	return size
 }

@@ -11,70 +11,72 @@ import (
 // mostPrefixBytes is how far rows are sorted by their prefixes. Those that still tie are compared whole.
 const mostPrefixBytes = 32
 
-// sorter sorts changes as numbers, each made of a few bytes of a row and then the change's place.
+// sorter sorts rows as numbers, each made of a few bytes of a row and then its index.
 // That is several times faster than comparing rows. No row may be a prefix of another.
 type sorter struct {
+	rows  encodedRows
 	words []uint64
-	spare []Change
+	spare []int
 }
 
-// consolidate sorts one key's changes, adds up those of equal rows, and returns the ones
-// that do not cancel out.
-func (s *sorter) consolidate(changes []Change) []Change {
-	if len(changes) == 1 {
-		return changes
+// consolidate sorts the places of one key's rows. It adds up the weights of equal rows, and adds
+// to out those that do not cancel.
+func (s *sorter) consolidate(places []int, out *Changes) {
+	mayRepeat := false
+	if len(places) > 1 {
+		s.words = slices.Grow(s.words[:0], len(places))
+		mayRepeat = s.sort(places, s.words[:len(places)], 0)
 	}
-	s.words = slices.Grow(s.words[:0], len(changes))
-	if mayRepeat := s.sort(changes, s.words[:len(changes)], 0); !mayRepeat {
-		return changes
-	}
-	net := changes[:0]
-	for _, change := range changes {
-		last := len(net) - 1
-		if last < 0 || !bytes.Equal(net[last].Row, change.Row) {
-			net = append(net, change)
-		} else if net[last].Count += change.Count; net[last].Count == 0 {
-			net = net[:last]
+	rows, part, count := s.rows, out.part, int64(0)
+	for i, place := range places {
+		row, weight := rows.at(place)
+		count += weight
+		if count == 0 || mayRepeat && i+1 < len(places) && bytes.Equal(row, rows.row(places[i+1])) {
+			continue
 		}
+		part, count = multiset.AppendEntry(part, row, count), 0
+		out.count++
 	}
-	return net
+	out.part = part
 }
 
-// sort takes rows that agree in their first depth bytes, and a word of room for each.
-func (s *sorter) sort(changes []Change, words []uint64, depth int) (mayRepeat bool) {
+// sort takes the places of rows that agree in their first depth bytes, and a word of room for each.
+func (s *sorter) sort(places []int, words []uint64, depth int) (mayRepeat bool) {
 	switch {
-	case len(changes) == 2:
-		order := compareRows(changes[0], changes[1])
+	case len(places) == 2:
+		order := s.compare(places[0], places[1])
 		if order > 0 {
-			changes[0], changes[1] = changes[1], changes[0]
+			places[0], places[1] = places[1], places[0]
 		}
 		return order == 0
-	case depth >= len(changes[0].Row):
+	case depth >= len(s.rows.row(places[0])):
 		return true
 	case depth >= mostPrefixBytes:
-		slices.SortFunc(changes, compareRows)
+		slices.SortFunc(places, s.compare)
 		return true
 	}
-	placeBytes := (bits.Len(uint(len(changes)-1)) + 7) / 8
-	placeMask := uint64(1)<<(8*placeBytes) - 1
-	for i := range changes {
-		row := changes[i].Row
-		words[i] = multiset.Prefix(row[min(depth, len(row)):])&^placeMask | uint64(i)
+	indexBytes := (bits.Len(uint(len(places)-1)) + 7) / 8
+	indexMask := uint64(1)<<(8*indexBytes) - 1
+	rows := s.rows
+	for i, place := range places {
+		row := rows.row(place)
+		words[i] = multiset.Prefix(row[min(depth, len(row)):])&^indexMask | uint64(i)
 	}
 	sortWords(words, 2*bits.Len(uint(len(words))))
-	s.spare = append(s.spare[:0], changes...)
+	s.spare = append(s.spare[:0], places...)
 	for i, word := range words {
-		changes[i] = s.spare[word&placeMask]
+		places[i] = s.spare[word&indexMask]
 	}
-	for start, end := 0, 0; start < len(words); start = end {
-		for end < len(words) && words[end]^words[start] <= placeMask {
+	for end := 1; end < len(words); end++ {
+		start := end - 1
+		for end < len(words) && words[end]^words[start] <= indexMask {
 			end++
 		}
 		if end-start > 1 {
-			mayRepeat = s.sort(changes[start:end], words[start:end], depth+8-placeBytes) || mayRepeat
+			mayRepeat = s.sort(places[start:end], words[start:end], depth+8-indexBytes) || mayRepeat
 		}
 	}
 	return mayRepeat
 }
 
-func compareRows(a, b Change) int { return bytes.Compare(a.Row, b.Row) }
+func (s *sorter) compare(a, b int) int { return bytes.Compare(s.rows.row(a), s.rows.row(b)) }

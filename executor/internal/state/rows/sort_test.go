@@ -2,10 +2,15 @@ package rows
 
 import (
 	"bytes"
+	"encoding/binary"
 	"maps"
 	"math/rand/v2"
 	"slices"
 	"testing"
+
+	"tridentctl/executor/internal/state/btree"
+	"tridentctl/executor/internal/state/kv"
+	"tridentctl/plugins/hashtable"
 )
 
 func TestConsolidationEqualsASortedMap(t *testing.T) {
@@ -13,20 +18,32 @@ func TestConsolidationEqualsASortedMap(t *testing.T) {
 	var s sorter
 	for range 300 {
 		shared, sums := bytes.Repeat([]byte{1}, r.IntN(2*mostPrefixBytes)), map[string]int64{}
-		changes := make([]Change, 1+r.IntN(1<<r.IntN(11)))
-		for i := range changes {
+		places := make([]int, 1+r.IntN(1<<r.IntN(11)))
+		s.rows = s.rows[:0]
+		for i := range places {
 			row := slices.Clone(shared[:len(shared)/(1+r.IntN(2))])
 			for range r.IntN(10) {
 				row = append(row, byte(r.IntN(2)))
 			}
-			row = append(row, 2, byte(i)) // the last byte is not the row's
-			changes[i] = Change{Row: row[:len(row)-1], Count: 1 - 2*r.Int64N(2)}
-			sums[string(changes[i].Row)] += changes[i].Count
+			row, withdrawn := append(row, 2), r.IntN(2)
+			places[i] = len(s.rows)
+			s.rows = append(binary.LittleEndian.AppendUint64(s.rows, uint64(2*len(row)+withdrawn)), row...)
+			sums[string(row)] += int64(1 - 2*withdrawn)
 		}
-		maps.DeleteFunc(sums, func(_ string, sum int64) bool { return sum == 0 })
-		matches := func(c Change, row string) bool { return string(c.Row) == row && c.Count == sums[row] }
-		if got := s.consolidate(changes); !slices.EqualFunc(got, slices.Sorted(maps.Keys(sums)), matches) {
-			t.Fatalf("got %v, want %v", got, sums)
+		var want []byte
+		for _, row := range slices.Sorted(maps.Keys(sums)) {
+			if sums[row] != 0 {
+				want = btree.AppendEntry(want, []byte(row), sums[row])
+			}
+		}
+		var got Changes
+		got.Reset(new(hashtable.Keys))
+		got.startKey(r.IntN(1 << r.IntN(20)))
+		s.consolidate(places, &got)
+		got.EndKey()
+		value, rest, _ := kv.CutValue(got.part[got.values:])
+		if !bytes.Equal(got.Of(0), want) || !bytes.Equal(value, append(btree.StartLeaf(nil), want...)) || len(rest) > 0 {
+			t.Fatalf("got %x, want %v", got.part, sums)
 		}
 	}
 }

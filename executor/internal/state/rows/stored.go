@@ -4,8 +4,6 @@ package rows
 // part is one leaf. It holds the changes to the counts of the key's rows.
 
 import (
-	"encoding/binary"
-	"runtime"
 	"slices"
 
 	"tridentctl/executor/internal/state"
@@ -20,44 +18,9 @@ import (
 const (
 	// keyBytes is about the stored size of a key.
 	keyBytes = 12
-	// mostReusedBytes bounds the buffer for parts that a shard keeps from batch to batch.
-	mostReusedBytes = 2 << 20
 	// snapshotPartBytes bounds a part of a snapshot, which a fold must hold whole.
 	snapshotPartBytes = 256 << 10
 )
-
-// appendPart appends the part for some changes, and returns where its values start.
-func (t *Table) appendPart(dst []byte, shard int, c *Changes) (_ []byte, values int) {
-	dst = kv.AppendPartStart(dst, kv.Header{Tag: t.tag, Shard: shard}, c.Keys, entryBytes(c.changes)+2*c.KeyCount())
-	values = len(dst)
-	touchRows(c.changes)
-	for key := range c.KeyCount() {
-		changes := c.Of(key)
-		dst = btree.StartLeaf(binary.AppendUvarint(dst, uint64(1+entryBytes(changes))))
-		for i := range changes {
-			dst = btree.AppendEntry(dst, changes[i].Row, changes[i].Count)
-		}
-	}
-	return dst, values
-}
-
-// touchRows brings rows into cache. A loop that does nothing else has many misses under way at once.
-func touchRows(changes []Change) {
-	var touched byte
-	for i := range changes {
-		if row := changes[i].Row; len(row) > 0 {
-			touched += row[0] + row[len(row)/2] + row[len(row)-1]
-		}
-	}
-	runtime.KeepAlive(touched)
-}
-
-func entryBytes(changes []Change) (size int) {
-	for i := range changes {
-		size += multiset.EntryBytes(changes[i].Row, changes[i].Count)
-	}
-	return size
-}
 
 // Owns implements state.Tagged.
 func (t *Table) Owns(tag byte) bool { return tag == t.tag }
@@ -69,11 +32,6 @@ func (t *Table) Flush(log *state.Changelog) {
 			log.Add(part) // there is a log whenever a batch is logged
 		}
 		t.unflushed[i] = nil
-		if s := &t.shards[i]; cap(s.parts) > mostReusedBytes {
-			s.parts = nil
-		} else {
-			s.parts = s.parts[:0]
-		}
 	}
 	if !t.Resident() {
 		t.Stored.EndBatch()

@@ -5,6 +5,7 @@ package rows
 
 import (
 	"errors"
+	"sync/atomic"
 
 	"tridentctl/executor/internal/state"
 	"tridentctl/executor/internal/state/kv"
@@ -16,6 +17,13 @@ import (
 var errNeverAdded = errors.New("a row was withdrawn that had not been added; a function before this place " +
 	"does not always give the same results for the same tuple")
 
+// A table is unloaded once it has grown unread by one part in unreadShare, so loading it again each
+// time costs a fixed share of the writes. Less than leastUnreadBytes is not worth a slower read.
+const (
+	unreadShare      = 2
+	leastUnreadBytes = 4 << 20
+)
+
 // Table holds rows by key. It is a state.DiskTable. Different shards may be worked on at the same time.
 type Table struct {
 	state.NoTimers
@@ -23,6 +31,9 @@ type Table struct {
 	tag       byte
 	shards    shards // empty unless the table is resident
 	unflushed [state.Shards][][]byte
+
+	wasRead       atomic.Bool // since UnloadIfUnread last found it resident
+	bytesWhenRead int64
 }
 
 // NewTable returns an empty table. Its tag tells its stored parts from those of other
@@ -36,6 +47,9 @@ func NewTable(tag byte) *Table {
 // Read calls read with a set for each of a list of keys, which are all of one shard. Only the keys
 // at the given places are looked up, and the others seem empty. The sets last for the call.
 func (t *Table) Read(shard int, keys *hashtable.Keys, places []uint32, read func([]Set) error) error {
+	if len(places) > 0 {
+		t.wasRead.Store(true)
+	}
 	if t.Resident() || len(places) == 0 {
 		return read(t.shards[shard].find(keys, places))
 	}
@@ -52,7 +66,7 @@ func (t *Table) Scan(shard int, visit func(*hashtable.Keys) error) error {
 	return visit(&keys)
 }
 
-// Merge applies changes to a shard.
+// Merge applies changes to a shard. Their bytes are logged as they are, so they must last for the batch.
 func (t *Table) Merge(b state.Batch, shard int, c *Changes) error {
 	if !t.Resident() { // an addition needs no read
 		err := t.Read(shard, c.Keys, c.keysWithWithdrawals(), func(sets []Set) error { return checkWithdrawals(c, sets) })
@@ -83,20 +97,31 @@ func (t *Table) write(b state.Batch, shard int, c *Changes) error {
 	if c.Len() == 0 {
 		return nil
 	}
+	kv.Header{Tag: t.tag, Shard: shard}.Put(c.part)
+	if b.Logged || !t.Resident() {
+		t.unflushed[shard] = append(t.unflushed[shard], c.part)
+	}
 	if !t.Resident() {
-		part, _ := t.appendPart(nil, shard, c)
-		t.unflushed[shard] = append(t.unflushed[shard], part)
-		t.Stored.Add(shard, part)
+		t.Stored.Add(shard, c.part)
 		return nil
 	}
-	s := &t.shards[shard]
-	start := len(s.parts)
-	parts, values := t.appendPart(s.parts, shard, c)
-	s.parts = parts
-	if b.Logged {
-		t.unflushed[shard] = append(t.unflushed[shard], parts[start:])
+	return t.shards[shard].merge(c.Keys, c.part[c.values:])
+}
+
+// UnloadIfUnread drops from memory a table that has grown by much since it was last read. Writes then
+// only go to the log, until reads make LoadIfWorthwhile load it again. It is called after that, and
+// before the batch's changes.
+func (t *Table) UnloadIfUnread(b state.Batch) {
+	if !t.Resident() || t.Disk() == nil || !b.Logged || b.Recomputes {
+		return
 	}
-	return s.merge(c.Keys, parts[values:])
+	size := t.EstimateBytes()
+	if t.wasRead.Swap(false) {
+		t.bytesWhenRead = size
+	}
+	if size-t.bytesWhenRead > max(t.bytesWhenRead/unreadShare, leastUnreadBytes) {
+		t.Unload()
+	}
 }
 
 // Clear removes every row.
