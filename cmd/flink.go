@@ -48,7 +48,7 @@ func (o *clusterOptions) addFlags(command *cobra.Command) {
 func (o *clusterOptions) check(command *cobra.Command) error {
 	others, owner := []string{"cluster", "gateway", "detach", "again"}, flinkEngine
 	if o.engine.value == flinkEngine {
-		others, owner = []string{"ephemeral", "drain", "workers", "memory", "listen", "token", "stuck-after", "dump", "state-dir", "replica", "standby", "lease"}, localEngine
+		others, owner = []string{"ephemeral", "drain", "workers", "cpu-profile", "memory", "listen", "token", "stuck-after", "dump", "state-dir", "replica", "standby", "lease"}, localEngine
 		if o.cluster == "" {
 			return usagef("--engine flink needs --cluster URL, such as http://localhost:8081")
 		}

@@ -26,6 +26,7 @@ type run struct {
 	workers          number
 	listen, token    string
 	stuckAfter       time.Duration
+	cpuProfile       string
 	dump             string
 	dumpOptions      dumpOptions
 	onCluster        clusterOptions
@@ -58,7 +59,7 @@ exits at once; the next run then resumes from the last commit.`,
 			if r.path = args[0]; r.onCluster.engine.value == flinkEngine {
 				return a.runOnFlink(command.Context(), r.path, r.onCluster)
 			}
-			return r.execute(command.Context())
+			return withCPUProfile(r.cpuProfile, func() error { return r.execute(command.Context()) })
 		},
 	}
 	flags := command.Flags()
@@ -69,6 +70,7 @@ exits at once; the next run then resumes from the last commit.`,
 	flags.StringVar(&r.token, "token", "", "require this bearer `TOKEN` of HTTP clients; needed beyond loopback")
 	flags.DurationVar(&r.stuckAfter, "stuck-after", time.Minute, "fail /healthz once no batch has got through for this `TIME`")
 	flags.StringVar(&r.dump, "dump", "", "print this `STATE` at the end, as state dump does")
+	flags.StringVar(&r.cpuProfile, "cpu-profile", "", "write a profile for go tool pprof to this `FILE`")
 	a.addMemoryFlag(command)
 	r.addReplicaFlags(command)
 	r.dumpOptions.addFlags(command)

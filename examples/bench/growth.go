@@ -24,7 +24,7 @@ func (b *bench) measureWorkers(ctx context.Context) error {
 			}
 		}
 		speedups = append(speedups, percentile(one.over(two), 0.5))
-		fmt.Printf("%s: two workers are %s\n", w.name, describeSpeedup(speedups[len(speedups)-1]))
+		fmt.Printf("%s: two workers are %.2f times as fast as one\n", w.name, speedups[len(speedups)-1])
 	}
 	fmt.Printf("geometric mean %.2f\n", geometricMean(speedups))
 	return nil

@@ -26,7 +26,7 @@ var measurements = []struct {
 	measure func(*bench, context.Context) error
 }{
 	{peersName, (*bench).racePeers}, {nexmarkName, (*bench).raceNexmark}, {"scaling", (*bench).measureNexmarkScaling},
-	{"workers", (*bench).measureWorkers}, {"tenfold", (*bench).measureTenfold},
+	{"workers", (*bench).measureWorkers}, {"serial", (*bench).measureSerialShares}, {"tenfold", (*bench).measureTenfold},
 	{"reopen", (*bench).measureReopening}, {"growth", (*bench).measureStoreGrowth},
 	{"lookups", (*bench).measureLookups}, {"startup", (*bench).measureStartUp}, {liveName, (*bench).measureLive},
 	{updatesName, (*bench).measureUpdates}, {loadName, (*bench).measureLoad},

@@ -171,14 +171,8 @@ func (b *bench) measureNexmarkScaling(ctx context.Context) error {
 				return err
 			}
 		}
-		fmt.Printf("%s: two workers are %s; ten times the events take %.1f times as long\n",
-			name, describeSpeedup(percentile(one.over(two), 0.5)), percentile(two.over(fewer), 0.5))
+		fmt.Printf("%s: two workers are %.2f times as fast as one; ten times the events take %.1f times as long\n",
+			name, percentile(one.over(two), 0.5), percentile(two.over(fewer), 0.5))
 	}
 	return nil
-}
-
-// describeSpeedup adds what Amdahl's law makes of a speedup on two cores.
-func describeSpeedup(speedup float64) string {
-	serial := max(0, 2/speedup-1)
-	return fmt.Sprintf("%.2f times as fast as one, so %.0f%% is serial, which projects to %.1f times on 16 cores", speedup, 100*serial, 1/(serial+(1-serial)/16))
 }
