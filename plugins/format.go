@@ -111,6 +111,7 @@ var ErrBadFramerState = errors.New("the stored reading position is malformed")
 type Unread struct {
 	Data         []byte // lent for the call
 	Offset, Line int64  // the bytes and the line ends before it
+	Lines        int    // the line ends in Data, or 0 if they have not been counted
 	MoreAtHand   bool   // asking for more would not wait
 	Drained      bool   // the source has no more for now
 	Quiet        bool   // and has had none for a while, so a record that only the next would end may be given

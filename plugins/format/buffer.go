@@ -20,8 +20,9 @@ var bufferPools [largestPooled + 1]sync.Pool
 
 // buffer is pooled memory for text.
 type buffer struct {
-	bytes []byte
-	class int
+	bytes  []byte // a part of memory
+	memory []byte
+	class  int
 }
 
 // newBuffer returns a buffer that holds a copy of text and has room for size+1 bytes.
@@ -33,9 +34,9 @@ func newBuffer(text []byte, size int) *buffer {
 		size = 1 << class
 	}
 	if b == nil {
-		b = &buffer{bytes: make([]byte, 0, size+bufferMargin), class: class}
+		b = &buffer{memory: make([]byte, 0, size+bufferMargin), class: class}
 	}
-	b.bytes = append(b.bytes[:0], text...)
+	b.bytes = append(b.memory, text...)
 	return b
 }
 

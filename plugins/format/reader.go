@@ -45,8 +45,9 @@ type Reader struct {
 	err         error // the framer's, which ends the stream
 
 	buffer    *buffer
-	taken     int   // bytes of the buffer that earlier pieces took
-	sourceErr error // why the source gives no more for now
+	taken     int     // bytes of the buffer that earlier pieces took
+	ahead     []block // what follows the buffer, and comes before what the source gives
+	sourceErr error   // why the source gives no more for now
 	isQuiet   bool
 }
 
@@ -82,7 +83,11 @@ func (r *Reader) Cursor() Cursor { return r.at }
 func (r *Reader) SetQuiet(isQuiet bool) { r.isQuiet = isQuiet }
 
 // Close frees the reader's buffer. Its pieces stay valid, and its source open.
-func (r *Reader) Close() { r.keep(nil, 0) }
+func (r *Reader) Close() {
+	releaseBlocks(r.ahead)
+	r.ahead = nil
+	r.keep(nil, 0)
+}
 
 // Next returns the next piece: at most limit.Rows records, and at most limit.Bytes
 // unless the first is larger. A piece may hold no record, only a header, say.
@@ -99,16 +104,23 @@ func (r *Reader) Next(limit plugins.Limit, final bool) (*Piece, error) {
 		r.sourceErr = nil
 	}
 	for r.err == nil {
-		for r.origin.Stored && r.sourceErr == nil && len(r.pending()) <= limit.Bytes {
+		lines, window := 0, limit
+		if r.HasReadAhead() && len(r.pending()) <= limit.Bytes {
+			// To fill the piece would mean copying.
+			lines = r.joinBlock()
+			window.Bytes = min(limit.Bytes, max(1, len(r.pending())-1))
+		}
+		for r.origin.Stored && r.sourceErr == nil && len(r.pending()) <= window.Bytes {
+			lines = 0
 			r.read()
 		}
 		ended := final && errors.Is(r.sourceErr, io.EOF)
 		var frame plugins.Frame
 		frame, r.err = r.framer.Next(plugins.Unread{
-			Data: r.pending(), Offset: r.at.Offset, Line: r.at.Line,
+			Data: r.pending(), Offset: r.at.Offset, Line: r.at.Line, Lines: lines,
 			MoreAtHand: r.origin.Stored && r.sourceErr == nil, Drained: r.sourceErr != nil, Ended: ended,
 			Quiet: r.isQuiet && errors.Is(r.sourceErr, io.EOF), IsPrefix: r.origin.IsPrefix,
-		}, limit)
+		}, window)
 		switch {
 		case r.err != nil:
 		case frame.Size > 0:
@@ -147,6 +159,10 @@ func (r *Reader) read() {
 		r.keep(pending, max(pieceBytes, len(pending)+min(len(pending)-2, r.recordBytes/2+pieceBytes)))
 	}
 	b := r.buffer
+	if r.HasReadAhead() {
+		b.bytes = b.bytes[:len(b.bytes)+r.copyBlock(b.room())]
+		return
+	}
 	n, err := r.source.Read(b.room())
 	b.bytes, r.sourceErr = b.bytes[:len(b.bytes)+n], err
 }
@@ -174,7 +190,7 @@ func (r *Reader) take(frame plugins.Frame) *Piece {
 	} else {
 		piece.buffer = newBuffer(pending[:size], size)
 		if r.taken += size; size == len(pending) {
-			r.Close()
+			r.keep(nil, 0)
 		}
 	}
 	piece.Bytes()[:size+1][size] = '\n'

@@ -94,7 +94,7 @@ func (f *framer) Next(unread plugins.Unread, limit plugins.Limit) (plugins.Frame
 	case err != nil:
 		return plugins.Frame{}, fmt.Errorf("%s: %w", f.name, err)
 	case found.size > 0 || f.preamble > 0 && (unread.Drained || unread.Data[f.preamble-1] == 0):
-		return f.take(unread.Data, found), nil
+		return f.take(unread, found), nil
 	default:
 		return plugins.Frame{}, nil
 	}
@@ -190,10 +190,10 @@ func (f *framer) skipTooLong(text []byte, window int, ended bool) extent {
 }
 
 // take makes a frame, and moves past it.
-func (f *framer) take(data []byte, found extent) plugins.Frame {
-	preamble := f.preamble
+func (f *framer) take(unread plugins.Unread, found extent) plugins.Frame {
+	data, preamble := unread.Data, f.preamble
 	frame := plugins.Frame{Size: preamble + found.size, Rows: found.records}
-	if frame.Lines = CountLines(data[:frame.Size]); found.records < 0 {
+	if frame.Lines = linesBefore(unread, frame.Size); found.records < 0 {
 		frame.Rows = frame.Lines + 1
 	}
 	frame.IsClosed = found.size == 0 && data[preamble-1] == 0 || found.assembly != nil && found.assembly.IsClosed
@@ -215,6 +215,14 @@ func (f *framer) take(data []byte, found extent) plugins.Frame {
 		f.state = f.encodeState()
 	}
 	return frame
+}
+
+// linesBefore returns the line ends in the first bytes of what is unread. It counts the others if that is less work.
+func linesBefore(unread plugins.Unread, size int) int {
+	if unread.Lines > 0 && size > len(unread.Data)/2 && unread.Data[size-1] == '\n' {
+		return unread.Lines - CountLines(unread.Data[size:])
+	}
+	return CountLines(unread.Data[:size])
 }
 
 // skip returns a block without its first bytes.

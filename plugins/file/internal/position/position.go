@@ -34,7 +34,7 @@ var errBadPosition = errors.New("the stored position is malformed, or was writte
 type Position struct {
 	Cursor      format.Cursor
 	Fingerprint identity.Fingerprint
-	Sum         uint64 // of the text since the previous position
+	Sum         uint64 // of the text since the previous position; see records.checksummer
 	Flags       Flags
 
 	// Settings is the stored form of those that the position was reached under.

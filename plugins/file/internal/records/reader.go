@@ -11,8 +11,6 @@ import (
 	"math"
 	"time"
 
-	"github.com/zeebo/xxh3"
-
 	"tridentctl/plugins"
 	"tridentctl/plugins/file/internal/content"
 	"tridentctl/plugins/file/internal/disk"
@@ -28,11 +26,15 @@ var ErrMismatch = errors.New("the file no longer matches the position")
 // archive is decompressed once.
 type Reader struct {
 	disk.Location
-	Stamp   disk.Stamp
-	Text    *content.Text
-	reader  *format.Reader
-	Windows identity.Windows
-	sum     xxh3.Hasher // of the text taken since it was last reset
+	Stamp       disk.Stamp
+	Text        *content.Text
+	reader      *format.Reader
+	Windows     identity.Windows
+	source      *io.LimitedReader // of Text
+	checksummer checksummer
+	sum         uint64 // of the text of the last Take
+	// ReadsAhead may be set if the file can be read by several goroutines at once.
+	ReadsAhead bool
 	// unterminated is set while the last record taken has no line feed.
 	unterminated bool
 	isText       bool
@@ -51,9 +53,10 @@ func NewReader(t *content.Text, input *format.Input, env plugins.SpoutEnv, at di
 		Name: at.Name, Needed: env.Needed, Stored: true, Log: env.Log, Index: t.Index,
 		Modified: time.Unix(0, now.Modified), IsPrefix: stop != math.MaxInt64,
 	}
+	source := &io.LimitedReader{R: t, N: stop - from.Cursor.Offset}
 	return &Reader{
 		Location: at, Stamp: now, Text: t, Windows: windows, unterminated: from.Is(position.Unterminated), isText: input.IsText(),
-		reader: input.NewReader(io.LimitReader(t, stop-from.Cursor.Offset), from.Cursor, origin),
+		reader: input.NewReader(source, from.Cursor, origin), source: source, checksummer: checksummer{blocks: map[int64]uint64{}},
 	}, nil
 }
 
@@ -90,7 +93,6 @@ func (r *Reader) next(limit plugins.Limit, final bool) (*Piece, error) {
 	if r.unterminated {
 		p.continues(r.Windows.Tail[len(r.Windows.Tail)-1], line+1)
 	}
-	_, _ = r.sum.Write(records.Bytes())
 	r.Windows.Add(records.Bytes())
 	r.unterminated = r.isText && final && !records.IsClosed() && r.atEnd() && !bytes.HasSuffix(r.Windows.Tail, []byte("\n")) && string(r.Windows.Head) != "\ufeff"
 	return p, nil
@@ -106,9 +108,34 @@ func (r *Reader) describe(err error) error {
 
 // Take returns pieces up to a limit. With them comes io.EOF if no more are at hand, or another error.
 func (r *Reader) Take(limit plugins.Limit, final bool) ([]*Piece, error) {
+	from := r.Windows.Offset
+	pieces, err := r.take(limit, final)
+	r.sum = r.checksummer.sum(pieces, from, r.Windows.Offset)
+	return pieces, err
+}
+
+// Reading ahead is worth its goroutines from leastAhead bytes on.
+const leastAhead, mostAhead = 4 * format.BlockBytes, 64 << 20
+
+// readAhead reads about as much of a plain text as a limit takes. It leaves the last
+// bytes to Text.Read, which notes the end.
+func (r *Reader) readAhead(limit plugins.Limit) {
+	t := r.Text
+	if !r.ReadsAhead || !r.isText || t.Decoded != nil || limit.Rows > 0 || r.reader.HasReadAhead() {
+		return
+	}
+	wanted := r.Windows.Offset + int64(min(limit.Bytes, mostAhead)) + format.BlockBytes
+	to := min(wanted-wanted%format.BlockBytes, t.Offset+min(r.source.N, t.Raw.Size()-t.Offset)-1)
+	if to-t.Offset >= leastAhead {
+		to = r.reader.ReadAhead(t.Raw, t.Offset, to, r.checksummer.note)
+		t.Offset, r.source.N = to, r.source.N-(to-t.Offset)
+	}
+}
+
+func (r *Reader) take(limit plugins.Limit, final bool) ([]*Piece, error) {
 	var pieces []*Piece
-	r.sum.Reset()
 	for {
+		r.readAhead(limit)
 		p, err := r.next(limit, final)
 		if err != nil {
 			return pieces, err
@@ -144,7 +171,7 @@ func (r *Reader) Skip(final bool, stopped func() error) error {
 
 // Position returns the place after the last piece, without its settings and target.
 func (r *Reader) Position() position.Position {
-	p := position.Position{Cursor: r.reader.Cursor(), Fingerprint: r.Windows.Fingerprint(), Sum: r.sum.Sum64(), Name: r.Name, Stamp: r.Stamp}
+	p := position.Position{Cursor: r.reader.Cursor(), Fingerprint: r.Windows.Fingerprint(), Sum: r.sum, Name: r.Name, Stamp: r.Stamp}
 	if r.atEnd() {
 		p.Flags |= position.Complete
 	}

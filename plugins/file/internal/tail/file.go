@@ -229,6 +229,6 @@ func (s *source) read(f *file, name string, size, modified int64, from position.
 		return nil, err
 	}
 	s.readings++
-	r.OnClose = func() { s.readings-- }
+	r.OnClose, r.ReadsAhead = func() { s.readings-- }, true
 	return r, nil
 }

@@ -95,7 +95,11 @@ func (s *source) replayFrom(ctx context.Context, f *file, from, to position.Posi
 	if !errors.Is(err, io.EOF) {
 		return pieces, cmp.Or(err, records.ErrMismatch)
 	}
-	if reached := r.Position(); reached.Fingerprint != to.Fingerprint || reached.Sum != to.Sum {
+	reached := r.Position()
+	if to.Settings == "" {
+		reached.Sum = records.Version1Sum(pieces)
+	}
+	if reached.Fingerprint != to.Fingerprint || reached.Sum != to.Sum {
 		return pieces, records.ErrMismatch
 	}
 	return pieces, nil

@@ -13,15 +13,19 @@ func (e *engine) downgrade() {
 	for id, stored := range e.committed {
 		p, err := position.Decode(id, stored)
 		e.Must(err)
-		b := p.Cursor.Append([]byte{position.Version1, byte(p.Flags)})
-		for _, x := range []uint64{p.Fingerprint.Head, p.Fingerprint.Tail, p.Sum, p.Stamp.Number} {
-			b = binary.LittleEndian.AppendUint64(b, x)
-		}
-		for _, x := range []int64{p.Stamp.Size, p.Stamp.Modified, p.Stamp.ChangeTime, p.MissingSince} {
-			b = binary.AppendVarint(b, x)
-		}
-		e.committed[id] = append(b, p.Name...)
+		e.committed[id] = inVersion1(p)
 	}
+}
+
+func inVersion1(p position.Position) []byte {
+	b := p.Cursor.Append([]byte{position.Version1, byte(p.Flags)})
+	for _, x := range []uint64{p.Fingerprint.Head, p.Fingerprint.Tail, p.Sum, p.Stamp.Number} {
+		b = binary.LittleEndian.AppendUint64(b, x)
+	}
+	for _, x := range []int64{p.Stamp.Size, p.Stamp.Modified, p.Stamp.ChangeTime, p.MissingSince} {
+		b = binary.AppendVarint(b, x)
+	}
+	return append(b, p.Name...)
 }
 
 func TestEncodingIsSetAfterSomeWasRead(t *testing.T) {
