@@ -31,7 +31,7 @@ headers of CSV files are read.`,
 		Args:              expect,
 		ValidArgsFunction: a.completeFile(nil),
 		RunE: func(_ *cobra.Command, args []string) error {
-			job, err := a.loadForFlink(args[0])
+			_, job, err := a.loadForFlink(args[0])
 			if err != nil {
 				return err
 			}
@@ -40,17 +40,21 @@ headers of CSV files are read.`,
 		},
 	}
 	command.Flags().Var(&to, "to", "the language to write")
+	a.addResultsFlag(command, writesResults)
 	completeFlag(command, "to", to.complete)
 	return command
 }
 
 // loadForFlink is load for a topology that is to run on Flink.
-func (a *app) loadForFlink(path string) (job *flink.Job, err error) {
-	a.inspect = func(plan *topology.Plan, origins *topology.Origins) {
-		job = flink.Translate(plan, origins, readHeaders)
+func (a *app) loadForFlink(path string) (plan *topology.Plan, job *flink.Job, err error) {
+	if err := a.checkResultsForJob(); err != nil {
+		return nil, nil, err
 	}
-	_, err = a.load(path, true)
-	return job, err
+	a.inspect = func(plan *topology.Plan, origins *topology.Origins) {
+		job = flink.TranslateWith(plan, origins, flink.Options{Headers: readHeaders, Results: a.results})
+	}
+	plan, err = a.load(path, true)
+	return plan, job, err
 }
 
 // readHeaders is a flink.Headers.

@@ -63,9 +63,19 @@ func (a *app) load(path string, toRun bool) (*topology.Plan, error) {
 	return plan, nil
 }
 
-// withStored calls use for a command that works on stored state. Such a command needs
-// few of the topology's variables, so unset ones are mentioned only if it fails.
+// withStored calls use for a command that works on stored state, which with --results has no folder.
 func (a *app) withStored(path string, use func(plan *topology.Plan, stateDir string) error) error {
+	if a.results != "" {
+		return a.withResults(path, func(plan *topology.Plan) error { return use(plan, "") })
+	}
+	return a.withPlan(path, func(plan *topology.Plan) error {
+		stateDir := a.stateDirFor(path, plan)
+		return explainNoState(use(plan, stateDir), stateDir)
+	})
+}
+
+// withPlan is for a command that needs few of the topology's variables, so unset ones are mentioned only if it fails.
+func (a *app) withPlan(path string, use func(*topology.Plan) error) error {
 	plan, diagnostics := a.check(path, false)
 	if plan == nil {
 		a.printDiagnostics(diagnostics)
@@ -74,8 +84,7 @@ func (a *app) withStored(path string, use func(plan *topology.Plan, stateDir str
 	if err := a.limitMemory(executor.LeastViewMemory); err != nil {
 		return err
 	}
-	stateDir := a.stateDirFor(path, plan)
-	err := explainNoState(use(plan, stateDir), stateDir)
+	err := use(plan)
 	if err != nil && !a.stdout.PipeClosed() {
 		a.printDiagnostics(slices.DeleteFunc(diagnostics, func(d config.Diagnostic) bool { return d.Rule != "unset-variable" }))
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"tridentctl/cmd/internal/results"
 	"tridentctl/cmd/internal/terminal"
 	"tridentctl/plugins"
 	"tridentctl/topology"
@@ -43,11 +44,15 @@ type app struct {
 	stateDir    string
 	memory      size
 	replica     replicaURL
+	results     string
 	assignments assignments
 	logging
 
 	// inspect, if set, checks each topology for another engine.
 	inspect func(*topology.Plan, *topology.Origins)
+
+	// resultsDatabase is set while states are read from the tables of a Flink job.
+	resultsDatabase *results.Database
 
 	// started is set once the call has been understood. Any error before that is the caller's.
 	started bool

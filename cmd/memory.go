@@ -49,5 +49,8 @@ func (a *app) limitMemory(least int64) error {
 }
 
 func (a *app) openView(ctx context.Context, plan *topology.Plan, stateDir string) (*executor.View, error) {
+	if a.resultsDatabase != nil {
+		return executor.InspectSource(ctx, plan, a.resultsDatabase, a.memory.bytes, a.log)
+	}
 	return executor.InspectWithin(ctx, plan, stateDir, a.memory.bytes)
 }

@@ -35,6 +35,7 @@ func (a *app) queryCommand() *cobra.Command {
 	}
 	a.addMemoryFlag(command)
 	a.addReplicaFlag(command)
+	a.addResultsFlag(command, readsResults)
 	return command
 }
 

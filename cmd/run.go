@@ -51,13 +51,14 @@ exits at once; the next run then resumes from the last commit.`,
   tridentctl run topology.yaml --set DATA=/var/log/app --drain
   tridentctl run topology.yaml --listen :3774
   tridentctl run topology.yaml --replica s3://jobs/wordcount --standby
-  tridentctl run topology.yaml --engine flink --cluster http://localhost:8081`,
+  tridentctl run topology.yaml --engine flink --cluster http://localhost:8081
+  tridentctl run topology.yaml --results postgres://db/shop --listen :3774`,
 		Args:              expect,
 		ValidArgsFunction: a.completeFile(nil),
 		PreRunE:           func(command *cobra.Command, _ []string) error { return r.checkFlags(command) },
 		RunE: func(command *cobra.Command, args []string) error {
-			if r.path = args[0]; r.onCluster.engine.value == flinkEngine {
-				return a.runOnFlink(command.Context(), r.path, r.onCluster)
+			if r.path = args[0]; r.onCluster.engine.value == flinkEngine || r.results != "" {
+				return r.runOnFlink(command.Context())
 			}
 			return withCPUProfile(r.cpuProfile, func() error { return r.execute(command.Context()) })
 		},
@@ -75,13 +76,14 @@ exits at once; the next run then resumes from the last commit.`,
 	r.addReplicaFlags(command)
 	r.dumpOptions.addFlags(command)
 	r.onCluster.addFlags(command)
+	a.addResultsFlag(command, writesResults+"; without --engine flink, only serve them")
 	completeFlag(command, "dump", a.completeFromPlan(func(plan *topology.Plan, _ []string) []string { return stateNames(plan) }))
 	completeFlag(command, "sort", a.completeFromPlan(func(plan *topology.Plan, _ []string) []string { return fieldNames(plan, r.dump) }))
 	return command
 }
 
 func (r *run) checkFlags(command *cobra.Command) (err error) {
-	if err := r.onCluster.check(command); err != nil {
+	if err := r.checkEngineFlags(command); err != nil {
 		return err
 	}
 	for _, name := range []string{"output", "sort", "descending", "limit"} {

@@ -74,6 +74,7 @@ func (a *app) stateListCommand() *cobra.Command {
 		schema, rows := listing(states, operators)
 		return dump.Write(a.stdout, a.rowFormat(output), schema, dump.Chunk(rows))
 	})
+	a.addResultsFlag(command, readsResults)
 	addOutputFlag(command, &output, rowFormatUsage)
 	return command
 }
@@ -134,6 +135,7 @@ func (a *app) stateDumpCommand() *cobra.Command {
 		return errors.Join(a.dumpState(ctx, view, s.args[0], options), view.Close())
 	})
 	command.ValidArgsFunction = a.completeFile(stateNames)
+	a.addResultsFlag(command, readsResults)
 	options.addFlags(command)
 	completeFlag(command, "sort", a.completeFromPlan(func(plan *topology.Plan, args []string) []string { return fieldNames(plan, args[len(args)-1]) }))
 	return command
@@ -167,6 +169,7 @@ func (a *app) stateGetCommand() *cobra.Command {
 		return dump.Write(a.stdout, a.rowFormat(output), schema, dump.Chunk(rows))
 	})
 	command.ValidArgsFunction = a.completeFile(stateNames)
+	a.addResultsFlag(command, readsResults)
 	addOutputFlag(command, &output, rowFormatUsage)
 	return command
 }

@@ -19,9 +19,12 @@ func (a *app) validateCommand() *cobra.Command {
   tridentctl validate --strict -o github topologies/*.yaml
   tridentctl validate --engine flink topology.yaml`,
 		Args: expect,
-		RunE: func(_ *cobra.Command, paths []string) error {
-			if engine.value == flinkEngine {
-				a.inspect = checkForFlink
+		RunE: func(command *cobra.Command, paths []string) error {
+			if engine.value == flinkEngine || command.Flags().Changed("results") {
+				if err := a.checkResultsForJob(); err != nil {
+					return err
+				}
+				a.inspect = a.checkForFlink
 			}
 			return a.validate(paths, output.value, strict)
 		},
@@ -30,6 +33,7 @@ func (a *app) validateCommand() *cobra.Command {
 	addOutputFlag(command, &output, "text goes to stderr; json and github go to stdout")
 	command.Flags().BoolVar(&strict, "strict", false, "fail on warnings too")
 	addEngineFlag(command, &engine, "also report what this engine cannot run")
+	a.addResultsFlag(command, "check for Flink, with tables of results at this `URL`, to which it does not connect")
 	return command
 }
 

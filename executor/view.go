@@ -25,8 +25,9 @@ type View struct {
 	catalog   *catalog.Catalog
 	functions map[string]*function
 
-	ownsCatalog bool   // it is no part of an Engine
-	stateDir    string // empty if the run keeps no state
+	source      StateSource // or nil
+	ownsCatalog bool        // it is no part of an Engine
+	stateDir    string      // empty if the run keeps no state
 	budget      *memory.Budget
 	isClosed    atomic.Bool
 }
@@ -112,7 +113,10 @@ func (v *View) ListStates(ctx context.Context) ([]StateInfo, error) {
 
 func (v *View) describeStates(ctx context.Context) (infos []StateInfo) {
 	for _, s := range v.plan.States {
-		if v.catalog.State(s) != nil {
+		if v.source != nil && s.Plugin == nil {
+			keys, err := v.source.Count(ctx, s)
+			infos = append(infos, StateInfo{s.Name, s.Key, s.Values, keys, err})
+		} else if v.catalog.State(s) != nil {
 			var keys int
 			err := v.readEvenIfClosed(ctx, func(v *View) (err error) {
 				keys, err = v.catalog.Count(ctx, v.catalog.State(s))
@@ -142,7 +146,7 @@ func (v *View) Operators() (infos []OperatorInfo, err error) {
 			}
 		}
 	}
-	if len(nodes) == 0 {
+	if len(nodes) == 0 || v.source != nil {
 		return nil, nil
 	}
 	footprints, err := v.catalog.Footprints(nodes)

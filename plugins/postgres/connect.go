@@ -9,7 +9,27 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
+
+	"tridentctl/plugins/internal/remote"
 )
+
+// Pool is connections with the settings of the package's plugins. Results come as text.
+type Pool struct{ *pgxpool.Pool }
+
+// NewPool checks a URL, and connects to nothing yet. No error shows the password.
+func NewPool(url string, connectTimeout time.Duration) (Pool, error) {
+	if err := remote.CheckDatabaseURL(url, schemes...); err != nil {
+		return Pool{}, err
+	}
+	pool, err := newPool(url, connectTimeout)
+	return Pool{pool}, err
+}
+
+// Explain adds what else the server said to the error of a request, and drops the connections after an outage.
+func (p Pool) Explain(err error) error { return explain(p.Pool, err) }
+
+// Close does not wait for a silent server.
+func (p Pool) Close() { closePool(p.Pool) }
 
 // newPool connects to nothing yet.
 func newPool(url string, timeout time.Duration) (*pgxpool.Pool, error) {

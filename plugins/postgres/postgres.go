@@ -19,9 +19,9 @@ func All() []plugins.Plugin { return []plugins.Plugin{spoutType, sinkType, state
 var urlOption = config.Field{Name: "url", Shape: config.String, Required: true, Secret: true,
 	Doc: "The database, as postgres://USER:PASSWORD@HOST:PORT/DATABASE."}
 
-func readURL(def config.Value) string {
-	return remote.ReadDatabaseURL(def.Get("url"), "postgres", "postgresql")
-}
+var schemes = []string{"postgres", "postgresql"}
+
+func readURL(def config.Value) string { return remote.ReadDatabaseURL(def.Get("url"), schemes...) }
 
 // readTable reads TABLE or SCHEMA.TABLE.
 func readTable(v config.Value) pgx.Identifier {

@@ -17,8 +17,7 @@ const hiveNil = "__HIVE_DEFAULT_PARTITION__"
 func (o *operation) fileSink(t *table, def config.Value) []string {
 	path, kind := def.Get("path"), format.OutputName(def, def.Get("path").Text())
 	refuseObjects(path)
-	refuseKey(def, "key", "use a postgres or kafka sink with this key", "Flink only appends to files, so it cannot keep a report")
-	if (kind == "csv" || kind == "tsv") && def.Get("header").Bool() && !def.Get("key").IsSet() {
+	if (kind == "csv" || kind == "tsv") && def.Get("header").Bool() {
 		note(path, "the columns are "+strings.Join(o.node.Schema.Names(), ", "), "on Flink, this is a folder of parts with no header")
 	}
 	t.set("connector", "filesystem")

@@ -17,11 +17,14 @@ import (
 type Job struct {
 	Name     string // as Flink lists it
 	Settings []Setting
-	// Definitions create the tables and views, and Execute starts the job.
+	// Definitions create the tables and views, and Execute starts the job. It is empty if
+	// the topology only answers DRPC calls.
 	Definitions []Statement
 	Execute     Statement
 	Secrets     []string // what no output may show
 	Notes       []string // what must be done before it starts
+	// Results are the tables that must be made anew whenever it starts from nothing.
+	Results []*ResultTable
 }
 
 // Setting is one of Flink's configuration options.
@@ -70,9 +73,11 @@ func TranslateWith(plan *topology.Plan, origins *topology.Origins, options Optio
 	if plan.OnError.Skip {
 		refuse(origins.Root.Get("on_error"), "remove on_error, and filter out what would fail", "Flink cannot pass over a bad record or a failed expression")
 	}
+	w.tables, w.resultRows = ResultTables(plan, origins), map[*ResultTable][]resultQuery{}
 	for _, group := range plan.Groups {
 		w.writeGroup(group)
 	}
+	w.writeResults(plan)
 	w.checkVisible(plan)
 	noteRenames(plan, origins)
 	w.execute()
@@ -131,12 +136,15 @@ func (w *writer) settings() []Setting {
 
 // Script returns the job for Flink's SQL client, without its secrets.
 func (j *Job) Script() string {
+	if j.Execute.SQL == "" {
+		return comment(j.Name + " only answers DRPC calls, so Flink has nothing to run.")
+	}
 	var script strings.Builder
 	script.WriteString(comment(j.Name+", for Flink 2") + comment("Run it with: sql-client.sh -f FILE"))
 	if len(j.Secrets) > 0 {
 		script.WriteString(comment("First replace each " + hiddenPassword + "."))
 	}
-	script.WriteString("\n")
+	script.WriteString(j.resultsScript() + "\n")
 	for _, s := range j.Settings {
 		fmt.Fprintf(&script, "SET %s = %s;\n", text(s.Key), text(s.Value))
 	}

@@ -2,6 +2,7 @@ package flink
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"net/url"
@@ -46,13 +47,18 @@ func postgresTable(def config.Value) string {
 	return postgresName(def.Get("table"), strings.Split(def.Get("table").Text(), ".")...)
 }
 
-func (w *writer) connectToPostgres(t *table, def config.Value) {
-	t.set("connector", "jdbc")
-	v := def.Get("url")
-	address, err := url.Parse(strings.TrimSpace(v.Text()))
+// database is a PostgreSQL URL as JDBC takes it.
+type database struct{ url, user, password string }
+
+var (
+	errNoHost    = errors.New("the url must name a host, as in postgres://USER:PASSWORD@HOST:PORT/DATABASE")
+	errParameter = errors.New("the url has a parameter that is not translated to Flink; keep only sslmode and sslrootcert")
+)
+
+func parseDatabase(text string) (database, error) {
+	address, err := url.Parse(strings.TrimSpace(text))
 	if err != nil || address.Host == "" {
-		refuse(v, "write postgres://USER:PASSWORD@HOST:PORT/DATABASE", "Flink needs a url that names a host")
-		return
+		return database{}, errNoHost
 	}
 	given := address.Query()
 	password, _ := address.User.Password()
@@ -65,16 +71,29 @@ func (w *writer) connectToPostgres(t *table, def config.Value) {
 			kept[key] = given[key]
 		case "user", "password":
 		default:
-			refuse(v, "keep only sslmode and sslrootcert", "the url has a parameter that is not translated to Flink")
+			return database{}, errParameter
 		}
 	}
 	if password == "" && user != "" {
 		kept.Set("user", user)
 	}
-	t.set("url", "jdbc:postgresql://"+address.Host+cmp.Or(address.EscapedPath(), "/")+"?"+kept.Encode())
-	if password != "" {
-		t.set("username", user)
-		w.setSecret(t, "password", password, func(password string) string { return password })
+	return database{"jdbc:postgresql://" + address.Host + cmp.Or(address.EscapedPath(), "/") + "?" + kept.Encode(), user, password}, nil
+}
+
+func (w *writer) connectToPostgres(t *table, def config.Value) {
+	d, err := parseDatabase(def.Get("url").Text())
+	if err != nil {
+		refuse(def.Get("url"), "", "%v", err)
+	}
+	w.connect(t, d)
+}
+
+func (w *writer) connect(t *table, d database) {
+	t.set("connector", "jdbc")
+	t.set("url", d.url)
+	if d.password != "" {
+		t.set("username", d.user)
+		w.setSecret(t, "password", d.password, func(password string) string { return password })
 	}
 }
 

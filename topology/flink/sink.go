@@ -19,6 +19,9 @@ type sinkTable struct {
 }
 
 func (o *operation) sink(step *topology.Write) relation {
+	if o.resultSink(step) {
+		return o.in
+	}
 	def := o.origins.Sinks[step.Sink.Name].Value
 	passed := o.in
 	o.in = o.upserts(step)
@@ -31,8 +34,6 @@ func (o *operation) sink(step *topology.Write) relation {
 		values = o.kafkaSink(t, step, def)
 	case "postgres":
 		values = o.postgresSink(t, step, def)
-	case "", "stdout":
-		refuse(o.args, "write to a file, kafka or postgres sink", "on Flink, standard output would go to the task managers' logs")
 	default:
 		refuse(o.args, "write to a file, kafka or postgres sink", "Flink has no %s sink", kind)
 	}
@@ -54,6 +55,9 @@ func (o *operation) sink(step *topology.Write) relation {
 // execute writes the one statement that starts the job. A sink has one INSERT, since two
 // would share its transactions.
 func (w *writer) execute() {
+	if len(w.sinkOrder) == 0 {
+		return
+	}
 	var sql strings.Builder
 	sql.WriteString("EXECUTE STATEMENT SET BEGIN\n")
 	for _, sink := range w.sinkOrder {

@@ -17,6 +17,9 @@ type writer struct {
 	job         *Job
 	parallelism int
 
+	tables     []*ResultTable
+	resultRows map[*ResultTable][]resultQuery
+
 	names     names // of tables and views
 	relations map[*topology.Node]relation
 	readers   map[*topology.Node][]*topology.Node
@@ -39,13 +42,8 @@ type operation struct {
 }
 
 func (w *writer) writeGroup(group *topology.BatchGroup) {
-	switch group.Kind {
-	case topology.StaticKind:
-		return
-	case topology.DRPCKind:
-		refuse(w.origins.Root.Get("streams").Get(group.Nodes[0].Stream).Get("drpc"),
-			"remove the stream, and query a database that a sink with key keeps up to date", "Flink answers no DRPC calls")
-		return
+	if group.Kind != topology.BatchKind {
+		return // DRPC calls are answered beside the job, from its tables of results
 	}
 	for _, node := range group.Nodes {
 		for _, input := range node.Inputs {
@@ -179,26 +177,4 @@ func (w *writer) reaches(from *topology.Node, wanted func(topology.Step) bool) b
 		}
 	}
 	return false
-}
-
-// checkVisible tells of results that nobody could see, since nothing can read Flink's keyed state.
-func (w *writer) checkVisible(plan *topology.Plan) {
-	const instead = "follow it with a postgres or kafka sink that has the same key"
-	report, told := warn, false
-	if len(plan.Sinks) == 0 {
-		report = refuse
-	}
-	for _, state := range plan.States {
-		if state.Writer == nil {
-			continue
-		}
-		refuseKey(w.origins.States[state.Name].Value, "ttl", "remove ttl, or use a window", "a state's keys do not expire on Flink")
-		if !w.reaches(state.Writer, func(s topology.Step) bool { _, writes := s.(*topology.Write); return writes }) {
-			report(w.origins.Nodes[state.Writer].Key, instead, "state %q would be invisible on Flink, where only a sink shows results", state.Name)
-			told = true
-		}
-	}
-	if len(plan.Sinks) == 0 && !told {
-		refuse(w.origins.Root.Get("streams").Entries()[0].Key, "end a stream with a file, kafka or postgres sink", "the results would be invisible on Flink, where only a sink shows them")
-	}
 }

@@ -29,9 +29,12 @@ type Client struct {
 	Log *slog.Logger
 	// Poll is the time between two questions about a job.
 	Poll time.Duration
+	// Results is set if the job has tables of results.
+	Results Results
 
 	jobManager, gateway server
 	secrets             []string
+	withdraws           bool // rows can be taken out of the job's tables of results
 }
 
 type server struct {

@@ -2,6 +2,7 @@ package flink
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 )
@@ -13,6 +14,7 @@ const maxSilence = 240
 // each failure that Flink recovers from. The end of the context leaves the job running.
 func (c *Client) Follow(ctx context.Context, id string) error {
 	var told int64 // the time of the last failure that was logged
+	restarted := false
 	for silence := 0; ; {
 		answer, err := call[struct{ Status string }](ctx, c, c.jobManager, http.MethodGet, "jobs/"+id+"/status", nil)
 		job := listedJob{ID: id, State: answer.Status}
@@ -23,19 +25,44 @@ func (c *Client) Follow(ctx context.Context, id string) error {
 			if silence++; silence == maxSilence {
 				return fmt.Errorf("lost sight of job %s, which may still be running: %w", id, err)
 			}
+		case job.State == finished && c.withdraws:
+			return c.checkNeverRestarted(ctx, id, restarted)
 		case job.hasEnded():
 			return c.outcome(ctx, job)
 		default:
-			silence = 0
+			silence, restarted = 0, restarted || job.State == restarting
 			if last, err := c.lastFailure(ctx, id); err == nil && last.Timestamp > told {
 				told = last.Timestamp
 				c.Log.Warn("the job met a failure: " + c.rootCause(last.Stacktrace))
+				if c.withdraws {
+					c.Log.Warn(staleRows)
+				}
 			}
 		}
 		if err := c.pause(ctx, c.Poll); err != nil {
 			return err
 		}
 	}
+}
+
+const (
+	restarting = "RESTARTING"
+	// Flink does not undo what it wrote after its last checkpoint, and the second try may never touch those keys.
+	staleRows = "after a restart, a table of --results whose rows can be withdrawn may keep a row from before it"
+)
+
+// checkNeverRestarted fails unless a job that has finished did so in one go. The cluster's
+// answers may be a few seconds old, so seen says whether it was seen to restart.
+func (c *Client) checkNeverRestarted(ctx context.Context, id string, seen bool) error {
+	last, failureErr := c.lastFailure(ctx, id)
+	kept, err := c.checkpoints(ctx, id)
+	switch err = errors.Join(failureErr, err); {
+	case err != nil:
+		return fmt.Errorf("job %s has finished, but: %w", id, err)
+	case seen || last.Timestamp > 0 || kept.Restored.ID > 0:
+		return fmt.Errorf("job %s has finished, but %s; --again fills the tables anew", id, staleRows)
+	}
+	return nil
 }
 
 // outcome returns why a job that has ended did not finish.

@@ -44,6 +44,20 @@ const maxRuns = 10_000
 // that has ended is started anew, from its last checkpoint if it did not finish.
 func (c *Client) Submit(ctx context.Context, job *flink.Job, again bool) (string, error) {
 	c.secrets = job.Secrets
+	c.withdraws = slices.ContainsFunc(job.Results, func(t *flink.ResultTable) bool { return t.Withdraws })
+	tables, unlock, err := c.lockTables(ctx, job)
+	if err != nil {
+		return "", err
+	}
+	defer unlock()
+	id, err := c.submit(ctx, job, tables, again)
+	if err != nil {
+		return "", err
+	}
+	return id, tables.confirm(ctx, id)
+}
+
+func (c *Client) submit(ctx context.Context, job *flink.Job, tables *jobTables, again bool) (string, error) {
 	jobs, err := c.list(ctx)
 	if err != nil {
 		return "", err
@@ -63,6 +77,8 @@ func (c *Client) Submit(ctx context.Context, job *flink.Job, again bool) (string
 		}
 	}
 	switch {
+	case last.ID == "" && tables.owner == tables.started && !again:
+		return "", errForgotten
 	case last.ID == "":
 	case !last.hasEnded():
 		c.Log.Info("this job is already on the cluster")
@@ -74,6 +90,10 @@ func (c *Client) Submit(ctx context.Context, job *flink.Job, again bool) (string
 	default:
 		return "", fmt.Errorf("%w\nIt was not started a second time; --again does that", c.outcome(ctx, last))
 	}
+	if last.ID != "" && last.State != finished && !tables.belongTo(last.ID) {
+		c.Log.Warn("the tables of --results no longer hold the rows of job " + last.ID + ", so all input is read again")
+		last = listedJob{}
+	}
 	settings, err := c.recovery(ctx, last)
 	if err != nil {
 		return "", err
@@ -81,7 +101,18 @@ func (c *Client) Submit(ctx context.Context, job *flink.Job, again bool) (string
 	for _, note := range job.Notes {
 		c.Log.Info(note)
 	}
+	resumes := settings[recoveryPath] != ""
+	if resumes {
+		if err := tables.confirm(ctx, last.ID); err != nil {
+			return "", err
+		}
+	}
 	for ; next < maxRuns; next++ {
+		if !resumes {
+			if err := tables.replace(ctx, jobID(script, next)); err != nil {
+				return "", err
+			}
+		}
 		if id, err := c.start(ctx, job, jobID(script, next), settings); !errors.Is(err, errForgotten) || !again {
 			return id, err
 		}
@@ -118,6 +149,8 @@ func (c *Client) list(ctx context.Context) ([]listedJob, error) {
 	return answer.Jobs, err
 }
 
+const recoveryPath = "execution.state-recovery.path"
+
 // recovery returns the settings that make a job go on where the last one stopped.
 func (c *Client) recovery(ctx context.Context, last listedJob) (map[string]string, error) {
 	if last.ID == "" || last.State == finished {
@@ -126,18 +159,12 @@ func (c *Client) recovery(ctx context.Context, last listedJob) (map[string]strin
 	if err := c.outlastCache(ctx); err != nil {
 		return nil, err
 	}
-	type checkpoint struct {
-		ID   int64
-		Path string `json:"external_path"`
-	}
-	answer, err := call[struct {
-		Latest struct{ Completed, Savepoint, Restored checkpoint }
-	}](ctx, c, c.jobManager, http.MethodGet, "jobs/"+last.ID+"/checkpoints", nil)
-	if err != nil && !isNotFound(err) {
+	kept, err := c.checkpoints(ctx, last.ID)
+	if err != nil {
 		return nil, err
 	}
-	latest := answer.Latest.Restored
-	for _, later := range []checkpoint{answer.Latest.Completed, answer.Latest.Savepoint} {
+	latest := kept.Restored
+	for _, later := range []checkpoint{kept.Completed, kept.Savepoint} {
 		if later.ID > latest.ID {
 			latest = later
 		}
@@ -147,5 +174,20 @@ func (c *Client) recovery(ctx context.Context, last listedJob) (map[string]strin
 		return map[string]string{}, nil
 	}
 	c.Log.Info("going on from " + latest.Path)
-	return map[string]string{"execution.state-recovery.path": latest.Path}, nil
+	return map[string]string{recoveryPath: latest.Path}, nil
+}
+
+type checkpoint struct {
+	ID   int64
+	Path string `json:"external_path"`
+}
+
+type latestCheckpoints struct{ Completed, Savepoint, Restored checkpoint }
+
+func (c *Client) checkpoints(ctx context.Context, id string) (latestCheckpoints, error) {
+	answer, err := call[struct{ Latest latestCheckpoints }](ctx, c, c.jobManager, http.MethodGet, "jobs/"+id+"/checkpoints", nil)
+	if isNotFound(err) {
+		err = nil
+	}
+	return answer.Latest, err
 }

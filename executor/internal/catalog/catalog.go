@@ -30,6 +30,7 @@ type Catalog struct {
 	states  map[*topology.State]*Table
 	reports map[*topology.Sink]*Table
 	static  map[*topology.State]*staticTable
+	source  Source // or nil
 	budget  *memory.Budget
 	logger  *slog.Logger
 

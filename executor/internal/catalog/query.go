@@ -6,6 +6,7 @@ import (
 
 	"tridentctl/executor/internal/pipeline"
 	"tridentctl/executor/internal/state"
+	"tridentctl/executor/internal/state/static"
 	"tridentctl/plugins/tuple"
 	"tridentctl/topology"
 )
@@ -33,6 +34,12 @@ func (q *Querier) Run(run *pipeline.Run, request pipeline.Batch) (err error) {
 	request.Tables, err = q.static.Current(request.Context)
 	if err != nil {
 		return err
+	}
+	if q.catalog.source != nil {
+		request.Fetch = func(s *topology.State, keys *tuple.Chunk) (static.Table, error) {
+			return q.catalog.fetch(request.Context, s, keys)
+		}
+		return run.Answer(request, nil)
 	}
 	for _, t := range q.tables {
 		if err := t.awaitRebuild(request.Context); err != nil {

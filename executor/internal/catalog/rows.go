@@ -38,6 +38,10 @@ func (c *Catalog) SortTable(ctx context.Context, t *Table, order extsort.Order, 
 
 // SortState is SortTable for any state that can be listed.
 func (c *Catalog) SortState(ctx context.Context, s *topology.State, order extsort.Order, limit int) (*extsort.Sorter, error) {
+	if c.isInSource(s) {
+		sorter := extsort.New(slices.Concat(s.Key, s.Values), order, limit, c.sortShare)
+		return finishSort(ctx, sorter, c.source(ctx, s, nil, sorter.Add))
+	}
 	if t := c.states[s]; t != nil {
 		return c.SortTable(ctx, t, order, limit)
 	}
@@ -76,6 +80,13 @@ func (c *Catalog) staticRows(ctx context.Context, s *topology.State) (static.Tab
 // Only a read-only state can have several.
 func (c *Catalog) Get(ctx context.Context, s *topology.State, key *tuple.Chunk) (*tuple.Chunk, error) {
 	found := tuple.NewChunk(slices.Concat(s.Key, s.Values))
+	if c.isInSource(s) {
+		rows, err := c.fetch(ctx, s, key)
+		if err != nil {
+			return nil, err
+		}
+		return found, static.AppendRowsOf(found, rows, key)
+	}
 	t := c.states[s]
 	if t == nil {
 		rows, err := c.staticRows(ctx, s)

@@ -5,6 +5,7 @@ import (
 
 	"tridentctl/executor/internal/state/static"
 	"tridentctl/plugins"
+	"tridentctl/plugins/tuple"
 	"tridentctl/topology"
 )
 
@@ -16,6 +17,9 @@ type Batch struct {
 	Now     int64 // in Unix nanoseconds; it never moves back within a run
 	Input   map[*topology.Spout][]Piece
 	Tables  map[*topology.State]static.Table
+	// Fetch is set in a request if another engine writes the states. It returns a table with at
+	// least the rows of some keys, or with all rows if keys is nil.
+	Fetch func(s *topology.State, keys *tuple.Chunk) (static.Table, error)
 	// Stale is nil unless the batch works out updating streams again after an edit. It has
 	// the nodes whose stored rows are replaced.
 	Stale map[*topology.Node]bool

@@ -52,6 +52,13 @@ func (r *Run) LookUp(s *topology.State, keys int, find func(*state.Keyed) error)
 
 // ScanState lends visit every row of a state that a stream writes, during Apply.
 func (r *Run) ScanState(s *topology.State, visit func(*tuple.Chunk) error) error {
+	if r.Batch.Fetch != nil {
+		rows, err := r.Batch.Fetch(s, nil)
+		if err != nil {
+			return err
+		}
+		return rows.Scan(visit)
+	}
 	if r.IsRequest() {
 		return r.reader.Scan(r.Batch.Context, s, visit)
 	}

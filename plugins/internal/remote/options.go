@@ -2,6 +2,8 @@
 package remote
 
 import (
+	"errors"
+	"fmt"
 	"net/url"
 	"slices"
 	"strings"
@@ -25,21 +27,28 @@ func ReadTimeout(def config.Value) time.Duration {
 	return timeout.Duration()
 }
 
-// ReadDatabaseURL returns a URL with one of the given schemes. It refuses one in
-// which a client could take a part of the password for something that errors show.
+// ReadDatabaseURL returns a URL that passes CheckDatabaseURL.
 func ReadDatabaseURL(v config.Value, schemes ...string) string {
 	text := strings.TrimSpace(v.Text())
+	if err := CheckDatabaseURL(text, schemes...); err != nil && v.IsValid() {
+		v.Errorf("%v", err)
+	}
+	return text
+}
+
+// CheckDatabaseURL wants a URL with one of the given schemes. It refuses one in
+// which a client could take a part of the password for something that errors show.
+func CheckDatabaseURL(text string, schemes ...string) error {
 	scheme, rest, _ := strings.Cut(text, "://")
 	credentials := rest[:max(strings.LastIndex(rest, "@"), 0)]
 	_, err := url.PathUnescape(rest)
 	switch {
-	case !v.IsValid():
 	case rest == "" || !slices.Contains(schemes, scheme):
-		v.Errorf("the url must start with %s://, and name a server", strings.Join(schemes, ":// or "))
+		return fmt.Errorf("the url must start with %s://, and name a server", strings.Join(schemes, ":// or "))
 	case err != nil || strings.ContainsAny(credentials, "@/?#"):
-		v.Errorf("the url is ambiguous; in a password or another part, write @ as %%40, / as %%2F, ? as %%3F, # as %%23 and %% as %%25")
+		return errors.New("the url is ambiguous; in a password or another part, write @ as %40, / as %2F, ? as %3F, # as %23 and % as %25")
 	}
-	return text
+	return nil
 }
 
 // StateOptions are the keys that every remote state has.

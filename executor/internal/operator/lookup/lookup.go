@@ -76,11 +76,25 @@ func (s stateLookup) open(inst *pipeline.Instance, _ int) pipeline.Consumer {
 		return err
 	}
 	return key.Feed(func(in *tuple.Chunk) error {
+		if inst.Run.Batch.Fetch != nil {
+			return s.fetched(inst.Run, in, key.Values, fetch)
+		}
 		n = in.Len
 		if err := inst.Run.LookUp(s.step.State, n, find); err != nil {
 			return s.node.Locate(err)
 		}
 		return fetch.emit(in, tuple.Sequence(in.Len), found, places)
+	})
+}
+
+// fetched looks a chunk up in a state that another engine writes.
+func (s stateLookup) fetched(r *pipeline.Run, in *tuple.Chunk, key []*tuple.Vector, fetch *fetcher) error {
+	rows, err := r.Batch.Fetch(s.step.State, &tuple.Chunk{Len: in.Len, Columns: key})
+	if err != nil {
+		return s.node.Locate(err)
+	}
+	return new(static.Finder).Find(rows, key, in.Len, func(inRows []uint32, found *tuple.Chunk, foundRows []uint32) error {
+		return fetch.emit(in, inRows, found, foundRows)
 	})
 }
 

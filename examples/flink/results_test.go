@@ -1,0 +1,106 @@
+//go:build flink
+
+package flink
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"tridentctl/plugins/testserver"
+)
+
+// The name and the second state's are too long for PostgreSQL, and have signs that JDBC would take for parameters.
+const resultsTopology = `
+name: "results: it's \"odd\", and longer than the 63 bytes that PostgreSQL keeps?"
+spouts:
+  in:
+    type: file
+    path: in.jsonl
+    fields: {s: string, n: int, x: float, b: bool, t: time, d: {type: decimal, scale: 2}}
+states:
+  by_all: {}
+  By_float_with_a_name_that_is_longer_than_the_63_bytes_which_are_kept: {}
+  total: {}
+  last: {}
+sinks:
+  report: {type: file, path: "${SIDE:-local}/report.jsonl", key: [n]}
+streams:
+  a:
+    from: in
+    operations:
+      - group_by: [s, n, b, t, d]
+      - persistent_aggregate:
+          state: by_all
+          aggregate: {order: count(), "Größe: ?": avg(x), xmin: max(t), tridentctl_key: sum(d), Order: collect(s), order_: approx_distinct(n)}
+  b:
+    from: in
+    operations:
+      - group_by: [x]
+      - persistent_aggregate: {state: By_float_with_a_name_that_is_longer_than_the_63_bytes_which_are_kept, aggregate: {rows: count()}}
+  c:
+    from: in
+    operations: [persistent_aggregate: {state: total, aggregate: {rows: count()}}]
+  d:
+    from: in
+    operations:
+      - partition_persist: {state: last, key: [s], delete: n == -1}
+      - project: [n, s]
+      - sink: report
+      - sink: stdout
+  ask_all:
+    drpc: all
+    operations:
+      - state_query: {state: by_all, scan: true, fields: [s, n, b, t, d]}
+      - state_query: {state: by_all, fields: [order]}
+      - aggregate: {keys: count(), rows: sum(order)}
+  ask_float:
+    drpc: float
+    operations:
+      - state_query: {state: By_float_with_a_name_that_is_longer_than_the_63_bytes_which_are_kept, key: [float(args)]}
+`
+
+var resultsInput = strings.Repeat(`{"s":"a","n":1,"x":0.1,"b":true,"t":"2026-03-05T14:00:00.120Z","d":1.5}`+"\n", 2) + `{}
+{"s":"","n":0,"x":1e21,"b":false,"t":"1700-01-01T00:00:00Z","d":0}
+{"s":"-","n":-9223372036854775808,"x":2e-3,"d":-0.05}
+{"s":"nul \u0000, \u0001 and \u00010 😀","n":2,"x":1.2345678901234567e-300}
+{"s":"gone","n":3}
+{"s":"gone","n":-1}
+{"s":"` + strings.Repeat("0123456789", 2000) + `","n":1}
+`
+
+func TestResults(t *testing.T) {
+	db, job := startDatabase(t), testserver.NewJob(t, resultsTopology)
+	job.Write("in.jsonl", resultsInput)
+	results := []string{"--results", db.url}
+	fromTables := func(args ...string) string { return job.Run(append(args, results...)...) }
+	printed := job.Run("run", "topology.yaml", "--log-level", "error")
+	if log := job.Run(onFlink(results...)...); strings.Contains(log, testserver.Password) {
+		t.Errorf("the log shows the password:\n%s", log)
+	}
+	for _, args := range [][]string{
+		{"state", "dump", "topology.yaml", "by_all"},
+		{"state", "dump", "topology.yaml", "By_float_with_a_name_that_is_longer_than_the_63_bytes_which_are_kept"},
+		{"state", "dump", "topology.yaml", "total"},
+		{"state", "dump", "topology.yaml", "last"},
+		{"state", "get", "topology.yaml", "total"},
+		{"state", "get", "topology.yaml", "by_all", "", "", "", "", ""},
+		{"query", "topology.yaml", "all"}, // which finds each key by its digest
+		{"query", "topology.yaml", "float", "0.002"},
+	} {
+		if got, want := fromTables(args...), job.Run(args...); got != want {
+			t.Errorf("%q gives\n%.2000s\nbut locally\n%.2000s", args, got, want)
+		}
+	}
+	rows := func(text string) []string {
+		return slices.DeleteFunc(strings.Split(text, "\n"), func(line string) bool { return !strings.HasPrefix(line, "{") })
+	}
+	compare(t, "stdout", rows(fromTables("state", "dump", "topology.yaml", "stdout")), rows(printed))
+	compare(t, "report", rows(fromTables("state", "dump", "topology.yaml", "report")), rows(read(t, job.Dir+"/local/report.jsonl")))
+
+	// The same command leaves the tables alone, and --again keeps none of their rows.
+	job.Write("in.jsonl", `{"s":"new"}`+"\n")
+	job.Run(onFlink(results...)...)
+	compare(t, "stdout, later", rows(fromTables("state", "dump", "topology.yaml", "stdout")), rows(printed))
+	compare(t, "stdout, again", rows(job.Run(onFlink(append(results, "--again", "--dump", "stdout")...)...)), []string{`{"n":null,"s":"new"}`})
+}
