@@ -29,8 +29,12 @@ type call struct {
 func (o *operation) calls(calls []topology.Call, key []int) []call {
 	var written []call
 	var order []string // sortable texts that tell earlier tuples from later ones
+	entries := o.args.Entries()
+	if _, isBare := o.node.Step.(*topology.Aggregate); !isBare {
+		entries = o.args.Get("aggregate").Entries()
+	}
 	for i, c := range calls {
-		k := call{function: c.Function, result: c.Aggregate.Result, at: o.args.Get("aggregate").Entries()[i].Value, withdraws: o.in.updating}
+		k := call{function: c.Function, result: c.Aggregate.Result, at: entries[i].Value, withdraws: o.in.updating}
 		var arguments []column
 		for _, argument := range c.Arguments {
 			arguments = append(arguments, o.in.evaluate(argument, k.at).plain())
@@ -102,7 +106,7 @@ func (o *operation) numberTuples(key []int) (order []string) {
 		if o.in.clock != "" {
 			kept = append(kept, o.in.clock)
 		}
-		o.in.view = o.helper(append(kept, number), o.in.view)
+		o.in.view = o.helper(slices.Concat(kept, o.in.closed.hidden(), []string{number}), o.in.view)
 	}
 	if over, inOver := o.node.Step.(*topology.Over); inOver && over.Time.Timeline != nil {
 		order = append(order, sortable(o.in.columns[over.Time.Field].plain()))

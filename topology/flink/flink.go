@@ -125,7 +125,9 @@ func (w *writer) settings() []Setting {
 		// Changes to one key can reach a sink by different ways, and Flink then has to put them in order.
 		settings = append(settings, Setting{Key: "table.exec.sink.upsert-materialize", Value: "AUTO"}) //nolint:misspell // Flink's name.
 	}
-	if w.updates {
+	if w.readsWatermark { // mini-batches would put the machine's time in its place
+		settings = append(settings, Setting{Key: "table.exec.mini-batch.enabled", Value: "false"})
+	} else if w.updates {
 		settings = append(settings,
 			Setting{"table.exec.mini-batch.enabled", "true", true},
 			Setting{"table.exec.mini-batch.allow-latency", "1s", true},

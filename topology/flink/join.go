@@ -5,41 +5,84 @@ import (
 	"slices"
 	"strings"
 
+	"tridentctl/plugins/tuple"
 	"tridentctl/topology"
 )
 
+// join compares the clocks of its inputs, so that Flink can forget tuples, and then their times if that is not the same.
 func (o *operation) join(step *topology.JoinWithin) relation {
-	refuseLate(o.args)
-	wantIntervals(o.args.Get("within"), step.Low, step.High)
-	a, b := o.in, o.relations[o.node.Inputs[1]]
-	if a.view == "" || b.view == "" {
+	sides := [2]relation{o.in, o.relations[o.node.Inputs[1]]}
+	if !wantIntervals(o.args.Get("within"), step.Low, step.High) || sides[0].view == "" || sides[1].view == "" {
 		return refused(o.node.Schema)
 	}
-	first, second := "a."+a.eventTime(step.Times[0], o.key), "b."+b.eventTime(step.Times[1], o.key)
-	a, b = a.qualified("a"), b.qualified("b")
+	var times [2]timing
+	for i, alias := range []string{"a", "b"} {
+		t := sides[i].timing(step.Times[i].Field)
+		if t.lag == nil {
+			return o.refuseUntimed(o.key, o.node.Inputs[i], step.Times[i].Field)
+		}
+		// Flink would join a late tuple to whatever it had not yet forgotten.
+		sides[i].view = o.withoutLate(sides[i], i, step.Times[i], step.Late[i], t.hasPassed(t.clock))
+		sides[i] = sides[i].qualified(alias)
+		times[i] = timing{sides[i].columns[step.Times[i].Field], alias + "." + t.clock, t.lag}
+	}
+	a, b, first, second := sides[0], sides[1], times[0], times[1]
 	left, right := step.Sides[0], step.Sides[1]
+	low, high := step.Low+second.lag.least-first.lag.most, step.High+second.lag.most-first.lag.least
+	if !wantIntervals(o.args.Get("within"), low, high) {
+		return refused(o.node.Schema)
+	}
+	clock := o.retime(step, sides, times)
 
 	var columns []column
 	var conditions []string
 	for i := range left.Key {
 		x, y := a.columns[left.Key[i]], b.columns[right.Key[i]]
-		if x.eventTime || y.eventTime {
-			return o.refuse("take it out of key, and write within: 0s", "on Flink, a join's key cannot hold an event time")
+		if x.typ == tuple.Time { // which the planner could take for a bound, or a window
+			conditions = append(conditions, cast(x.sql, "STRING")+" = "+cast(y.sql, "STRING"))
+		} else {
+			conditions = append(conditions, x.asKey().sql+" = "+y.asKey().sql)
 		}
-		conditions = append(conditions, x.sql+" = "+y.sql)
 		if left.Optional {
-			x.sql = "COALESCE(" + x.sql + ", " + y.sql + ")"
+			x = column{sql: "COALESCE(" + x.plain().sql + ", " + y.plain().sql + ")", typ: x.typ}
 		}
 		columns = append(columns, x)
 	}
-	columns = slices.Concat(columns, pick(a.columns, left.Others), pick(b.columns, right.Others))
+	if !first.lag.isExact() || !second.lag.isExact() {
+		conditions = append(conditions, fmt.Sprintf("%s - %s BETWEEN %s AND %s",
+			milliseconds(second.time.plain().sql), milliseconds(first.time.plain().sql), millis(step.Low), millis(step.High)))
+	}
 	kind := joinKind(left, right)
-	if kind != "" {
-		for i := range columns {
-			columns[i] = columns[i].plain()
+	o.in.shuffled = true
+	return o.timedView(slices.Concat(columns, pick(a.columns, left.Others), pick(b.columns, right.Others)), clock,
+		fmt.Sprintf("%s AS a\n%sJOIN %s AS b ON %s\n  AND %s BETWEEN %s AND %s",
+			a.view, kind, b.view, strings.Join(conditions, " AND "), second.clock, shifted(first.clock, low), shifted(first.clock, high)))
+}
+
+// retime says how the output's watermark holds for each side's times, and returns the output's clock.
+func (o *operation) retime(step *topology.JoinWithin, sides [2]relation, times [2]timing) (clock string) {
+	// Flink may give a tuple without a match after the watermark has passed it.
+	isInner := !step.Sides[0].Optional && !step.Sides[1].Optional
+	first := times[0].lag
+	lags := [2]*lag{first, {first.least - step.High, first.most - step.Low, times[1].lag.grain}}
+	// A lookup holds tuples until the clock passes, which may be after the second time has.
+	looksUp := o.leadsTo(func(s topology.Step) bool { _, is := s.(*topology.Lookup); return is })
+	for i, side := range sides {
+		for field, c := range side.columns {
+			isTime := c.eventTime == times[i].time.eventTime && (c.eventTime || c.lag == times[i].lag)
+			if c.lag = nil; isTime && isInner {
+				c.lag = lags[i]
+			}
+			if c.lag == nil || i == 1 && looksUp {
+				c = c.plain()
+			}
+			side.columns[field] = c
 		}
 	}
-	o.in.clock, o.in.shuffled = "", true
-	return o.view(columns, fmt.Sprintf("%s AS a\n%sJOIN %s AS b ON %s\n  AND %s BETWEEN %s AND %s",
-		a.view, kind, b.view, strings.Join(conditions, " AND "), second, shifted(first, step.Low), shifted(first, step.High)))
+	for i, side := range step.Sides {
+		if !side.Optional {
+			return times[i].clock
+		}
+	}
+	return ""
 }

@@ -63,6 +63,9 @@ func (o *operation) merge(step *topology.Merge) relation {
 			return refused(o.node.Schema)
 		}
 		sides = append(sides, side)
+	}
+	o.alignClocks(sides)
+	for _, side := range sides {
 		if side.clock != o.in.clock {
 			o.in.clock = ""
 		}
@@ -100,7 +103,7 @@ func (o *operation) dedupe(step *topology.Dedupe) relation {
 		return o.view(o.in.columns, fmt.Sprintf("(SELECT *, COUNT(*) OVER (%s ROWS UNBOUNDED PRECEDING) AS %s FROM %s)\nWHERE %[2]s = 1", window, before, stamped))
 	}
 	// Flink's own expiry would hold for the whole job, and a dropped tuple would not prolong it.
-	warn(o.args.Get("ttl"), "", "on Flink a key passes again after ttl, but the state that it takes is never freed")
+	note(o.args.Get("ttl"), "", "on Flink a key passes again after ttl, but the state that it takes is never freed")
 	seen := taken.fresh("seen")
 	stamped = o.helper([]string{"*", as(cast(arrival, sqlTypes[tuple.Time]), seen)}, stamped)
 	return o.view(o.in.columns, fmt.Sprintf("(SELECT *, LAG(%s) OVER (%s) AS %s FROM %s)\nWHERE %[3]s IS NULL OR %[3]s <= %[5]s",

@@ -27,13 +27,16 @@ func (p *passes) add(pass *[]string, value string) string {
 const overFrame = " OVER w"
 
 func (o *operation) over(step *topology.Over) relation {
-	refuseLate(o.args)
-	calls := o.calls(step.Calls, step.Key)
-	p, from, inOrder := &passes{names: o.taken()}, o.in.view, true
 	var time string
 	if step.Time.Timeline != nil {
-		time = o.in.eventTime(step.Time, o.args.Get("time"))
-	} else {
+		if time = o.waitFor(step); time == "" {
+			return refused(o.node.Schema)
+		}
+	}
+	o.in.closed = nil
+	calls := o.calls(step.Calls, step.Key)
+	p, from, inOrder := &passes{names: o.taken()}, o.in.view, true
+	if time == "" {
 		time, inOrder = p.names.fresh("arrival"), !o.in.shuffled
 		from = o.helper([]string{"*", as("PROCTIME()", time)}, from)
 	}
@@ -74,6 +77,25 @@ func (o *operation) over(step *topology.Over) relation {
 	}
 	o.in.shuffled = o.in.shuffled || step.Time.Timeline != nil
 	return o.view(columns, from)
+}
+
+// waitFor takes the late tuples out of the input, and returns the clock that orders the rest, or "" after a refusal.
+func (o *operation) waitFor(step *topology.Over) string {
+	t, at := o.in.timing(step.Time.Field), o.args.Get("time")
+	switch {
+	case o.in.view == "":
+		return name(clockName)
+	case !t.lag.isExact():
+		o.refuseUntimed(at, o.node.Inputs[0], step.Time.Field)
+		return ""
+	case !t.time.eventTime && !o.in.tellsApart(append([]int{step.Time.Field}, step.Key...)):
+		refuse(at, "group the over by all the fields that the window is grouped by", "tuples of the same time could share a group here, and Flink would not take them in the order of their values")
+	}
+	if t.clock != o.in.clock {
+		o.in.clock = "" // which the over does not wait for
+	}
+	o.in.view = o.withoutLate(o.in, 0, step.Time, step.Late, t.hasPassed(t.clock))
+	return t.clock
 }
 
 // ever aggregates all earlier tuples.

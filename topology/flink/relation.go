@@ -12,8 +12,9 @@ const clockName = "tridentctl_clock"
 type relation struct {
 	view    string // quoted; empty after a refusal, whose consequences are not reported
 	columns []column
-	// clock is a hidden column that lets a stream without event time wait for a table.
-	clock string
+	// clock is a hidden column that Flink has a watermark for.
+	clock  string
+	closed *closedWindows // or nil
 	// shuffled is set once a partition's tuples may have left their input order.
 	shuffled bool
 	// updating is set if Flink may replace or withdraw its rows.
@@ -25,6 +26,9 @@ type column struct {
 	sql       string
 	typ       tuple.Type
 	eventTime bool // Flink has a watermark for it
+	lag       *lag // behind the clock, or nil
+	// windowPart is set, in the rows of closed windows, if it copies a bound or a field of the group.
+	windowPart int
 
 	// The rest is for the output of a persistent_aggregate.
 	steady bool // it is the same in all rows of a group

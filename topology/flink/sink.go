@@ -16,6 +16,8 @@ type sinkTable struct {
 	queries []string
 	// updating is set if its writer is.
 	updating bool
+	// next is for the same sink, but for tuples with other fields.
+	next *sinkTable
 }
 
 func (o *operation) sink(step *topology.Write) relation {
@@ -40,16 +42,31 @@ func (o *operation) sink(step *topology.Write) relation {
 	if values == nil || o.in.view == "" {
 		return passed
 	}
-	sink := o.sinks[step.Sink]
-	switch {
-	case sink == nil:
-		sink = &sinkTable{name: o.createTable(step.Sink.Name+"_sink", "sink "+step.Sink.Name, t), schema: o.node.Schema, updating: o.in.updating}
+	first := o.sinks[step.Sink]
+	if first != nil && (first.updating || o.in.updating || len(step.Key) > 0 && !slices.Equal(first.schema, o.node.Schema)) {
+		refuse(o.args, "declare a sink for each stream", "on Flink, streams share a sink only if they only add rows, and a sink with a key only if they have the same fields")
+	}
+	sink, others := first, 0
+	for ; sink != nil && !slices.Equal(sink.schema, o.node.Schema); sink = sink.next {
+		others++
+	}
+	if sink == nil {
+		t.keepTransactionsApart(others)
+		sink = &sinkTable{name: o.createTable(step.Sink.Name+"_sink", "sink "+step.Sink.Name, t), schema: o.node.Schema, updating: o.in.updating, next: first}
 		o.sinks[step.Sink], o.sinkOrder = sink, append(o.sinkOrder, sink)
-	case sink.updating || o.in.updating || !slices.Equal(sink.schema, o.node.Schema):
-		refuse(o.args, "declare a sink for each stream", "on Flink, streams share a sink only if they have the same fields and only add rows")
 	}
 	sink.queries = append(sink.queries, selectList(values)+"\nFROM "+o.in.view)
 	return passed
+}
+
+// keepTransactionsApart gives a sink's table transactions of its own, if the sink has other tables.
+func (t *table) keepTransactionsApart(others int) {
+	for i, o := range t.options {
+		if o.key == "sink.transactional-id-prefix" && others > 0 {
+			prefix := fmt.Sprintf("%s%d", o.value, others+1)
+			t.options[i] = option{o.key, prefix, prefix}
+		}
+	}
 }
 
 // execute writes the one statement that starts the job. A sink has one INSERT, since two

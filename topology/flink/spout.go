@@ -33,14 +33,18 @@ func (o *operation) read(spout *topology.Spout) relation {
 		out.columns = append(out.columns, column{sql: name(f.Name), typ: f.Type})
 	}
 	if w := spout.Watermark; w != nil {
-		in.addWatermark(w, def.Get("watermark"), several)
+		delay := w.Delay
+		if o.leadsTo(isSession) {
+			delay += sessionSlack
+		}
+		in.addWatermark(w, def.Get("watermark"), delay, several)
 		out.columns[w.Field].eventTime = true
 	}
 	var items []string
 	for i, c := range out.columns {
 		items = append(items, as(in.values[i], c.sql))
 	}
-	if spout.Watermark == nil && kind == "file" && o.reaches(o.node, o.looksUpInFile) {
+	if spout.Watermark == nil && kind == "file" && (o.reaches(o.node, o.looksUpInFile) || o.leadsTo(assignsWatermark)) {
 		out.clock = name(clockName)
 		in.columns = append(in.columns, out.clock+" AS "+cast("CURRENT_ROW_TIMESTAMP()", sqlTypes[tuple.Time]), "WATERMARK FOR "+out.clock+" AS "+out.clock)
 		items = append(items, out.clock)
@@ -51,7 +55,7 @@ func (o *operation) read(spout *topology.Spout) relation {
 }
 
 // addWatermark makes the event time a column of the table, as Flink needs.
-func (in *input) addWatermark(w *topology.Watermark, def config.Value, severalFiles bool) {
+func (in *input) addWatermark(w *topology.Watermark, def config.Value, delay time.Duration, severalFiles bool) {
 	refuseKey(def, "max_ahead", "remove it", "Flink cannot keep a time far ahead from moving the watermark")
 	wantIntervals(def.Get("delay"), w.Delay)
 	value, column := in.values[w.Field], in.names.fresh("event_time")
@@ -59,7 +63,7 @@ func (in *input) addWatermark(w *topology.Watermark, def config.Value, severalFi
 		value = "CASE WHEN " + in.isSkipped() + " THEN " + minTimestamp + " ELSE " + value + " END"
 	}
 	// Flink's watermark is the last time that is late, not the first that is in time.
-	watermark := shifted(column, -w.Delay-time.Millisecond)
+	watermark := shifted(column, -delay-time.Millisecond)
 	if severalFiles {
 		watermark = minTimestamp // Flink would not wait for the files that it has yet to read
 	}

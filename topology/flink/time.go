@@ -103,7 +103,8 @@ func (e *expression) parseTime(t *expr.Term) string {
 
 func (e *expression) truncateTime(t *expr.Term) string {
 	if period := t.Arguments[1]; period.Type != expr.Duration && timefmt.Period(period.Value.Text(0)).Longest() > 0 {
-		return e.refuse(`group by format_time(t, "%Y-%m", ZONE) or the like`, "periods of the calendar are not translated to Flink")
+		calendar := timefmt.Period(period.Value.Text(0))
+		return e.startOfPeriod(t, calendar.Longest(), calendar)
 	}
 	value, zone, period := e.write(t.Arguments[0]), zoneOf(t), periodOf(t.Arguments[1])
 	// past is how far a clock is into its period, also before 1970.
@@ -113,26 +114,35 @@ func (e *expression) truncateTime(t *expr.Term) string {
 	switch {
 	case !isInterval(period):
 		return e.refuse("round it, or shorten it", "a period on Flink is whole milliseconds, and at most 999d")
+	case zone == "UTC" && timeUnits[period] != "":
+		return "FLOOR(" + value + " TO " + timeUnits[period] + ")"
 	case zone == "UTC":
 		return fromMilliseconds(milliseconds(value) + " - " + past("CAST("+milliseconds(value)+" AS BIGINT)"))
 	case period != day && (time.Hour%period != 0 || period%time.Second != 0) || isAwkward(locate(zone), period):
-		return e.refuse(`group by format_time(t, "%Y-%m-%d", ZONE)`, "Flink cannot find the start of each %s in %s", period, zone)
+		return e.startOfPeriod(t, period, "")
 	case period == day:
 		return between("FLOOR("+between(value, "UTC", zone)+" TO DAY)", zone, "UTC")
 	}
 	return fromMilliseconds(seconds(value) + " * 1000 - " + past(seconds(between(value, "UTC", zone))+" * 1000"))
 }
 
+var timeUnits = map[time.Duration]string{day: "DAY", time.Hour: "HOUR", time.Minute: "MINUTE", time.Second: "SECOND"}
+
+// startOfPeriod truncates a time to the start of its tumbling window.
+func (e *expression) startOfPeriod(t *expr.Term, length time.Duration, calendar timefmt.Period) string {
+	g, ok := newGrid(length, length, calendar, locate(zoneOf(t)))
+	if !ok || g.zone != "UTC" && length%time.Second != 0 {
+		return e.refuse(`group by format_time(t, "%Y-%m-%d", ZONE)`, "Flink cannot find the start of each %s in %s", length, zoneOf(t))
+	}
+	value := e.write(t.Arguments[0])
+	return g.checked(value, g.instant(g.lastStart(value)), "TIMESTAMP(3)")
+}
+
 // isAwkward reports whether, this century, a zone's clocks repeat midnight or jump by a part of a shorter period.
 func isAwkward(zone *time.Location, period time.Duration) bool {
-	for t := time.Date(2000, 1, 1, 0, 0, 0, 0, zone); t.Year() < 2037; {
-		_, before := t.Zone()
-		if _, t = t.ZoneBounds(); t.IsZero() {
-			break
-		}
-		_, after := t.Zone()
-		jump := time.Duration(after-before) * time.Second
-		if period == day && jump < 0 && t.Hour() == 0 && t.Minute() == 0 || period < day && jump%period != 0 {
+	for c := range clockChanges(zone) {
+		jump := c.after - c.before
+		if c.at.Year() >= 2000 && (period == day && jump < 0 && c.at.Hour() == 0 && c.at.Minute() == 0 || period < day && jump%period != 0) {
 			return true
 		}
 	}

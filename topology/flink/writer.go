@@ -29,6 +29,8 @@ type writer struct {
 	states    map[*topology.State]relation // the rows of those that partition_persist writes
 	updates   bool                         // some persistent_aggregate is written
 	retracts  bool                         // some relation is updating
+	// readsWatermark is set if a query asks for the watermark, and has no step that waits for it.
+	readsWatermark bool
 }
 
 const runLocally = "run this topology with tridentctl run, since updating streams are not exported"
@@ -58,6 +60,7 @@ func (w *writer) writeGroup(group *topology.BatchGroup) {
 }
 
 func (o *operation) write() relation {
+	o.in.closed = o.in.closed.through(o.node.Step)
 	switch step := o.node.Step.(type) {
 	case *topology.Read:
 		return o.read(step.Spout)
@@ -107,15 +110,15 @@ func (o *operation) write() relation {
 	case *topology.Lookup:
 		return o.lookup(step)
 	case *topology.Aggregate:
-		return o.refuse("use a window, or persistent_aggregate", "%s works on a batch, and Flink has no batches", o.key.Text())
+		return o.aggregate(step)
 	case *topology.FirstN:
-		return o.refuse("write all rows to a database, and sort them there", "first_n works on a batch, and Flink has no batches")
+		return o.firstN(step)
 	case *topology.Join:
 		return o.refuse("add within, as in within: 5m", "a join without within works on a batch, and Flink has no batches")
 	case *topology.Scan:
 		return o.refuse("look rows up by key", "a state cannot be scanned on Flink")
 	case *topology.AssignWatermark:
-		return o.refuse("read the time in the spout, and give that the watermark", "on Flink only a table has a watermark")
+		return o.assignWatermark(step)
 	case *topology.Peek:
 		return o.refuse("remove it, or write to a file sink", "peek cannot log from a Flink cluster")
 	default:
@@ -129,7 +132,7 @@ func (o *operation) refuse(instead, format string, args ...any) relation {
 }
 
 func checkName(at config.Value, field string) {
-	if field == "" || field == "*" || field == clockName || strings.ContainsFunc(field, isUnprintable) {
+	if field == "" || field == "*" || field == clockName || strings.HasPrefix(field, orderName) || strings.ContainsFunc(field, isUnprintable) {
 		refuse(at, "rename it", "Flink cannot have a field called %q", field)
 	}
 }
@@ -149,6 +152,7 @@ func (o *operation) view(columns []column, from string) relation {
 	if out.clock != "" {
 		items = append(items, out.clock)
 	}
+	items = append(items, out.closed.hidden()...)
 	if o.in.view != "" {
 		out.view = o.helper(items, from)
 	}

@@ -1,0 +1,84 @@
+//go:build flink
+
+package flink
+
+import (
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+)
+
+func TestAfterWindows(t *testing.T) {
+	for _, name := range []string{"cascades", "window_tops", "window_joins"} {
+		t.Run(name, func(t *testing.T) {
+			job := newJob(t, name)
+			job.Write("events.jsonl", strings.Join(events(1, 400), "\n")+"\n")
+			compareFiles(t, job)
+		})
+	}
+}
+
+// The times lie on and just before each half hour of the weekends on which the zones' clocks change.
+func TestZones(t *testing.T) {
+	var lines strings.Builder
+	for _, saturday := range []string{"2024-12-28", "2025-03-08", "2025-03-29", "2025-04-05", "2025-09-06", "2025-10-04", "2025-10-25", "2025-11-01"} {
+		start, err := time.Parse(time.DateOnly, saturday)
+		must(t, err)
+		for at := start; at.Before(start.Add(96 * time.Hour)); at = at.Add(30 * time.Minute) {
+			for k, at := range []time.Time{at.Add(-time.Millisecond), at} {
+				fmt.Fprintf(&lines, `{"at":%q,"k":%d}`+"\n", at.Format(time.RFC3339Nano), k)
+			}
+		}
+	}
+	job := newJob(t, "zones")
+	job.Write("times.jsonl", lines.String())
+	compareFiles(t, job)
+}
+
+// Which tuples are late depends on timing. But each is counted or late, not both, and only
+// one that is further behind than delay can be late.
+func TestEachTupleIsCountedOrLate(t *testing.T) {
+	const count, start = 30_000, 1_700_000_000_000
+	isBehind := func(id int) bool { return id%3 == 2 }
+	var lines strings.Builder
+	for id := range count {
+		behind := id % 11 * 100
+		if isBehind(id) {
+			behind = 2000 + id*7919%300_000
+		}
+		fmt.Fprintf(&lines, `{"id":%d,"user":"u%d","at":%d,"word":"w%d"}`+"\n", id, id%5, start+id*100-behind, id%1000)
+	}
+	job := newJob(t, "late")
+	job.Write("events.jsonl", lines.String())
+	job.Write("marks.jsonl", fmt.Sprintf(`{"word":"none","marked_at":%d}`+"\n", start))
+	job.Run(onFlink()...)
+	type row struct{ ID, Rows int }
+	rowsOf := func(sink string) (rows []row) {
+		parts, err := filepath.Glob(filepath.Join(job.Dir, "flink", sink+".jsonl", "part-*"))
+		must(t, err)
+		for _, part := range parts {
+			for line := range strings.Lines(read(t, part)) {
+				rows = append(rows, row{})
+				must(t, json.Unmarshal([]byte(line), &rows[len(rows)-1]))
+			}
+		}
+		return rows
+	}
+	for _, step := range []string{"window", "session", "over", "join"} {
+		counted, late := 0, rowsOf("late_for_"+step)
+		for _, r := range rowsOf(step) {
+			counted += r.Rows
+		}
+		if counted+len(late) != count || len(late) == 0 {
+			t.Errorf("%s: of %d tuples, %d were counted and %d were late", step, count, counted, len(late))
+		}
+		for _, r := range late {
+			if !isBehind(r.ID) {
+				t.Fatalf("%s: tuple %d was late, though within the delay", step, r.ID)
+			}
+		}
+	}
+}
