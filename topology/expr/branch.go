@@ -70,8 +70,10 @@ func (c *call) scatter(rows []uint32, src *tuple.Vector) {
 	for j, x := range src.Decimals {
 		c.out.Decimals[rows[j]] = x
 	}
-	for j := range src.Spans {
-		c.copyRow(int(rows[j]), src, j)
+	if !c.scatterText(rows, src) {
+		for j := range src.Spans {
+			c.copyRow(int(rows[j]), src, j)
+		}
 	}
 	for j, isNil := range src.Nils {
 		if isNil {
@@ -136,4 +138,25 @@ func buildLogical(b *builder, n *node) kernel {
 		}
 		return c.out
 	}
+}
+
+// scatterText copies all of a vector of text, unless that would pass the limit. It reports whether it did.
+func (c *call) scatterText(rows []uint32, src *tuple.Vector) bool {
+	if src.Type.Layout() != tuple.TextLayout {
+		return false
+	}
+	size := len(c.out.Bytes)
+	for _, s := range src.Spans {
+		size += s.Len()
+	}
+	if size > maxVectorBytes {
+		return false
+	}
+	out := c.out.Bytes
+	for j, s := range src.Spans {
+		c.out.Spans[rows[j]] = span(len(out), len(out)+s.Len())
+		out = append(out, src.Bytes[s.Start:s.End]...)
+	}
+	c.out.Bytes = out
+	return true
 }

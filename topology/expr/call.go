@@ -27,6 +27,9 @@ var (
 
 // call is one node at work on one frame. Before apply runs, out has a row for
 // each of the frame's, already nil where an argument is.
+//
+// Small functions that return an apply are marked go:noinline. Where Go inlines one,
+// it inlines nothing in the closure, whose loop then makes several calls for each row.
 type call struct {
 	node  *node
 	frame *frame

@@ -75,6 +75,8 @@ func (want outcomes) prepareJSON(ch *checker, n *node) func(*call) {
 }
 
 // equal is == or !=, under which nil equals nil and nothing else.
+//
+//go:noinline
 func equal(negate bool) func(*call) {
 	return func(c *call) {
 		a, b, out := c.args[0], c.args[1], c.out.Ints

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"time"
 
+	"tridentctl/plugins/decimal"
 	"tridentctl/plugins/timefmt"
 	"tridentctl/plugins/tuple"
 	"tridentctl/topology/expr/internal/jsontext"
@@ -71,6 +72,12 @@ func convertRows(c *call) {
 	if src.Type == tuple.Int && c.out.Type == tuple.Float {
 		for i, x := range src.Ints {
 			c.out.Floats[i] = float64(x)
+		}
+		return
+	}
+	if src.Type == tuple.Int && c.out.Type == tuple.DecimalOf(0) {
+		for i, x := range src.Ints {
+			c.out.Decimals[i] = decimal.FromInt(x)
 		}
 		return
 	}

@@ -102,6 +102,14 @@ func mapDecimals(f func(decimal.Unscaled) decimal.Unscaled) func(*checker, *node
 
 func (want outcomes) compareDecimals(c *call) {
 	a, b, aScale, bScale := c.decimals()
+	if c.node.args[1].value != nil && len(b) > 0 && bScale <= aScale {
+		if y, inRange := b[0].Rescale(aScale-bScale, decimal.HalfAwayFromZero); inRange {
+			for i, x := range a {
+				c.out.Ints[i] = want[1+x.Compare(y)]
+			}
+			return
+		}
+	}
 	for i, x := range a {
 		c.out.Ints[i] = want[1+decimal.CompareScaled(x, aScale, b[i], bScale)]
 	}

@@ -13,6 +13,8 @@ import (
 var errTooManyElements = errors.New("the closure would run on more than 4 million elements for this tuple")
 
 // fromHits gives each list a result from how many of its elements passed the condition.
+//
+//go:noinline
 func fromHits(result func(hits, of int) int64) func(*call, *elements) {
 	return func(c *call, each *elements) {
 		for i, rows := range each.ranges {
@@ -76,6 +78,7 @@ func findElement(last bool) func(*call, *elements) {
 	}
 }
 
+//go:noinline
 func findIndex(last bool) func(*call, *elements) {
 	return func(c *call, each *elements) {
 		for i, rows := range each.ranges {

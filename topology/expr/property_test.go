@@ -217,6 +217,26 @@ func TestWordsAgreesWithFieldsFunc(t *testing.T) {
 	}
 }
 
+func TestKernelsThatTakeEightBytesAgreeWithStrings(t *testing.T) {
+	r, text := rand.New(rand.NewPCG(1, 0)), ""
+	for range 5000 {
+		text += choose(r, "@", "A", "Z", "[", "`", "a", "z", "{", "/", "/", ".", "0", "\x00", "\x7f", "Mixed", choose(r, "É", "ï", "\n"), "\n")
+	}
+	chunk := lines([]byte(text))
+	for source, plain := range map[string]func(string) string{
+		"lower(s)": strings.ToLower, "upper(s)": strings.ToUpper,
+		"string(len(s))":           func(s string) string { return strconv.Itoa(len([]rune(s))) },
+		`join(split(s, "/"), "|")`: func(s string) string { return strings.ReplaceAll(s, "/", "|") },
+	} {
+		got, _ := mustCompile(t, source).NewEvaluator().Eval(chunk, 0)
+		for i := range chunk.Len {
+			if line := string(chunk.Columns[3].Text(i)); string(got.Text(i)) != plain(line) {
+				t.Fatalf("%s of %q is %q, want %q", source, line, got.Text(i), plain(line))
+			}
+		}
+	}
+}
+
 func BenchmarkWords(b *testing.B) {
 	r := rand.New(rand.NewPCG(1, 0))
 	var text []byte

@@ -2,11 +2,20 @@ package expr
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
+	"math/bits"
 	"unicode"
 	"unicode/utf8"
 
+	"tridentctl/plugins/scan"
 	"tridentctl/plugins/tuple"
+)
+
+// These treat a word as eight bytes.
+const (
+	eachByte = 0x0101010101010101
+	topBits  = 0x80 * eachByte
 )
 
 var errNegative = errors.New("the count is negative")
@@ -51,18 +60,34 @@ func countCharacters(c *call) {
 
 // runeCount is utf8.RuneCount, which copies long text that is not ASCII.
 func runeCount(text []byte) int {
+	if scan.IsASCII(text) {
+		return len(text)
+	}
 	count := 0
-	for range string(text) {
-		count++
+	for ; len(text) > 0; count++ {
+		_, size := utf8.DecodeRune(text)
+		text = text[size:]
 	}
 	return count
 }
 
 // changeCase flips the ASCII letters from first on, and leaves the rest to change.
+//
+//go:noinline
 func changeCase(first byte, change func(rune) rune) func(*call) {
 	return func(c *call) {
 		for i := range c.rows {
 			text, out := c.args[0].Text(i), c.out.Bytes
+			for len(text) > 0 && cap(text) >= 8 {
+				size := min(len(text), 8)
+				word := binary.LittleEndian.Uint64(text[:8]) & (1<<(8*size) - 1)
+				if word&topBits != 0 {
+					break
+				}
+				// A byte's sum reaches its top bit from the first letter on, and the other after the last.
+				letters := (word + uint64(0x80-first)*eachByte) &^ (word + uint64(0x80-first-26)*eachByte) & topBits
+				out, text = binary.LittleEndian.AppendUint64(out, word^letters>>2)[:len(out)+size], text[size:]
+			}
 			for len(text) > 0 {
 				size := 1
 				if b := text[0]; b < utf8.RuneSelf {
@@ -80,6 +105,8 @@ func changeCase(first byte, change func(rune) rune) func(*call) {
 }
 
 // substring borrows the part of the first argument that cut returns.
+//
+//go:noinline
 func substring(cut func(text, with []byte) []byte) func(*call) {
 	space := []byte(" ")
 	return func(c *call) {
@@ -97,6 +124,7 @@ func substring(cut func(text, with []byte) []byte) func(*call) {
 	}
 }
 
+//go:noinline
 func testText(test func(text, part []byte) bool) func(*call) {
 	return func(c *call) {
 		for i := range c.out.Ints {
@@ -106,6 +134,8 @@ func testText(test func(text, part []byte) bool) func(*call) {
 }
 
 // findText counts in characters, like len and slices.
+//
+//go:noinline
 func findText(find func(text, part []byte) int) func(*call) {
 	return func(c *call) {
 		for i := range c.rows {
@@ -180,6 +210,9 @@ func appendParts(parts []tuple.Span, data []byte, text tuple.Span, separator []b
 	if limit == 0 || len(separator)+text.Len() == 0 {
 		return parts
 	}
+	if len(separator) == 1 && limit < 0 {
+		return appendPartsAround(parts, data, text, separator[0])
+	}
 	for ; limit != 1; limit-- {
 		rest := data[text.Start:text.End]
 		at := bytes.Index(rest, separator)
@@ -191,6 +224,25 @@ func appendParts(parts []tuple.Span, data []byte, text tuple.Span, separator []b
 		}
 		parts = append(parts, tuple.Span{Start: text.Start, End: text.Start + uint32(at)})
 		text.Start += uint32(at + len(separator))
+	}
+	return append(parts, text)
+}
+
+// appendPartsAround is appendParts for a separator of one byte and no limit. Parts are
+// mostly short, so it looks at eight bytes at a time instead of calling a search for each.
+func appendPartsAround(parts []tuple.Span, data []byte, text tuple.Span, separator byte) []tuple.Span {
+	at := text.Start
+	for ; at+8 <= text.End; at += 8 {
+		word := binary.LittleEndian.Uint64(data[at:]) ^ uint64(separator)*eachByte
+		for found := ^(word&^topBits + (topBits - eachByte) | word) & topBits; found != 0; found &= found - 1 {
+			end := at + uint32(bits.TrailingZeros64(found))/8
+			parts, text.Start = append(parts, tuple.Span{Start: text.Start, End: end}), end+1
+		}
+	}
+	for ; at < text.End; at++ {
+		if data[at] == separator {
+			parts, text.Start = append(parts, tuple.Span{Start: text.Start, End: at}), at+1
+		}
 	}
 	return append(parts, text)
 }
