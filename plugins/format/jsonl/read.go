@@ -36,17 +36,27 @@ func (s *splitter) Start(d *text.Decoder) {
 }
 
 func (s *splitter) Split(d *text.Decoder, ends []uint32) {
+	// Cells are best unquoted while their text is in the cache, but that makes a null look absent.
+	checksSpelling, unquoted := d.Block.Log != nil && !s.isSpellingChecked.Load(), 0
 	for group := range slices.Chunk(ends, jsontext.GroupLines) {
 		s.splitGroup(d, group)
+		if !checksSpelling {
+			s.unquoteFrom(d, unquoted)
+			unquoted = len(d.Records)
+		}
 	}
-	if len(d.Records) > 0 {
+	if checksSpelling && len(d.Records) > 0 {
 		s.warnOfMisspelling(d, d.Raw(d.Records[0]), func(i int) bool {
 			return !slices.ContainsFunc(d.Columns[i].Cells[:len(d.Records)], func(cell tuple.Span) bool { return cell.End > 0 })
 		})
+		s.unquoteFrom(d, 0)
 	}
+}
+
+func (s *splitter) unquoteFrom(d *text.Decoder, from int) {
 	for i := range d.Columns {
-		if c := &d.Columns[i]; c.InRecord() {
-			s.unquote(d, c)
+		if c := &d.Columns[i]; c.InRecord() && from < len(d.Records) {
+			s.unquote(d, c, from)
 		}
 	}
 }
@@ -120,25 +130,25 @@ func (s *splitter) explain(line []byte, at int) error {
 }
 
 // refuseNotFinite refuses the rows in which a field's value is NaN or an infinity, unless that stands for nil.
-func refuseNotFinite(d *text.Decoder, c *text.Column) {
-	for row, cell := range c.Cells[:len(d.Records)] {
+func refuseNotFinite(d *text.Decoder, c *text.Column, from int) {
+	for row, cell := range c.Cells[from:len(d.Records)] {
 		if value := d.Text[cell.Start:cell.End]; jsontext.IsNotFinite(value) && !c.IsNil(value) {
-			d.Refuse(d.Records[row], c.BadValue(value, field.ErrNotFinite))
+			d.Refuse(d.Records[from+row], c.BadValue(value, field.ErrNotFinite))
 		}
 	}
 }
 
-// unquote turns a column's JSON values into the text that they stand for.
-func (s *splitter) unquote(d *text.Decoder, c *text.Column) {
+// unquote turns a column's JSON values, from a row on, into the text that they stand for.
+func (s *splitter) unquote(d *text.Decoder, c *text.Column, from int) {
 	if s.HasNotFinite {
-		refuseNotFinite(d, c)
+		refuseNotFinite(d, c, from)
 	}
 	if c.Type == tuple.JSON || c.Type == tuple.List {
 		return
 	}
-	isUsed, mayEscape := c.IsUsed(), len(d.Records) > 0 && s.Escaped > d.Records[0].Start
+	isUsed, mayEscape := c.IsUsed(), s.Escaped > d.Records[from].Start
 	cells := c.Cells[:len(d.Records)]
-	for row := 0; row < len(cells); row++ {
+	for row := from; row < len(cells); row++ {
 		if !mayEscape {
 			row += unquotePlain(cells[row:], d.Text)
 		}
