@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"tridentctl/plugins"
+	"tridentctl/plugins/internal/bigarray"
 )
 
 const (
@@ -34,7 +35,7 @@ func newBuffer(text []byte, size int) *buffer {
 		size = 1 << class
 	}
 	if b == nil {
-		b = &buffer{memory: make([]byte, 0, size+bufferMargin), class: class}
+		b = &buffer{memory: bigarray.Make[byte](0, size+bufferMargin), class: class}
 	}
 	b.bytes = append(b.memory, text...)
 	return b
