@@ -6,6 +6,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"tridentctl/internal/wire"
 	"tridentctl/plugins"
 	"tridentctl/plugins/aggregate/updating"
 	"tridentctl/plugins/tuple"
@@ -47,7 +48,7 @@ func (a *distinctEstimator) sketch(g uint32) *hyperLogLog {
 	}
 	sketch := newHyperLogLog()
 	for _, entry := range a.entries(nil, g) {
-		sketch.add(a.members[entry].word)
+		sketch.add(a.word(entry))
 	}
 	a.setSketch(g, len(a.sketches))
 	a.sketches = append(a.sketches, sketch)
@@ -85,7 +86,7 @@ func (a *distinctEstimator) Merge(groups []uint32, later plugins.Accumulator, so
 		}
 		entries = b.entries(entries, sources[i])
 		for _, entry := range entries {
-			a.add(g, b.members[entry].word)
+			a.add(g, b.word(entry))
 		}
 	}
 }
@@ -101,7 +102,7 @@ func (a *distinctEstimator) Result(out *tuple.Vector, groups []uint32) {
 }
 
 func (a *distinctEstimator) Encode(dst []byte) []byte {
-	dst = slices.Grow(dst, 2*len(a.groups)+8*len(a.members)+registers*len(a.sketches))
+	dst = slices.Grow(dst, 2*len(a.groups)+8*a.members.Len()+registers*len(a.sketches))
 	var entries []uint32
 	for g := range a.groups {
 		if number, found := a.sketchOf(uint32(g)); found {
@@ -111,30 +112,30 @@ func (a *distinctEstimator) Encode(dst []byte) []byte {
 		entries = a.entries(entries, uint32(g))
 		dst = appendCount(dst, int64(len(entries)))
 		for _, entry := range entries {
-			dst = binary.LittleEndian.AppendUint64(dst, a.members[entry].word)
+			dst = binary.LittleEndian.AppendUint64(dst, a.word(entry))
 		}
 	}
 	return dst
 }
 
 func (a *distinctEstimator) Decode(src []byte, n int) ([]byte, error) {
-	r := reader{src: src}
-	for g, end := r.addGroups(a.Grow, len(a.groups), n); g < end; g++ {
-		a.readGroup(&r, uint32(g))
+	r := &wire.Reader{Rest: src}
+	for g, end := addGroups(r, a.Grow, len(a.groups), n); g < end; g++ {
+		a.readGroup(r, uint32(g))
 	}
-	return r.finish()
+	return r.Rest, r.Err
 }
 
-func (a *distinctEstimator) readGroup(r *reader, g uint32) {
-	tag := r.length()
+func (a *distinctEstimator) readGroup(r *wire.Reader, g uint32) {
+	tag := r.Length()
 	if tag == hyperLogLogTag {
 		for register, rank := range readRanks(r) {
 			a.sketch(g).raise(register, rank)
 		}
 		return
 	}
-	r.require(tag <= exactHashes)
-	for ; tag > 0 && !r.failed; tag-- {
-		a.add(g, r.word())
+	r.Require(tag <= exactHashes)
+	for ; tag > 0 && r.Err == nil; tag-- {
+		a.add(g, r.Word())
 	}
 }

@@ -3,6 +3,7 @@ package aggregate
 import (
 	"slices"
 
+	"tridentctl/internal/wire"
 	"tridentctl/plugins"
 	"tridentctl/plugins/aggregate/updating"
 	"tridentctl/plugins/internal/bigarray"
@@ -93,12 +94,12 @@ func (a *intAvg) Encode(dst []byte) []byte {
 }
 
 func (a *intAvg) Decode(src []byte, n int) ([]byte, error) {
-	r := reader{src: src}
-	for g, end := r.addGroups(a.Grow, len(a.means), n); g < end; g++ {
-		a.means[g].count = r.count()
-		a.means[g].sum = a.wraps.readTotal(&r, uint32(g))
+	r := &wire.Reader{Rest: src}
+	for g, end := addGroups(r, a.Grow, len(a.means), n); g < end; g++ {
+		a.means[g].count = r.Count()
+		a.means[g].sum = a.wraps.readTotal(r, uint32(g))
 	}
-	return r.finish()
+	return r.Rest, r.Err
 }
 
 type floatAvg struct{ means []mean[float64] }
@@ -162,10 +163,10 @@ func (a *floatAvg) Encode(dst []byte) []byte {
 }
 
 func (a *floatAvg) Decode(src []byte, n int) ([]byte, error) {
-	r := reader{src: src}
-	for g, end := r.addGroups(a.Grow, len(a.means), n); g < end; g++ {
-		a.means[g].count = r.count()
-		a.means[g].sum = r.float()
+	r := &wire.Reader{Rest: src}
+	for g, end := addGroups(r, a.Grow, len(a.means), n); g < end; g++ {
+		a.means[g].count = r.Count()
+		a.means[g].sum = r.Float()
 	}
-	return r.finish()
+	return r.Rest, r.Err
 }

@@ -1,6 +1,7 @@
 package aggregate
 
 import (
+	"tridentctl/internal/wire"
 	"tridentctl/plugins/internal/bigarray"
 	"tridentctl/plugins/tuple"
 )
@@ -107,8 +108,8 @@ func (c *cells) storedSize() int {
 }
 
 // read adds a cell, and reports whether it could.
-func (c *cells) read(r *reader) bool {
-	if !r.value(&c.vector) {
+func (c *cells) read(r *wire.Reader) bool {
+	if !readValue(r, &c.vector) {
 		return false
 	}
 	c.live += weight(&c.vector, c.len()-1)

@@ -1,6 +1,9 @@
 package aggregate
 
-import "slices"
+import (
+	"slices"
+	"sync"
+)
 
 // chains assigns entries, numbered from 0 as they are added, to groups. The
 // entries of all groups share their owner's arrays, so a small group costs a few
@@ -47,31 +50,46 @@ func (c *chains) walk(buffer []uint32, group chain) []uint32 {
 // walkStride chains are followed side by side, so that their cache misses overlap.
 const walkStride = 128
 
-// entriesOfEach is entries for at most walkStride groups, one after another.
-func (c *chains) entriesOfEach(buffer, groups []uint32) []uint32 {
-	type walker struct{ entry, start, end uint32 }
+// walkRoom is the scratch space of eachEntries.
+type walkRoom struct{ entries, places []uint32 }
+
+var walkRooms = sync.Pool{New: func() any { return new(walkRoom) }}
+
+// eachEntries calls visit with the entries of some groups at a time, one group's after another's, and
+// with the place in groups of the one that each belongs to.
+func (c *chains) eachEntries(groups []uint32, visit func(entries, places []uint32)) {
+	room := walkRooms.Get().(*walkRoom)
+	defer walkRooms.Put(room)
+	for start := 0; start < len(groups); start += walkStride {
+		c.walkSideBySide(room, groups[start:min(start+walkStride, len(groups))], uint32(start))
+		visit(room.entries, room.places)
+	}
+}
+
+func (c *chains) walkSideBySide(room *walkRoom, groups []uint32, firstPlace uint32) {
+	type walker struct{ entry, start, end, place uint32 }
 	var all [walkStride]walker
 	var total uint32
 	n := 0
-	for _, g := range groups {
+	for i, g := range groups {
 		group := c.groups[g]
-		all[n] = walker{group.last, total, total + group.length}
+		all[n] = walker{group.last, total, total + group.length, firstPlace + uint32(i)}
 		total, n = total+group.length, n+int(min(group.length, 1))
 	}
-	entries := slices.Grow(buffer[:0], int(total))[:total]
+	entries, places := slices.Grow(room.entries[:0], int(total))[:total], slices.Grow(room.places[:0], int(total))[:total]
 	for n > 1 {
 		walkers := all[:n]
 		n = 0
 		for _, w := range walkers {
-			entries[w.end-1] = w.entry
-			all[n] = walker{c.previous[w.entry], w.start, w.end - 1}
+			entries[w.end-1], places[w.end-1] = w.entry, w.place
+			all[n] = walker{c.previous[w.entry], w.start, w.end - 1, w.place}
 			n += int(min(w.end-1-w.start, 1))
 		}
 	}
-	if w := all[0]; n == 1 {
-		c.walk(entries[w.start:], chain{w.entry, w.end - w.start})
+	for w := all[0]; n == 1 && w.end > w.start; w.entry, w.end = c.previous[w.entry], w.end-1 {
+		entries[w.end-1], places[w.end-1] = w.entry, w.place
 	}
-	return entries
+	room.entries, room.places = entries, places
 }
 
 // sketchOf returns the number of the sketch of group g, if it has one.

@@ -3,6 +3,7 @@ package aggregate
 import (
 	"slices"
 
+	"tridentctl/internal/wire"
 	"tridentctl/plugins"
 	"tridentctl/plugins/tuple"
 )
@@ -80,11 +81,11 @@ func (a *collector) Encode(dst []byte) []byte {
 }
 
 func (a *collector) Decode(src []byte, n int) ([]byte, error) {
-	r := reader{src: src}
-	for g, end := r.addGroups(a.Grow, len(a.groups), n); g < end; g++ {
-		for left := r.length(); left > 0 && r.value(&a.values); left-- {
+	r := &wire.Reader{Rest: src}
+	for g, end := addGroups(r, a.Grow, len(a.groups), n); g < end; g++ {
+		for left := r.Length(); left > 0 && readValue(r, &a.values); left-- {
 			a.link(uint32(g))
 		}
 	}
-	return r.finish()
+	return r.Rest, r.Err
 }

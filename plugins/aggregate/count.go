@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"tridentctl/internal/wire"
 	"tridentctl/plugins"
 	"tridentctl/plugins/aggregate/updating"
 	"tridentctl/plugins/internal/bigarray"
@@ -56,11 +57,7 @@ func (a *counter) Result(out *tuple.Vector, groups []uint32) {
 }
 
 func (a *counter) Encode(dst []byte) []byte {
-	size := 0
-	for _, n := range a.counts {
-		size += uvarintSize(uint64(n))
-	}
-	dst = slices.Grow(dst, size)
+	dst = slices.Grow(dst, len(a.counts))
 	for _, n := range a.counts {
 		dst = appendCount(dst, n)
 	}
@@ -68,9 +65,9 @@ func (a *counter) Encode(dst []byte) []byte {
 }
 
 func (a *counter) Decode(src []byte, n int) ([]byte, error) {
-	r := reader{src: src}
-	for g, end := r.addGroups(a.Grow, len(a.counts), n); g < end; g++ {
-		a.counts[g] = r.count()
+	r := &wire.Reader{Rest: src}
+	for g, end := addGroups(r, a.Grow, len(a.counts), n); g < end; g++ {
+		a.counts[g] = r.Count()
 	}
-	return r.finish()
+	return r.Rest, r.Err
 }

@@ -6,8 +6,11 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"tridentctl/internal/wire"
 	"tridentctl/plugins"
 	"tridentctl/plugins/aggregate/updating"
+	"tridentctl/plugins/hashtable"
+	"tridentctl/plugins/internal/varint"
 	"tridentctl/plugins/tuple"
 )
 
@@ -49,17 +52,26 @@ func (a *distinctCounter) Update(groups []uint32, args []*tuple.Vector) {
 		}
 		return
 	}
-	var members [insertStride]member
+	var members [insertStride]hashtable.Pair
 	isFloat := values.Type.Layout() == tuple.FloatLayout
 	for start := 0; start < len(groups); start += insertStride {
-		n := 0
-		for i := start; i < min(start+insertStride, len(groups)); i++ {
-			if isFloat {
-				members[n] = member{wordOf(values, i), groups[i]}
-			} else {
-				members[n] = member{uint64(values.Ints[i]), groups[i]}
+		part := groups[start:min(start+insertStride, len(groups))]
+		if isFloat {
+			for i, g := range part {
+				members[i] = memberOf(g, wordOf(values, start+i))
 			}
-			n += oneIf(!values.IsNil(i))
+		} else {
+			for i, x := range values.Ints[start:][:len(part)] {
+				members[i] = memberOf(part[i], uint64(x))
+			}
+		}
+		n := len(part)
+		if len(values.Nils) > 0 {
+			n = 0
+			for i, isNil := range values.Nils[start:][:len(part)] {
+				members[n] = members[i]
+				n += oneIf(!isNil)
+			}
 		}
 		a.insertWords(members[:n])
 	}
@@ -75,36 +87,22 @@ func oneIf(holds bool) int {
 
 func (a *distinctCounter) Merge(groups []uint32, later plugins.Accumulator, sources []uint32) {
 	b := later.(*distinctCounter)
-	entries := make([]uint32, 0, 2*walkStride)
-	for start := 0; start < len(groups); start += walkStride {
-		end := min(start+walkStride, len(groups))
-		entries = b.entriesOfEach(entries, sources[start:end])
-		a.mergeEntries(groups[start:end], b, sources[start:end], entries)
-	}
-}
-
-// mergeEntries is Merge, given the entries of all the sources.
-func (a *distinctCounter) mergeEntries(groups []uint32, b *distinctCounter, sources, entries []uint32) {
-	var members [insertStride]member
-	next, left := 0, uint32(0) // the next source, and the entries that remain of the one before it
-	for entries := range slices.Chunk(entries, insertStride) {
-		for i, entry := range entries {
-			members[i].word = b.members[entry].word
-		}
-		for i := range entries {
-			for ; left == 0; next++ {
-				left = b.groups[sources[next]].length
+	var members [insertStride]hashtable.Pair
+	b.eachEntries(sources[:len(groups)], func(entries, places []uint32) {
+		if a.hasKeys() {
+			for i, entry := range entries {
+				a.insert(groups[places[i]], b.word(entry), b.key(entry))
 			}
-			members[i].group, left = groups[next-1], left-1
+			return
 		}
-		if !a.hasKeys() {
-			a.insertWords(members[:len(entries)])
-			continue
+		for start := 0; start < len(entries); start += insertStride {
+			part := entries[start:min(start+insertStride, len(entries))]
+			for i, entry := range part {
+				members[i] = memberOf(groups[places[start+i]], b.word(entry))
+			}
+			a.insertWords(members[:len(part)])
 		}
-		for i, entry := range entries {
-			a.insert(members[i].group, members[i].word, b.key(entry))
-		}
-	}
+	})
 }
 
 func (a *distinctCounter) Result(out *tuple.Vector, groups []uint32) {
@@ -114,21 +112,24 @@ func (a *distinctCounter) Result(out *tuple.Vector, groups []uint32) {
 }
 
 func (a *distinctCounter) Encode(dst []byte) []byte {
-	dst = slices.Grow(dst, len(a.groups)+2*len(a.members)+len(a.keys))
-	var entries []uint32
-	for g := range a.groups {
-		entries = a.entries(entries, uint32(g))
-		dst = a.appendMembers(appendCount(dst, int64(len(entries))), entries)
-	}
+	dst = slices.Grow(dst, len(a.groups)+4*a.members.Len()+len(a.keys))
+	next := 0 // the first group that has not been written
+	a.eachEntries(tuple.Sequence(len(a.groups)), func(entries, _ []uint32) {
+		for _, group := range a.groups[next:min(next+walkStride, len(a.groups))] {
+			dst = a.appendMembers(appendCount(dst, int64(group.length)), entries[:group.length])
+			entries = entries[group.length:]
+		}
+		next += walkStride
+	})
 	return dst
 }
 
 func (a *distinctCounter) appendMembers(dst []byte, entries []uint32) []byte {
 	layout := a.of.Layout()
 	for _, entry := range entries {
-		switch word := a.members[entry].word; layout {
+		switch word := a.word(entry); layout {
 		case tuple.IntLayout:
-			dst = binary.AppendVarint(append(dst, 1), int64(word))
+			dst = varint.Append(append(dst, 1), int64(word))
 		case tuple.FloatLayout:
 			dst = binary.LittleEndian.AppendUint64(append(dst, 1), word)
 		default:
@@ -139,11 +140,11 @@ func (a *distinctCounter) appendMembers(dst []byte, entries []uint32) []byte {
 }
 
 func (a *distinctCounter) Decode(src []byte, n int) ([]byte, error) {
-	r := reader{src: src}
+	r := &wire.Reader{Rest: src}
 	args := []*tuple.Vector{tuple.NewVector(a.of)}
 	owners := make([]uint32, 0, min(len(src), tuple.ChunkRows))
-	for g, end := r.addGroups(a.Grow, len(a.groups), n); g < end; g++ {
-		for left := r.length(); left > 0 && r.value(args[0]); left-- {
+	for g, end := addGroups(r, a.Grow, len(a.groups), n); g < end; g++ {
+		for left := r.Length(); left > 0 && readValue(r, args[0]); left-- {
 			owners = append(owners, uint32(g))
 			if len(owners) == tuple.ChunkRows {
 				a.Update(owners, args)
@@ -152,8 +153,8 @@ func (a *distinctCounter) Decode(src []byte, n int) ([]byte, error) {
 			}
 		}
 	}
-	if !r.failed {
+	if r.Err == nil {
 		a.Update(owners, args)
 	}
-	return r.finish()
+	return r.Rest, r.Err
 }

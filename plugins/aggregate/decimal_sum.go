@@ -3,6 +3,7 @@ package aggregate
 import (
 	"fmt"
 
+	"tridentctl/internal/wire"
 	"tridentctl/plugins"
 	"tridentctl/plugins/aggregate/updating"
 	"tridentctl/plugins/decimal"
@@ -56,11 +57,11 @@ func (a *decimalSum) Encode(dst []byte) []byte {
 }
 
 func (a *decimalSum) Decode(src []byte, n int) ([]byte, error) {
-	r := reader{src: src}
-	for g, end := r.addGroups(a.Grow, len(a.sums), n); g < end; g++ {
-		a.sums[g] = r.decimalSum()
+	r := &wire.Reader{Rest: src}
+	for g, end := addGroups(r, a.Grow, len(a.sums), n); g < end; g++ {
+		a.sums[g] = readDecimalSum(r)
 	}
-	return r.finish()
+	return r.Rest, r.Err
 }
 
 // meanType returns the type of the mean of decimals.
@@ -135,9 +136,9 @@ func (a *decimalAvg) Encode(dst []byte) []byte {
 }
 
 func (a *decimalAvg) Decode(src []byte, n int) ([]byte, error) {
-	r := reader{src: src}
-	for g, end := r.addGroups(a.Grow, len(a.totals.sums), n); g < end; g++ {
-		a.counts.counts[g], a.totals.sums[g] = r.count(), r.decimalSum()
+	r := &wire.Reader{Rest: src}
+	for g, end := addGroups(r, a.Grow, len(a.totals.sums), n); g < end; g++ {
+		a.counts.counts[g], a.totals.sums[g] = r.Count(), readDecimalSum(r)
 	}
-	return r.finish()
+	return r.Rest, r.Err
 }

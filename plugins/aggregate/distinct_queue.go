@@ -48,7 +48,7 @@ func (q *distinctQueue) Pop(g uint32, parts plugins.Accumulator, part uint32) {
 func (q *distinctQueue) count(g uint32, from *sets, part uint32, step int32) {
 	q.entries = from.entries(q.entries, part)
 	for _, entry := range q.entries {
-		member := q.members.insert(g, from.members[entry].word, from.key(entry))
+		member := q.members.insert(g, from.word(entry), from.key(entry))
 		q.parts = grow(q.parts, int(member)+1)
 		had := q.parts[member]
 		q.parts[member] += step

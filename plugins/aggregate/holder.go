@@ -29,7 +29,7 @@ func (a *distinctCounter) EachMember(g uint32, visit func([]byte, int64) bool) {
 	}
 	words, member := make([]uint64, len(entries)), make([]byte, 8)
 	for i, entry := range entries {
-		words[i] = a.members[entry].word
+		words[i] = a.word(entry)
 	}
 	slices.Sort(words)
 	for _, word := range words {

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"math"
 	"math/bits"
+
+	"tridentctl/internal/wire"
 )
 
 const (
@@ -83,12 +85,12 @@ func (h *hyperLogLog) encode(dst []byte) []byte {
 }
 
 // readRanks returns the registers of a stored sketch, or nil after a failure.
-func readRanks(r *reader) []uint8 {
-	ranks, found := bytes.CutPrefix(r.bytes(len(denseHeader)+registers), denseHeader)
+func readRanks(r *wire.Reader) []uint8 {
+	ranks, found := bytes.CutPrefix(r.Bytes(len(denseHeader)+registers), denseHeader)
 	for _, rank := range ranks {
 		found = found && rank <= maxRank
 	}
-	if !r.require(found) {
+	if !r.Require(found) {
 		return nil
 	}
 	return ranks

@@ -3,6 +3,7 @@ package aggregate
 import (
 	"slices"
 
+	"tridentctl/internal/wire"
 	"tridentctl/plugins"
 	"tridentctl/plugins/tuple"
 )
@@ -63,9 +64,9 @@ func (a *keeper) Encode(dst []byte) []byte {
 }
 
 func (a *keeper) Decode(src []byte, n int) ([]byte, error) {
-	r := reader{src: src}
-	for n > 0 && a.kept.read(&r) {
+	r := &wire.Reader{Rest: src}
+	for n > 0 && a.kept.read(r) {
 		n--
 	}
-	return r.finish()
+	return r.Rest, r.Err
 }

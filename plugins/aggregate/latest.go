@@ -3,6 +3,7 @@ package aggregate
 import (
 	"slices"
 
+	"tridentctl/internal/wire"
 	"tridentctl/plugins"
 	"tridentctl/plugins/tuple"
 )
@@ -72,9 +73,9 @@ func (a *latest) Encode(dst []byte) []byte {
 }
 
 func (a *latest) Decode(src []byte, n int) ([]byte, error) {
-	r := reader{src: src}
-	for ; n > 0 && a.kept.read(&r); n-- {
-		a.written = append(a.written, !a.kept.vector.IsNil(len(a.written)) || r.flag())
+	r := &wire.Reader{Rest: src}
+	for ; n > 0 && a.kept.read(r); n-- {
+		a.written = append(a.written, !a.kept.vector.IsNil(len(a.written)) || r.Flag())
 	}
-	return r.finish()
+	return r.Rest, r.Err
 }

@@ -1,13 +1,14 @@
 package aggregate
 
 import (
-	"encoding/binary"
 	"math"
 	"slices"
 
+	"tridentctl/internal/wire"
 	"tridentctl/plugins"
 	"tridentctl/plugins/aggregate/updating"
 	"tridentctl/plugins/internal/bigarray"
+	"tridentctl/plugins/internal/varint"
 	"tridentctl/plugins/tuple"
 )
 
@@ -59,19 +60,19 @@ type numbers[T int64 | float64] struct {
 	column          func(*tuple.Vector) []T
 	size            func(T) int
 	write           func([]byte, T) []byte
-	read            func(*reader) T
+	read            func(*wire.Reader) T
 }
 
 var (
 	ints = numbers[int64]{
 		lowest: math.MinInt64, highest: math.MaxInt64,
 		column: func(v *tuple.Vector) []int64 { return v.Ints },
-		size:   varintSize, write: binary.AppendVarint, read: (*reader).int,
+		size:   varintSize, write: varint.Append, read: (*wire.Reader).Varint,
 	}
 	floats = numbers[float64]{
 		lowest: math.Inf(-1), highest: math.Inf(1),
 		column: func(v *tuple.Vector) []float64 { return v.Floats },
-		size:   func(float64) int { return 8 }, write: appendFloat, read: (*reader).finiteFloat,
+		size:   func(float64) int { return 8 }, write: appendFloat, read: readFiniteFloat,
 	}
 )
 
@@ -179,7 +180,7 @@ func (a *extreme[T]) Result(out *tuple.Vector, groups []uint32) {
 }
 
 func (a *extreme[T]) Encode(dst []byte) []byte {
-	size := len(a.best)
+	size := len(a.best) + varint.Slack
 	for _, x := range a.best {
 		size += a.kind.size(x)
 	}
@@ -195,11 +196,11 @@ func (a *extreme[T]) Encode(dst []byte) []byte {
 }
 
 func (a *extreme[T]) Decode(src []byte, n int) ([]byte, error) {
-	r := reader{src: src}
-	for g, end := r.addGroups(a.Grow, len(a.best), n); g < end; g++ {
-		if r.flag() {
-			a.add(uint32(g), a.kind.read(&r))
+	r := &wire.Reader{Rest: src}
+	for g, end := addGroups(r, a.Grow, len(a.best), n); g < end; g++ {
+		if r.Flag() {
+			a.add(uint32(g), a.kind.read(r))
 		}
 	}
-	return r.finish()
+	return r.Rest, r.Err
 }

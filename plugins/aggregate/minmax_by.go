@@ -3,6 +3,7 @@ package aggregate
 import (
 	"slices"
 
+	"tridentctl/internal/wire"
 	"tridentctl/plugins"
 	"tridentctl/plugins/aggregate/updating"
 	"tridentctl/plugins/tuple"
@@ -81,9 +82,9 @@ func (a *extremeBy) Encode(dst []byte) []byte {
 }
 
 func (a *extremeBy) Decode(src []byte, n int) ([]byte, error) {
-	r := reader{src: src}
-	for n > 0 && a.values.read(&r) && a.ranks.read(&r) {
+	r := &wire.Reader{Rest: src}
+	for n > 0 && a.values.read(r) && a.ranks.read(r) {
 		n--
 	}
-	return r.finish()
+	return r.Rest, r.Err
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"slices"
 
+	"tridentctl/internal/wire"
 	"tridentctl/plugins"
 	"tridentctl/plugins/tuple"
 )
@@ -99,9 +100,9 @@ func (a *numberedBy) Decode(src []byte, n int) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := reader{src: src}
+	r := &wire.Reader{Rest: src}
 	for range n {
-		a.numbers = append(a.numbers, r.int())
+		a.numbers = append(a.numbers, r.Varint())
 	}
-	return r.finish()
+	return r.Rest, r.Err
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"tridentctl/internal/wire"
 	"tridentctl/plugins"
 	"tridentctl/plugins/aggregate/updating"
 	"tridentctl/plugins/tuple"
@@ -176,17 +177,17 @@ func (a *quantiles) Encode(dst []byte) []byte {
 }
 
 func (a *quantiles) Decode(src []byte, n int) ([]byte, error) {
-	r := reader{src: src}
-	for g, end := r.addGroups(a.Grow, len(a.groups), n); g < end; g++ {
-		tag := r.count()
+	r := &wire.Reader{Rest: src}
+	for g, end := addGroups(r, a.Grow, len(a.groups), n); g < end; g++ {
+		tag := r.Count()
 		if tag == ddSketchTag {
-			a.sketch(uint32(g)).read(&r)
+			a.sketch(uint32(g)).read(r)
 			continue
 		}
-		r.require(tag <= exactValues)
-		for ; tag > 0 && !r.failed; tag-- {
-			a.add(uint32(g), r.finiteFloat())
+		r.Require(tag <= exactValues)
+		for ; tag > 0 && r.Err == nil; tag-- {
+			a.add(uint32(g), readFiniteFloat(r))
 		}
 	}
-	return r.finish()
+	return r.Rest, r.Err
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/DataDog/sketches-go/ddsketch/mapping"
+
+	"tridentctl/internal/wire"
 )
 
 // binning gives each value a bin whose middle is within 1% of it. Bin numbers
@@ -137,9 +139,9 @@ func (s *quantileSketch) appendBins(dst []byte, first, n, sign int) []byte {
 }
 
 // read fills an empty sketch.
-func (s *quantileSketch) read(r *reader) {
-	s.least, s.greatest = r.finiteFloat(), r.finiteFloat()
-	zeros := r.count()
+func (s *quantileSketch) read(r *wire.Reader) {
+	s.least, s.greatest = readFiniteFloat(r), readFiniteFloat(r)
+	zeros := r.Count()
 	s.readBins(r, -1)
 	slices.Reverse(s.keys)
 	slices.Reverse(s.counts)
@@ -147,24 +149,24 @@ func (s *quantileSketch) read(r *reader) {
 		s.appendBin(r, 0, zeros)
 	}
 	s.readBins(r, 1)
-	r.require(s.least <= s.greatest && s.total > exactValues)
+	r.Require(s.least <= s.greatest && s.total > exactValues)
 	s.seek()
 }
 
-func (s *quantileSketch) readBins(r *reader, sign int32) {
+func (s *quantileSketch) readBins(r *wire.Reader, sign int32) {
 	var index int64
-	for i := range r.length() {
-		step := r.int()
+	for i := range r.Length() {
+		step := r.Varint()
 		index += step
-		if !r.require(-maxBinIndex < index && index < maxBinIndex && (i == 0 || step > 0)) {
+		if !r.Require(-maxBinIndex < index && index < maxBinIndex && (i == 0 || step > 0)) {
 			return
 		}
-		s.appendBin(r, sign*int32(index+maxBinIndex), r.count())
+		s.appendBin(r, sign*int32(index+maxBinIndex), r.Count())
 	}
 }
 
-func (s *quantileSketch) appendBin(r *reader, key int32, count int64) {
-	if r.require(count < maxExactCount-s.total) {
+func (s *quantileSketch) appendBin(r *wire.Reader, key int32, count int64) {
+	if r.Require(count < maxExactCount-s.total) {
 		s.keys, s.counts, s.total = append(s.keys, key), append(s.counts, count), s.total+count
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"tridentctl/internal/wire"
 	"tridentctl/plugins"
 	"tridentctl/plugins/tuple"
 )
@@ -90,17 +91,17 @@ func (a *replayer) Encode(dst []byte) []byte {
 }
 
 func (a *replayer) Decode(src []byte, n int) ([]byte, error) {
-	r := reader{src: src}
-	for g, end := r.addGroups(a.Grow, len(a.groups), n); g < end; g++ {
-		for left := r.length(); left > 0 && !r.failed; left-- {
+	r := &wire.Reader{Rest: src}
+	for g, end := addGroups(r, a.Grow, len(a.groups), n); g < end; g++ {
+		for left := r.Length(); left > 0 && r.Err == nil; left-- {
 			for _, column := range a.tuples.Columns {
-				r.value(column)
+				readValue(r, column)
 			}
 			a.tuples.Len++
 			a.link(uint32(g))
 		}
 	}
-	return r.finish()
+	return r.Rest, r.Err
 }
 
 // replayQueue is the plugins.Queue of a replayer.

@@ -28,7 +28,7 @@ func (a *extremeBy) MemoryBytes() int {
 func (c *chains) size() int { return bigarray.Bytes(c.groups) + bigarray.Bytes(c.previous) }
 
 func (s *sets) MemoryBytes() int {
-	return s.size() + bigarray.Bytes(s.members) + bigarray.Bytes(s.keyEnds) + cap(s.keys) + bigarray.Bytes(s.slots)
+	return s.size() + s.members.MemoryBytes() + bigarray.Bytes(s.keyEnds) + cap(s.keys)
 }
 
 func (a *distinctEstimator) MemoryBytes() int {

@@ -3,9 +3,11 @@ package aggregate
 import (
 	"slices"
 
+	"tridentctl/internal/wire"
 	"tridentctl/plugins"
 	"tridentctl/plugins/aggregate/updating"
 	"tridentctl/plugins/internal/bigarray"
+	"tridentctl/plugins/internal/varint"
 	"tridentctl/plugins/tuple"
 )
 
@@ -78,11 +80,9 @@ func (a *intSum) Result(out *tuple.Vector, groups []uint32) {
 }
 
 func (a *intSum) Encode(dst []byte) []byte {
-	size := a.wraps.extraSize()
-	for _, sum := range a.sums {
-		size += varintSize(sum)
+	if len(a.wraps) == 0 && !slices.Contains(a.sums, wideTotal) {
+		return varint.AppendAll(dst, a.sums)
 	}
-	dst = slices.Grow(dst, size)
 	for g, sum := range a.sums {
 		dst = a.wraps.appendTotal(dst, uint32(g), sum)
 	}
@@ -90,11 +90,11 @@ func (a *intSum) Encode(dst []byte) []byte {
 }
 
 func (a *intSum) Decode(src []byte, n int) ([]byte, error) {
-	r := reader{src: src}
-	for g, end := r.addGroups(a.Grow, len(a.sums), n); g < end; g++ {
-		a.sums[g] = a.wraps.readTotal(&r, uint32(g))
+	r := &wire.Reader{Rest: src}
+	for g, end := addGroups(r, a.Grow, len(a.sums), n); g < end; g++ {
+		a.sums[g] = a.wraps.readTotal(r, uint32(g))
 	}
-	return r.finish()
+	return r.Rest, r.Err
 }
 
 type floatSum struct{ sums []float64 }
@@ -146,9 +146,9 @@ func (a *floatSum) Encode(dst []byte) []byte {
 }
 
 func (a *floatSum) Decode(src []byte, n int) ([]byte, error) {
-	r := reader{src: src}
-	for g, end := r.addGroups(a.Grow, len(a.sums), n); g < end; g++ {
-		a.sums[g] = r.float()
+	r := &wire.Reader{Rest: src}
+	for g, end := addGroups(r, a.Grow, len(a.sums), n); g < end; g++ {
+		a.sums[g] = r.Float()
 	}
-	return r.finish()
+	return r.Rest, r.Err
 }

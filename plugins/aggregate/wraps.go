@@ -3,6 +3,9 @@ package aggregate
 import (
 	"encoding/binary"
 	"math"
+
+	"tridentctl/internal/wire"
+	"tridentctl/plugins/internal/varint"
 )
 
 // wraps extends 64-bit sums: a group's true total is its sum plus 2^64 times its
@@ -53,20 +56,20 @@ func (w wraps) of(g uint32) int64 {
 const wideTotal = math.MinInt64
 
 // extraSize bounds the bytes that the wrapped totals take beyond their sums.
-func (w wraps) extraSize() int { return 2 * binary.MaxVarintLen64 * len(w) }
+func (w wraps) extraSize() int { return 2*binary.MaxVarintLen64*len(w) + varint.Slack }
 
 func (w wraps) appendTotal(dst []byte, g uint32, sum int64) []byte {
 	if n := w.of(g); n != 0 || sum == wideTotal {
 		return binary.AppendVarint(binary.AppendVarint(binary.AppendVarint(dst, wideTotal), sum), n)
 	}
-	return binary.AppendVarint(dst, sum)
+	return varint.Append(dst, sum)
 }
 
-func (w *wraps) readTotal(r *reader, g uint32) (sum int64) {
-	sum = r.int()
+func (w *wraps) readTotal(r *wire.Reader, g uint32) (sum int64) {
+	sum = r.Varint()
 	if sum == wideTotal {
-		sum = r.int()
-		w.add(g, r.int())
+		sum = r.Varint()
+		w.add(g, r.Varint())
 	}
 	return sum
 }

@@ -44,11 +44,12 @@ func (t *Table) IsRemoved(id uint32) bool { return t.keys.keys[id].tag() == tagR
 
 // Reset empties the table and keeps its memory.
 func (t *Table) Reset() {
-	if t.Len() > 0 {
-		t.keys.Reset()
-		clear(t.slots)
-		t.removed, t.collides = 0, false
+	if len(t.slots) > 16*t.Len() { // growing again costs less than clearing them all each time
+		t.slots = t.slots[:0]
 	}
+	clear(t.slots)
+	t.keys.Reset()
+	t.removed, t.collides = 0, false
 }
 
 // markOf returns a key's tag, with the first slot of its bucket in place of an id.
@@ -95,23 +96,27 @@ func (t *Table) probePlain(keys *Keys, rows, ids []uint32, adds bool) {
 		ids[i] = slots[marks[i]&mask]
 	}
 	for i, row := range rows {
-		k, at, tag := keys.keys[row], marks[i]&mask, marks[i]&^mask
-		for slots[at] != 0 && (slots[at]&^mask != tag || !t.keys.equal(t.keys.keys[slots[at]&mask], keys, k)) {
-			at = (at + 1) & mask
-		}
-		switch {
-		case slots[at] != 0:
-			ids[i] = slots[at] & mask
-		case adds:
-			if k.hi >= longKey {
-				k = t.keys.storeLong(k.lo, keys.long(k))
-			}
-			ids[i], slots[at] = uint32(t.Len()), tag|uint32(t.Len())
-			t.keys.keys = append(t.keys.keys, k)
-		default:
-			ids[i] = Missing
+		ids[i] = t.probeOne(keys, keys.keys[row], marks[i], adds)
+	}
+}
+
+func (t *Table) probeOne(keys *Keys, k key, mark uint32, adds bool) uint32 {
+	slots, mask := t.slots, uint32(len(t.slots)-1)
+	at, tag := mark&mask, mark&^mask
+	for ; slots[at] != 0; at = (at + 1) & mask {
+		if id := slots[at] ^ tag; id <= mask && t.keys.equal(t.keys.keys[id], keys, k) {
+			return id
 		}
 	}
+	if !adds {
+		return Missing
+	}
+	if k.hi >= longKey {
+		k = t.keys.storeLong(k.lo, keys.long(k))
+	}
+	slots[at] = tag | uint32(t.Len())
+	t.keys.keys = append(t.keys.keys, k)
+	return slots[at] & mask
 }
 
 // capacityOf returns how many keys so many slots take. Few buckets then overflow.
@@ -119,6 +124,12 @@ func capacityOf(slots int) int { return slots / 4 * 3 }
 
 // reserve makes room for n more keys.
 func (t *Table) reserve(n int) {
+	if t.Room() < n {
+		t.grow(n)
+	}
+}
+
+func (t *Table) grow(n int) {
 	t.keys.reserve(n)
 	size := max(len(t.slots), bucketSlots)
 	for capacityOf(size) < t.Len()+n {
@@ -130,7 +141,13 @@ func (t *Table) reserve(n int) {
 }
 
 func (t *Table) rehash(size int) {
-	slots, mask := bigarray.Make[uint32](size, size), uint32(size-1)
+	slots, mask := t.slots, uint32(size-1)
+	if size <= cap(slots) {
+		slots = slots[:size]
+		clear(slots)
+	} else {
+		slots = bigarray.Make[uint32](size, size)
+	}
 	filled := make([]uint8, size/bucketSlots) // by bucket, which spares a search for its first free slot
 	for id, k := range t.keys.keys {
 		if k.tag() == tagRemoved {

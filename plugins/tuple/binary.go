@@ -4,9 +4,9 @@ import (
 	"encoding/binary"
 	"errors"
 	"math"
-	"math/bits"
 
 	"tridentctl/plugins/decimal"
+	"tridentctl/plugins/internal/varint"
 )
 
 // ErrMalformed reports stored bytes that are not what their reader expects.
@@ -106,26 +106,12 @@ func (v *Vector) Encode(dst []byte) []byte {
 		case v.IsNil(i):
 			dst = append(dst, 0)
 		case layout == IntLayout:
-			dst = appendVarint(append(dst, 1), v.Ints[i])
+			dst = varint.Append(append(dst, 1), v.Ints[i])
 		default:
 			dst = v.encode(dst, i, false)
 		}
 	}
 	return dst
-}
-
-// appendVarint is binary.AppendVarint with no branch for each byte.
-func appendVarint(dst []byte, x int64) []byte {
-	const continues = 0x8080808080808080
-	u := uint64(x<<1 ^ x>>63)
-	word := u&0x0fffffff | u&0xfffffff0000000<<4
-	word = word&0x00003fff00003fff | word&0x0fffc0000fffc000<<2
-	word = word&0x007f007f007f007f | word&0x3f803f803f803f80<<1
-	if u >= 1<<56 {
-		return binary.AppendUvarint(binary.LittleEndian.AppendUint64(dst, word|continues), u>>56)
-	}
-	more := (bits.Len64(u|1) - 1) / 7
-	return binary.LittleEndian.AppendUint64(dst, word|continues&(1<<(8*more)-1))[:len(dst)+more+1]
 }
 
 // Decode adds the n values stored at the start of src, and returns the rest.

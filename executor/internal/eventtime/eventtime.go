@@ -7,6 +7,8 @@ import (
 	"math"
 	"strings"
 	"time"
+
+	"tridentctl/internal/wire"
 )
 
 const (
@@ -37,6 +39,9 @@ type Frontier struct {
 
 // NewFrontier returns the frontier of a node that has had no input.
 func NewFrontier() Frontier { return Frontier{Min, Min} }
+
+// ReadFrontier reads what Frontier.Encode wrote.
+func ReadFrontier(in *wire.Reader) Frontier { return Frontier{At: in.Varint(), EndedAt: in.Varint()} }
 
 // Advance moves the frontier up to a watermark. If the input has ended it goes on to
 // needed, the least watermark that releases all that the node holds.

@@ -21,6 +21,7 @@ type deltaShard struct {
 	groups
 	all      []uint32 // 0, 1, 2, at least one for each group
 	ids      []uint32 // after Keyed.Merge, each group's id in the state
+	loose    []uint32 // scratch
 	removals []uint32
 	encoded  []byte
 	whole    []byte // after Keyed.LogWhole
@@ -61,9 +62,9 @@ func (d *Delta) Combine(shard int, partials []*Partial) {
 			s.ids = Resized(s.ids, len(rows))
 			s.absorb(d.layout, p.table.Keys(), p.values, rows, s.ids)
 		}
-		if rows := p.loose.inShard[shard]; len(rows) > 0 {
-			s.ids = Resized(s.ids, len(rows))
-			s.absorb(d.layout, &p.loose.keys, p.loose.values, rows, s.ids)
+		if s.loose = p.loose.inShard(s.loose, shard); len(s.loose) > 0 {
+			s.ids = Resized(s.ids, len(s.loose))
+			s.absorb(d.layout, &p.loose.keys, p.loose.values, s.loose, s.ids)
 		}
 	}
 	d.finish(shard)

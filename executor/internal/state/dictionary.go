@@ -45,18 +45,29 @@ func (d *dictionaryIDs) suits(key []*tuple.Vector, n int) bool {
 	return len(d.text) > 0
 }
 
+// recall sets the ids of the spans that are known, and reports whether all are.
+func (d *dictionaryIDs) recall(spans []tuple.Span, ids []uint32) bool {
+	var differs uint32
+	byStart := d.byStart
+	for row, span := range spans[:len(ids)] {
+		known := byStart[span.Start]
+		ids[row], differs = known.id, differs|(known.endPlusOne^(span.End+1))
+	}
+	return differs == 0
+}
+
 // intern is Table.Intern for a column that suits. The table must be the same since the last reset.
 func (d *dictionaryIDs) intern(table *hashtable.Table, probe *hashtable.Keys, column *tuple.Vector, ids []uint32) {
+	if d.recall(column.Spans, ids) {
+		return
+	}
 	unknown, byStart := d.unknown[:0], d.byStart
 	for row, span := range column.Spans[:len(ids)] {
-		known := byStart[span.Start]
-		if ids[row] = known.id; known.endPlusOne != span.End+1 {
+		if byStart[span.Start].endPlusOne != span.End+1 {
 			unknown = append(unknown, uint32(row))
 		}
 	}
-	if d.unknown = unknown; len(unknown) == 0 {
-		return
-	}
+	d.unknown = unknown
 	d.view.Type, d.found = column.Type, Resized(d.found, len(unknown))
 	d.view.View(column, unknown)
 	probe.Append([]*tuple.Vector{&d.view}, len(unknown))

@@ -1,6 +1,9 @@
 package state
 
-import "tridentctl/plugins/tuple"
+import (
+	"tridentctl/plugins"
+	"tridentctl/plugins/tuple"
+)
 
 // NewKeyedTable returns an empty state that logs its own changes, for an operator. A delta
 // that is merged into it must stay as it is until Flush.
@@ -71,16 +74,25 @@ func (s *Keyed) Encode(shard int) []byte {
 	return g.encode(nil, shard, len(g.values), partHead{timing: t})
 }
 
+// sampledBytes is the stored form of the shards from which that of the rest is estimated.
+const sampledBytes = 256 << 10
+
 // EstimateBytes returns about the size of all shards' stored form.
 func (s *Keyed) EstimateBytes() int64 {
-	// Keys spread evenly, so a few shards stand for all once there are many keys.
-	step := 1
-	if s.Len() > 1<<16 {
-		step = 16
+	// Many keys spread evenly. A few may differ widely in size, so they are weighed by their memory.
+	isMany := s.Len() > 1<<16
+	var size, sampled, total int
+	for shard := range s.shards {
+		g := &s.shards[shard]
+		weight := g.live()
+		for _, value := range g.values {
+			if sizer, tells := value.(plugins.Sizer); tells && !isMany {
+				weight += sizer.MemoryBytes()
+			}
+		}
+		if total += weight; size < sampledBytes {
+			size, sampled = size+len(s.Encode(shard)), total
+		}
 	}
-	var size int64
-	for shard := 0; shard < Shards; shard += step {
-		size += int64(len(s.Encode(shard)) * step)
-	}
-	return size
+	return int64(float64(size) * (float64(total) / float64(max(sampled, 1))))
 }

@@ -1,6 +1,6 @@
 package state
 
-import "tridentctl/executor/internal/wire"
+import "tridentctl/internal/wire"
 
 // Reader takes values from the front of a table's stored bytes.
 type Reader = wire.Reader

@@ -16,6 +16,7 @@ type marks struct {
 	ends       []uint64 // the last byte of each record
 	separators []uint64 // those, and the delimiters between cells
 	quotes     []uint64
+	odd        []uint64 // scratch
 	masked     []byte
 	hasEscapes bool     // a quoted cell holds a doubled quote
 	strays     []uint32 // where text follows a closing quote
@@ -25,11 +26,14 @@ type marks struct {
 var spareMarks = sync.Pool{New: func() any { return new(marks) }}
 
 // findCells marks the ends of the cells and records of CSV text. It agrees with
-// cellState, but takes 64 bytes at a time.
-func (m *marks) findCells(data []byte, d dialect) {
+// cellState, but takes 64 bytes at a time. The text's line ends may be given, if they are known.
+func (m *marks) findCells(data []byte, d dialect, lineEnds []uint64) {
 	data = d.maskEscapes(&m.masked, data)
-	m.lineEnds.Find(data)
-	m.ends = m.lineEnds.Bits
+	if lineEnds == nil || d.escape != 0 {
+		m.lineEnds.Find(data)
+		lineEnds = m.lineEnds.Bits
+	}
+	m.ends = append(m.ends[:0], lineEnds...)
 	m.separators = scan.Byte(d.delimiter).Bitmap(m.separators, data)
 	for i, ends := range m.ends {
 		m.separators[i] |= ends
@@ -42,6 +46,20 @@ func (m *marks) findCells(data []byte, d dialect) {
 		}
 		m.unmarkQuoted(data, d.delimiter)
 	}
+}
+
+// hasWrappedCells reports whether any cell starts or ends with a byte that is at or below '"', as are
+// quotes, padding and the CR of a CRLF. It follows findCells.
+func (m *marks) hasWrappedCells(data []byte) bool {
+	m.odd = scan.Set{High: '"'}.Bitmap(m.odd, data)
+	var found uint64
+	wasSeparator := uint64(1)
+	for i, odd := range m.odd[:len(m.odd)-1] {
+		separators := m.separators[i]
+		found |= odd &^ separators & (separators<<1 | wasSeparator | separators>>1 | m.separators[i+1]<<63)
+		wasSeparator = separators >> 63
+	}
+	return found != 0
 }
 
 // unmarkCommentQuotes drops the quotes in comment lines, where they open no cell.

@@ -171,7 +171,7 @@ func (t *table) wholeRecords(data []byte, ended bool) int {
 	}
 	m := spareMarks.Get().(*marks)
 	defer spareMarks.Put(m)
-	m.findCells(data, t.dialect)
+	m.findCells(data, t.dialect, nil)
 	size := len(data)
 	if !ended {
 		size = m.endBefore(size)

@@ -36,6 +36,8 @@ type splitter struct {
 	short      []shortRow // those of the chunk, in order
 	strays     []uint32
 	isOpen     bool // the last record ends inside quotes
+	// mayBeWrapped is set unless every cell is known to have no quotes or padding.
+	mayBeWrapped bool
 
 	// mayBeEmpty holds the first bytes of rows that may be blank or start with a byte order mark.
 	mayBeEmpty [256]bool
@@ -54,7 +56,7 @@ func (s *splitter) Start(d *text.Decoder) {
 	if t := d.Syntax.(*stream).table; s.table != t {
 		s.adopt(t)
 	}
-	s.marks.findCells(d.Text, s.dialect)
+	s.marks.findCells(d.Text, s.dialect, d.LineEnds())
 	d.Ends = scan.Positions(d.Ends[:0], s.marks.ends)
 	s.separators = scan.Positions(append(s.separators[:0], math.MaxUint32), s.marks.separators)
 	s.cell, s.strays = 0, s.marks.strays
@@ -63,6 +65,7 @@ func (s *splitter) Start(d *text.Decoder) {
 	if s.isOpen = len(d.Ends) == 0 || d.Ends[len(d.Ends)-1] != last; s.isOpen {
 		d.Ends, s.separators = append(d.Ends, last), append(s.separators, last)
 	}
+	s.mayBeWrapped = s.isOpen || s.marks.hasWrappedCells(d.Text)
 }
 
 func (s *splitter) adopt(t *table) {
@@ -223,6 +226,12 @@ func (s *splitter) isHeader(raw []byte) bool {
 func (s *splitter) findCells(d *text.Decoder, cells []tuple.Span, column int) {
 	data, separators := d.Text, s.separators[column:]
 	cells = cells[:len(s.firsts)]
+	if !s.mayBeWrapped {
+		for row, first := range s.firsts {
+			cells[row] = tuple.Span{Start: separators[first] + 1, End: separators[first+1]}
+		}
+		return
+	}
 	isPlain := true
 	for row, first := range s.firsts {
 		start, end := separators[first]+1, separators[first+1]

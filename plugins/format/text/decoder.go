@@ -136,6 +136,9 @@ func (d *Decoder) start(text []byte, needed []bool) {
 	d.splitter.Start(d)
 }
 
+// LineEnds returns the line ends of Text, as in LineEnds.Bits. The caller must not change them.
+func (d *Decoder) LineEnds() []uint64 { return d.lineEnds.Bits }
+
 // FindLines takes each line for a record.
 func (d *Decoder) FindLines() {
 	d.Ends = scan.Positions(d.Ends[:0], d.lineEnds.Bits)

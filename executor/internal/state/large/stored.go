@@ -15,7 +15,7 @@ import (
 
 	"tridentctl/executor/internal/state/btree"
 	"tridentctl/executor/internal/store/sstable"
-	"tridentctl/executor/internal/wire"
+	"tridentctl/internal/wire"
 	"tridentctl/plugins"
 )
 

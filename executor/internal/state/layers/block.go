@@ -20,7 +20,7 @@ import (
 
 	"tridentctl/executor/internal/state/large"
 	"tridentctl/executor/internal/store/sstable"
-	"tridentctl/executor/internal/wire"
+	"tridentctl/internal/wire"
 )
 
 const (

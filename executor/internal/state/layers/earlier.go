@@ -2,7 +2,7 @@ package layers
 
 import (
 	"tridentctl/executor/internal/store/sstable"
-	"tridentctl/executor/internal/wire"
+	"tridentctl/internal/wire"
 	"tridentctl/plugins"
 	"tridentctl/plugins/tuple"
 )

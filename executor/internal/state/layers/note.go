@@ -14,7 +14,7 @@ import (
 	"math"
 
 	"tridentctl/executor/internal/store/sstable"
-	"tridentctl/executor/internal/wire"
+	"tridentctl/internal/wire"
 	"tridentctl/plugins"
 )
 

@@ -91,7 +91,7 @@ func (b *Buffer) Snapshot() [][]byte {
 func (b *Buffer) Load(part []byte) error {
 	in := &state.Reader{Rest: part}
 	in.Byte()
-	frontier, floor := in.Frontier(), in.Varint()
+	frontier, floor := eventtime.ReadFrontier(in), in.Varint()
 	run, err := b.layout.decodeRows(in)
 	if err != nil {
 		return err

@@ -61,7 +61,7 @@ func decodeNote(stored []byte) (note, error) {
 		return note{frontier: eventtime.NewFrontier(), latest: eventtime.Min}, nil
 	}
 	in := state.Reader{Rest: stored}
-	n := note{frontier: in.Frontier(), parts: in.Uvarint(), latest: in.Varint()}
+	n := note{frontier: eventtime.ReadFrontier(&in), parts: in.Uvarint(), latest: in.Varint()}
 	for len(in.Rest) > 0 {
 		n.floors = append(n.floors, floor{in.Uvarint(), in.Varint()})
 	}
@@ -132,7 +132,7 @@ func (f format) Convert(stored []byte, parts [][]byte, add spill.Visitor) (after
 		bodies[i], floors[i] = state.Reader{Rest: part}, eventtime.Min
 		bodies[i].Byte()
 		if !f.isHistory {
-			n.frontier, floors[i] = bodies[i].Frontier(), bodies[i].Varint()
+			n.frontier, floors[i] = eventtime.ReadFrontier(&bodies[i]), bodies[i].Varint()
 		}
 	}
 	for i := len(parts) - 2; i >= 0; i-- {

@@ -74,7 +74,7 @@ func (h *head) decodeHead(spec *Spec, in *state.Reader) (emptied bool, err error
 		return false, fmt.Errorf("the windows are stored in format %d, which needs a newer tridentctl", version)
 	}
 	flags, before := in.Uvarint(), h.At
-	*h = head{Frontier: in.Frontier(), numbers: int64(in.Uvarint()), hasClosed: flags == closedFlag}
+	*h = head{Frontier: eventtime.ReadFrontier(in), numbers: int64(in.Uvarint()), hasClosed: flags == closedFlag}
 	if flags == backlogFlag {
 		h.backlog = backlog{exists: true, from: in.Varint(), to: in.Varint(), given: in.Uvarint()}
 		in.Require(h.backlog.from <= h.backlog.to && h.backlog.to <= h.At)

@@ -3,8 +3,8 @@ package wire
 
 import (
 	"encoding/binary"
+	"math"
 
-	"tridentctl/executor/internal/eventtime"
 	"tridentctl/plugins/tuple"
 )
 
@@ -51,18 +51,40 @@ func (r *Reader) Length() int {
 	return 0
 }
 
-// Text reads a length and that many bytes.
-func (r *Reader) Text() string {
-	n := r.Length()
-	text := string(r.Rest[:n])
-	r.Rest = r.Rest[n:]
-	return text
+// Count reads an unsigned varint that fits an int64.
+func (r *Reader) Count() int64 {
+	if n := r.Uvarint(); r.Require(n <= math.MaxInt64) {
+		return int64(n)
+	}
+	return 0
 }
 
-// Frontier reads what Frontier.Encode wrote.
-func (r *Reader) Frontier() eventtime.Frontier {
-	return eventtime.Frontier{At: r.Varint(), EndedAt: r.Varint()}
+// Flag reads 0 or 1.
+func (r *Reader) Flag() bool { return r.Index(2) == 1 }
+
+// Bytes reads n bytes, which it does not copy.
+func (r *Reader) Bytes(n int) []byte {
+	if !r.Require(n <= len(r.Rest)) {
+		return nil
+	}
+	taken := r.Rest[:n]
+	r.Rest = r.Rest[n:]
+	return taken
 }
+
+// Text reads a length and that many bytes.
+func (r *Reader) Text() string { return string(r.Bytes(r.Length())) }
+
+// Word reads eight bytes, the lowest first.
+func (r *Reader) Word() uint64 {
+	if taken := r.Bytes(8); taken != nil {
+		return binary.LittleEndian.Uint64(taken)
+	}
+	return 0
+}
+
+// Float reads a word as a float.
+func (r *Reader) Float() float64 { return math.Float64frombits(r.Word()) }
 
 // Index reads a number that must be below limit.
 func (r *Reader) Index(limit int) uint32 {

@@ -1,0 +1,59 @@
+// Package varint writes the varints of encoding/binary with no branch for each byte, since
+// the lengths of a column's numbers are hard to predict.
+package varint
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"slices"
+)
+
+// Slack is the capacity that a slice needs beyond a varint, if it is not to grow.
+const Slack = 8
+
+const continues = 0x8080808080808080
+
+func zigzag(x int64) uint64 { return uint64(x<<1 ^ x>>63) }
+
+// spread puts each seven of the low 56 bits in a byte.
+func spread(u uint64) uint64 {
+	u = u&0x0fffffff | u&0xfffffff0000000<<4
+	u = u&0x00003fff00003fff | u&0x0fffc0000fffc000<<2
+	return u&0x007f007f007f007f | u&0x3f803f803f803f80<<1
+}
+
+// lastByte returns the place of the last byte of u's varint.
+func lastByte(u uint64) uint { return uint(bits.Len64(u|1)-1) * 37 >> 8 }
+
+// Append is binary.AppendVarint.
+func Append(dst []byte, x int64) []byte {
+	u := zigzag(x)
+	if u >= 1<<56 {
+		return binary.AppendUvarint(binary.LittleEndian.AppendUint64(dst, spread(u)|continues), u>>56)
+	}
+	last := lastByte(u)
+	return binary.LittleEndian.AppendUint64(dst, spread(u)|continues&(1<<(8*last&63)-1))[:len(dst)+int(last)+1]
+}
+
+// AppendAll is Append for each number.
+func AppendAll(dst []byte, numbers []int64) []byte {
+	var all uint64
+	for _, x := range numbers {
+		all |= zigzag(x)
+	}
+	dst = slices.Grow(dst, len(numbers)*int(lastByte(all)+1)+Slack)
+	if all >= 1<<56 {
+		for _, x := range numbers {
+			dst = Append(dst, x)
+		}
+		return dst
+	}
+	at, dst := len(dst), dst[:cap(dst)]
+	for _, x := range numbers {
+		u := zigzag(x)
+		last := lastByte(u)
+		binary.LittleEndian.PutUint64(dst[at:at+8], spread(u)|continues&(1<<(8*last&63)-1))
+		at += int(last) + 1
+	}
+	return dst[:at]
+}
