@@ -60,6 +60,7 @@ func (r *Run) flush() {
 		if r.options.Stored {
 			log = &r.changelogs[i]
 			log.Reset()
+			log.Workers = r.Parallel
 		}
 		r.watch.switchTo(n)
 		r.OperatorState(n).Flush(log)

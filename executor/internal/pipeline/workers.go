@@ -52,6 +52,13 @@ func (r *Run) EachShard(keys int, work func(shard int) error) error {
 // EachPart calls work for 0 to n-1, on no more goroutines than there are workers.
 func (r *Run) EachPart(n int, work func(part int) error) error { return r.shareAmong(n, n, work) }
 
+// Parallel is EachPart for work that cannot fail. It is a state.Parallel.
+func (r *Run) Parallel(n int, work func(part int)) {
+	if err := r.EachPart(n, func(part int) error { work(part); return nil }); err != nil {
+		panic(err) // passes on that of a worker
+	}
+}
+
 // shareAmong returns the error of the lowest of the n calls that failed.
 func (r *Run) shareAmong(workers, n int, work func(i int) error) error {
 	var next atomic.Int64

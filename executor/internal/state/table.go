@@ -76,8 +76,12 @@ type Batch struct {
 
 // Changelog collects the parts of one batch's change to a table. The zero value is empty.
 type Changelog struct {
-	parts  [][]byte
-	copies []byte
+	Workers Parallel // for AppendEach
+
+	parts   [][]byte
+	copies  []byte
+	buffers [][]byte // of AppendEach
+	used    int      // among buffers
 }
 
 // Add adds a part that the caller will not change before the table's next batch. An empty one is left out.
@@ -99,11 +103,19 @@ func (c *Changelog) Append(size int, encode func(dst []byte) []byte) {
 	c.Add(slices.Clip(c.copies[start:]))
 }
 
+// AppendEach adds n parts, which encode may append to the changelog's own memory at the same time.
+func (c *Changelog) AppendEach(n int, encode func(dst []byte, i int) []byte) {
+	c.buffers = append(c.buffers, make([][]byte, max(c.used+n-len(c.buffers), 0))...)
+	buffers := c.buffers[c.used : c.used+n]
+	c.Workers.Each(n, func(i int) { buffers[i] = encode(buffers[i][:0], i) })
+	c.parts, c.used = append(c.parts, buffers...), c.used+n
+}
+
 // Parts returns the parts, which are valid until Reset or the table's next batch.
 func (c *Changelog) Parts() [][]byte { return c.parts }
 
 // Reset empties the changelog.
-func (c *Changelog) Reset() { c.parts, c.copies = nil, c.copies[:0] }
+func (c *Changelog) Reset() { c.parts, c.copies, c.used = nil, c.copies[:0], 0 }
 
 // Earlier returns the earlier of two results of Table.Due.
 func Earlier(a, b int64) int64 {

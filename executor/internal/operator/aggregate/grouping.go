@@ -27,6 +27,8 @@ type grouping struct {
 	persists bool
 	// weighted is set if the layout is Counted, so each aggregate takes the weights too.
 	weighted bool
+	// removesWithdrawn is set if the delta removes, and its mark is whether a tuple is withdrawn.
+	removesWithdrawn bool
 }
 
 // partialCopies allows for the delta that the partials are combined into.
@@ -70,9 +72,19 @@ func (g *grouping) adder(inst *pipeline.Instance, next pipeline.Consumer) pipeli
 		arguments = append(arguments, nil) // for the count of rows
 		weighted = make([][]*tuple.Vector, len(arguments))
 	}
+	withdrawn := tuple.NewVector(tuple.Bool)
+	if g.removesWithdrawn {
+		arguments = append(arguments, []*tuple.Vector{withdrawn})
+	}
 	var key []*tuple.Vector
 	return evaluation.Feed(func(in *tuple.Chunk) error {
 		key = pipeline.Pick(key, in, g.key)
+		if g.removesWithdrawn {
+			withdrawn.Resize(in.Len)
+			for row, weight := range pipeline.WeightsOf(in).Ints {
+				withdrawn.Ints[row] = int64(uint64(weight) >> 63)
+			}
+		}
 		if g.weighted {
 			for i := range weighted {
 				weighted[i] = append(append(weighted[i][:0], arguments[i]...), pipeline.WeightsOf(in))

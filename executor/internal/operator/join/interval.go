@@ -1,6 +1,7 @@
 package join
 
 import (
+	"errors"
 	"slices"
 
 	"tridentctl/executor/internal/eventtime"
@@ -65,7 +66,14 @@ func (j *intervalJoin) Reset() {
 }
 
 func (j *intervalJoin) Seal() error {
-	return j.run.Each(len(j.inputs), func(side int) error { return j.inputs[side].Seal() })
+	if err := errors.Join(j.inputs[0].Seal(), j.inputs[1].Seal()); err != nil {
+		return err
+	}
+	// An index is better made now than in Apply, where other batches wait.
+	return j.run.Each(len(j.inputs), func(side int) error {
+		j.inputs[side].Tuples().IndexFor(j.inputs[1-side].Tuples().Len())
+		return nil
+	})
 }
 
 func (j *intervalJoin) Apply() (err error) {

@@ -80,9 +80,12 @@ func (a *SortedInput) Reset() {
 // Seal implements pipeline.Operator.
 func (a *SortedInput) Seal() error {
 	err := a.buffer.Seal()
-	a.tuples = a.Layout.Sort(a.buffer.Chunks)
+	a.tuples = a.Layout.SortOn(a.late.run.Parallel, a.buffer.Chunks)
 	return err
 }
+
+// Tuples returns all the batch's tuples, late or not, after Seal.
+func (a *SortedInput) Tuples() sorted.Run { return a.tuples }
 
 // Finish implements pipeline.Operator.
 func (a *SortedInput) Finish() {

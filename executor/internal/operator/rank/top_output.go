@@ -40,7 +40,7 @@ type topOutput struct {
 	tasks  pipeline.TaskColumn
 }
 
-// emit gives out a shard's withdrawals and then its additions.
+// emit gives out a shard's withdrawals and then its additions. partition_persist relies on that order.
 func (o *topOutput) emit(s *topShard) error {
 	o.chunk.Reset()
 	o.rows.Reset()

@@ -3,6 +3,7 @@ package sorted
 import (
 	"bytes"
 	"cmp"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -173,23 +174,75 @@ func TestTablesSendEachPartToItsOwner(t *testing.T) {
 func TestMatcherFindsEveryPairInRange(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 0))
 	for _, m := range []Matcher{{Low: 0, High: 0}, {Low: -3, High: 8}, {Low: -9, High: -2}, {Low: math.MinInt64 + 1, High: math.MaxInt64}} {
-		_, probes := runOf(randomRows(random, 80, -20, 40)).Split(-15)
-		among, _ := runOf(randomRows(random, 80, -20, 40)).Split(12)
-		var got, want [][2]int64
-		for _, p := range rowsOf(probes) {
-			for _, r := range rowsOf(among) {
-				if p.key != 0 && p.key == r.key && m.Low <= r.at-p.at && r.at-p.at <= m.High {
-					want = append(want, [2]int64{p.id, r.id})
-				}
+		among, _ := runOf(randomRows(random, 2500, -20, 40)).Split(12)
+		for range mostScans {
+			wantPairs(t, &m, runOf(randomRows(random, 20, -20, 40)).Slice(2, 20), among)
+		}
+		if among.index.Load() != nil {
+			t.Error("a few probes made an index")
+		}
+		wantPairs(t, &m, runOf(randomRows(random, 20, -20, 40)), among)
+		if among.index.Load() == nil {
+			t.Error("the scans go on")
+		}
+	}
+}
+
+func wantPairs(t *testing.T, m *Matcher, probes, among Run) {
+	t.Helper()
+	var got, want [][2]int64
+	for _, p := range rowsOf(probes) {
+		for _, r := range rowsOf(among) {
+			if p.key != 0 && p.key == r.key && m.Low <= r.at-p.at && r.at-p.at <= m.High {
+				want = append(want, [2]int64{p.id, r.id})
 			}
 		}
-		m.Match(probes, among, func(probe uint32, matches []uint32) {
-			for _, match := range matches {
-				got = append(got, [2]int64{probes.Chunk().Columns[2].Ints[probe], among.Segment().Columns[2].Ints[match]})
-			}
-		})
-		if len(want) == 0 || !slices.Equal(got, want) {
-			t.Errorf("from %d to %d: %d pairs, want %d", m.Low, m.High, len(got), len(want))
+	}
+	m.Match(probes, among, func(probe uint32, matches []uint32) {
+		for _, match := range matches {
+			got = append(got, [2]int64{probes.Chunk().Columns[2].Ints[probe], among.Segment().Columns[2].Ints[match]})
 		}
+	})
+	if len(want) == 0 || !slices.Equal(got, want) {
+		t.Errorf("from %d to %d: %d pairs, want %d", m.Low, m.High, len(got), len(want))
+	}
+}
+
+func TestChunksAreSortedAlikeOnSeveralCores(t *testing.T) {
+	layout := &Layout{Fields: tuple.Schema{{Type: tuple.Time}, {Type: tuple.String}, {Type: tuple.Float}, {Type: tuple.String}}}
+	whole, chunks := tuple.NewChunk(layout.Fields), make([]*tuple.Chunk, 9)
+	for i := range chunks {
+		chunk := tuple.NewChunk(layout.Fields)
+		for ; chunk.Len < 150*i; chunk.Len++ {
+			chunk.Columns[0].AppendInt(int64(chunk.Len % 7))
+			chunk.Columns[1].AppendText(fmt.Append(nil, i, chunk.Len))
+			chunk.Columns[2].AppendFloat(float64(chunk.Len) / float64(i))
+			chunk.Columns[3].AppendText(fmt.Append(nil, chunk.Len))
+		}
+		if i == 3 {
+			chunk.Columns[3].SetNil(1)
+		}
+		chunks[i] = chunk
+		whole.AppendRows(chunk, tuple.Sequence(chunk.Len))
+	}
+	backwards := func(n int, work func(int)) {
+		for i := n - 1; i >= 0; i-- {
+			work(i)
+		}
+	}
+	if got, want := layout.SortOn(backwards, chunks), layout.own(whole); !bytes.Equal(encodeRows(nil, got.Chunk()), encodeRows(nil, want.Chunk())) {
+		t.Error("the runs differ")
+	}
+}
+
+func TestALargeBatchIsLoggedInSeveralParts(t *testing.T) {
+	rows := randomRows(rand.New(rand.NewPCG(1, 0)), 2*partRows+1, 0, 100)
+	buffer, replica := NewBuffer(keyed, 0), NewBuffer(keyed, 0)
+	buffer.Add(runOf(rows))
+	var log state.Changelog
+	buffer.Flush(&log)
+	load(t, replica, log.Parts())
+	if len(log.Parts()) != 3 || !slices.Equal(rowsOf(replica.runs...), inOrder(rows)) {
+		t.Errorf("the %d parts have other rows", len(log.Parts()))
 	}
 }

@@ -21,6 +21,9 @@ import (
 	"tridentctl/plugins/tuple"
 )
 
+// partRows is the most rows in a part of a batch, so that several cores can encode a large one.
+const partRows = 4096
+
 func encodeRows(dst []byte, rows *tuple.Chunk) []byte {
 	dst = binary.AppendUvarint(dst, uint64(rows.Len))
 	for _, column := range rows.Columns {
@@ -62,7 +65,11 @@ func (b *Buffer) Flush(log *state.Changelog) {
 	if log != nil {
 		for _, run := range b.added {
 			_, kept := run.Split(b.floor)
-			log.Append(int(kept.estimateBytes()), func(dst []byte) []byte { return b.appendPart(dst, b.floor, kept.Chunk()) })
+			log.AppendEach(1+max(kept.Len()-1, 0)/partRows, func(dst []byte, i int) []byte {
+				rows := kept.Slice(i*partRows, min((i+1)*partRows, kept.Len()))
+				size := int(rows.estimateBytes())
+				return b.appendPart(slices.Grow(dst, size+size/8), b.floor, rows.Chunk())
+			})
 		}
 		for _, part := range b.appended {
 			log.Add(part)

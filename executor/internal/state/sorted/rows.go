@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"tridentctl/executor/internal/state/spill"
+	"tridentctl/plugins/hashtable"
 	"tridentctl/plugins/tuple"
 )
 
@@ -93,13 +94,15 @@ func (r Rows) Near(probes Run, low, high int64, visit func(Run) error) error {
 		return eachRun(r.runs, visit)
 	}
 	var prefixes []uint64
+	var keys hashtable.Keys
+	probes.listKeys(&keys)
 	from, to := int64(math.MaxInt64), int64(math.MinInt64)
 	for row := probes.start; row < probes.end; row++ {
 		if probes.hasNilKey(row) {
 			continue
 		}
 		first, last := max(shifted(probes.times[row], low), r.from), min(shifted(probes.times[row], high), r.to)
-		prefixes = r.stored.appendPrefixes(prefixes, probes.keys.Keys().Hash(int(probes.ids[row])), first, last)
+		prefixes = r.stored.appendPrefixes(prefixes, keys.Hash(row-probes.start), first, last)
 		from, to = min(from, first), max(to, last)
 	}
 	rows := r.stored.newCollector(visit)

@@ -5,9 +5,10 @@ package sorted
 import (
 	"math"
 	"slices"
+	"sync"
+	"sync/atomic"
 
 	"tridentctl/executor/internal/state"
-	"tridentctl/plugins/hashtable"
 	"tridentctl/plugins/tuple"
 )
 
@@ -25,16 +26,16 @@ type Layout struct {
 	Scanned bool
 }
 
-// segment is tuples sorted by time. It never changes.
+// segment is tuples sorted by time. They never change.
 type segment struct {
 	rows  *tuple.Chunk
 	times []int64
 	bytes int64
 
-	keys     hashtable.Table
-	ids      []uint32 // by row
-	index    state.Index
-	nullable []*tuple.Vector // the key's columns that hold a nil
+	key      []*tuple.Vector // among the columns of rows
+	indexing sync.Once
+	index    atomic.Pointer[keyIndex] // once it is worth making
+	scans    atomic.Int32             // made without it
 }
 
 // Run is consecutive rows of a segment. The zero value is empty.
@@ -44,56 +45,22 @@ type Run struct {
 }
 
 // Sort copies the chunks' tuples into a run. Those that tie keep their order.
-func (l *Layout) Sort(chunks []*tuple.Chunk) Run {
+func (l *Layout) Sort(chunks []*tuple.Chunk) Run { return l.SortOn(nil, chunks) }
+
+// leastSharedRows is the fewest tuples that are worth sorting on several cores.
+const leastSharedRows = 4096
+
+// SortOn is Sort on several cores.
+func (l *Layout) SortOn(workers state.Parallel, chunks []*tuple.Chunk) Run {
 	rows := tuple.NewChunk(l.Fields)
-	for field, column := range rows.Columns {
-		reserve(column, chunks, field)
-	}
 	for _, chunk := range chunks {
 		rows.Len += chunk.Len
-		for field, column := range rows.Columns {
-			appendColumn(column, chunk.Columns[field])
-		}
 	}
-	return l.own(rows)
-}
-
-// appendColumn adds all of src to a column. Text that its rows fill is copied in one piece.
-func appendColumn(column, src *tuple.Vector) {
-	shift := len(column.Bytes)
-	if !src.Type.IsText() || len(src.Nils)+len(column.Nils) > 0 || textBytes(src) < len(src.Bytes) || uint64(shift+len(src.Bytes)) > math.MaxUint32 {
-		column.AppendRows(src, tuple.Sequence(src.Len()))
-		return
+	if rows.Len < leastSharedRows {
+		workers = nil
 	}
-	column.Bytes = append(column.Bytes, src.Bytes...)
-	for _, span := range src.Spans {
-		column.Spans = append(column.Spans, tuple.Span{Start: span.Start + uint32(shift), End: span.End + uint32(shift)})
-	}
-}
-
-// textBytes returns the most that a copy of a column's text takes. Rows that share text share its copy.
-func textBytes(column *tuple.Vector) (size int) {
-	var previous tuple.Span
-	for _, span := range column.Spans {
-		if span != previous {
-			size, previous = size+span.Len(), span
-		}
-	}
-	return min(size, len(column.Bytes))
-}
-
-// reserve makes room in an empty column for a field of the chunks.
-func reserve(column *tuple.Vector, chunks []*tuple.Chunk, field int) {
-	rows, bytes := 0, 0
-	for _, chunk := range chunks {
-		rows += chunk.Len
-		if column.Type.IsText() {
-			bytes += textBytes(chunk.Columns[field])
-		}
-	}
-	column.Resize(rows)
-	column.Reset()
-	column.Bytes = make([]byte, 0, bytes)
+	concatenate(workers, rows, chunks)
+	return l.ownOn(workers, rows)
 }
 
 // Merge copies the runs' tuples into one. Those that tie keep their order.
@@ -106,34 +73,21 @@ func (l *Layout) Merge(runs []Run) Run {
 }
 
 // own makes a run of rows that nothing else will use.
-func (l *Layout) own(rows *tuple.Chunk) Run {
+func (l *Layout) own(rows *tuple.Chunk) Run { return l.ownOn(nil, rows) }
+
+func (l *Layout) ownOn(workers state.Parallel, rows *tuple.Chunk) Run {
 	if order := l.orderOf(rows); order != nil {
-		for i, column := range rows.Columns {
+		workers.Each(len(rows.Columns), func(i int) {
+			column := rows.Columns[i]
 			rows.Columns[i] = tuple.NewVector(column.Type)
 			rows.Columns[i].View(column, order)
-		}
+		})
 	}
 	g := &segment{rows: rows, times: rows.Columns[l.Time].Ints, bytes: chunkBytes(rows)}
-	if len(l.Key) > 0 {
-		g.indexBy(l.Key)
+	for _, field := range l.Key {
+		g.key = append(g.key, rows.Columns[field])
 	}
 	return Run{g, 0, rows.Len}
-}
-
-func (g *segment) indexBy(fields []int) {
-	var key []*tuple.Vector
-	for _, field := range fields {
-		column := g.rows.Columns[field]
-		key = append(key, column)
-		if len(column.Nils) > 0 {
-			g.nullable = append(g.nullable, column)
-		}
-	}
-	var keys hashtable.Keys
-	keys.Append(key, g.rows.Len)
-	g.ids = make([]uint32, g.rows.Len)
-	g.keys.Intern(&keys, tuple.Sequence(g.rows.Len), g.ids)
-	g.index.Build(g.ids, g.keys.Len())
 }
 
 // chunkBytes returns about the size of the stored form of a chunk that shares no text.
@@ -175,9 +129,14 @@ func (r Run) estimateBytes() int64 {
 	return int64(float64(r.bytes) * float64(r.Len()) / float64(r.rows.Len))
 }
 
-func (g *segment) memoryBytes() int {
-	const indexBytes = 12 // for each row of a layout with a key
-	size := g.keys.MemoryBytes() + indexBytes*len(g.ids)
+// memoryBytes includes the index, even if that is yet to be made.
+func (g *segment) memoryBytes() (size int) {
+	const indexBytes, keyBytes = 12, 24 // for each row
+	if index := g.index.Load(); index != nil {
+		size = index.keys.MemoryBytes() + indexBytes*g.rows.Len
+	} else if len(g.key) > 0 {
+		size = (indexBytes + keyBytes) * g.rows.Len
+	}
 	for _, column := range g.rows.Columns {
 		size += column.MemoryBytes()
 	}
