@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/binary"
 	"math"
+	"math/bits"
+	"slices"
 
 	"tridentctl/plugins/internal/bigarray"
 	"tridentctl/plugins/tuple"
@@ -13,105 +15,125 @@ import (
 // for a zero in one go, so that no text need be searched on its own.
 const mostScannedBytes = 512
 
-// Encoder is Order.AppendRow for many rows of one chunk. It looks at each column's type only once.
+// Grow returns a buffer of members with room for n more bytes.
+func Grow(buffer []byte, n int) []byte { return bigarray.Grow(buffer, n) }
+
+// Overrun is how many bytes after a member Encoder.Put may overwrite.
+const Overrun = mostIntBytes - 1
+
+// Encoder is Order.AppendRow for all the rows of a chunk, a column at a time. A call of
+// Measure comes first, and then one of Put.
 type Encoder struct {
 	columns  []encoderColumn
+	sizes    []int
 	zeroless []byte // the last buffer of text that was found to have no zero
 }
 
+// encoderColumn has one of ints, text and encoded.
 type encoderColumn struct {
-	ints []int64 // the values, if they are ints and none is nil
-	mask uint64
+	ints    []int64 // of which none is nil
+	lengths []uint8 // of their bytes after the first
+	mask    uint64
 
-	spans       []tuple.Span // of the values, if they are ascending text and none is nil
-	text        []byte
-	mayHaveZero bool
+	text *tuple.Vector // which is ascending, and has no nil and no zero
 
-	values *tuple.Vector
+	encoded []byte
+	ends    []int
 }
 
-func (e *Encoder) start(o Order, columns []*tuple.Vector) {
-	e.columns, e.zeroless = e.columns[:0], nil
-	for _, c := range o {
-		v := columns[c.Column]
-		column := encoderColumn{values: v, mask: c.mask()}
-		switch {
-		case len(v.Nils) > 0:
-		case v.Type.Layout() == tuple.IntLayout:
-			column.ints = v.Ints
-		case v.Type.IsText() && !c.Descending:
-			column.spans, column.text, column.mayHaveZero = v.Spans, v.Bytes, !e.isZeroless(v.Bytes, v.Len())
+// Measure returns the size of the member of each of n rows. They are lent until the next call.
+func (e *Encoder) Measure(o Order, columns []*tuple.Vector, n int) []int {
+	e.columns, e.sizes = slices.Grow(e.columns[:0], len(o))[:len(o)], slices.Grow(e.sizes[:0], n)[:n]
+	clear(e.sizes)
+	for i, by := range o {
+		c, v := &e.columns[i], columns[by.Column]
+		switch hasNil := slices.Contains(v.Nils, true); {
+		case !hasNil && v.Type.Layout() == tuple.IntLayout:
+			c.ints, c.lengths, c.mask = v.Ints[:n], slices.Grow(c.lengths[:0], n)[:n], by.mask()
+			measureInts(e.sizes, c.lengths, c.ints)
+		case !hasNil && v.Type.IsText() && !by.Descending && !e.hasZero(v, n):
+			c.text = v
+			for row, span := range v.Spans[:n] {
+				e.sizes[row] += span.Len() + textOverhead
+			}
+		default:
+			c.encodeEach(e.sizes, v, by.Descending)
 		}
-		e.columns = append(e.columns, column)
+	}
+	e.zeroless = nil
+	return e.sizes
+}
+
+func measureInts(sizes []int, lengths []uint8, ints []int64) {
+	sizes, lengths = sizes[:len(ints)], lengths[:len(ints)]
+	for row, x := range ints {
+		length := bits.Len64(uint64(x^x>>63)<<1|1) + 6 // never 0, which would cost a branch
+		lengths[row] = uint8(length >> 3)
+		sizes[row] += 1 + length>>3
 	}
 }
 
-// isZeroless may miss that a buffer has no zero. Columns that were parsed together share theirs.
-func (e *Encoder) isZeroless(text []byte, rows int) bool {
-	if len(text) == len(e.zeroless) && (len(text) == 0 || &text[0] == &e.zeroless[0]) {
-		return true
-	}
-	if len(text) > mostScannedBytes*rows || bytes.IndexByte(text, 0) >= 0 {
+// hasZero reports whether any of the first n texts has a zero. Columns that were parsed together share a buffer.
+func (e *Encoder) hasZero(v *tuple.Vector, n int) bool {
+	all := v.Bytes
+	if len(all) == 0 || len(all) == len(e.zeroless) && &all[0] == &e.zeroless[0] {
 		return false
 	}
-	e.zeroless = text
-	return true
+	if len(all) <= mostScannedBytes*n && bytes.IndexByte(all, 0) < 0 {
+		e.zeroless = all
+		return false
+	}
+	return slices.ContainsFunc(v.Spans[:n], func(s tuple.Span) bool { return bytes.IndexByte(all[s.Start:s.End], 0) >= 0 })
 }
 
-// AppendRows appends the member of each of some rows, after a gap of so many bytes that the caller
-// may fill. It sets ends[i] to where that of rows[i] ends.
-func (e *Encoder) AppendRows(dst []byte, o Order, columns []*tuple.Vector, rows []uint32, gap int, ends []int) []byte {
-	e.start(o, columns)
-	slack := gap + mostIntBytes*len(o) // all that a row needs, besides its text and values of other kinds
-	at, room := len(dst), dst[:cap(dst)]
-	for i, row := range rows {
-		room = withRoom(room, at, slack)
-		at += gap
-		for k := range e.columns {
-			c := &e.columns[k]
-			if int(row) < len(c.ints) {
-				tag, word, n := splitInt(c.ints[row])
-				value := (*[mostIntBytes]byte)(room[at:])
-				value[0] = tag ^ byte(c.mask)
-				binary.BigEndian.PutUint64(value[1:], word^c.mask)
-				at += 1 + n
-			} else {
-				room, at = c.put(room, at, int(row), slack)
+func (c *encoderColumn) encodeEach(sizes []int, v *tuple.Vector, descending bool) {
+	c.encoded, c.ends = c.encoded[:0], c.ends[:0]
+	for row := range sizes {
+		start := len(c.encoded)
+		c.encoded = AppendValue(c.encoded, v, row, descending)
+		c.ends, sizes[row] = append(c.ends, len(c.encoded)), sizes[row]+len(c.encoded)-start
+	}
+}
+
+// Put writes each row's member at its place in dst, and moves the place to the member's end.
+func (e *Encoder) Put(dst []byte, places []int) {
+	for i := range e.columns {
+		c := &e.columns[i]
+		switch {
+		case c.ints != nil:
+			putInts(dst, places, c.ints, c.lengths, c.mask)
+		case c.text != nil:
+			putTexts(dst, places, c.text.Bytes, c.text.Spans)
+		default:
+			start := 0
+			for row, end := range c.ends[:len(places)] {
+				places[row] += copy(dst[places[row]:], c.encoded[start:end])
+				start = end
 			}
 		}
-		ends[i] = at
+		c.ints, c.text = nil, nil
 	}
-	clear(e.columns) // they would keep the chunk's buffers alive
-	e.zeroless = nil
-	return room[:at]
 }
 
-// put writes a value at a place in room, and leaves so many bytes free after it.
-func (c *encoderColumn) put(room []byte, at, row, slack int) (_ []byte, end int) {
-	if row < len(c.spans) {
-		text := c.text[c.spans[row].Start:c.spans[row].End]
-		if !c.mayHaveZero || bytes.IndexByte(text, 0) < 0 {
-			room, end = withRoom(room, at, len(text)+textOverhead+slack), at+len(text)+textOverhead
-			room[at], room[end-2], room[end-1] = present, 0, textEnd
-			copy(room[at+1:], text)
-			return room, end
-		}
+func putInts(dst []byte, places []int, ints []int64, lengths []uint8, mask uint64) {
+	places, lengths = places[:len(ints)], lengths[:len(ints)]
+	for row, x := range ints {
+		at, length := places[row], uint(lengths[row])
+		value := dst[at : at+mostIntBytes : at+mostIntBytes]
+		value[0] = byte(zeroInt+length) ^ byte(x>>63) ^ byte(mask)
+		binary.BigEndian.PutUint64(value[1:], (uint64(x)^mask)<<((64-8*length)&63))
+		places[row] = at + 1 + int(length)
 	}
-	room = AppendValue(room[:at], c.values, row, c.mask != 0)
-	return withRoom(room[:cap(room)], len(room), slack), len(room)
 }
 
-// withRoom returns a buffer that starts with the used bytes of another, and has at least n more.
-func withRoom(buffer []byte, used, n int) []byte {
-	if len(buffer)-used >= n {
-		return buffer
+func putTexts(dst []byte, places []int, text []byte, spans []tuple.Span) {
+	for row, span := range spans[:len(places)] {
+		at, end := places[row], places[row]+span.Len()+textOverhead
+		places[row] = end
+		value := dst[at:end]
+		value[0], value[len(value)-2], value[len(value)-1] = present, 0, textEnd
+		copy(value[1:], text[span.Start:span.End])
 	}
-	return grown(buffer[:used], n)
-}
-
-func grown(used []byte, n int) []byte {
-	used = bigarray.Grow(used, n)
-	return used[:cap(used)]
 }
 
 // AppendPrefixes appends a number for each of the first n rows of the columns, from the order's
@@ -119,6 +141,12 @@ func grown(used []byte, n int) []byte {
 func (o Order) AppendPrefixes(dst []uint64, columns []*tuple.Vector, n int) []uint64 {
 	v, mask := columns[o[0].Column], o[0].mask()
 	isInt := v.Type.Layout() == tuple.IntLayout
+	if isInt && len(v.Nils) == 0 {
+		for _, x := range v.Ints[:n] {
+			dst = append(dst, uint64(x)^signBit^mask)
+		}
+		return dst
+	}
 	var value []byte
 	for row := range n {
 		switch {

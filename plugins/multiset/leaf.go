@@ -13,12 +13,15 @@ type leaf []byte
 
 // entryAt returns the entry that starts at an offset, and where it ends.
 func (l leaf) entryAt(at int) (member []byte, count int64, end int) {
-	if last := at + 1 + int(l[at]); l[at] < 0x80 && l[last] < 0x80 { // most lengths and counts take one byte
-		return l[at+1 : last : last], int64(l[last]>>1) ^ -int64(l[last]&1), last + 1
+	length, size := uint64(l[at]), 1 // most lengths and counts take one byte
+	if length >= 0x80 {
+		length, size = binary.Uvarint(l[at:])
 	}
-	length, size := binary.Uvarint(l[at:])
 	end = at + size + int(length)
 	member = l[at+size : end : end]
+	if l[end] < 0x80 {
+		return member, int64(l[end]>>1) ^ -int64(l[end]&1), end + 1
+	}
 	count, size = binary.Varint(l[end:])
 	return member, count, end + size
 }

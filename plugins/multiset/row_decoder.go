@@ -90,25 +90,37 @@ func (d *RowDecoder) Decode(o Order, columns []*tuple.Vector) error {
 
 func (d *RowDecoder) ints(v *tuple.Vector, c SortColumn) bool {
 	v.Resize(d.Len())
-	next, mask := d.next, c.mask()
-	ints, ends := v.Ints[:len(next)], d.ends[:len(next)]
-	for i, at := range next {
-		value := d.bytes[at : at+mostIntBytes]
-		var n uint32
-		if value[0] == nilValue {
-			v.SetNil(i)
-		} else {
-			tag := value[0] ^ byte(mask)
-			sign := uint64(int64(int8(^tag)) >> 7)
-			n = uint32(tag ^ byte(sign) - zeroInt)
-			ints[i] = int64((binary.BigEndian.Uint64(value[1:])^mask^sign)>>(64-8*n) ^ sign)
+	for i := 0; i < d.Len(); i++ {
+		i += takeInts(v.Ints[i:], d.next[i:], d.ends[i:], d.bytes, c.mask())
+		if i == d.Len() {
+			break
 		}
-		next[i] = at + 1 + n
-		if n > 8 || next[i] > ends[i] {
+		if d.next[i] == d.ends[i] || d.bytes[d.next[i]] != nilValue {
 			return false
 		}
+		v.SetNil(i)
+		d.next[i]++
 	}
 	return true
+}
+
+// takeInts decodes values until one is nil or malformed, and returns how many it took.
+func takeInts(ints []int64, next, ends []uint32, src []byte, mask uint64) int {
+	next, ends = next[:len(ints)], ends[:len(ints)]
+	for i := range ints {
+		at := int(next[i])
+		value := src[at : at+mostIntBytes : at+mostIntBytes]
+		tag := int64(int8(value[0] ^ byte(mask) ^ zeroInt)) // the length, or its complement if the int is negative
+		sign := uint64(tag >> 63)
+		length := uint64(tag) ^ sign
+		end := uint64(at) + 1 + length
+		if length > 8 || end > uint64(ends[i]) {
+			return i
+		}
+		half := (32 - 4*length) & 63 // two shifts, since one cannot be by 64
+		ints[i], next[i] = int64((binary.BigEndian.Uint64(value[1:])^mask^sign)>>half>>half^sign), uint32(end)
+	}
+	return len(ints)
 }
 
 func (d *RowDecoder) texts(v *tuple.Vector, c SortColumn) bool {

@@ -7,7 +7,7 @@ import (
 	"tridentctl/plugins/tuple"
 )
 
-// eachOrder tests each sample twice in a row, in both directions, with its nils and without.
+// eachOrder tests each sample twice in a row, in both directions, with its nils and without, and each value alone.
 func eachOrder(test func(o Order, v *tuple.Vector)) {
 	for _, v := range samples() {
 		for _, descending := range []bool{false, true} {
@@ -18,6 +18,9 @@ func eachOrder(test func(o Order, v *tuple.Vector)) {
 				plain.Nils = nil
 				test(o, &plain)
 			}
+			for row := range v.Len() { // so that no other row decides how it is encoded
+				test(o, new(v.Window(row, row+1)))
+			}
 		}
 	}
 }
@@ -27,15 +30,18 @@ func TestAChunkIsEncodedAndDecodedAsItsRowsAre(t *testing.T) {
 	var decoder RowDecoder
 	eachOrder(func(o Order, v *tuple.Vector) {
 		columns := []*tuple.Vector{v, v}
-		ends := make([]int, v.Len())
-		encoded, start := encoder.AppendRows([]byte{7}, o, columns, tuple.Sequence(v.Len()), 2, ends), 1
-		for row, end := range ends {
-			got, want := encoded[start+2:end], o.AppendRow(nil, columns, row)
-			if !bytes.Equal(got, want) || encoded[0] != 7 {
+		sizes, places, total := encoder.Measure(o, columns, v.Len()), make([]int, v.Len()), 0
+		for row, size := range sizes {
+			places[row], total = total, total+size+Overrun
+		}
+		encoded := make([]byte, total)
+		encoder.Put(encoded, places)
+		for row, end := range places {
+			got, want := encoded[end-sizes[row]:end], o.AppendRow(nil, columns, row)
+			if !bytes.Equal(got, want) {
 				t.Fatalf("%s %d is %x, want %x", v.Type, row, got, want)
 			}
 			decoder.Add(got)
-			start = end
 		}
 		decoder.Add(o.NilRow())
 		back := []*tuple.Vector{tuple.NewVector(v.Type), tuple.NewVector(v.Type)}

@@ -73,8 +73,8 @@ func (s *Sets) Get(id uint32) Set {
 }
 
 // Merge adds entries, as AreEntries describes them, to a set. It returns false if a count becomes
-// negative, and the sets must then not be used.
-func (s *Sets) Merge(id uint32, entries []byte) bool {
+// negative, and the sets must then not be used. If onlyAdds is set, no entry is negative.
+func (s *Sets) Merge(id uint32, entries []byte, onlyAdds bool) bool {
 	switch p := s.places[id]; {
 	case len(entries) == 0:
 		return true
@@ -82,7 +82,7 @@ func (s *Sets) Merge(id uint32, entries []byte) bool {
 		return s.mergeIntoTree(id, entries)
 	case p.end == 0 && len(entries) <= mostPacked:
 		s.pack(id, entries)
-		return !Entries(entries).HasNegative()
+		return onlyAdds || !Entries(entries).HasNegative()
 	}
 	old := s.Get(id).leaf
 	sum, ok := old.appendSum(s.sum[:0], entries)

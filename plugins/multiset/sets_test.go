@@ -43,7 +43,7 @@ func TestSetsEqualMaps(t *testing.T) {
 			for member, count := range change {
 				model[id][member] += count
 			}
-			if entries := entriesOf(change); !AreEntries(entries) || !sets.Merge(uint32(id), entries) {
+			if entries := entriesOf(change); !AreEntries(entries) || !sets.Merge(uint32(id), entries, false) {
 				t.Fatalf("seed %d, step %d: the change is refused", seed, step)
 			}
 			if r.IntN(30) == 0 {
@@ -76,7 +76,7 @@ func TestSetsRefuseANegativeCount(t *testing.T) {
 		if !sets.Fill(0, leaf(entriesOf(counts)).all) || sets.EntryBytes() != len(entriesOf(counts)) {
 			t.Errorf("a set of %d bytes is not filled", size)
 		}
-		if sets.Merge(0, entriesOf(map[string]int64{"absent": -1})) {
+		if sets.Merge(0, entriesOf(map[string]int64{"absent": -1}), false) {
 			t.Errorf("a set of %d bytes gave up what it lacks", size)
 		}
 	}
@@ -86,7 +86,7 @@ func TestSetsFreeTheSpaceOfReplacedEntries(t *testing.T) {
 	var sets Sets
 	sets.Grow(1)
 	for step := range 10_000 {
-		sets.Merge(0, entriesOf(map[string]int64{"a member": int64(1 - step%2*2)}))
+		sets.Merge(0, entriesOf(map[string]int64{"a member": int64(1 - step%2*2)}), false)
 	}
 	if sets.MemoryBytes() > 4*leastBlock {
 		t.Errorf("an empty set takes %d bytes", sets.MemoryBytes())

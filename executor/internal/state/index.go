@@ -23,8 +23,5 @@ func (x *Index) Build(ids []uint32, keys int) {
 	}
 }
 
-// Order returns all the rows, those of key number 0 first.
-func (x *Index) Order() []uint32 { return x.rows }
-
 // Rows returns the rows of key number id.
 func (x *Index) Rows(id uint32) []uint32 { return x.rows[x.starts[id]:x.starts[id+1]] }

@@ -218,3 +218,40 @@ func TestRecomputingGivesAllCurrentRowsAndChangesNone(t *testing.T) {
 		wantLines(t, "expired", r.rowsOf("seen"), nil)
 	}
 }
+
+// Straight after a top, partition_persist trusts that keys are unique. After an each, it checks them.
+func TestRankedRowsArePersistedAlikeWithoutChecks(t *testing.T) {
+	for _, c := range []struct{ operations, key string }{
+		{"{top: {n: 1, sort_by: [v desc]}}, {project: [v, k]}", "[k]"},
+		{"{top: {n: 1, sort_by: [v desc]}}, {filter: v % 3 != 0}", "[s, k]"},
+		{"{top: {n: 3, sort_by: [v], rank: place}}, {project: [place, k, s]}", "[k, place]"},
+	} {
+		text := source(0, fmt.Sprintf(`states: {trusted: {}, checked: {}}
+streams:
+  best: {from: a, operations: [{group_by: [k]}, %s]}
+  x: {from: best, operations: [{partition_persist: {state: trusted, key: %[2]s}}]}
+  y: {from: best, operations: [{each: {k: k}}, {partition_persist: {state: checked, key: %[2]s}}]}`, c.operations, c.key))
+		eachSeed(t, 2, func(t *testing.T, random *rand.Rand) {
+			r := newRig(t, text, 1+random.IntN(3))
+			for range 20 {
+				r.feed(events(random, pickOne(random, 1, 8, 150), 40, 1, 0)...)
+				wantLines(t, "state", r.rowsOf("trusted"), r.rowsOf("checked"))
+				r.upset(random, 20)
+			}
+		})
+	}
+}
+
+func TestRankedRowsThatShareAKeyAreRefused(t *testing.T) {
+	for _, operations := range []string{
+		"{group_by: [k]}, {top: {n: 2, sort_by: [v]}}, {partition_persist: {state: s, key: [k]}}",
+		"{group_by: [k]}, {top: {n: 2, sort_by: [v], rank: place}}, {partition_persist: {state: s, key: [k]}}",
+		"{group_by: [id]}, {top: {n: 1, sort_by: [v]}}, {project: [k, id]}, {partition_persist: {state: s, key: [k]}}",
+	} {
+		r := newRig(t, source(0, "states: {s: {}}\nstreams: {x: {from: a, operations: ["+operations+"]}}"), 1)
+		err := r.batch(input{events: []event{{id: 1, k: "k", v: 1}, {id: 2, k: "k", v: 2}}}, input{})
+		if err == nil || !strings.Contains(err.Error(), "two current rows") {
+			t.Errorf("%s: got %v", operations, err)
+		}
+	}
+}

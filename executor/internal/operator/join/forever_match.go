@@ -40,7 +40,7 @@ func (m *foreverMatcher) emit(shard int) error {
 	if m.allNew {
 		return m.emitAll(shard)
 	}
-	return m.emitKeys(shard, m.findChanged(shard), func([2]rows.Set) bool { return true })
+	return m.emitKeys(shard, m.findChanged(shard), false)
 }
 
 // emitAll gives out every pair: those of the first side's keys, then of those that only the second has.
@@ -51,7 +51,7 @@ func (m *foreverMatcher) emitAll(shard int) error {
 				m.changes[i] = append(m.changes[i][:0], make([]multiset.Entries, keys.Len())...)
 				m.wanted[i] = append(m.wanted[i][:0], tuple.Sequence(keys.Len())...)
 			}
-			return m.emitKeys(shard, keys, func(sets [2]rows.Set) bool { return side == 0 || sets[0].IsEmpty() })
+			return m.emitKeys(shard, keys, side == 1)
 		})
 		if err != nil {
 			return err
@@ -97,8 +97,8 @@ func (m *foreverMatcher) findChanged(shard int) (keys *hashtable.Keys) {
 	return keys
 }
 
-// emitKeys gives out the changes for those of some keys whose rows pass a test.
-func (m *foreverMatcher) emitKeys(shard int, keys *hashtable.Keys, isDue func([2]rows.Set) bool) error {
+// emitKeys gives out the changes for some keys, or only for those that the first side lacks.
+func (m *foreverMatcher) emitKeys(shard int, keys *hashtable.Keys, onlyNoLeft bool) error {
 	if keys.Len() == 0 {
 		return nil
 	}
@@ -108,8 +108,8 @@ func (m *foreverMatcher) emitKeys(shard int, keys *hashtable.Keys, isDue func([2
 	err := m.tables[0].Read(shard, keys, m.wanted[0], func(left []rows.Set) error {
 		return m.tables[1].Read(shard, keys, m.wanted[1], func(right []rows.Set) error {
 			for key := 0; key < keys.Len() && m.out.err == nil; key++ {
-				if sets := [2]rows.Set{left[key], right[key]}; isDue(sets) {
-					m.emitKey(key, sets)
+				if !onlyNoLeft || left[key].IsEmpty() {
+					m.emitKey(key, &left[key], &right[key])
 				}
 			}
 			return nil
@@ -122,9 +122,25 @@ func (m *foreverMatcher) emitKeys(shard int, keys *hashtable.Keys, isDue func([2
 }
 
 // emitKey is given a key's rows with the changes merged.
-func (m *foreverMatcher) emitKey(key int, sets [2]rows.Set) {
+func (m *foreverMatcher) emitKey(key int, left, right *rows.Set) {
 	m.out.key = uint32(key)
-	changes := [2]multiset.Entries{m.changes[0][key], m.changes[1][key]}
+	if !m.step.Sides[0].Optional && !m.step.Sides[1].Optional && !m.allNew {
+		m.counts[0], m.counts[1] = m.counts[0][:0], m.counts[1][:0]
+		switch { // with no padding, one side's changes only meet the other's rows
+		case len(m.changes[0][key]) == 0:
+			for row, count := range left.All {
+				if m.out.err != nil {
+					break
+				}
+				m.pairWithChanged(sideRow{row, count, count}, m.changes[1][key])
+			}
+			return
+		case len(m.changes[1][key]) == 0 && m.listRights(*right, nil, sideRow{}):
+			m.pairWithRights(m.changes[0][key])
+			return
+		}
+	}
+	sets, changes := [2]rows.Set{*left, *right}, [2]multiset.Entries{m.changes[0][key], m.changes[1][key]}
 	for side := range m.counts {
 		m.counts[side] = m.counts[side][:0]
 		if len(changes[0]) > 0 && len(changes[1]) > 0 {

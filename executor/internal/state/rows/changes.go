@@ -19,7 +19,9 @@ type Changes struct {
 	values int    // where they start in the part
 	spans  []span // of each key's entries
 	open   int    // where the entries of the key that is being added to start, or 0
-	count  int
+
+	count       int
+	mayWithdraw bool
 }
 
 type span struct{ start, end int }
@@ -48,7 +50,7 @@ func (c *Changes) Add(row []byte, count int64) {
 		c.startKey(len(row) + 2)
 	}
 	c.part = multiset.AppendEntry(c.part, row, count)
-	c.count++
+	c.count, c.mayWithdraw = c.count+1, c.mayWithdraw || count < 0
 }
 
 // EndKey ends the changes to one key. It is called for each key in turn.
@@ -61,8 +63,10 @@ func (c *Changes) EndKey() {
 		start = c.spans[len(c.spans)-1].end
 	}
 	var buffer [binary.MaxVarintLen64]byte
-	if length := binary.AppendUvarint(buffer[:0], uint64(1+size)); len(length) == 1 && c.open == start+2 {
-		c.part[start] = length[0]
+	if 1+size < 0x80 && c.open == start+2 {
+		c.part[start] = byte(1 + size)
+	} else if length := binary.AppendUvarint(buffer[:0], uint64(1+size)); len(length) == c.open-1-start {
+		copy(c.part[start:], length)
 	} else {
 		c.part = slices.Replace(c.part, start, c.open-1, length...)
 	}

@@ -89,6 +89,7 @@ func (d *Delta) Combine(shard int) {
 	c.groupByKey()
 	c.partStart = kv.AppendPartStart(c.partStart[:0], kv.Header{}, &s.keys, 0)
 	s.start(&s.keys, append(d.allocate(c.partBytes()), c.partStart...))
+	s.mayWithdraw = slices.ContainsFunc(d.partials, func(p *Partial) bool { return p.hasWeights })
 	start := 0
 	for _, g := range c.groups {
 		s.startKey(g.bytes)

@@ -82,6 +82,9 @@ func (t *Table) scanStored(shard int, visit func(*hashtable.Keys) error) error {
 }
 
 func (c *Changes) keysWithWithdrawals() (places []uint32) {
+	if !c.mayWithdraw {
+		return nil
+	}
 	for key := range c.KeyCount() {
 		if c.Of(key).HasNegative() {
 			places = append(places, uint32(key))

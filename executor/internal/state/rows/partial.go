@@ -17,16 +17,19 @@ type Partial struct {
 	keys hashtable.Keys
 	// encoded has a header and then the bytes of each row. A header is twice the row's length,
 	// plus 1 if it is withdrawn.
-	encoded  []byte
-	segments [state.Shards][]segment
+	encoded    []byte
+	segments   [state.Shards][]segment
+	hasWeights bool
 
+	// These are of the last chunk.
 	chunkKeys hashtable.Keys
-	shardOf   []uint32
-	byShard   state.Index
+	shardOf   []uint8  // by row
+	places    []int    // by row, in encoded
+	order     []uint32 // its rows, by shard
 	encoder   multiset.Encoder
-	ends      []int // of the chunk's rows in encoded
 }
 
+// headerBytes is at least multiset.Overrun.
 const headerBytes = 8
 
 // segment is the rows of one chunk in one shard.
@@ -41,7 +44,7 @@ func (p *Partial) Reset() {
 		return
 	}
 	p.keys.Reset()
-	p.encoded = p.encoded[:0]
+	p.encoded, p.hasWeights = p.encoded[:0], false
 	for shard := range p.segments {
 		p.segments[shard] = p.segments[shard][:0]
 	}
@@ -55,38 +58,45 @@ func (p *Partial) Len() int { return p.keys.Len() }
 func (p *Partial) Add(key []*tuple.Vector, order multiset.Order, columns []*tuple.Vector, weights *tuple.Vector, n int) {
 	p.chunkKeys.Reset()
 	p.chunkKeys.Append(key, n)
-	p.shardOf = state.Resized(p.shardOf, n)
-	for row := range p.shardOf {
-		p.shardOf[row] = uint32(p.chunkKeys.Shard(row))
-	}
-	p.byShard.Build(p.shardOf, state.Shards)
-	firstKey, start := uint32(p.keys.Len()), len(p.encoded)
-	p.keys.Take(&p.chunkKeys, p.byShard.Order())
-	p.encode(order, columns, weights)
-	done := 0
-	for shard := range p.segments {
-		rows := len(p.byShard.Rows(uint32(shard)))
-		if rows == 0 {
-			continue
+	p.shardOf, p.order, p.places = state.Resized(p.shardOf, n), state.Resized(p.order, n), state.Resized(p.places, n)
+	sizes := p.encoder.Measure(order, columns, n)
+	p.layOut(sizes)
+	p.keys.Take(&p.chunkKeys, p.order)
+	p.encoder.Put(p.encoded[:len(p.encoded)+multiset.Overrun], p.places)
+	encoded, ends := p.encoded, p.places[:len(sizes)]
+	for row, size := range sizes { // last, since a row may overrun the next one's header
+		header := 2 * uint64(size)
+		if weights != nil {
+			header += uint64(weights.Ints[row]) >> 63
 		}
-		end := p.ends[done+rows-1]
-		p.segments[shard] = append(p.segments[shard], segment{firstKey + uint32(done), firstKey + uint32(done+rows), start, end})
-		done, start = done+rows, end
+		binary.LittleEndian.PutUint64(encoded[ends[row]-size-headerBytes:], header)
 	}
+	p.hasWeights = p.hasWeights || weights != nil
 }
 
-// encode adds a chunk's rows in order of shard.
-func (p *Partial) encode(order multiset.Order, columns []*tuple.Vector, weights *tuple.Vector) {
-	rows, start := p.byShard.Order(), len(p.encoded)
-	p.ends = state.Resized(p.ends, len(rows))
-	p.encoded = p.encoder.AppendRows(p.encoded, order, columns, rows, headerBytes, p.ends)
-	for i, end := range p.ends {
-		header := 2 * uint64(end-start-headerBytes)
-		if weights != nil {
-			header += uint64(weights.Ints[rows[i]]) >> 63
+// layOut adds the segments for a chunk whose rows have these sizes, and sets each row's place.
+func (p *Partial) layOut(sizes []int) {
+	var next [state.Shards]struct{ row, at int } // first the totals
+	shardOf, order, places := p.shardOf[:len(sizes)], p.order, p.places[:len(sizes)]
+	for row, size := range sizes {
+		shard := uint(p.chunkKeys.Shard(row)) % state.Shards
+		shardOf[row] = uint8(shard)
+		next[shard].row++
+		next[shard].at += headerBytes + size
+	}
+	firstKey, row, at := p.keys.Len(), 0, len(p.encoded)
+	for shard, total := range &next {
+		if total.row > 0 {
+			p.segments[shard] = append(p.segments[shard], segment{uint32(firstKey + row), uint32(firstKey + row + total.row), at, at + total.at})
+			next[shard].row, next[shard].at = row, at
+			row, at = row+total.row, at+total.at
 		}
-		binary.LittleEndian.PutUint64(p.encoded[start:], header)
-		start = end
+	}
+	p.encoded = multiset.Grow(p.encoded, at-len(p.encoded)+multiset.Overrun)[:at]
+	for row, size := range sizes {
+		own := &next[shardOf[row]%state.Shards]
+		order[own.row], places[row] = uint32(row), own.at+headerBytes
+		own.row, own.at = own.row+1, own.at+headerBytes+size
 	}
 }
 

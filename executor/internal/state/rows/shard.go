@@ -61,13 +61,13 @@ func (s *shard) intern(keys *hashtable.Keys, places []uint32) {
 }
 
 // merge takes the keys of a part that is well formed, and its values.
-func (s *shard) merge(keys *hashtable.Keys, values []byte) error {
+func (s *shard) merge(keys *hashtable.Keys, values []byte, onlyAdds bool) error {
 	clear(s.found) // they would keep sets alive that have been moved
 	s.intern(keys, tuple.Sequence(keys.Len()))
 	for _, id := range s.ids {
 		var value []byte
 		value, values, _ = kv.CutValue(values)
-		if entries, _ := btree.EntriesOfLeaf(value); !s.sets.Merge(id, entries) {
+		if entries, _ := btree.EntriesOfLeaf(value); !s.sets.Merge(id, entries, onlyAdds) {
 			return errNeverAdded
 		}
 	}

@@ -2,6 +2,8 @@ package rows
 
 import (
 	"bytes"
+	"encoding/binary"
+	"math"
 	"math/bits"
 	"slices"
 
@@ -57,15 +59,11 @@ func (s *sorter) sort(places []int, words []uint64, depth int) (mayRepeat bool) 
 	}
 	indexBytes := (bits.Len(uint(len(places)-1)) + 7) / 8
 	indexMask := uint64(1)<<(8*indexBytes) - 1
-	rows := s.rows
-	for i, place := range places {
-		row := rows.row(place)
-		words[i] = multiset.Prefix(row[min(depth, len(row)):])&^indexMask | uint64(i)
-	}
+	s.rows.listWords(words, places, depth, indexMask)
 	sortWords(words, 2*bits.Len(uint(len(words))))
 	s.spare = append(s.spare[:0], places...)
-	for i, word := range words {
-		places[i] = s.spare[word&indexMask]
+	if hasTie := permute(places, s.spare, words, indexMask); !hasTie {
+		return false
 	}
 	for end := 1; end < len(words); end++ {
 		start := end - 1
@@ -77,6 +75,29 @@ func (s *sorter) sort(places []int, words []uint64, depth int) (mayRepeat bool) 
 		}
 	}
 	return mayRepeat
+}
+
+// listWords gives each row a word of its bytes from a depth on, with its index in the bits of a mask.
+func (e encodedRows) listWords(words []uint64, places []int, depth int, indexMask uint64) {
+	words = words[:len(places)]
+	for i, place := range places {
+		if at := place + headerBytes + depth; at+8 <= len(e) && int(binary.LittleEndian.Uint64(e[place:])/2) >= depth+8 {
+			words[i] = binary.BigEndian.Uint64(e[at:])&^indexMask | uint64(i)
+			continue
+		}
+		row := e.row(place)
+		words[i] = multiset.Prefix(row[min(depth, len(row)):])&^indexMask | uint64(i)
+	}
+}
+
+// permute puts places in the order of the sorted words, and reports whether two of those differ only in their index.
+func permute(places, unsorted []int, words []uint64, indexMask uint64) (hasTie bool) {
+	places = places[:len(words)]
+	previous, nearest := ^words[0], uint64(math.MaxUint64)
+	for i, word := range words {
+		places[i], nearest, previous = unsorted[word&indexMask], min(nearest, word^previous), word
+	}
+	return nearest <= indexMask
 }
 
 func (s *sorter) compare(a, b int) int { return bytes.Compare(s.rows.row(a), s.rows.row(b)) }

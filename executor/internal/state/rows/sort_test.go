@@ -50,7 +50,8 @@ func TestConsolidationEqualsASortedMap(t *testing.T) {
 
 func TestWordsAreSortedAtAnyDepth(t *testing.T) {
 	r := rand.New(rand.NewPCG(3, 4))
-	for n := range 200 {
+	for range 5000 {
+		n := r.IntN(1 << (4 + r.IntN(5)))
 		words := make([]uint64, n)
 		for i := range words {
 			words[i] = r.Uint64()

@@ -104,7 +104,7 @@ func (t *Table) Load(part []byte) error {
 	if err != nil || slices.ContainsFunc(entries.Values, isMalformed) {
 		return tuple.ErrMalformed
 	}
-	return t.shards[header.Shard].merge(&entries.Keys, values)
+	return t.shards[header.Shard].merge(&entries.Keys, values, false)
 }
 
 func isMalformed(value []byte) bool {

@@ -105,7 +105,7 @@ func (t *Table) write(b state.Batch, shard int, c *Changes) error {
 		t.Stored.Add(shard, c.part)
 		return nil
 	}
-	return t.shards[shard].merge(c.Keys, c.part[c.values:])
+	return t.shards[shard].merge(c.Keys, c.part[c.values:], !c.mayWithdraw)
 }
 
 // UnloadIfUnread drops from memory a table that has grown by much since it was last read. Writes then
