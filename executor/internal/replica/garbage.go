@@ -57,7 +57,7 @@ func (w *Writer) collectGarbage() {
 		warned = err != nil
 		select {
 		case <-w.pieces.hasGarbage:
-		case <-w.closing:
+		case <-w.upkeep.Done():
 			return
 		}
 	}

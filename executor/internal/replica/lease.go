@@ -31,11 +31,13 @@ type Writer struct {
 	requests context.Context // ends if the replica is silent while the run is stopping
 	giveUp   context.CancelCauseFunc
 
-	stopRetrying   func()
-	retriesStopped chan struct{}
-	closing        chan struct{}
-	background     sync.WaitGroup
-	closeOnce      sync.Once
+	retries      context.Context // ends once failed requests are no longer tried again
+	stopRetrying context.CancelFunc
+
+	upkeep     context.Context // ends when the lease and the garbage are no longer to be looked after
+	stopUpkeep context.CancelFunc
+	background sync.WaitGroup
+	closeOnce  sync.Once
 
 	swapMu sync.Mutex // held while the head is written, and taken before mu
 
@@ -45,10 +47,11 @@ type Writer struct {
 }
 
 func newWriter(config Config, objects objects) *Writer {
-	w := &Writer{config: config, objects: objects, retriesStopped: make(chan struct{}), closing: make(chan struct{}), waits: map[*time.Time]bool{}}
+	w := &Writer{config: config, objects: objects, waits: map[*time.Time]bool{}}
 	w.held, w.lose = context.WithCancelCause(context.Background())
 	w.requests, w.giveUp = context.WithCancelCause(context.Background())
-	w.stopRetrying = sync.OnceFunc(func() { close(w.retriesStopped) })
+	w.retries, w.stopRetrying = context.WithCancel(context.Background())
+	w.upkeep, w.stopUpkeep = context.WithCancel(context.Background())
 	return w
 }
 
@@ -174,7 +177,7 @@ func (w *Writer) renewLease() {
 	for {
 		select {
 		case <-time.After(interval - w.current().Lease.age()):
-		case <-w.closing:
+		case <-w.upkeep.Done():
 			return
 		}
 		if err := w.renewAfter(interval); err != nil {
@@ -200,7 +203,7 @@ func (w *Writer) AwaitTakeover(ctx context.Context) error {
 func (w *Writer) Close() {
 	w.closeOnce.Do(func() {
 		w.StopRetrying()
-		close(w.closing)
+		w.stopUpkeep()
 		w.background.Wait()
 		err := w.changeHead(func(h *head) bool {
 			h.Lease = nil

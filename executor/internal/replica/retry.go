@@ -36,7 +36,7 @@ func (w *Writer) retry(request func(context.Context) error) error {
 		supervisor.ReportRetry(what, failures+1, pause, err)
 		select {
 		case <-time.After(pause):
-		case <-w.retriesStopped:
+		case <-w.retries.Done():
 		}
 	}
 }
@@ -46,7 +46,7 @@ func (w *Writer) StopRetrying() { w.stopRetrying() }
 
 func (w *Writer) isStopping() bool {
 	select {
-	case <-w.retriesStopped:
+	case <-w.retries.Done():
 		return true
 	default:
 		return false
@@ -58,7 +58,7 @@ func (w *Writer) watchForSilence() (end func()) {
 	ended := make(chan struct{})
 	timer := time.AfterFunc(cmp.Or(w.config.lastPatience, lastPatience), func() {
 		select {
-		case <-w.retriesStopped:
+		case <-w.retries.Done():
 			w.giveUp(errors.New("it does not answer"))
 		case <-ended:
 		}

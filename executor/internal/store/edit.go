@@ -47,7 +47,7 @@ func (s *Store) applyEdit(change func(*edit)) (unlisted []string, previous *file
 	}
 	previous = s.show(e)
 	s.startMerges()
-	s.wakeReplication()
+	s.replication.wake.Raise()
 	isListed := map[string]bool{}
 	for _, kept := range e.manifest.entries() {
 		isListed[kept.name()] = true

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"tridentctl/executor/internal/store/vfs"
+	"tridentctl/executor/internal/supervise"
 )
 
 // Options says how a store is read. The zero value treats every table as unknown.
@@ -43,8 +44,8 @@ func Open(fs vfs.FS, dir string, options Options) (*Store, error) {
 	}
 	s := &Store{
 		folder: folder{fs, dir}, options: options, scratch: newScratch(options), tables: newTables(),
-		wake: make(chan struct{}, 1), stopped: make(chan struct{}),
-		replication: replication{wake: make(chan struct{}, 1)},
+		wake: supervise.NewSignal(), stopped: make(chan struct{}),
+		replication: replication{wake: supervise.NewSignal()},
 	}
 	s.progress.L = &s.mu
 	var err error

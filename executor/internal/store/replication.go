@@ -4,6 +4,8 @@ import (
 	"errors"
 	"io"
 	"sync"
+
+	"tridentctl/executor/internal/supervise"
 )
 
 // Replica keeps a copy of a store elsewhere. Its methods wait while that is out of reach,
@@ -32,7 +34,7 @@ type syncedGroup struct {
 // replication is the stage between the log's fsync and the end of a commit. It has a
 // goroutine of its own, so that whatever is synced during one upload shares the next.
 type replication struct {
-	wake    chan struct{}
+	wake    supervise.Signal
 	running sync.WaitGroup
 
 	// These need the store's mu.
@@ -85,14 +87,7 @@ func (s *Store) complete(group syncedGroup) {
 	s.replication.groups = append(s.replication.groups, group)
 	s.replication.synced = Position{s.segment.number, s.log.synced}
 	s.mu.Unlock()
-	s.wakeReplication()
-}
-
-func (s *Store) wakeReplication() {
-	select {
-	case s.replication.wake <- struct{}{}:
-	default:
-	}
+	s.replication.wake.Raise()
 }
 
 // finish shows the groups' parts to snapshots, unless they have failed, and ends their commits.

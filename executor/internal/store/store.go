@@ -19,6 +19,7 @@ import (
 
 	"tridentctl/executor/internal/store/corrupt"
 	"tridentctl/executor/internal/store/vfs"
+	"tridentctl/executor/internal/supervise"
 )
 
 // Store is a store open for writing. Its methods are safe from any goroutine.
@@ -34,7 +35,7 @@ type Store struct {
 	segment  *openFile
 	unsynced []change
 
-	wake        chan struct{}
+	wake        supervise.Signal
 	stopped     chan struct{}
 	closing     atomic.Bool
 	closeOnce   sync.Once
@@ -142,10 +143,7 @@ func (s *Store) refusal() error {
 // push needs mu held.
 func (s *Store) push(r request) {
 	s.queue = append(s.queue, r)
-	select {
-	case s.wake <- struct{}{}:
-	default:
-	}
+	s.wake.Raise()
 }
 
 // LogBytes is the size of the records appended, or queued, since the last Compact.
