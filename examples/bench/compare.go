@@ -72,7 +72,7 @@ func compareCSV(ours, theirs io.Reader) (int, error) {
 			return line - 2, nil
 		}
 		if !slices.EqualFunc(got, want, sameValue) {
-			return 0, fmt.Errorf("the results differ at line %d: tridentctl has %q, DuckDB has %q", line, got, want)
+			return 0, fmt.Errorf("the results differ at line %d: tridentctl has %q, its peer has %q", line, got, want)
 		}
 	}
 }

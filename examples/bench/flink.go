@@ -1,15 +1,13 @@
 package main
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"runtime"
-	"strings"
+	"slices"
 	"syscall"
 
 	"tridentctl/examples/internal/localflink"
@@ -17,119 +15,114 @@ import (
 
 const (
 	flinkName = "flink"
-	flinkRow  = "%-10s %10s %10s %6s %10s %10s\n"
+	flinkRow  = "%-10s %10s %10s %7s %10s  %s\n"
+	// notOnFlink has windows in processing time.
+	notOnFlink = "q12"
+	// checkedShare is the part of the input on which states are compared.
+	checkedShare = 20
 )
 
-// flinkKeys has the key of each main workload's result.
-var flinkKeys = map[string]string{"wordcount": "word", "ads": "campaign_id, window_start", "stations": "station", "accounts": "account"}
+// flinkOptions says what to run on Flink, and where.
+type flinkOptions struct {
+	workloads        []string
+	cluster, gateway string // empty to start a cluster
+}
 
-// raceFlink runs each main workload's exported script once. Flink's time is its job's
-// own, without starting the cluster or planning, and its memory is the task manager's.
-func (b *bench) raceFlink(ctx context.Context) error {
-	fmt.Printf("\nFlink %s, one run with a sink that discards; tridentctl's median of %d\n\n", localflink.Version, b.runs)
-	fmt.Printf(flinkRow, "workload", "tridentctl", "Flink", "ratio", "tridentctl", "Flink")
-	for _, w := range mainWorkloads {
-		if err := b.makeInput(w); err != nil {
+// flinkRace is a cluster, and a database for the states that are compared.
+type flinkRace struct {
+	*bench
+	cluster *localflink.Cluster
+	results string
+}
+
+func (b *bench) raceFlink(ctx context.Context) (err error) {
+	r := &flinkRace{bench: b, cluster: &localflink.Cluster{URL: b.flink.cluster, GatewayURL: b.flink.gateway}}
+	if b.flink.cluster == "" {
+		folder := filepath.Join(b.scratch, "cluster")
+		if err := os.Mkdir(folder, 0o755); err != nil {
 			return err
 		}
-		var ours, theirs series
-		for range b.runs {
-			if err := ours.add(b.runTopology(ctx, w)); err != nil {
-				return err
-			}
-		}
-		if err := theirs.add(b.runFlink(ctx, w)); err != nil {
-			return fmt.Errorf("%s on Flink: %w", w.name, err)
-		}
-		ratio := fmt.Sprintf("%.3f", percentile(ours.seconds, 0.5)/theirs.seconds[0])
-		fmt.Printf(flinkRow, w.name, ours.time(), theirs.time(), ratio, ours.memory(), theirs.memory())
-	}
-	return nil
-}
-
-func (b *bench) runFlink(ctx context.Context, w workload) (_ cost, err error) {
-	folder, err := os.MkdirTemp(b.scratch, "flink-")
-	if err != nil {
-		return cost{}, err
-	}
-	defer func() { err = errors.Join(err, os.RemoveAll(folder)) }()
-	input := filepath.Join(folder, "input")
-	if err := os.Mkdir(input, 0o755); err != nil {
-		return cost{}, err
-	}
-	script, err := b.export(ctx, w, input)
-	if err != nil {
-		return cost{}, err
-	}
-	cluster, err := localflink.Start(ctx, localflink.Options{
-		Folder: folder, TaskManagers: 1, Slots: runtime.NumCPU(), HeapMB: 6144, Java: []string{"-XX:+UseParallelGC"},
-	})
-	if err != nil {
-		return cost{}, err
-	}
-	defer cluster.Stop()
-	took, err := cluster.RunScript(ctx, script)
-	return cost{took.Seconds(), peakBytes(cluster.KillTaskManager())}, err
-}
-
-var postgresOptions = regexp.MustCompile(`(?s)'connector' = 'jdbc'.*?\n\)`)
-
-// export gives a workload the keyed sink that Flink needs, and a file for each core, since
-// Flink reads a file on one. It then makes the sink discard its rows.
-func (b *bench) export(ctx context.Context, w workload, folder string) (string, error) {
-	topology, err := os.ReadFile(filepath.Join(b.topologies, w.name+".yaml"))
-	if err != nil {
-		return "", err
-	}
-	if err := dealOut(filepath.Join(b.data, w.input), folder, runtime.NumCPU()); err != nil {
-		return "", err
-	}
-	changed := strings.Replace(string(topology), "${DATA}/"+w.input, filepath.Join(folder, "*-"+w.input), 1) + fmt.Sprintf(
-		"      - sink: result\n      - parallelism: %d\nsinks:\n  result: {type: postgres, url: postgres://unused/unused, table: result, key: [%s]}\n",
-		runtime.NumCPU(), flinkKeys[w.name])
-	if err := os.WriteFile(filepath.Join(folder, w.name+".yaml"), []byte(changed), 0o644); err != nil {
-		return "", err
-	}
-	there := *b
-	there.topologies = folder
-	var script strings.Builder
-	command := there.command(ctx, w.name, b.data, []string{"export"}, "--to", "flink-sql")
-	command.Stdout = &script
-	_, err = measure(command)
-	return postgresOptions.ReplaceAllString(script.String(), "'connector' = 'blackhole'\n)"), err
-}
-
-// dealOut copies a file's lines to several files in turn, and a CSV file's header to each.
-func dealOut(path, folder string, count int) error {
-	source, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = source.Close() }()
-	parts := make([]*bufio.Writer, count)
-	for i := range parts {
-		file, err := os.Create(filepath.Join(folder, fmt.Sprintf("%d-%s", i, filepath.Base(path))))
+		r.cluster, err = localflink.Start(ctx, localflink.Options{
+			Folder: folder, TaskManagers: 1, Slots: runtime.NumCPU(), HeapMB: 6144, Java: []string{"-XX:+UseParallelGC", "-Xms2g"},
+		})
 		if err != nil {
 			return err
 		}
-		defer func() { _ = file.Close() }()
-		parts[i] = bufio.NewWriter(file)
+		defer r.cluster.Stop()
 	}
-	lines := bufio.NewScanner(source)
-	for n := 0; lines.Scan(); n++ {
-		for i := range parts {
-			if i == n%count || n == 0 && filepath.Ext(path) == ".csv" {
-				parts[i].Write(lines.Bytes())
-				parts[i].WriteByte('\n')
+	err = withPostgres(ctx, func(db database) error {
+		r.results = db.url
+		return r.raceAll(ctx)
+	})
+	if b.flink.cluster == "" {
+		fmt.Printf("Flink's task manager reached %d MB\n", peakBytes(r.cluster.KillTaskManager())/1e6)
+	}
+	return err
+}
+
+// raceAll goes on after a job that fails, so that one long run tells all that it can.
+func (r *flinkRace) raceAll(ctx context.Context) (failures error) {
+	fmt.Printf("\nFlink %s, one run, from its first running task; tridentctl's whole process, the median of %d\n\n", localflink.Version, r.runs)
+	fmt.Printf(flinkRow, "job", "tridentctl", "Flink", "times", "start-up", "results")
+	queries := slices.DeleteFunc(slices.Clone(r.queries), func(name string) bool { return name == notOnFlink })
+	all := slices.Concat(queries, r.flink.workloads)
+	for _, names := range [][]string{queries, r.flink.workloads} {
+		var ratios []float64
+		for _, name := range names {
+			ratio, err := r.race(ctx, name, name == all[0])
+			if ctx.Err() != nil {
+				return ctx.Err()
 			}
+			if err != nil {
+				fmt.Printf("%-10s failed\n", name)
+				failures = errors.Join(failures, fmt.Errorf("%s on Flink: %w", name, err))
+				continue
+			}
+			ratios = append(ratios, ratio)
+		}
+		if len(ratios) > 0 {
+			fmt.Printf("%-32s %7.1f\n", "geometric mean", geometricMean(ratios))
 		}
 	}
-	err = lines.Err()
-	for _, part := range parts {
-		err = errors.Join(err, part.Flush())
+	return failures
+}
+
+// race returns Flink's time over tridentctl's. The first job is run twice, so that Java has compiled Flink's own code.
+func (r *flinkRace) race(ctx context.Context, name string, isFirst bool) (ratio float64, err error) {
+	local, err := r.load(name)
+	if err != nil {
+		return 0, err
 	}
-	syscall.Sync() // so that these writes are not waited for in Flink's checkpoints
-	return err
+	var compared string
+	if local.sinkPath() == "" {
+		if compared, err = r.compareStates(ctx, name); err != nil {
+			return 0, err
+		}
+	}
+	var ours series
+	for range r.runs {
+		if err := ours.add(local.run(ctx)); err != nil {
+			return 0, err
+		}
+	}
+	remote, err := forFlink(local, true)
+	if err == nil && isFirst {
+		_, err = r.runScript(ctx, remote)
+	}
+	var theirs localflink.Times
+	if err == nil {
+		theirs, err = r.runScript(ctx, remote)
+	}
+	if err == nil && compared == "" {
+		compared, err = compareSinks(ctx, local, remote)
+	}
+	if err != nil {
+		return 0, err
+	}
+	ratio = theirs.Running.Seconds() / percentile(ours.seconds, 0.5)
+	fmt.Printf(flinkRow, name, ours.time(), fmt.Sprintf("%.2f s", theirs.Running.Seconds()), fmt.Sprintf("%.1f", ratio),
+		fmt.Sprintf("%.1f s", theirs.StartUp.Seconds()), compared)
+	return ratio, nil
 }
 
 func peakBytes(process *os.ProcessState) int64 {

@@ -48,6 +48,7 @@ type bench struct {
 	runs, samples      int
 	idle               time.Duration
 	only               []string
+	flink              flinkOptions
 }
 
 func main() {
@@ -113,6 +114,9 @@ func parseFlags() (*bench, error) {
 	flag.StringVar(&b.python, "python", "python3", "a Python `program` that has polars and chdb")
 	flag.StringVar(&b.chart, "chart", "bin/performance.svg", "the `file` to draw the races with peers and Nexmark in")
 	queries := flag.String("queries", strings.Join(allNexmarkQueries(), ","), "the Nexmark `queries` to run")
+	onFlink := flag.String("flink-workloads", "wordcount,ads,stations,accounts", "the main `workloads` to run on Flink, after the Nexmark queries")
+	flag.StringVar(&b.flink.cluster, "flink-cluster", "", "the `URL` of a Flink cluster on this machine, in place of a new one")
+	flag.StringVar(&b.flink.gateway, "flink-gateway", "", "the `URL` of that cluster's SQL gateway")
 	flag.Float64Var(&b.scale, "scale", 1, "multiplies the number of rows; 1 makes about 7 GB")
 	flag.IntVar(&b.runs, "runs", 5, "timed pairs of runs for each workload")
 	flag.IntVar(&b.samples, "samples", 500, "samples for each figure of latency")
@@ -121,7 +125,8 @@ func parseFlags() (*bench, error) {
 	known = append(known, flinkName)
 	flag.Parse()
 
-	b.only, b.queries = strings.Split(*only, ","), strings.Split(*queries, ",")
+	b.only, b.queries = strings.Split(*only, ","), strings.FieldsFunc(*queries, isComma)
+	b.flink.workloads = strings.FieldsFunc(*onFlink, isComma)
 	for _, name := range slices.Concat(b.only, flag.Args()) {
 		if !slices.Contains(known, name) || flag.NArg() > 0 {
 			return nil, fmt.Errorf("choose workloads with -only, from %s", strings.Join(known, ","))
@@ -142,3 +147,5 @@ func parseFlags() (*bench, error) {
 	}
 	return b, nil
 }
+
+func isComma(r rune) bool { return r == ',' }

@@ -114,12 +114,8 @@ func (q *nexmarkQuery) runInDuckDB(ctx context.Context) (cost, error) {
 	return measure(q.duckdbCommand(ctx, q.views+statement+";"))
 }
 
-// differences counts the rows of the view, and those that only one side has. Inserting by name
-// gives our values the view's types, and fails if the columns differ.
-const differences = `CREATE TABLE theirs AS FROM %s;
-CREATE TABLE ours AS FROM theirs LIMIT 0;
-INSERT INTO ours BY NAME FROM %s;
-COPY (SELECT (SELECT count(*) FROM theirs), (SELECT count(*) FROM (FROM ours EXCEPT ALL FROM theirs)),
+// differences counts the rows of the table theirs, and those that only it or the table ours has.
+const differences = `COPY (SELECT (SELECT count(*) FROM theirs), (SELECT count(*) FROM (FROM ours EXCEPT ALL FROM theirs)),
   (SELECT count(*) FROM (FROM theirs EXCEPT ALL FROM ours))) TO '/dev/stdout' (HEADER false);`
 
 // compare runs the topology once, and returns the number of rows if all are the view's.
@@ -134,18 +130,25 @@ func (q *nexmarkQuery) compare(ctx context.Context) (rows int, err error) {
 	} else if path == "" {
 		err = writeOutput(q.tridentctl(ctx, []string{"state", "dump"}, "result", "-o", "csv"), filepath.Join(q.dir, resultFile))
 	}
-	var counts strings.Builder
-	check := q.duckdbCommand(ctx, "SET TimeZone = 'UTC';\n"+q.views+fmt.Sprintf(differences, q.name, ours))
-	check.Stdout = &counts
-	if err == nil {
-		_, err = measure(check)
+	if err != nil {
+		return 0, err
 	}
+	// Inserting by name gives our values the view's types, and fails if the columns differ.
+	return q.countEqual(ctx, "DuckDB", q.views+fmt.Sprintf("CREATE TABLE theirs AS FROM %s; CREATE TABLE ours AS FROM theirs LIMIT 0; INSERT INTO ours BY NAME FROM %s;", q.name, ours))
+}
+
+// countEqual runs SQL that makes the tables ours and theirs, and returns the number of rows if both have the same.
+func (b *bench) countEqual(ctx context.Context, peer, tables string) (rows int, err error) {
+	var counts strings.Builder
+	check := b.duckdbCommand(ctx, "SET TimeZone = 'UTC';\n"+tables+"\n"+differences)
+	check.Stdout = &counts
+	_, err = measure(check)
 	var surplus, missing int
 	if err == nil {
 		_, err = fmt.Sscanf(counts.String(), "%d,%d,%d", &rows, &surplus, &missing)
 	}
 	if err == nil && (surplus > 0 || missing > 0 || rows == 0) {
-		err = fmt.Errorf("of DuckDB's %d rows tridentctl lacks %d, and it has %d others", rows, missing, surplus)
+		err = fmt.Errorf("of %s's %d rows tridentctl lacks %d, and it has %d others", peer, rows, missing, surplus)
 	}
 	return rows, err
 }
