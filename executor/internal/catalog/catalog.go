@@ -46,7 +46,8 @@ type Catalog struct {
 
 	storeAccount      *memory.Account
 	fixedSegmentBytes int64
-	resumed           bool // a compaction was due at the start
+	peakTableBytes    atomic.Int64 // since the last compaction, as a table may leave memory before it is folded
+	resumed           bool         // a compaction was due at the start
 }
 
 // New returns a catalog with the plan's states, all empty.

@@ -2,7 +2,7 @@ package catalog
 
 import "tridentctl/executor/internal/store"
 
-// The log is sealed and folded once it is logRatio times as large as the sorted files,
+// The log is sealed and folded once it is logRatio times as large as the tables,
 // within these bounds and the budget's share. A start reads about two segments at most.
 const (
 	usualSegmentBytes = 64 << 20
@@ -31,7 +31,8 @@ func (c *Catalog) segmentBytes(s *store.Store) int64 {
 		return c.fixedSegmentBytes
 	}
 	// Tables that are new or growing fast are not in sorted files yet, so their memory counts too.
-	usual := min(max(logRatio*s.SortedBytes(), c.tableBytes(), usualSegmentBytes), mostSegmentBytes)
+	tables := max(s.SortedBytes(), c.peakTableBytes.Load())
+	usual := min(max(logRatio*tables, usualSegmentBytes), mostSegmentBytes)
 	return max(min(usual, c.budget.Total()/segmentShare), leastSegmentBytes)
 }
 
@@ -102,12 +103,14 @@ func (c *Catalog) awaitTurn() (isDue bool, err error) {
 		return false, nil
 	}
 	c.storeAccount.Set(s.MemoryBytes())
+	c.peakTableBytes.Store(max(c.peakTableBytes.Load(), c.tableBytes()))
 	if !c.isDue(s, 1) {
 		return false, nil
 	}
 	if err := s.AwaitCompaction(); err != nil {
 		return false, err
 	}
+	defer c.peakTableBytes.Store(0)
 	return c.isDue(s, 1), nil
 }
 

@@ -42,7 +42,7 @@ func (w *Workers) each(n int, queue bool, work func(i int) error) error {
 }
 
 // keysPerWorker is the least work that is worth waking another worker for.
-const keysPerWorker = 4096
+const keysPerWorker = 512
 
 // EachShard calls work for every shard, on as many workers as the keys are worth.
 func (r *Run) EachShard(keys int, work func(shard int) error) error {

@@ -16,9 +16,10 @@ func (t *top) Cost(shard int) int {
 	return t.shards[shard].withdrawn.cost() + t.shards[shard].added.cost()
 }
 
-func (m *moves) cost() int {
-	return pipeline.KeyCost*len(m.list) + len(m.rows)
-}
+// moveCost allows for the operator that takes a move, which must mostly look a key up in a large table.
+const moveCost = 4 * pipeline.KeyCost
+
+func (m *moves) cost() int { return moveCost*len(m.list) + len(m.rows) }
 
 func (t *top) Emitter(inst *pipeline.Instance) func(int) error {
 	n := t.node

@@ -1,10 +1,9 @@
 package kv
 
 import (
-	"cmp"
-	"slices"
 	"sync"
 
+	"tridentctl/executor/internal/state/layers"
 	"tridentctl/executor/internal/store"
 	"tridentctl/executor/internal/store/sstable"
 	"tridentctl/plugins/hashtable"
@@ -46,26 +45,10 @@ func headerOf(part []byte) (Header, error) {
 	return h, nil
 }
 
-// hashed is the place of a key in a list, with its hash.
-type hashed struct {
-	hash  uint64
-	place uint32
-}
-
-// sortByHash keeps equal hashes in order of place.
-func sortByHash(items []hashed) {
-	slices.SortFunc(items, func(a, b hashed) int {
-		if a.hash != b.hash {
-			return cmp.Compare(a.hash, b.hash)
-		}
-		return cmp.Compare(a.place, b.place)
-	})
-}
-
 // folder is the scratch space of a Fold.
 type folder struct {
 	entries Entries
-	items   []hashed
+	order   layers.HashOrder
 	same    sameHash
 }
 
@@ -93,16 +76,12 @@ func (m Merger) fold(parts [][]byte, bottom bool, out *sstable.Writer) error {
 		}
 	}
 	keys := &f.entries.Keys
-	f.items = f.items[:0]
-	for i := first; i < keys.Len(); i++ {
-		f.items = append(f.items, hashed{keys.Hash(i), uint32(i)})
-	}
-	sortByHash(f.items)
+	places := f.order.Of(keys, tuple.Sequence(keys.Len())[first:])
 	w := &writer{out: out, combine: m.NewCombine(), bottom: bottom}
 	f.same.reset()
-	for i, item := range f.items {
-		f.same.add(keys, item.place, Value{Data: f.entries.Values[item.place]})
-		if i+1 < len(f.items) && f.items[i+1].hash == item.hash {
+	for i, place := range places {
+		f.same.add(keys, place, Value{Data: f.entries.Values[place]})
+		if i+1 < len(places) && keys.Hash(int(places[i+1])) == keys.Hash(int(place)) {
 			continue
 		}
 		if err := f.same.flush(w.add); err != nil {

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"tridentctl/executor/internal/state/layers"
 	"tridentctl/executor/internal/store/sstable"
 	"tridentctl/plugins/hashtable"
 	"tridentctl/plugins/tuple"
@@ -117,20 +118,16 @@ func Scan(runs []*sstable.Run, visit Visit) error {
 // Find looks up some distinct keys of a list, in the newest run first. It gives each value that it
 // finds to visit, lent for the call. If newestOnly is set, it finds at most one for a key.
 func Find(runs []*sstable.Run, keys *hashtable.Keys, places []uint32, newestOnly bool, visit func(key uint32, value Value) error) error {
-	items := make([]hashed, len(places))
-	for i, place := range places {
-		items[i] = hashed{keys.Hash(int(place)), place}
-	}
-	sortByHash(items)
-	hashes := make([]uint64, len(items))
+	places = new(layers.HashOrder).Of(keys, places)
+	hashes := make([]uint64, len(places))
 	for _, run := range slices.Backward(runs) {
-		items = slices.DeleteFunc(items, func(item hashed) bool { return item.place == hashtable.Missing })
-		for i, item := range items {
-			hashes[i] = item.hash
+		places = slices.DeleteFunc(places, func(place uint32) bool { return place == hashtable.Missing })
+		for i, place := range places {
+			hashes[i] = keys.Hash(int(place))
 		}
-		err := run.Find(hashes[:len(items)], func(block sstable.Block, candidates []uint32) error {
+		err := run.Find(hashes[:len(places)], func(block sstable.Block, candidates []uint32) error {
 			for _, i := range candidates {
-				key := items[i].place
+				key := places[i]
 				value, found, err := findIn(block.Data, keys, key)
 				if found {
 					err = visit(key, Value{value, run})
@@ -139,7 +136,7 @@ func Find(runs []*sstable.Run, keys *hashtable.Keys, places []uint32, newestOnly
 					return block.Damaged(err)
 				}
 				if found && newestOnly {
-					items[i].place = hashtable.Missing
+					places[i] = hashtable.Missing
 				}
 			}
 			return nil

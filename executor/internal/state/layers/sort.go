@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math/bits"
 	"slices"
+
+	"tridentctl/plugins/hashtable"
 )
 
 // item is an entry of a stack, as it is sorted.
@@ -19,6 +21,26 @@ const crowdedBucket = 24
 type sorter struct {
 	items, spare []item
 	starts       []uint32
+}
+
+// HashOrder sorts the keys of a list by hash. The zero value is ready for use.
+type HashOrder struct {
+	sorter
+	places []uint32
+}
+
+// Of returns some places in order of their keys' hashes, and keeps equal ones in order. They
+// are lent until the next call.
+func (o *HashOrder) Of(keys *hashtable.Keys, places []uint32) []uint32 {
+	o.items, o.places = resized(o.items, len(places)), resized(o.places, len(places))[:0]
+	for i, place := range places {
+		o.items[i] = item{hash: keys.Hash(int(place)), entry: place}
+	}
+	o.sort()
+	for _, it := range o.items {
+		o.places = append(o.places, it.entry)
+	}
+	return o.places
 }
 
 // sort deals the items into about as many buckets. Hashes spread evenly, so that leaves
