@@ -87,6 +87,12 @@ func compareFiles(t *testing.T, job *testserver.Job, more ...string) {
 	t.Helper()
 	job.Run(locally(more...)...)
 	job.Run(onFlink(more...)...)
+	compareFolders(t, job)
+}
+
+// compareFolders compares each file that the local engine has written with Flink's parts of it.
+func compareFolders(t *testing.T, job *testserver.Job) {
+	t.Helper()
 	files, err := os.ReadDir(filepath.Join(job.Dir, "local"))
 	must(t, err)
 	for _, file := range files {
