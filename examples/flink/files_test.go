@@ -18,6 +18,18 @@ func TestExpressions(t *testing.T) { compareFiles(t, newJob(t, "expressions")) }
 
 func TestDecimalsAndLists(t *testing.T) { compareFiles(t, newJob(t, "decimals_and_lists")) }
 
+func TestStates(t *testing.T) {
+	job := newJob(t, "states")
+	job.Write("events.jsonl", strings.Join(events(5, 200), "\n")+"\n")
+	d := startDatabase(t)
+	variables := set("DATABASE_URL=" + d.url)
+	d.prepare(job, variables)
+	compareFiles(t, job, variables...)
+	for _, table := range []string{"_sums", "_nothing", "_last_words", "_even"} {
+		compare(t, table, d.watch("flink"+table)(), d.watch("local"+table)())
+	}
+}
+
 func TestFormats(t *testing.T) {
 	job := newJob(t, "formats")
 	job.Write("it's a 100%.jsonl", read(t, "testdata/odd.jsonl"))

@@ -134,16 +134,26 @@ func canonical(line string) string {
 	}
 	var members []string
 	for name, value := range object {
-		if number, ok := value.(json.Number); ok && strings.ContainsAny(number.String(), ".eE") {
-			x, _ := number.Float64()
-			x, _ = strconv.ParseFloat(strconv.FormatFloat(x, 'e', 11, 64), 64)
-			value = json.Number(strconv.FormatFloat(x+0, 'f', -1, 64))
-		}
-		spelled, _ := json.Marshal(value)
+		spelled, _ := json.Marshal(rounded(value))
 		members = append(members, fmt.Sprintf("%s=%s", name, spelled))
 	}
 	slices.Sort(members)
 	return strings.Join(members, " | ")
+}
+
+// rounded gives floats 12 digits, also in a list.
+func rounded(value any) any {
+	if list, ok := value.([]any); ok {
+		for i := range list {
+			list[i] = rounded(list[i])
+		}
+	}
+	if number, ok := value.(json.Number); ok && strings.ContainsAny(number.String(), ".eE") {
+		x, _ := number.Float64()
+		x, _ = strconv.ParseFloat(strconv.FormatFloat(x, 'e', 11, 64), 64)
+		return json.Number(strconv.FormatFloat(x+0, 'f', -1, 64))
+	}
+	return value
 }
 
 func compare(t *testing.T, what string, got, want []string) {

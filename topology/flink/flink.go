@@ -74,7 +74,8 @@ func TranslateWith(plan *topology.Plan, origins *topology.Origins, options Optio
 		refuse(origins.Root.Get("on_error"), "remove on_error, and filter out what would fail", "Flink cannot pass over a bad record or a failed expression")
 	}
 	w.tables, w.resultRows = ResultTables(plan, origins), map[*ResultTable][]resultQuery{}
-	for _, group := range plan.Groups {
+	w.groups = w.planLookups(plan.Groups)
+	for _, group := range w.groups {
 		w.writeGroup(group)
 	}
 	w.writeResults(plan)

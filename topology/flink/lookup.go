@@ -27,8 +27,7 @@ func (o *operation) lookup(step *topology.Lookup) relation {
 	var found []string // the state's key, then its values
 	switch kind := def.Get("type").Text(); {
 	case step.State.Writer != nil:
-		return o.refuse("join the two streams with within, or keep the rows in PostgreSQL and look them up there",
-			"on Flink, one stream cannot query the state that another writes")
+		from, found = o.lookUpInStored(step.State, key)
 	case kind == "table":
 		from, found = o.lookUpInFile(step.State, key)
 	case kind == "postgres":
@@ -48,7 +47,7 @@ func (o *operation) lookup(step *topology.Lookup) relation {
 
 func (w *writer) looksUpInFile(step topology.Step) bool {
 	lookup, ok := step.(*topology.Lookup)
-	return ok && w.origins.States[lookup.State.Name].Value.Get("type").Text() == "table"
+	return ok && (lookup.State.Writer != nil || w.origins.States[lookup.State.Name].Value.Get("type").Text() == "table")
 }
 
 // lookUpInFile joins in event time, which holds tuples until the file has been read. A plain
@@ -57,13 +56,17 @@ func (o *operation) lookUpInFile(state *topology.State, key []column) (from stri
 	if o.lookups[state] == "" {
 		o.lookups[state] = o.versionedFile(state, o.origins.States[state.Name])
 	}
+	return o.joinVersion(state, key)
+}
+
+func (o *operation) joinVersion(state *topology.State, key []column) (from string, found []string) {
 	time := o.in.clock
 	if i := slices.IndexFunc(o.in.columns, func(c column) bool { return c.eventTime }); i >= 0 {
 		time = o.in.columns[i].sql
 	}
 	if time == "" && o.in.view != "" {
 		refuse(o.key, "give the spout a watermark, look up before any window or outer join, or use a postgres state",
-			"on Flink, a lookup in a table needs event time here")
+			"on Flink, a lookup in state %q needs event time here", state.Name)
 		return "", nil
 	}
 	var conditions, fields []string
@@ -87,20 +90,29 @@ func (w *writer) versionedFile(state *topology.State, origin config.Entry) strin
 	since := in.names.fresh("since")
 	t.columns = append(t.columns, since+" AS "+minTimestamp, fmt.Sprintf("WATERMARK FOR %s AS %[1]s - INTERVAL '1' DAY", since))
 
-	var items, key, values, types []string
+	var values []string
+	for _, f := range slices.Concat(state.Key, state.Values) {
+		values = append(values, in.values[state.Plugin.Schema().Index(f.Name)])
+	}
+	return w.versioned(state, values[:len(state.Key)], values, since, w.createTable(state.Name+"_file", about, t)+in.where())
+}
+
+// versioned gathers rows by key once their input has ended. Since is a time that has a watermark, and is the same in all.
+func (w *writer) versioned(state *topology.State, key, values []string, since, from string) string {
+	about := "state " + state.Name
+	var items, names, types []string
+	for i, value := range key {
+		names = append(names, fmt.Sprintf("key_%d", i+1))
+		items = append(items, as(value, names[i]))
+	}
 	for i, f := range slices.Concat(state.Key, state.Values) {
-		value := in.values[state.Plugin.Schema().Index(f.Name)]
-		values, types = append(values, value), append(types, fmt.Sprintf("field_%d %s", i+1, sqlTypes[f.Type]))
-		if i < len(state.Key) {
-			key = append(key, fmt.Sprintf("key_%d", i+1))
-			items = append(items, as(value, key[i]))
-		}
+		types = append(types, fmt.Sprintf("field_%d %s", i+1, sqlTypes[f.Type]))
 	}
 	row := cast("ROW("+strings.Join(values, ", ")+")", "ROW<"+strings.Join(types, ", ")+">")
-	keys := strings.Join(key, ", ")
-	view := w.createView(state.Name+"_rows", about, append(items, as(row, "`row`"), as(since, "`since`")), w.createTable(state.Name+"_file", about, t)+in.where())
+	keys := strings.Join(names, ", ")
+	view := w.createView(state.Name+"_rows", about, append(items, as(row, "`row`"), as(since, "`since`")), from)
 	view = w.createView(state.Name+"_keys", about, []string{keys, "ARRAY_AGG(`row`) AS `rows`", "window_time AS `since`"},
-		fmt.Sprintf("TABLE(TUMBLE(TABLE %s, DESCRIPTOR(`since`), INTERVAL '1' DAY))\nGROUP BY %s, window_start, window_end, window_time", view, keys))
+		wholeDay(view, "`since`")+"\nGROUP BY "+keys+", window_start, window_end, window_time")
 	return w.createView(state.Name, about, []string{keys, "`rows`", "`since`"},
 		fmt.Sprintf("(SELECT *, ROW_NUMBER() OVER (PARTITION BY %s ORDER BY `since` DESC) AS n FROM %s)\nWHERE n = 1", keys, view))
 }

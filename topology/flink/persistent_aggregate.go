@@ -10,51 +10,61 @@ import (
 )
 
 func (o *operation) persistentAggregate(step *topology.PersistentAggregate) relation {
-	calls := o.calls(step.Calls, step.Key)
+	columns, input := o.groupedInput(step)
 	if o.in.view == "" {
 		return refused(o.node.Schema)
 	}
-	var columns []column
-	var items, group, nothing []string
-	// input computes a value before the grouping, and returns its column there.
-	names := map[string]string{}
-	input := func(prefix string, c column) string {
-		if names[c.sql] == "" {
-			names[c.sql] = name(fmt.Sprintf("%s_%d", prefix, len(items)+1))
-			items, nothing = append(items, as(c.sql, names[c.sql])), append(nothing, cast("NULL", sqlTypes[c.typ]))
-		}
-		return names[c.sql]
-	}
-	for _, c := range pick(o.in.columns, step.Key) {
-		key := c.asKey()
-		if c.typ == tuple.Time {
-			key.sql, key.isText = writeTime(key.sql), true
-		}
-		key.sql, key.steady = input("key", key), true
-		columns, group = append(columns, key), append(group, key.sql)
-	}
-	for i, c := range calls {
-		if c.argument.sql == "" && len(group) == 0 {
-			c.argument = column{sql: "TRUE", typ: tuple.Bool}
-		}
-		if condition, value := filtered(step.Calls[i]); condition != nil && !c.withdraws {
-			// Counts of one value under several conditions then share their state.
-			c.argument = column{sql: o.in.evaluateTerm(value, c.at), typ: value.Type}.asKey()
-			c.filter = " FILTER (WHERE " + input("condition", column{sql: o.in.evaluateTerm(condition, c.at), typ: tuple.Bool}) + ")"
-		}
-		if c.argument.sql != "" {
-			c.argument.sql = input("value", c.argument)
-		}
-		columns = append(columns, column{sql: c.sql(""), typ: c.result})
-	}
 	var from string
-	if len(group) > 0 {
-		from = o.helper(items, o.in.view) + "\nGROUP BY " + strings.Join(group, ", ")
+	if len(step.Key) > 0 {
+		from = o.helper(input.items, o.in.view) + "\nGROUP BY " + strings.Join(input.key, ", ")
 	} else { // a row of nils keeps the empty values, where Flink would have no result
-		from = o.helper(items, o.in.view+"\nUNION ALL\n"+selectList(nothing))
+		from = o.helper(input.items, o.in.view+"\nUNION ALL\n"+selectList(input.nils))
 	}
 	o.in.clock, o.in.shuffled, o.updates = "", true, true
 	return o.view(columns, from)
+}
+
+// aggregateInput is what is computed from each tuple before it is grouped.
+type aggregateInput struct {
+	items, nils []string
+	key         []string          // its columns that are the group
+	names       map[string]string // of the values that have a column
+}
+
+func (in *aggregateInput) add(prefix string, c column) string {
+	if in.names[c.sql] == "" {
+		in.names[c.sql] = name(fmt.Sprintf("%s_%d", prefix, len(in.items)+1))
+		in.items, in.nils = append(in.items, as(c.sql, in.names[c.sql])), append(in.nils, cast("NULL", sqlTypes[c.typ]))
+	}
+	return in.names[c.sql]
+}
+
+// groupedInput returns a state's key and aggregates, in terms of their input.
+func (o *operation) groupedInput(step *topology.PersistentAggregate) (columns []column, input aggregateInput) {
+	input.names = map[string]string{}
+	for _, c := range pick(o.in.columns, step.Key) {
+		key := column{sql: c.asKey().sql, typ: c.typ, steady: true}
+		if c.typ == tuple.Time {
+			key.sql, key.isText = writeTime(key.sql), true
+		}
+		key.sql = input.add("key", key)
+		columns, input.key = append(columns, key), append(input.key, key.sql)
+	}
+	for i, c := range o.calls(step.Calls, step.Key) {
+		if c.argument.sql == "" && len(step.Key) == 0 {
+			c.argument = column{sql: "TRUE", typ: tuple.Bool}
+		}
+		if condition, field := filtered(step.Calls[i]); condition != nil && !c.withdraws {
+			// Counts of one field under several conditions then share their state.
+			c.argument = o.in.columns[field.Field].asKey()
+			c.filter = " FILTER (WHERE " + input.add("condition", column{sql: o.in.evaluateTerm(condition, c.at), typ: tuple.Bool}) + ")"
+		}
+		if c.argument.sql != "" {
+			c.argument.sql = input.add("value", c.argument)
+		}
+		columns = append(columns, column{sql: c.sql(""), typ: c.result})
+	}
+	return columns, input
 }
 
 // filtered returns the condition and the field of a distinct count such as count_distinct(paid ? user : nil).

@@ -44,7 +44,10 @@ func (o *operation) read(spout *topology.Spout) relation {
 	for i, c := range out.columns {
 		items = append(items, as(in.values[i], c.sql))
 	}
-	if spout.Watermark == nil && kind == "file" && (o.reaches(o.node, o.looksUpInFile) || o.leadsTo(assignsWatermark)) {
+	if o.stopped[o.node] {
+		out.clock = in.stopClock()
+		items = append(items, out.clock)
+	} else if spout.Watermark == nil && kind == "file" && (o.reaches(o.node, o.looksUpInFile) || o.leadsTo(assignsWatermark)) {
 		out.clock = name(clockName)
 		in.columns = append(in.columns, out.clock+" AS "+cast("CURRENT_ROW_TIMESTAMP()", sqlTypes[tuple.Time]), "WATERMARK FOR "+out.clock+" AS "+out.clock)
 		items = append(items, out.clock)

@@ -30,7 +30,14 @@ func takeCurrentRows(state *topology.State) string {
 }
 
 func (o *operation) refuseAfterVersions(state *topology.State) relation {
-	return o.refuse(takeCurrentRows(state), "%s would take a row of state %q for each batch that touches its key, and Flink has no batches", o.key.Text(), state.Name)
+	instead := "put it before the persistent_aggregate"
+	switch o.node.Step.(type) {
+	case *topology.Filter, *topology.Explode, *topology.Merge, *topology.PersistentAggregate, *topology.Top, *topology.JoinForever:
+		instead = takeCurrentRows(state)
+	case *topology.FirstN:
+		instead = takeCurrentRows(state) + ", and use top there"
+	}
+	return o.refuse(instead, "%s would take a row of state %q for each batch that touches its key, and Flink has no batches", o.key.Text(), state.Name)
 }
 
 // operationAt returns the operation of a node whose inputs have been written.

@@ -31,6 +31,8 @@ type writer struct {
 	retracts  bool                         // some relation is updating
 	// readsWatermark is set if a query asks for the watermark, and has no step that waits for it.
 	readsWatermark bool
+	groups         []*topology.BatchGroup
+	stopped        map[*topology.Node]bool // spouts whose clocks stand still
 }
 
 const runLocally = "run this topology with tridentctl run, since updating streams are not exported"
