@@ -18,18 +18,6 @@ func TestExpressions(t *testing.T) { compareFiles(t, newJob(t, "expressions")) }
 
 func TestDecimalsAndLists(t *testing.T) { compareFiles(t, newJob(t, "decimals_and_lists")) }
 
-func TestStates(t *testing.T) {
-	job := newJob(t, "states")
-	job.Write("events.jsonl", strings.Join(events(5, 200), "\n")+"\n")
-	d := startDatabase(t)
-	variables := set("DATABASE_URL=" + d.url)
-	d.prepare(job, variables)
-	compareFiles(t, job, variables...)
-	for _, table := range []string{"_sums", "_nothing", "_last_words", "_even"} {
-		compare(t, table, d.watch("flink"+table)(), d.watch("local"+table)())
-	}
-}
-
 func TestFormats(t *testing.T) {
 	job := newJob(t, "formats")
 	job.Write("it's a 100%.jsonl", read(t, "testdata/odd.jsonl"))
@@ -88,6 +76,7 @@ func TestFailureGivesTheRootCause(t *testing.T) {
 		"1 / (i - 7)":                       "failed: division by zero",
 		"i * 9223372036854775807":           "failed: integer overflow: 64563604257983430649 does not fit",
 		"i % (i - 7)":                       "failed: division by zero",
+		"decimal(i, 2) * decimal('1e35') * 2":   "failed: the result needs more than the 38 digits",
 		"log2(i)":                           "failed: the result is not a finite number",
 		"int(i * 1e18)":                     "failed: integer overflow",
 		`parse_time(string(i), "%Y-%m-%d")`: "a time does not match its format: 7",

@@ -18,11 +18,14 @@ var (
 	seeds     = flag.Uint64("seeds", 3, "how many topologies TestRandomTopologies tries")
 )
 
-// miniBatches are the ways in which a job is run. With the script's own size, so little input
-// would be one mini-batch, and nothing would be withdrawn.
-var miniBatches = [][]string{
-	{"mini-batch.size' = '200000'", "mini-batch.size' = '7'"},
-	{"mini-batch.enabled' = 'true'", "mini-batch.enabled' = 'false'"},
+// runWithWithdrawals runs a job's script with no mini-batches, or small ones. With the script's own
+// size, so little input would be one mini-batch, and nothing would be withdrawn.
+func runWithWithdrawals(t *testing.T, job *testserver.Job, variables []string, inMiniBatches bool) {
+	t.Helper()
+	script := job.Run(append([]string{"export", "topology.yaml", "--to", "flink-sql", "--set", "SIDE=flink"}, variables...)...)
+	_, err := cluster.RunScript(t.Context(), strings.NewReplacer("<PASSWORD>", testserver.Password, "mini-batch.size' = '200000'", "mini-batch.size' = '7'",
+		"mini-batch.enabled' = 'true'", fmt.Sprintf("mini-batch.enabled' = '%t'", inMiniBatches)).Replace(script[strings.Index(script, "SET "):]))
+	must(t, err)
 }
 
 func TestRandomTopologies(t *testing.T) {
@@ -38,14 +41,8 @@ func TestRandomTopologies(t *testing.T) {
 			job.Write("a.jsonl", g.input(90))
 			job.Write("b.jsonl", g.input(40))
 			job.Run(locally(variables...)...)
-
 			d.prepare(job, variables)
-			script := job.Run(append([]string{"export", "topology.yaml", "--to", "flink-sql", "--set", "SIDE=flink"}, variables...)...)
-			script = script[strings.Index(script, "SET "):]
-			changes := append([]string{"<PASSWORD>", testserver.Password}, miniBatches[seed%2]...)
-			_, err := cluster.RunScript(t.Context(), strings.NewReplacer(changes...).Replace(script))
-			must(t, err)
-
+			runWithWithdrawals(t, job, variables, seed%2 == 0)
 			compareFolders(t, job)
 			for _, table := range g.tables {
 				got, want := d.watch("flink_"+table)(), d.watch("local_"+table)()
@@ -54,5 +51,19 @@ func TestRandomTopologies(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+// TestStates has what the random topologies lack, or seldom meet.
+func TestStates(t *testing.T) {
+	job, d := newJob(t, "states"), startDatabase(t)
+	job.Write("events.jsonl", strings.Join(events(5, 200), "\n")+"\n")
+	variables := set("DATABASE_URL=" + d.url)
+	job.Run(locally(variables...)...)
+	d.prepare(job, variables)
+	runWithWithdrawals(t, job, variables, false)
+	compareFolders(t, job)
+	for _, table := range strings.Fields("sums nothing last_words even odd unmatched places") {
+		compare(t, table, d.watch("flink_"+table)(), d.watch("local_"+table)())
 	}
 }

@@ -52,7 +52,9 @@ func quotient(a, b column) string {
 	if scale > 0 {
 		whole = movePoint(whole, scale, 0)
 	}
-	return guarded(hasDigits(a.sql, digits), fmt.Sprintf("this decimal must be under 1e%d to be divided", digits), sqlTypes[tuple.DecimalOf(scale+decimal.QuotientPlaces)],
+	// The message holds the dividend, since in an over the planner would work out a constant failure for every tuple.
+	tooGreat := text(fmt.Sprintf("a decimal must be under 1e%d to be divided here: ", digits)) + " || " + cast(a.sql, "STRING")
+	return fmt.Sprintf("CASE WHEN %s THEN %s ELSE %s END", hasDigits(a.sql, digits), cast(cast(tooGreat, "INT"), sqlTypes[tuple.DecimalOf(scale+decimal.QuotientPlaces)]),
 		movePoint("("+whole+" / "+b.sql+")", -scale, scale+decimal.QuotientPlaces))
 }
 

@@ -76,7 +76,8 @@ func (o *operation) over(step *topology.Over) relation {
 		}
 	}
 	o.in.shuffled = o.in.shuffled || step.Time.Timeline != nil
-	return o.view(columns, from)
+	// Without a filter between them, the planner would move parts of later expressions before the OVER, out of the conditions that guard them.
+	return o.view(columns, from+"\nWHERE RAND() >= 0")
 }
 
 // waitFor takes the late tuples out of the input, and returns the clock that orders the rest, or "" after a refusal.

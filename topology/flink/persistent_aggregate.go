@@ -14,11 +14,15 @@ func (o *operation) persistentAggregate(step *topology.PersistentAggregate) rela
 	if o.in.view == "" {
 		return refused(o.node.Schema)
 	}
-	var from string
-	if len(step.Key) > 0 {
-		from = o.helper(input.items, o.in.view) + "\nGROUP BY " + strings.Join(input.key, ", ")
-	} else { // a row of nils keeps the empty values, where Flink would have no result
-		from = o.helper(input.items, o.in.view+"\nUNION ALL\n"+selectList(input.nils))
+	from := o.in.view
+	switch {
+	case len(step.Key) == 0: // a row of nils keeps the empty values, where Flink would have no result
+		from += "\nUNION ALL\n" + selectList(input.nils)
+	case o.in.updating:
+		from += withoutAssumptions(input.nils)
+	}
+	if from = o.helper(input.items, from); len(step.Key) > 0 {
+		from += "\nGROUP BY " + strings.Join(input.key, ", ")
 	}
 	o.in.clock, o.in.shuffled, o.updates = "", true, true
 	return o.view(columns, from)

@@ -15,7 +15,13 @@ func (o *operation) top(step *topology.Top) relation {
 		return o.refuse("make it a string with join, or leave it out", "top breaks ties by every field, and Flink cannot sort the list %q", o.node.Schema[i].Name)
 	}
 	o.in.clock, o.in.shuffled = "", true
-	o.in = o.keyed(fields)
+	if o.in = o.keyed(fields); o.in.view != "" && (o.in.updating || step.Rank) {
+		var nils []string
+		for _, c := range o.in.columns {
+			nils = append(nils, cast("NULL", sqlTypes[c.typ]))
+		}
+		o.in.view = o.helper(o.in.values(fields), o.in.view+withoutAssumptions(nils))
+	}
 
 	var order []string
 	sorted := slices.Clone(step.Key)

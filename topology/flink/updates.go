@@ -180,6 +180,12 @@ func positions(count int) []int {
 	return all
 }
 
+// withoutAssumptions adds no rows to a query with so many nils, but stops the planner from working out which of its fields
+// are unique or only grow. It gets that wrong after an outer join, a filter or a rank, and would then leave withdrawals out.
+func withoutAssumptions(nils []string) string {
+	return "\nUNION ALL\n" + selectList(nils) + "\nFROM (VALUES (0)) WHERE RAND() < 0"
+}
+
 // keyed returns the input with no watermark on any field, and with some fields in the form that a key needs.
 func (o *operation) keyed(key []int) relation {
 	columns := slices.Clone(o.in.columns)

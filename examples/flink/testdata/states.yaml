@@ -3,13 +3,16 @@ spouts:
   events: {type: file, path: events.jsonl, fields: {id: int, user: string, at: time, n: int, x: float, word: string}}
   floats: {type: file, path: floats.jsonl, fields: {id: int, account: string, x: float}}
 
-states: {latest: {}, totals: {}, balances: {}, sums: {}, nothing: {}, counts: {}}
+states: {latest: {}, totals: {}, balances: {}, sums: {}, nothing: {}, counts: {}, odd: {}, unmatched: {}}
 
 sinks:
   sums: {type: postgres, url: "${DATABASE_URL}", table: "${SIDE}_sums", key: [account]}
   nothing: {type: postgres, url: "${DATABASE_URL}", table: "${SIDE}_nothing", key: [one]}
   last_words: {type: postgres, url: "${DATABASE_URL}", table: "${SIDE}_last_words", key: [n], delete: word == nil}
   even: {type: postgres, url: "${DATABASE_URL}", table: "${SIDE}_even", key: [n], delete: times % 2 == 1}
+  odd: {type: postgres, url: "${DATABASE_URL}", table: "${SIDE}_odd", key: [n]}
+  unmatched: {type: postgres, url: "${DATABASE_URL}", table: "${SIDE}_unmatched", key: [word]}
+  places: {type: postgres, url: "${DATABASE_URL}", table: "${SIDE}_places", key: [n]}
 
 streams:
   look_up:
@@ -65,3 +68,34 @@ streams:
       - group_by: [n]
       - persistent_aggregate: {state: counts, aggregate: {times: count()}}
       - sink: even
+
+  # Left to itself, Flink's planner would take these for values that only grow, or keys that stay.
+  greatest_odd_count:
+    changes: counts
+    operations:
+      - filter: times % 2 == 1
+      - group_by: [n]
+      - persistent_aggregate: {state: odd, aggregate: {times: max(times), spelled: max(string(times))}}
+      - sink: odd
+  far_on: {from: events, operations: [map: {id: id - 100, other: n}]}
+  unmatched:
+    join: {streams: [events, far_on], key: [id], type: left, within: forever}
+    operations:
+      - filter: word != nil
+      - group_by: [word]
+      - persistent_aggregate: {state: unmatched, aggregate: {least: "min(other == nil ? id : nil)"}}
+      - sink: unmatched
+  places:
+    changes: counts
+    operations:
+      - top: {n: 4, sort_by: [times desc], rank: place}
+      - sink: places
+
+  # Left to itself, the planner would divide before it knows the totals.
+  shares:
+    from: asks
+    operations:
+      - group_by: [user]
+      - over: {aggregate: {before: count(), mean: "avg(decimal(n, 1))"}}
+      - each: {share: 'before > 0 ? n / before : nil', rest: 'before > 99 ? id % n : 0', mean: string(mean)}
+      - sink: shares
