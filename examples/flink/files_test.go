@@ -73,13 +73,13 @@ func TestExampleUnpaidOrders(t *testing.T) {
 
 func TestFailureGivesTheRootCause(t *testing.T) {
 	for expression, cause := range map[string]string{
-		"1 / (i - 7)":                       "failed: division by zero",
-		"i * 9223372036854775807":           "failed: integer overflow: 64563604257983430649 does not fit",
-		"i % (i - 7)":                       "failed: division by zero",
-		"decimal(i, 2) * decimal('1e35') * 2":   "failed: the result needs more than the 38 digits",
-		"log2(i)":                           "failed: the result is not a finite number",
-		"int(i * 1e18)":                     "failed: integer overflow",
-		`parse_time(string(i), "%Y-%m-%d")`: "a time does not match its format: 7",
+		"1 / (i - 7)":                         "failed: division by zero",
+		"i * 9223372036854775807":             "failed: integer overflow: 64563604257983430649 does not fit",
+		"i % (i - 7)":                         "failed: division by zero",
+		"decimal(i, 2) * decimal('1e35') * 2": "failed: the result needs more than the 38 digits",
+		"log2(i)":                             "failed: the result is not a finite number",
+		"int(i * 1e18)":                       "failed: integer overflow",
+		`parse_time(string(i), "%Y-%m-%d")`:   "a time does not match its format: 7",
 	} {
 		job := newJob(t, "failure")
 		job.Fail("error:", locally("--set", "VALUE="+expression)...)
