@@ -83,18 +83,24 @@ func EndValue(dst []byte, start int) []byte {
 type Entries struct {
 	Keys   hashtable.Keys
 	Values [][]byte
+
+	expanded []byte // the parts that were compressed
 }
 
 // Reset empties the list and keeps its memory.
 func (e *Entries) Reset() {
 	e.Keys.Reset()
 	clear(e.Values)
-	e.Values = e.Values[:0]
+	e.Values, e.expanded = e.Values[:0], e.expanded[:0]
 }
 
 // AddPart adds the entries of a part. Their values refer to its bytes.
 func (e *Entries) AddPart(part []byte) (Header, error) {
 	h, err := headerOf(part)
+	if err != nil {
+		return h, err
+	}
+	part, err = Expand(&e.expanded, part)
 	if err != nil {
 		return h, err
 	}
@@ -129,7 +135,7 @@ func splitBlock(block []byte) (n int, keys, values []byte, ok bool) {
 	return int(count), keys, values, ok && count <= uint64(len(keys))
 }
 
-// ValuesOf returns the values of a part, for CutValue to take apart.
+// ValuesOf returns the values of a part that is not compressed, for CutValue to take apart.
 func ValuesOf(part []byte) ([]byte, error) {
 	_, _, values, ok := splitBlock(part[min(2, len(part)):])
 	if !ok {

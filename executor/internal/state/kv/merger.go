@@ -38,7 +38,7 @@ func headerOf(part []byte) (Header, error) {
 	if len(part) < 2 {
 		return Header{}, tuple.ErrMalformed
 	}
-	h := Header{Tag: part[0], Shard: int(part[1] &^ clearsFlag), Clears: part[1]&clearsFlag != 0}
+	h := Header{Tag: TagOf(part[0]), Shard: int(part[1] &^ clearsFlag), Clears: part[1]&clearsFlag != 0}
 	if part[1] == everyShard {
 		h.Shard = store.EveryShard
 	}

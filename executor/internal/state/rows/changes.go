@@ -22,6 +22,7 @@ type Changes struct {
 
 	count       int
 	mayWithdraw bool
+	compressed  []byte
 }
 
 type span struct{ start, end int }
@@ -33,7 +34,10 @@ func (c *Changes) Reset(keys *hashtable.Keys) {
 
 // start is Reset, given the part as far as its keys.
 func (c *Changes) start(keys *hashtable.Keys, part []byte) {
-	*c = Changes{Keys: keys, part: part, values: len(part), spans: c.spans[:0]}
+	*c = Changes{Keys: keys, part: part, values: len(part), spans: c.spans[:0], compressed: c.compressed[:0]}
+	if cap(c.compressed) > mostReusedBytes {
+		c.compressed = nil
+	}
 }
 
 // startKey begins a key's value with a guess at the size of its entries. EndKey must move them if

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"tridentctl/executor/internal/state"
@@ -131,6 +132,43 @@ func TestOnlyATableThatGrowsUnreadLeavesMemory(t *testing.T) {
 		}
 		if table.Resident() != isRead || !maps.Equal(contents(t, table), model) {
 			t.Errorf("read: %v, resident: %v, rows: %v", isRead, table.Resident(), contents(t, table))
+		}
+	}
+}
+
+func TestRepetitiveRowsAreLoggedCompressedIfMemoryIsSpare(t *testing.T) {
+	text := tuple.NewVector(tuple.String)
+	text.AppendText([]byte("https://www.example.org/a/page/that/is/asked/for/very/often"))
+	var added Partial
+	model := map[pair]int64{}
+	for value := range int64(1000) {
+		added.Add(ints(value%3), multiset.Ascending([]int{0, 1}), append(ints(value), text), nil, 1)
+		model[pair{value % 3, value}]++
+	}
+	for _, spare := range []int64{0, leastSpareBytes} {
+		table, follower, stored := NewTable(0), NewTable(0), storetest.New(t, merger)
+		must(t, table.Restore(stored.Disk))
+		var d Delta
+		d.Start([]*Partial{&added})
+		for shard := range state.Shards {
+			d.Combine(shard)
+			must(t, table.Merge(state.Batch{Logged: true, Spare: spare}, shard, d.Shard(shard)))
+		}
+		var log state.Changelog
+		table.Flush(&log)
+		if size := int64(len(slices.Concat(log.Parts()...))); (size < table.EstimateBytes()/2) != (spare > 0) {
+			t.Errorf("with %d bytes spare, %d are logged", spare, size)
+		}
+		for _, part := range log.Parts() {
+			must(t, state.Tables{NewTable(1), follower}.Load(part))
+		}
+		stored.Commit(log.Parts()...)
+		table.Unload()
+		fromLog := contents(t, table)
+		stored.Fold()
+		table.Unload()
+		if !maps.Equal(contents(t, follower), model) || !maps.Equal(fromLog, model) || !maps.Equal(contents(t, table), model) {
+			t.Errorf("with %d bytes spare, the rows differ", spare)
 		}
 	}
 }

@@ -5,6 +5,7 @@ package rows
 
 import (
 	"slices"
+	"sync"
 
 	"tridentctl/executor/internal/state"
 	"tridentctl/executor/internal/state/btree"
@@ -22,8 +23,43 @@ const (
 	snapshotPartBytes = 256 << 10
 )
 
+// A part is compressed only if it is large, and its rows are long enough to hold text. After one that
+// does not shrink, restingParts of its shard are left as they are.
+const (
+	leastCompressedBytes = 8 << 10
+	leastCompressedRow   = 48
+	restingParts         = 32
+	// mostReusedBytes bounds the buffer for them that a shard keeps from batch to batch.
+	mostReusedBytes = 512 << 10
+	// leastSpareBytes must be free, since the size of the log is all that bounds the memory to read it.
+	leastSpareBytes = 1 << 30
+)
+
+// loggedForm returns the part of some changes, compressed if that pays.
+func (t *Table) loggedForm(b state.Batch, shard int, c *Changes) []byte {
+	if len(c.part) < max(leastCompressedBytes, leastCompressedRow*c.Len()) || b.Spare < leastSpareBytes {
+		return c.part
+	}
+	if t.resting[shard] > 0 {
+		t.resting[shard]--
+		return c.part
+	}
+	scratch := scratches.Get().(*[]byte)
+	defer scratches.Put(scratch)
+	var isWorth bool
+	*scratch, isWorth = kv.Compress((*scratch)[:0], c.part)
+	if !isWorth {
+		t.resting[shard] = restingParts
+		return c.part
+	}
+	c.compressed = append(c.compressed[:0], *scratch...)
+	return c.compressed
+}
+
+var scratches = sync.Pool{New: func() any { return new([]byte) }}
+
 // Owns implements state.Tagged.
-func (t *Table) Owns(tag byte) bool { return tag == t.tag }
+func (t *Table) Owns(tag byte) bool { return kv.TagOf(tag) == t.tag }
 
 // Flush implements state.Table.
 func (t *Table) Flush(log *state.Changelog) {
@@ -89,6 +125,10 @@ func (t *Table) EstimateBytes() (size int64) {
 
 // Load implements state.Table, for a table that is resident.
 func (t *Table) Load(part []byte) error {
+	part, err := kv.Expand(new([]byte), part)
+	if err != nil {
+		return err
+	}
 	var entries kv.Entries
 	header, err := entries.AddPart(part)
 	switch {

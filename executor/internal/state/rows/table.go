@@ -31,6 +31,7 @@ type Table struct {
 	tag       byte
 	shards    shards // empty unless the table is resident
 	unflushed [state.Shards][][]byte
+	resting   [state.Shards]int // how many more parts are logged without trying to compress them
 
 	wasRead       atomic.Bool // since UnloadIfUnread last found it resident
 	bytesWhenRead int64
@@ -99,7 +100,7 @@ func (t *Table) write(b state.Batch, shard int, c *Changes) error {
 	}
 	kv.Header{Tag: t.tag, Shard: shard}.Put(c.part)
 	if b.Logged || !t.Resident() {
-		t.unflushed[shard] = append(t.unflushed[shard], c.part)
+		t.unflushed[shard] = append(t.unflushed[shard], t.loggedForm(b, shard, c))
 	}
 	if !t.Resident() {
 		t.Stored.Add(shard, c.part)

@@ -111,6 +111,7 @@ func TestWithdrawingARowThatIsNotThereIsAnError(t *testing.T) {
 
 func FuzzLoad(f *testing.F) {
 	f.Add([]byte{0, 1, 1, 2, 2, 'k', 4, 0, 1, 'v', 2})
+	f.Add([]byte{0x80, 1, 11, 9, 8 << 2, 1, 2, 2, 'k', 4, 0, 1, 'v', 2})
 	f.Fuzz(func(t *testing.T, part []byte) {
 		table := NewTable(0)
 		if table.Load(part) != nil {
