@@ -198,8 +198,10 @@ func (g *Group) apply(b *batch, record store.Record) (future sink.Future, err er
 		if g.Replay != nil {
 			outputs = nil
 		}
-		b.buffer.adopt(record, outputs)
-		g.warnIfTooLarge(len(b.buffer.bytes))
+		if err := b.buffer.adopt(b.run, record); err != nil {
+			return err
+		}
+		g.warnIfTooLarge(sizeOf(record, outputs))
 		b.run.Release()
 		b.counts = g.countsOf(b)
 		return tx.Commit(record, func() *store.Commit {

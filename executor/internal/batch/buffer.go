@@ -1,41 +1,51 @@
 package batch
 
 import (
-	"slices"
-
 	"tridentctl/executor/internal/pipeline"
 	"tridentctl/executor/internal/store"
 )
 
+// bytesPerCopier is the least copying that is worth waking another worker for.
+const bytesPerCopier = 1 << 20
+
 // recordBuffer holds the bytes of a batch's record and deliveries until the batch is complete.
 // That frees its run, whose buffers are many times as large, for another batch.
-type recordBuffer struct{ bytes []byte }
+type recordBuffer struct {
+	sections []byte
+	outputs  pipeline.Arrays
+}
 
 func newRecordBuffer() *recordBuffer { return new(recordBuffer) }
 
-// adopt makes a record and outputs refer to copies in the buffer, which drops what it held before.
-func (b *recordBuffer) adopt(record store.Record, outputs []pipeline.Output) {
-	var parts []*[]byte
+// adopt takes over a run's outputs, and makes a record refer to copies. It drops what it held before.
+func (b *recordBuffer) adopt(run *pipeline.Run, record store.Record) error {
+	run.KeepOutputs(&b.outputs)
+	starts := make([]int, len(record)+1)
 	for i := range record {
-		parts = append(parts, &record[i].Data)
+		starts[i+1] = starts[i] + len(record[i].Data)
 	}
-	for i := range outputs {
-		outputs[i].Parts = slices.Clone(outputs[i].Parts)
-		for j := range outputs[i].Parts {
-			parts = append(parts, &outputs[i].Parts[j])
+	size := starts[len(record)]
+	if size > len(b.sections) {
+		b.sections = make([]byte, size+size/4)
+	}
+	copiers := 1 + size/bytesPerCopier
+	return run.EachPart(copiers, func(copier int) error {
+		for i := copier; i < len(record); i += copiers {
+			record[i].Data = append(b.sections[starts[i]:starts[i]:starts[i+1]], record[i].Data...)
+		}
+		return nil
+	})
+}
+
+// sizeOf returns the bytes that a batch has to log.
+func sizeOf(record store.Record, outputs []pipeline.Output) (size int) {
+	for _, section := range record {
+		size += len(section.Data)
+	}
+	for _, output := range outputs {
+		for _, part := range output.Parts {
+			size += len(part)
 		}
 	}
-	size := 0
-	for _, part := range parts {
-		size += len(*part)
-	}
-	b.bytes = b.bytes[:0]
-	if size > cap(b.bytes) {
-		b.bytes = make([]byte, 0, size+size/4)
-	}
-	for _, part := range parts {
-		start := len(b.bytes)
-		b.bytes = append(b.bytes, *part...)
-		*part = slices.Clip(b.bytes[start:])
-	}
+	return size
 }

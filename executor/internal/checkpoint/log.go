@@ -20,12 +20,14 @@ type Log struct {
 
 	mu       sync.Mutex
 	metadata *Metadata
+	appended sync.Cond
 }
 
 // NewLog takes over a store and the metadata that was recovered from it. With no store, the
 // log keeps only the metadata.
 func NewLog(s *store.Store, metadata *Metadata) *Log {
 	l := &Log{id: rand.Text(), metadata: metadata}
+	l.appended.L = &l.mu
 	if s != nil {
 		l.id = s.ID()
 		l.store.Store(s)
@@ -56,6 +58,7 @@ func (l *Log) write(record store.Record, queue func(*store.Store, store.Record) 
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	record = l.apply(record)
+	l.appended.Broadcast()
 	if s := l.Store(); s != nil {
 		return queue(s, record)
 	}
@@ -108,7 +111,11 @@ func (l *Log) Compact(whole map[string][][]byte) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if s := l.Store(); !s.Compacting() {
-		s.Compact(store.Checkpoint{Records: []store.Record{l.metadata.snapshot()}, Whole: whole})
+		pending := l.metadata.pendingRanges()
+		s.Compact(store.Checkpoint{
+			Records: []store.Record{l.metadata.withoutDeliveries()}, Whole: whole,
+			Outstanding: func() (store.Record, bool) { return l.outstanding(pending) },
+		})
 	}
 }
 

@@ -3,7 +3,6 @@
 package checkpoint
 
 import (
-	"bytes"
 	"encoding/binary"
 	"fmt"
 	"maps"
@@ -147,6 +146,11 @@ func (s *Sink) acknowledge(number uint64, receipt []byte) {
 
 // snapshot returns a record that makes empty metadata equal to this, and shares no bytes with it.
 func (m *Metadata) snapshot() store.Record {
+	return append(m.withoutDeliveries(), m.copyPending(m.pendingRanges())...)
+}
+
+// withoutDeliveries is snapshot without the pending deliveries.
+func (m *Metadata) withoutDeliveries() store.Record {
 	record := m.names.sections()
 	for _, name := range slices.Sorted(maps.Keys(m.signatures)) {
 		record = append(record, SignatureSection(name, m.signatures[name]))
@@ -182,13 +186,6 @@ func (s *Sink) appendSnapshot(record store.Record, name string) store.Record {
 	record = append(record, ReceiptSection(name, s.Delivered, s.Receipt, s.Buffered))
 	if s.Backlog.Exists {
 		record = append(record, BacklogSection(name, s.Backlog))
-	}
-	for _, d := range s.Pending {
-		copied := plugins.Delivery{Number: d.Number}
-		for _, part := range d.Payload {
-			copied.Payload = append(copied.Payload, bytes.Clone(part))
-		}
-		record = AppendDelivery(record, name, copied)
 	}
 	for r := range s.rejected {
 		record = append(record, RejectionSection(name, r))

@@ -60,6 +60,23 @@ func (r *Run) Outputs() []Output {
 	return outputs
 }
 
+// Arrays holds the memory of a batch's output, apart from any run.
+type Arrays struct{ byBuffer [][]byte }
+
+// KeepOutputs moves what Outputs refers to into some arrays, and gives the run what those held before.
+func (r *Run) KeepOutputs(in *Arrays) {
+	for i, b := range r.buffers {
+		if i == len(in.byBuffer) {
+			in.byBuffer = append(in.byBuffer, nil)
+		}
+		spare := in.byBuffer[i][:0]
+		if size := len(b.Bytes); cap(spare) < size {
+			spare = make([]byte, 0, size+size/4) // Growing by steps would leave several times that as garbage.
+		}
+		in.byBuffer[i], b.Bytes = b.Bytes, spare
+	}
+}
+
 // Reply returns a DRPC batch's answer, as a JSON array of arrays. Each tuple in the
 // buffers is followed by a comma.
 func (r *Run) Reply() []byte {

@@ -12,6 +12,9 @@ import (
 type Checkpoint struct {
 	// Records stand for all sections so far but those that change tables.
 	Records []Record
+	// Outstanding, unless it is nil, is called after the folds, in the background, and gives one more
+	// such record. It may leave out what records that were appended since have made void, if it says so.
+	Outstanding func() (record Record, leavesOut bool)
 	// Whole may have parts that stand for all of a table. They are folded in place of those
 	// in the log, which saves time if they are fewer.
 	Whole map[string][][]byte
@@ -69,10 +72,11 @@ type sealedTable struct {
 
 // compaction is the work of one call of Compact.
 type compaction struct {
-	records []Record
-	tables  map[string]*sealedTable
-	segment entry // the first that it does not cover
-	release func()
+	records     []Record
+	outstanding func() (Record, bool)
+	tables      map[string]*sealedTable
+	segment     entry // the first that it does not cover
+	release     func()
 
 	replacements map[string]Replacement
 	replaced     map[string][]*openFile // the copies of their files
@@ -84,7 +88,7 @@ func (s *Store) startCompaction(checkpoint Checkpoint) {
 		s.endCompaction(nil)
 		return
 	}
-	c := &compaction{records: checkpoint.Records, tables: map[string]*sealedTable{}, segment: s.segment.entry, replacements: checkpoint.Replacements}
+	c := &compaction{records: checkpoint.Records, outstanding: checkpoint.Outstanding, tables: map[string]*sealedTable{}, segment: s.segment.entry, replacements: checkpoint.Replacements}
 	s.mu.Lock()
 	for name, t := range s.tables.durable {
 		whole, hasWhole := checkpoint.Whole[name]
@@ -158,7 +162,10 @@ func (s *Store) compact(c *compaction) error {
 		}
 	}
 	defer newFileSet(written).release()
-	snapshot, err := s.writeSnapshot(c.segment.number, c.records) // its last step syncs the folder
+	var snapshot entry
+	if err = s.addOutstanding(c); err == nil {
+		snapshot, err = s.writeSnapshot(c.segment.number, c.records) // its last step syncs the folder
+	}
 	if err != nil {
 		for _, f := range written {
 			_ = s.folder.fs.Remove(f.path) // frees the space early; Open would remove it too
@@ -166,6 +173,25 @@ func (s *Store) compact(c *compaction) error {
 		return err
 	}
 	return s.changeFiles(func(e *edit) { e.compact(c, snapshot) })
+}
+
+// addOutstanding completes a compaction's records. What made the rest void is durable once it returns.
+func (s *Store) addOutstanding(c *compaction) error {
+	if c.outstanding == nil {
+		return nil
+	}
+	record, leavesOut := c.outstanding()
+	if len(record) > 0 {
+		c.records = append(c.records, record)
+	}
+	if !leavesOut {
+		return nil
+	}
+	err := s.enqueue(request{action: barrier}, 0).Wait()
+	if errors.Is(err, ErrClosed) {
+		return errAbandoned
+	}
+	return err
 }
 
 // writeSnapshot makes a durable file of records, which the manifest does not list yet.
@@ -191,9 +217,7 @@ func writeRecords(file steppedFile, snapshot entry, records []Record) (int64, er
 	}
 	e := newEncoder(file, snapshot)
 	for _, record := range records {
-		if err := e.write(record); err != nil {
-			return 0, err
-		}
+		e.write(record)
 	}
 	if err := e.flush(); err != nil {
 		return 0, err

@@ -2,61 +2,63 @@ package store
 
 import (
 	"hash/crc32"
-	"io"
 
 	"tridentctl/executor/internal/store/vfs"
-)
-
-const (
-	writeBufferSize = 512 << 10
-	// From this size on, a system call of its own costs a section less than a copy.
-	directWriteSize = 64 << 10
+	"tridentctl/internal/directio"
 )
 
 // encoder appends records to one file. It must not be used after an error.
 type encoder struct {
-	file    vfs.File
-	salt    salt
-	out     io.Writer
-	buffer  []byte // grows up to writeBufferSize, which most logs never need
-	offset  int64  // where the next record starts
-	synced  int64
-	scratch []byte
+	file   vfs.File
+	salt   salt
+	out    *directio.Writer
+	offset int64 // where the next record starts
+	synced int64
+	// isReplicated is set if all that is written will be read again. Otherwise only parts are, by a fold.
+	isReplicated bool
+	scratch      []byte
+	sums         []checksums // of the last record's sections
+}
+
+// checksums is a CRC before and after some data.
+type checksums struct{ before, after uint32 }
+
+func continueChecksum(before uint32, data []byte) checksums {
+	return checksums{before, crc32.Update(before, castagnoli, data)}
 }
 
 // newEncoder continues a file at e.length.
 func newEncoder(file vfs.File, e entry) *encoder {
 	return &encoder{
-		file: file, salt: e.salt, out: io.NewOffsetWriter(file, e.length),
+		file: file, salt: e.salt, out: directio.NewWriter(file, e.length),
 		offset: e.length, synced: e.length, scratch: make([]byte, recordHeaderSize),
 	}
 }
 
-func (e *encoder) write(record Record) error {
+// write keeps any error for flush.
+func (e *encoder) write(record Record) {
 	header := recordHeader{synced: e.synced, length: record.bodySize(), checksum: e.checksum(record)}
 	header.put(e.scratch[:recordHeaderSize], e.salt, e.offset)
-	if err := e.put(e.scratch[:recordHeaderSize]); err != nil {
-		return err
-	}
+	_, _ = e.out.Write(e.scratch[:recordHeaderSize])
 	for i := range record {
-		if err := e.put(e.prefix(&record[i])); err != nil {
-			return err
+		section := &record[i]
+		if section.Kind == PartKind || e.isReplicated {
+			e.out.KeepCached(section.size())
 		}
-		if err := e.put(record[i].Data); err != nil {
-			return err
-		}
+		_, _ = e.out.Write(e.prefix(section))
+		_, _ = e.out.Write(section.Data)
 	}
 	e.offset += recordHeaderSize + header.length
-	return nil
 }
 
 func (e *encoder) checksum(record Record) uint32 {
-	sum := e.salt.seed()
+	sums := checksums{after: e.salt.seed()}
+	e.sums = e.sums[:0]
 	for i := range record {
-		sum = crc32.Update(sum, castagnoli, e.prefix(&record[i]))
-		sum = crc32.Update(sum, castagnoli, record[i].Data)
+		sums = continueChecksum(crc32.Update(sums.after, castagnoli, e.prefix(&record[i])), record[i].Data)
+		e.sums = append(e.sums, sums)
 	}
-	return sum
+	return sums.after
 }
 
 func (e *encoder) prefix(section *Section) []byte {
@@ -64,29 +66,7 @@ func (e *encoder) prefix(section *Section) []byte {
 	return e.scratch
 }
 
-func (e *encoder) put(data []byte) error {
-	isSmall := len(data) < directWriteSize
-	if !isSmall || len(e.buffer)+len(data) > writeBufferSize {
-		if err := e.flush(); err != nil {
-			return err
-		}
-	}
-	if isSmall {
-		e.buffer = append(e.buffer, data...)
-		return nil
-	}
-	_, err := e.out.Write(data)
-	return err
-}
-
-func (e *encoder) flush() error {
-	if len(e.buffer) == 0 {
-		return nil
-	}
-	_, err := e.out.Write(e.buffer)
-	e.buffer = e.buffer[:0]
-	return err
-}
+func (e *encoder) flush() error { return e.out.Flush() }
 
 func (e *encoder) sync() error {
 	if e.synced == e.offset {

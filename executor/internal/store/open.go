@@ -164,8 +164,8 @@ func (s *Store) continueSegment(segment entry) error {
 	}
 	previous := s.log
 	s.log = newEncoder(file, segment)
+	s.log.isReplicated = s.options.Replica != nil
 	if previous != nil {
-		s.log.buffer = previous.buffer[:0]
 		return previous.file.Close()
 	}
 	return nil

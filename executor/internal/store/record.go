@@ -97,13 +97,13 @@ func (r Record) bodySize() (size int64) {
 	return size
 }
 
-// located yields each section of a record that starts at offset, with the offset of its data.
-func (r Record) located(offset int64) iter.Seq2[*Section, int64] {
-	return func(yield func(*Section, int64) bool) {
+// located yields the place of each section of a record that starts at offset, with the offset of its data.
+func (r Record) located(offset int64) iter.Seq2[int, int64] {
+	return func(yield func(int, int64) bool) {
 		end := offset + recordHeaderSize
 		for i := range r {
 			end += r[i].size()
-			if !yield(&r[i], end-int64(len(r[i].Data))) {
+			if !yield(i, end-int64(len(r[i].Data))) {
 				return
 			}
 		}

@@ -14,6 +14,7 @@ import (
 
 	"tridentctl/executor/internal/store/vfs"
 	"tridentctl/executor/internal/store/vfs/simfs"
+	"tridentctl/internal/directio"
 )
 
 func collect(into *[]Record) func(Record) error {
@@ -31,7 +32,7 @@ func collect(into *[]Record) func(Record) error {
 func TestRecordsOfAnySizeComeBack(t *testing.T) {
 	random := rand.NewChaCha8([32]byte{})
 	records := []Record{{}}
-	for _, edge := range []int{1, 128, directWriteSize, readBlockSize - recordHeaderSize, writeBufferSize} {
+	for _, edge := range []int{1, 128, readBlockSize - recordHeaderSize, directio.LeastBytes, directio.BufferBytes} {
 		for size := edge - 1; size <= edge+1; size++ {
 			data := make([]byte, size)
 			_, _ = random.Read(data)

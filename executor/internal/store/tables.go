@@ -2,7 +2,6 @@ package store
 
 import (
 	"fmt"
-	"hash/crc32"
 	"maps"
 	"slices"
 
@@ -18,11 +17,11 @@ const partCost = 128
 type part struct {
 	file           *openFile
 	offset, length int64
-	checksum       uint32
+	sums           checksums
 }
 
 func newPart(file *openFile, offset int64, data []byte) part {
-	return part{file, offset, int64(len(data)), crc32.Checksum(data, castagnoli)}
+	return part{file, offset, int64(len(data)), continueChecksum(0, data)}
 }
 
 // appendTo reads the part.
@@ -30,7 +29,7 @@ func (p part) appendTo(dst []byte) ([]byte, error) {
 	start := len(dst)
 	dst = slices.Grow(dst, int(p.length))[:start+int(p.length)]
 	n, err := p.file.readAt(dst[start:], p.offset)
-	if err == nil && (int64(n) < p.length || crc32.Checksum(dst[start:], castagnoli) != p.checksum) {
+	if err == nil && (int64(n) < p.length || continueChecksum(p.sums.before, dst[start:]) != p.sums) {
 		err = corrupt.At(p.file.path, p.offset, "a part of a record fails its checksum")
 	}
 	return dst, err
@@ -234,15 +233,20 @@ func (all *tables) replace(name string) *table {
 	return t
 }
 
-// locate notes where the parts of a record lie, given the offset of the record.
-func locate(changes []change, record Record, file *openFile, offset int64) {
-	for section, dataOffset := range record.located(offset) {
-		if section.Kind == PartKind {
+// locate notes where the parts of a record lie, given the offset of the record and, unless that is nil,
+// the checksums of its sections.
+func locate(changes []change, record Record, file *openFile, offset int64, sums []checksums) {
+	for i, dataOffset := range record.located(offset) {
+		switch section := &record[i]; {
+		case !section.changesTable():
+			continue
+		case section.Kind == EmptyKind:
+		case sums == nil:
 			changes[0].part = newPart(file, dataOffset, section.Data)
+		default:
+			changes[0].part = part{file, dataOffset, int64(len(section.Data)), sums[i]}
 		}
-		if section.changesTable() {
-			changes = changes[1:]
-		}
+		changes = changes[1:]
 	}
 }
 

@@ -113,7 +113,7 @@ func (v *view) load(options Options) (listed map[string]*table, all *tables, err
 		}
 		changes, err := all.route(record)
 		if err == nil {
-			locate(changes, record, s.openFile, s.end)
+			locate(changes, record, s.openFile, s.end, nil)
 			all.publish(changes)
 			v.parts += int64(len(changes))
 		}

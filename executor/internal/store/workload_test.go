@@ -37,7 +37,7 @@ const large = 'L'
 func (h history) next(letter byte) Record {
 	padding := []byte{}
 	if letter == large {
-		padding = bytes.Repeat([]byte{letter}, directWriteSize)
+		padding = bytes.Repeat([]byte{letter}, 64<<10)
 	}
 	return Record{
 		{Kind: 'r', Name: "letter", Data: []byte{letter}},

@@ -69,11 +69,10 @@ func (s *Store) writeGroup(group []request) error {
 		if r.action != appendSynced && r.action != appendUnsynced {
 			continue
 		}
-		locate(r.changes, r.record, s.segment, s.log.offset)
+		offset := s.log.offset
+		s.log.write(r.record)
+		locate(r.changes, r.record, s.segment, offset, s.log.sums)
 		s.unsynced = append(s.unsynced, r.changes...)
-		if err := s.log.write(r.record); err != nil {
-			return err
-		}
 	}
 	return s.log.flush()
 }

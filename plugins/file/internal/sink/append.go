@@ -12,6 +12,7 @@ import (
 	"github.com/zeebo/xxh3"
 	"golang.org/x/sys/unix"
 
+	"tridentctl/internal/directio"
 	"tridentctl/plugins"
 	"tridentctl/plugins/file/internal/disk"
 	"tridentctl/plugins/file/internal/identity"
@@ -26,7 +27,6 @@ type appendSink struct{ destination }
 type appender struct {
 	destination
 	file    *os.File
-	out     *bufio.Writer
 	windows identity.Windows // of what has been delivered
 	size    int64            // of the file; larger while pending output is being written again
 	// owedEnd is how far a run that this one has replaced may yet write, with the same bytes.
@@ -42,7 +42,7 @@ func (s *appendSink) Open(_ context.Context, env plugins.SinkEnv) (plugins.SinkW
 	if err := checkRegular(s.path); err != nil {
 		return nil, err
 	}
-	a := &appender{destination: s.destination, out: bufio.NewWriterSize(nil, 64<<10)}
+	a := &appender{destination: s.destination}
 	if err := a.open(last, env.Confirm != nil); err != nil {
 		return nil, err
 	}
@@ -228,12 +228,12 @@ func (a *appender) checkUntouched() error {
 }
 
 func (a *appender) write(parts [][]byte) error {
-	a.out.Reset(io.NewOffsetWriter(a.file, a.windows.Offset))
+	out := directio.NewWriter(a.file, a.windows.Offset)
 	for _, part := range parts {
-		_, _ = a.out.Write(part) // A bufio.Writer keeps its first error for Flush.
+		_, _ = out.Write(part) // The writer keeps its first error for Flush.
 		a.windows.Add(part)
 	}
-	if err := a.out.Flush(); err != nil {
+	if err := out.Flush(); err != nil {
 		return err
 	}
 	a.size = max(a.size, a.windows.Offset)
