@@ -113,7 +113,7 @@ func formatFloat(dst []byte, v *Vector, i int) []byte {
 	if size := math.Abs(x); size != 0 && (size < 1e-6 || size >= 1e21) {
 		return strconv.AppendFloat(dst, x, 'e', -1, 64)
 	}
-	return strconv.AppendFloat(dst, x, 'f', -1, 64)
+	return digits.AppendFloat(dst, x)
 }
 
 func parseFloat(v *Vector, i int, text []byte) error {

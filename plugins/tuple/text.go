@@ -2,6 +2,7 @@ package tuple
 
 import (
 	"bytes"
+	"encoding/binary"
 	"encoding/json"
 	"fmt"
 	"unicode/utf8"
@@ -91,14 +92,24 @@ func QuoteJSON(dst, text []byte) []byte {
 }
 
 func needsEscapes(text []byte) bool {
-	var bits byte
-	for _, c := range text {
+	const each, top = 0x0101010101010101, 0x8080808080808080
+	var bits uint64
+	rest := text
+	for ; len(rest) >= 8; rest = rest[8:] {
+		// An ASCII byte that is less than what is taken from it borrows, which sets its top bit.
+		word := binary.LittleEndian.Uint64(rest)
+		if ((word-' '*each)|(word^'"'*each-each)|(word^'\\'*each-each))&^word&top != 0 {
+			return true
+		}
+		bits |= word
+	}
+	for _, c := range rest {
 		if c < ' ' || c == '"' || c == '\\' {
 			return true
 		}
-		bits |= c
+		bits |= uint64(c)
 	}
-	return bits >= utf8.RuneSelf && !utf8.Valid(text)
+	return bits&top != 0 && !utf8.Valid(text)
 }
 
 // FormatObject appends row i as a JSON object of the columns that c has.

@@ -55,6 +55,8 @@ type cellStyle struct {
 	delimiter, decimal byte
 	escapeFormulas     bool
 	needsQuotes        [256]byte // 1 or 0
+	// mayNotStart is 1 for the first bytes that can call for quotes or for an escape.
+	mayNotStart [256]byte
 	// mayCollide is set if a number, bool or time can hold the delimiter.
 	mayCollide bool
 }
@@ -70,12 +72,30 @@ func newCellStyle(delimiter, decimal byte, escapeFormulas bool) cellStyle {
 	if escapeFormulas {
 		s.needsQuotes[','], s.needsQuotes[';'], s.needsQuotes['\t'] = 1, 1, 1
 	}
+	for c := range s.mayNotStart {
+		if text.IsPadding(byte(c)) || escapeFormulas && isFormula([]byte{byte(c)}) {
+			s.mayNotStart[c] = 1
+		}
+	}
 	return s
 }
 
+// encode writes a strip of rows as if no cell needed quotes, and again cell by cell if one does.
 func (s *cellStyle) encode(dst []byte, tuples *tuple.Chunk, _ func(int, error) error) ([]byte, error) {
-	for row := range tuples.Len {
-		dst = append(s.appendRow(dst, tuples, row), '\n')
+	misses := 0
+	for start := 0; start < tuples.Len; start += stripRows {
+		end := min(start+stripRows, tuples.Len)
+		if misses < mostMisses && s.decimal == '.' {
+			bare, isRight := s.appendBare(dst, tuples, start, end)
+			if isRight {
+				dst, misses = bare, 0
+				continue
+			}
+			dst, misses = bare[:len(dst)], misses+1
+		}
+		for row := start; row < end; row++ {
+			dst = append(s.appendRow(dst, tuples, row), '\n')
+		}
 	}
 	return dst, nil
 }

@@ -3,8 +3,9 @@ package digits
 
 import (
 	"encoding/binary"
+	"math"
 	"math/bits"
-	"slices"
+	"strconv"
 )
 
 const zeros = 0x3030303030303030
@@ -47,39 +48,24 @@ func AppendPadded(dst []byte, n uint64, width int) []byte {
 	return appendWord(dst, (spread(n)|zeros)>>(64-8*width), width)
 }
 
-// AppendTime appends Unix nanoseconds as time.RFC3339Nano in UTC.
-func AppendTime(dst []byte, nanoseconds int64) []byte {
-	// Counting from 1 March of the year 0 keeps everything positive, and puts leap days last.
-	const secondsPerDay, daysToEpoch = 86400, 719468
-	seconds, fraction := nanoseconds/1e9+daysToEpoch*secondsPerDay, nanoseconds%1e9
-	if fraction < 0 {
-		seconds, fraction = seconds-1, fraction+1e9
-	}
-	days, clock := uint64(seconds)/secondsPerDay, uint64(seconds)%secondsPerDay
-	date := spread(civilDate(days)) | zeros
-	hms := spread(clock/3600*1e4+clock/60%60*100+clock%60) | zeros
+// shortPlaces is the most decimal places that AppendFloat finds by itself.
+const shortPlaces = 6
 
-	dst = slices.Grow(dst, 32)
-	dst = appendWord(dst, date&0xffffffff|'-'<<32|date>>32&0xffff<<40|'-'<<56, 8)
-	dst = appendWord(dst, date>>48|'T'<<16|hms>>16&0xffff<<24|':'<<40|hms>>32&0xffff<<48, 8)
-	dst = appendWord(dst, ':'|hms>>48<<8, 3)
-	if fraction == 0 {
-		return append(dst, 'Z')
+// AppendFloat appends the shortest text without an exponent that reads back as x.
+func AppendFloat(dst []byte, x float64) []byte {
+	// No two numbers of up to 15 digits read as the same float. So if one gives x, it is the shortest.
+	size := math.Abs(x)
+	if size > 0 && size < 1e9 {
+		if scaled := int64(size*1e6 + 0.5); float64(scaled)/1e6 == size {
+			if x < 0 {
+				dst = append(dst, '-')
+			}
+			dst = AppendUint(dst, uint64(scaled)/1e6)
+			if places := spread(uint64(scaled)%1e6) >> (64 - 8*shortPlaces); places != 0 {
+				dst = appendWord(append(dst, '.'), places|zeros, 8-bits.LeadingZeros64(places)/8)
+			}
+			return dst
+		}
 	}
-	last := spread(uint64(fraction) % 1e8)
-	dst = append(dst, '.', '0'+byte(fraction/1e8))
-	return append(appendWord(dst, last|zeros, 8-bits.LeadingZeros64(last)/8), 'Z')
-}
-
-// civilDate returns the date, as the number YYYYMMDD, that is some days after 1 March of the year 0.
-func civilDate(days uint64) uint64 {
-	const daysIn400Years, daysIn4Years = 146097, 1461
-	century, inCentury := (4*days+3)/daysIn400Years, (4*days+3)%daysIn400Years|3
-	year, inYear := 100*century+inCentury/daysIn4Years, inCentury%daysIn4Years/4
-	// From March on, every five months have 153 days.
-	month, day := (5*inYear+2)/153+3, (5*inYear+2)%153/5+1
-	if month > 12 {
-		year, month = year+1, month-12
-	}
-	return year*1e4 + month*100 + day
+	return strconv.AppendFloat(dst, x, 'f', -1, 64)
 }
