@@ -107,6 +107,14 @@ type BufferingWriter interface {
 	Flush(context.Context) error
 }
 
+// IdempotentWriter is a SinkWriter that may be given any number of deliveries again, and writes none
+// twice. After a kill, any other is given one again at most, for which each waits until the receipt before it is logged.
+type IdempotentWriter interface {
+	SinkWriter
+	// Idempotent only marks the writer.
+	Idempotent()
+}
+
 // ReportSink shows one row a key. The engine keeps the rows in its store.
 type ReportSink interface {
 	Sink

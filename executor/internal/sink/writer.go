@@ -153,8 +153,12 @@ func (w *writer) deliver(ctx context.Context, destination plugins.SinkWriter, d 
 	if err != nil {
 		return err
 	}
-	if err := w.acknowledge(d.Number, receipt, !flushDue(destination).IsZero()); err != nil {
-		return err
+	written := w.acknowledge(d.Number, receipt, !flushDue(destination).IsZero())
+	// Waiting means that a kill repeats one delivery at most, but puts the sink behind the log's sync.
+	if _, isIdempotent := destination.(plugins.IdempotentWriter); !isIdempotent {
+		if err := w.await(written); err != nil {
+			return err
+		}
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -164,9 +168,12 @@ func (w *writer) deliver(ctx context.Context, destination plugins.SinkWriter, d 
 	return nil
 }
 
-// acknowledge waits for the write, so that a kill repeats one delivery at most.
-func (w *writer) acknowledge(number uint64, receipt []byte, buffered bool) error {
-	err := w.outbox.Log.AppendUnsynced(checkpoint.ReceiptSection(w.sink.Name, number, receipt, buffered)).Wait()
+func (w *writer) acknowledge(number uint64, receipt []byte, buffered bool) *store.Commit {
+	return w.outbox.Log.AppendUnsynced(checkpoint.ReceiptSection(w.sink.Name, number, receipt, buffered))
+}
+
+func (w *writer) await(written *store.Commit) error {
+	err := written.Wait()
 	w.outbox.Supervisor.Fail(err) // it is the store's fault, so it is reported without the sink's name
 	return err
 }
@@ -189,7 +196,7 @@ func (w *writer) flush(ctx context.Context, destination plugins.SinkWriter) erro
 		return err
 	}
 	if stored := w.outbox.Log.Sink(w.sink.Name); stored.Buffered {
-		return w.acknowledge(stored.Delivered, stored.Receipt, false)
+		return w.await(w.acknowledge(stored.Delivered, stored.Receipt, false))
 	}
 	return nil
 }

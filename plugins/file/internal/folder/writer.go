@@ -81,6 +81,8 @@ func (w *writer) shouldFlush() bool {
 	return len(p.open) == 0 || p.memory > w.bufferBytes || p.size-p.openBytes > max(leastSpentBytes, p.openBytes)
 }
 
+func (*writer) Idempotent() {}
+
 func (w *writer) Due() time.Time { return w.due }
 
 // Flush finishes all parts. No segment may be added until its marker is durable, or recovery

@@ -240,4 +240,6 @@ func (a *appender) write(parts [][]byte) error {
 	return a.file.Sync()
 }
 
+func (*appender) Idempotent() {}
+
 func (a *appender) Close() error { return a.file.Close() }
