@@ -24,16 +24,27 @@ type shredded struct{ repetitions, definitions, values []byte }
 
 var shreddedPool = sync.Pool{New: func() any { return new(shredded) }}
 
+func newShredded() *shredded {
+	s := shreddedPool.Get().(*shredded)
+	s.reset()
+	return s
+}
+
 // AppendBlock appends tuples as a block.
 func AppendBlock(dst []byte, tuples *tuple.Chunk) []byte {
 	if tuples.Len == 0 {
 		return dst
 	}
-	s := shreddedPool.Get().(*shredded)
+	s := newShredded()
 	defer shreddedPool.Put(s)
 	dst = binary.AppendUvarint(dst, uint64(tuples.Len))
 	for _, column := range tuples.Columns {
-		s.repetitions, s.definitions, s.values = s.repetitions[:0], s.definitions[:0], s.values[:0]
+		if !column.Type.IsList() && column.Type != tuple.Nil && !slices.Contains(column.Nils, true) {
+			size := valueBytes(column, tuples.Len)
+			dst = appendValues(binary.AppendUvarint(append(slices.Grow(dst, size), 0, 0), uint64(size)), column, 0, tuples.Len)
+			continue
+		}
+		s.reset()
 		s.addRows(column, tuples.Len)
 		for _, part := range [...][]byte{s.repetitions, s.definitions, s.values} {
 			dst = append(binary.AppendUvarint(dst, uint64(len(part))), part...)
@@ -42,11 +53,11 @@ func AppendBlock(dst []byte, tuples *tuple.Chunk) []byte {
 	return dst
 }
 
+func (s *shredded) reset() {
+	s.repetitions, s.definitions, s.values = s.repetitions[:0], s.definitions[:0], s.values[:0]
+}
+
 func (s *shredded) addRows(v *tuple.Vector, rows int) {
-	if !v.Type.IsList() && v.Type != tuple.Nil && !slices.Contains(v.Nils, true) {
-		s.values = appendValues(s.values, v, 0, rows)
-		return
-	}
 	for row := range rows {
 		s.add(v, row, 0, 0)
 	}
@@ -72,6 +83,23 @@ func (s *shredded) add(v *tuple.Vector, i int, depth, repetition byte) {
 		return
 	}
 	s.repetitions, s.definitions = append(s.repetitions, repetition), append(s.definitions, definition)
+}
+
+// valueBytes returns what appendValues makes of a vector's first rows.
+func valueBytes(v *tuple.Vector, rows int) int {
+	switch layout := v.Type.Layout(); {
+	case v.Type == tuple.Bool:
+		return rows
+	case layout == tuple.DecimalLayout:
+		return decimalBytes * rows
+	case layout != tuple.TextLayout:
+		return 8 * rows
+	}
+	size := 4 * rows
+	for _, span := range v.Spans[:rows] {
+		size += span.Len()
+	}
+	return size
 }
 
 func appendValues(dst []byte, v *tuple.Vector, start, end int) []byte {

@@ -17,18 +17,24 @@ const mostBoundBytes = 256
 // bounds is the least and the greatest value of a chunk, by which readers skip row groups.
 type bounds struct{ least, greatest []byte }
 
+func word(value []byte) int64 { return int64(binary.LittleEndian.Uint64(value)) }
+
 // orderOf compares values in the encoding PLAIN. It is nil for a type whose order helps no reader.
 func orderOf(t tuple.Type) func(a, b []byte) int {
-	word := binary.LittleEndian.Uint64
 	switch {
 	case t == tuple.Int || t == tuple.Time:
-		return func(a, b []byte) int { return cmp.Compare(int64(word(a)), int64(word(b))) }
+		return func(a, b []byte) int { return cmp.Compare(word(a), word(b)) }
 	case t == tuple.Float:
 		return func(a, b []byte) int {
-			return cmp.Compare(math.Float64frombits(word(a)), math.Float64frombits(word(b)))
+			return cmp.Compare(math.Float64frombits(uint64(word(a))), math.Float64frombits(uint64(word(b))))
 		}
 	case t == tuple.String:
-		return func(a, b []byte) int { return bytes.Compare(a[4:], b[4:]) }
+		return func(a, b []byte) int {
+			if len(a) >= 12 && len(b) >= 12 && word(a[4:]) != word(b[4:]) { // The first eight bytes mostly decide.
+				return cmp.Compare(binary.BigEndian.Uint64(a[4:]), binary.BigEndian.Uint64(b[4:]))
+			}
+			return bytes.Compare(a[4:], b[4:])
+		}
 	case t.IsDecimal():
 		return func(a, b []byte) int { return cmp.Or(cmp.Compare(int8(a[0]), int8(b[0])), bytes.Compare(a, b)) }
 	default:

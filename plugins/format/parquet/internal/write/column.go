@@ -2,13 +2,8 @@ package write
 
 import (
 	"bytes"
-	"encoding/binary"
-	"math/bits"
-	"slices"
 	"time"
 
-	"github.com/parquet-go/parquet-go/encoding/rle"
-	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
 
 	"tridentctl/plugins/tuple"
@@ -16,33 +11,36 @@ import (
 
 // column gathers a field's values into pages.
 type column struct {
-	scalar    tuple.Type
-	physical  format.Type
-	path      []string
-	width     int // of a value, or 0 if it varies
-	depth     int // of lists
-	timeUnit  int64
-	pages     *pageWriter
-	pageBytes int
+	scalar   tuple.Type
+	physical format.Type
+	path     []string
+	width    int // of a value, or 0 if it varies
+	depth    int // of lists
+	timeUnit int64
 
-	open    shredded // the page being filled
-	entries int      // its values and nulls
+	open    *shredded // the page being filled
+	entries int       // its values and nulls
+	chunk   chunk
+
+	// turn is closed once the last page so far has used the fields below, as each does in order.
+	turn chan struct{}
 	// dictionary is nil once one has not paid, as it is then unlikely to in later row groups.
-	dictionary *dictionary
-	chunk      chunk
+	dictionary   *dictionary
+	hasPlainPage bool
 }
 
-// chunk is the finished pages of a column in the open row group.
+// chunk is the encoded pages of a column in one row group.
 type chunk struct {
 	pages                 [][]byte
 	heldBytes, plainBytes int
 	entries, nulls        int64
 	bounds                bounds
-	hasPlainPage          bool
 }
 
-func newColumn(t tuple.Type, elements []format.SchemaElement, timeUnit time.Duration, pages *pageWriter, pageBytes int) *column {
-	c := &column{scalar: t.Scalar(), physical: elements[len(elements)-1].Type.V, depth: ListDepth(t), timeUnit: 1, pages: pages, pageBytes: pageBytes}
+func newColumn(t tuple.Type, elements []format.SchemaElement, timeUnit time.Duration, pageBytes int) *column {
+	c := &column{scalar: t.Scalar(), physical: elements[len(elements)-1].Type.V, depth: ListDepth(t), timeUnit: 1}
+	c.open, c.turn = newShredded(), make(chan struct{})
+	close(c.turn)
 	for _, e := range elements {
 		c.path = append(c.path, e.Name)
 	}
@@ -66,17 +64,13 @@ func newColumn(t tuple.Type, elements []format.SchemaElement, timeUnit time.Dura
 func (c *column) highestDefinition() byte { return byte(2*c.depth + 1) }
 
 // add takes whole rows, so no row spans pages.
-func (c *column) add(s shredded, rows int) error {
+func (c *column) add(s shredded, rows int) {
 	if len(s.definitions) > 0 {
 		c.defineAll()
 		c.open.definitions, c.open.repetitions = append(c.open.definitions, s.definitions...), append(c.open.repetitions, s.repetitions...)
 		rows = len(s.definitions)
 	}
 	c.open.values, c.entries = append(c.open.values, s.values...), c.entries+rows
-	if len(c.open.values)+c.entries < c.pageBytes {
-		return nil
-	}
-	return c.finishPage()
 }
 
 // defineAll gives a level to the entries that came with none.
@@ -84,96 +78,44 @@ func (c *column) defineAll() {
 	c.open.definitions = append(c.open.definitions, bytes.Repeat([]byte{c.highestDefinition()}, c.entries-len(c.open.definitions))...)
 }
 
-func (c *column) finishPage() error {
-	if c.entries == 0 {
-		return nil
-	}
+// cutPage returns the open page, and starts another.
+func (c *column) cutPage() *page {
 	c.defineAll()
-	nulls := int64(c.entries - bytes.Count(c.open.definitions, []byte{c.highestDefinition()}))
-	body, err := c.pages.appendLevels(c.pages.body[:0], c.open.repetitions, byte(c.depth))
-	if err == nil {
-		body, err = c.pages.appendLevels(body, c.open.definitions, c.highestDefinition())
-	}
-	header := format.DataPageHeader{
-		NumValues: int32(c.entries), DefinitionLevelEncoding: format.RLE, RepetitionLevelEncoding: format.RLE, Statistics: format.Statistics{NullCount: nulls},
-	}
-	if err == nil {
-		c.pages.body, header.Encoding, err = c.appendValues(body)
-	}
-	if err != nil {
-		return err
-	}
-	c.chunk.entries, c.chunk.nulls = c.chunk.entries+int64(c.entries), c.chunk.nulls+nulls
-	c.open, c.entries = shredded{c.open.repetitions[:0], c.open.definitions[:0], c.open.values[:0]}, 0
-	return c.addPage(len(c.chunk.pages), format.PageHeader{Type: format.DataPage, DataPageHeader: thrift.New(header)}, c.pages.body)
+	p := c.newPage()
+	p.rows, c.open, c.entries = c.open, newShredded(), 0
+	return p
 }
 
-func (c *column) appendValues(body []byte) ([]byte, format.Encoding, error) {
-	values := c.open.values
-	if c.timeUnit > 1 {
-		roundDown(values, c.timeUnit)
-	}
-	if d := c.dictionary; d != nil && !c.chunk.hasPlainPage && len(values) > 0 {
-		if indices, pays := d.add(c.pages.indices[:0], values); pays {
-			width := max(1, bits.Len(uint(d.len()-1)))
-			encoded, err := (&rle.Encoding{BitWidth: width}).EncodeInt32(c.pages.encoded, indices)
-			c.pages.indices, c.pages.encoded = indices, encoded
-			return append(append(body, byte(width)), encoded...), format.RLEDictionary, err
-		}
-		if c.chunk.hasPlainPage = true; d.len() == 0 {
-			c.dictionary = nil
-		}
-	}
-	c.chunk.bounds.add(c.scalar, c.width, values)
-	if c.scalar != tuple.Bool {
-		return append(body, values...), format.Plain, nil
-	}
-	for eight := range slices.Chunk(values, 8) {
-		var packed byte
-		for i, bit := range eight {
-			packed |= bit << i
-		}
-		body = append(body, packed)
-	}
-	return body, format.Plain, nil
+// newPage returns one with no rows, which stands for the end of a chunk and for its dictionary, if any.
+func (c *column) newPage() *page {
+	p := &page{column: c, before: c.turn, after: make(chan struct{}), done: make(chan struct{})}
+	c.turn = p.after
+	return p
 }
 
-// roundDown turns nanoseconds into a larger unit.
-func roundDown(times []byte, unit int64) {
-	for ; len(times) >= 8; times = times[8:] {
-		t := int64(binary.LittleEndian.Uint64(times))
-		binary.LittleEndian.PutUint64(times, uint64(t/unit+(t%unit)>>63))
+// take adds an encoded page to the chunk. That of a dictionary comes first in the file.
+func (c *column) take(p *page) {
+	if p.endsChunk() {
+		c.chunk.pages = append([][]byte{p.encoded}, c.chunk.pages...)
+	} else {
+		c.chunk.pages = append(c.chunk.pages, p.encoded)
 	}
-}
-
-func (c *column) addPage(place int, header format.PageHeader, body []byte) error {
-	page, plainBytes, err := c.pages.encode(header, body)
-	c.chunk.pages = slices.Insert(c.chunk.pages, place, page)
-	c.chunk.heldBytes, c.chunk.plainBytes = c.chunk.heldBytes+len(page), c.chunk.plainBytes+plainBytes
-	return err
+	c.chunk.heldBytes, c.chunk.plainBytes = c.chunk.heldBytes+len(p.encoded), c.chunk.plainBytes+p.plainBytes
+	c.chunk.entries, c.chunk.nulls = c.chunk.entries+p.entries, c.chunk.nulls+p.nulls
+	c.chunk.bounds.add(c.scalar, c.width, append(p.bounds.least, p.bounds.greatest...))
 }
 
 // finishChunk returns the pages to write at an offset, and their description.
-func (c *column) finishChunk(offset int64) (pages [][]byte, m format.ColumnMetaData, err error) {
-	if err := c.finishPage(); err != nil {
-		return nil, m, err
-	}
+func (c *column) finishChunk(offset int64, codec format.CompressionCodec) (pages [][]byte, m format.ColumnMetaData) {
 	m = format.ColumnMetaData{
-		Type: c.physical, PathInSchema: c.path, Codec: c.pages.codec, NumValues: c.chunk.entries, DataPageOffset: offset,
-		Encoding: []format.Encoding{format.Plain, format.RLE},
+		Type: c.physical, PathInSchema: c.path, Codec: codec, NumValues: c.chunk.entries, DataPageOffset: offset,
+		Encoding: []format.Encoding{format.Plain, format.RLE}, Statistics: c.chunk.bounds.statistics(c.scalar, c.chunk.nulls),
+		TotalCompressedSize: int64(c.chunk.heldBytes), TotalUncompressedSize: int64(c.chunk.plainBytes),
 	}
-	if d := c.dictionary; d != nil && d.len() > 0 {
-		header := format.DictionaryPageHeader{NumValues: int32(d.len()), Encoding: format.Plain}
-		if err := c.addPage(0, format.PageHeader{Type: format.DictionaryPage, DictionaryPageHeader: thrift.New(header)}, d.values); err != nil {
-			return nil, m, err
-		}
-		m.DictionaryPageOffset, m.DataPageOffset = offset, offset+int64(len(c.chunk.pages[0]))
+	if dictionary := c.chunk.pages[0]; dictionary != nil {
+		m.DictionaryPageOffset, m.DataPageOffset = offset, offset+int64(len(dictionary))
 		m.Encoding = append(m.Encoding, format.RLEDictionary)
-		c.chunk.bounds.add(c.scalar, c.width, d.values)
-		d.reset()
 	}
-	m.TotalCompressedSize, m.TotalUncompressedSize = int64(c.chunk.heldBytes), int64(c.chunk.plainBytes)
-	m.Statistics = c.chunk.bounds.statistics(c.scalar, c.chunk.nulls)
 	pages, c.chunk = c.chunk.pages, chunk{}
-	return pages, m, nil
+	return pages, m
 }

@@ -3,90 +3,131 @@ package write
 import (
 	"bytes"
 	"encoding/binary"
-	"errors"
-	"hash/crc32"
-	"math"
 	"math/bits"
 	"slices"
-	"sync"
 
-	"github.com/klauspost/compress/gzip"
-	"github.com/klauspost/compress/s2"
-	"github.com/klauspost/compress/zstd"
 	"github.com/parquet-go/parquet-go/encoding/rle"
+	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
 
-	"tridentctl/plugins/format/parquet/internal/compact"
+	"tridentctl/plugins/tuple"
 )
 
-var codecs = map[string]format.CompressionCodec{"": format.Zstd, "zstd": format.Zstd, "snappy": format.Snappy, "gzip": format.Gzip, "none": format.Uncompressed}
+// page is encoded by a goroutine of its own. Only its use of the column's dictionary keeps to an order.
+type page struct {
+	column        *column
+	rows          *shredded // nil if it ends a chunk
+	group         int       // the number of its row group
+	before, after chan struct{}
 
-// pageWriter encodes the pages of one file, and lends its columns memory for that.
-type pageWriter struct {
-	codec format.CompressionCodec
-	zstd  *zstd.Encoder
-	gzip  *gzip.Writer
-
-	body, encoded, compressed []byte
-	indices                   []int32
+	// These are set once done is closed.
+	done           chan struct{}
+	encoded        []byte // with its header; nil for the end of a chunk that has no dictionary
+	plainBytes     int
+	entries, nulls int64
+	bounds         bounds
+	err            error
 }
 
-var pageWriters = sync.Pool{New: func() any { return new(pageWriter) }}
+func (p *page) endsChunk() bool { return p.rows == nil }
 
-func newPageWriter(compression string) *pageWriter {
-	w := pageWriters.Get().(*pageWriter)
-	switch w.codec = codecs[compression]; {
-	case w.codec == format.Zstd && w.zstd == nil:
-		w.zstd, _ = zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1), // The options are valid.
-			zstd.WithWindowSize(mostPageBytes), zstd.WithEncoderCRC(false))
-	case w.codec == format.Gzip && w.gzip == nil:
-		w.gzip = gzip.NewWriter(nil)
+func (p *page) encode(codec format.CompressionCodec) {
+	defer close(p.done)
+	<-p.before
+	w := newPageWriter(codec)
+	defer w.free()
+	if p.endsChunk() {
+		p.err = p.encodeDictionary(w)
+		return
 	}
-	return w
+	p.err = p.encodeRows(w)
+	shreddedPool.Put(p.rows)
 }
 
-func (w *pageWriter) free() { pageWriters.Put(w) }
-
-func (w *pageWriter) appendLevels(dst, levels []byte, highest byte) (_ []byte, err error) {
-	if highest == 0 {
-		return dst, nil
+func (p *page) encodeDictionary(w *pageWriter) (err error) {
+	c, count := p.column, 0
+	if d := c.dictionary; d != nil {
+		count, w.body = d.len(), append(w.body[:0], d.values...)
+		d.reset()
 	}
-	if bytes.Count(levels, levels[:1]) == len(levels) { // One run lets readers skip the levels.
-		w.encoded = append(binary.AppendUvarint(w.encoded[:0], uint64(len(levels))<<1), levels[0])
+	c.hasPlainPage = false
+	close(p.after)
+	if count == 0 {
+		return nil
+	}
+	p.bounds.add(c.scalar, c.width, w.body)
+	header := format.DictionaryPageHeader{NumValues: int32(count), Encoding: format.Plain}
+	p.encoded, p.plainBytes, err = w.encode(format.PageHeader{Type: format.DictionaryPage, DictionaryPageHeader: thrift.New(header)}, w.body)
+	return err
+}
+
+func (p *page) encodeRows(w *pageWriter) (err error) {
+	c, definitions := p.column, p.rows.definitions
+	if c.timeUnit > 1 {
+		roundDown(p.rows.values, c.timeUnit)
+	}
+	indexBits := c.lookUp(w, p.rows.values)
+	close(p.after)
+
+	p.entries = int64(len(definitions))
+	p.nulls = p.entries - int64(bytes.Count(definitions, []byte{c.highestDefinition()}))
+	header := format.DataPageHeader{
+		NumValues: int32(p.entries), Encoding: format.Plain, DefinitionLevelEncoding: format.RLE, RepetitionLevelEncoding: format.RLE,
+		Statistics: format.Statistics{NullCount: p.nulls},
+	}
+	if w.body, err = w.appendLevels(w.body[:0], p.rows.repetitions, byte(c.depth)); err != nil {
+		return err
+	}
+	if w.body, err = w.appendLevels(w.body, definitions, c.highestDefinition()); err != nil {
+		return err
+	}
+	if indexBits == 0 {
+		p.bounds.add(c.scalar, c.width, p.rows.values)
+		w.body = appendPlain(w.body, c.scalar, p.rows.values)
 	} else {
-		w.encoded, err = (&rle.Encoding{BitWidth: bits.Len8(highest)}).EncodeLevels(w.encoded, levels)
+		if w.encoded, err = (&rle.Encoding{BitWidth: indexBits}).EncodeInt32(w.encoded, w.indices); err != nil {
+			return err
+		}
+		w.body, header.Encoding = append(append(w.body, byte(indexBits)), w.encoded...), format.RLEDictionary
 	}
-	return append(binary.LittleEndian.AppendUint32(dst, uint32(len(w.encoded))), w.encoded...), err
+	p.encoded, p.plainBytes, err = w.encode(format.PageHeader{Type: format.DataPage, DataPageHeader: thrift.New(header)}, w.body)
+	return err
 }
 
-// encode returns a page with its header, and the size that it would have without compression.
-func (w *pageWriter) encode(header format.PageHeader, body []byte) (page []byte, plainBytes int, err error) {
-	if len(body) > math.MaxInt32/2 {
-		return nil, 0, errors.New("one field has more than 1 GiB in a page; lower batch.max_bytes")
+// lookUp puts the numbers of a page's values in w.indices, and returns how many bits each needs, or 0 if the page is to be plain.
+func (c *column) lookUp(w *pageWriter, values []byte) (indexBits int) {
+	d := c.dictionary
+	if d == nil || c.hasPlainPage || len(values) == 0 {
+		return 0
 	}
-	compressed, err := w.compress(body)
-	if err != nil {
-		return nil, 0, err
+	var pays bool
+	if w.indices, pays = d.add(w.indices[:0], values); pays {
+		return max(1, bits.Len(uint(d.len()-1)))
 	}
-	header.UncompressedPageSize, header.CompressedPageSize, header.CRC = int32(len(body)), int32(len(compressed)), int32(crc32.ChecksumIEEE(compressed))
-	w.encoded, err = compact.Append(w.encoded[:0], &header)
-	return slices.Concat(w.encoded, compressed), len(w.encoded) + len(body), err
+	if c.hasPlainPage = true; d.len() == 0 {
+		c.dictionary = nil
+	}
+	return 0
 }
 
-func (w *pageWriter) compress(body []byte) (_ []byte, err error) {
-	switch w.codec {
-	case format.Zstd:
-		w.compressed = w.zstd.EncodeAll(body, w.compressed[:0])
-	case format.Snappy:
-		w.compressed = s2.EncodeSnappy(w.compressed[:cap(w.compressed)], body)
-	case format.Gzip:
-		out := bytes.NewBuffer(w.compressed[:0])
-		w.gzip.Reset(out)
-		_, err = w.gzip.Write(body)
-		err = errors.Join(err, w.gzip.Close())
-		w.compressed = out.Bytes()
-	default:
-		return body, nil
+func appendPlain(dst []byte, t tuple.Type, values []byte) []byte {
+	if t != tuple.Bool {
+		return append(dst, values...)
 	}
-	return w.compressed, err
+	for eight := range slices.Chunk(values, 8) {
+		var packed byte
+		for i, bit := range eight {
+			packed |= bit << i
+		}
+		dst = append(dst, packed)
+	}
+	return dst
+}
+
+// roundDown turns nanoseconds into a larger unit.
+func roundDown(times []byte, unit int64) {
+	for ; len(times) >= 8; times = times[8:] {
+		t := int64(binary.LittleEndian.Uint64(times))
+		binary.LittleEndian.PutUint64(times, uint64(t/unit+(t%unit)>>63))
+	}
 }
