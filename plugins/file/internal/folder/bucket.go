@@ -39,31 +39,39 @@ type bucket struct {
 
 func (b *bucket) String() string { return strings.TrimSuffix(b.prefix.String(), "/") }
 
-// Create writes to a local file first, since a request must state its length and may have to be sent again.
-func (b *bucket) Create(ctx context.Context, name string, write func(io.Writer) error) (err error) {
-	client, err := b.client()
-	if err != nil {
-		return err
-	}
+// bucketDraft is a local file, since a request must state its length and may have to be sent again.
+type bucketDraft struct {
+	*bufio.Writer
+	file *os.File
+	to   *bucket
+	name string
+}
+
+func (b *bucket) Begin(name string) (Draft, error) {
 	file, err := b.Scratch()
 	if err != nil {
+		return nil, err
+	}
+	return bucketDraft{bufio.NewWriterSize(file, 64<<10), file, b, name}, nil
+}
+
+func (d bucketDraft) Publish(ctx context.Context) error {
+	client, err := d.to.client()
+	if err := cmp.Or(err, d.Flush()); err != nil {
 		return err
 	}
-	defer func() { err = cmp.Or(err, file.Close()) }()
-	buffered := bufio.NewWriterSize(file, 64<<10)
-	if err := cmp.Or(write(buffered), buffered.Flush()); err != nil {
-		return err
-	}
-	size, err := file.Seek(0, io.SeekCurrent)
+	size, err := d.file.Seek(0, io.SeekCurrent)
 	if err != nil {
 		return err
 	}
-	content := io.NewSectionReader(file, 0, size)
-	if _, err = client.Put(ctx, b.prefix.Child(name), content, objectstore.Condition{Absent: true}); errors.Is(err, objectstore.ErrChanged) {
-		return b.checkSame(ctx, name, content)
+	content := io.NewSectionReader(d.file, 0, size)
+	if _, err = client.Put(ctx, d.to.prefix.Child(d.name), content, objectstore.Condition{Absent: true}); errors.Is(err, objectstore.ErrChanged) {
+		return d.to.checkSame(ctx, d.name, content)
 	}
 	return err
 }
+
+func (d bucketDraft) Close() { _ = d.file.Close() } // It has no name, so nothing of it is kept.
 
 // checkSame accepts an object that is in the way if it has the content that was to be written. A request
 // can arrive after its answer was given up on, even after the run that sent it was killed.

@@ -81,6 +81,8 @@ func retry(try func() error) error {
 // run commits and delivers up to a number. Unless it ends, it is killed after that.
 func (w *world) run(upTo int, ends bool) error {
 	s := configure(w.t, w.options, w.folder, func(root string) Destination { return simulated{local{root, w.disk}} })
+	// Two parts at a time have a stream, from their second or third row.
+	s.streamFrom, w.env.BufferBytes = 5, 3*leastStreamMemory
 	encode, err := s.Bind(testSchema)
 	if err != nil {
 		return err

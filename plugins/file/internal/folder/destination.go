@@ -11,9 +11,8 @@ import (
 // Names are relative to it, with / between folders. Its methods are called from many goroutines.
 // An error that may pass is marked with plugins.Temporary.
 type Destination interface {
-	// Create makes a file of what write gives it. The file appears whole or not at all, and is
-	// durable on return. If the name is taken, that file stays, and the error wraps fs.ErrExist.
-	Create(ctx context.Context, name string, write func(io.Writer) error) error
+	// Begin returns an empty draft of a file.
+	Begin(name string) (Draft, error)
 	// Open reads a file from its start.
 	Open(ctx context.Context, name string) (io.ReadCloser, error)
 	// List gives the names of the files below a folder, or with "" of all, in any order. A folder
@@ -25,6 +24,16 @@ type Destination interface {
 	Scratch() (*os.File, error)
 	// String names the folder in messages.
 	String() string
+}
+
+// Draft is a file that no reader sees yet. An error of Write is never temporary.
+type Draft interface {
+	io.Writer
+	// Publish makes the file appear whole or not at all, and durable. If its name is taken, that
+	// file stays, and the error wraps fs.ErrExist. It may be called again after a temporary error.
+	Publish(ctx context.Context) error
+	// Close frees the draft, which is lost unless it was published.
+	Close()
 }
 
 // Locator returns the destination of a sink's path, which has no / at its end. It does no I/O.

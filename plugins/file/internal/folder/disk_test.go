@@ -2,7 +2,6 @@ package folder
 
 import (
 	"bytes"
-	"io"
 	"io/fs"
 	"maps"
 	"math/rand/v2"
@@ -74,18 +73,29 @@ func (d *simulatedDisk) MkdirAll(folder string) error {
 	})
 }
 
-func (d *simulatedDisk) WriteSynced(name string, write func(io.Writer) error) error {
-	var content bytes.Buffer
-	if err := write(&content); err != nil {
+type simulatedFile struct {
+	bytes.Buffer
+	disk *simulatedDisk
+	name string
+}
+
+func (d *simulatedDisk) Create(name string) (newFile, error) {
+	f := &simulatedFile{disk: d, name: name}
+	return f, f.hold(nil)
+}
+
+func (f *simulatedFile) hold(data []byte) error {
+	return f.disk.change(func() error { f.disk.now[f.name] = &fstest.MapFile{Data: data}; return nil })
+}
+
+func (f *simulatedFile) Sync() error {
+	if err := f.hold(f.Bytes()[:f.Len()/2]); err != nil {
 		return err
 	}
-	for _, data := range [][]byte{content.Bytes()[:content.Len()/2], content.Bytes()} {
-		if err := d.change(func() error { d.now[name] = &fstest.MapFile{Data: data}; return nil }); err != nil {
-			return err
-		}
-	}
-	return nil
+	return f.hold(f.Bytes())
 }
+
+func (*simulatedFile) Close() error { return nil }
 
 func (d *simulatedDisk) Rename(from, to string) error {
 	return d.change(func() error {

@@ -1,7 +1,6 @@
 package folder
 
 import (
-	"bufio"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -14,6 +13,7 @@ import (
 	"strings"
 	"syscall"
 
+	"tridentctl/internal/directio"
 	"tridentctl/plugins/file/internal/disk"
 )
 
@@ -23,11 +23,16 @@ type fileSystem interface {
 	fs.ReadDirFS
 	fs.StatFS
 	MkdirAll(folder string) error
-	// WriteSynced creates or replaces a file, and makes its content durable.
-	WriteSynced(name string, write func(io.Writer) error) error
+	Create(name string) (newFile, error)
 	Rename(from, to string) error
 	Remove(name string) error
 	SyncDir(folder string) error
+}
+
+// newFile is written from start to end. Sync makes its content durable.
+type newFile interface {
+	io.WriteCloser
+	Sync() error
 }
 
 // local is a Destination on a disk.
@@ -41,43 +46,62 @@ func Local(root string) Destination { return local{root, realDisk{}} }
 
 func (l local) String() string { return strings.TrimSuffix(l.root, "/") + "/" }
 
-func (l local) Create(_ context.Context, name string, write func(io.Writer) error) error {
-	final := filepath.Join(l.root, name)
-	_, err := l.disk.Stat(final)
-	switch {
-	case err == nil:
-		// The run that put it there may have been killed before it was durable.
-		if err := l.syncUpFrom(filepath.Dir(final)); err != nil {
-			return err
-		}
-		return &fs.PathError{Op: "create", Path: final, Err: fs.ErrExist}
-	case !errors.Is(err, fs.ErrNotExist):
-		return err
-	}
+// localDraft is a temporary file in the hidden folder.
+type localDraft struct {
+	local
+	newFile
+	temporary, final string
+	isRenamed        bool
+}
+
+func (l local) Begin(name string) (Draft, error) {
 	stem, _, _ := strings.Cut(strings.TrimPrefix(path.Base(name), "."), ".")
 	hidden := filepath.Join(l.root, hiddenFolder)
 	temporary := filepath.Join(hidden, "."+stem+"."+rand.Text()[:8]+"."+string(temporaryKind)) // A replaced run may be at the same file.
-	if err := l.place(temporary, final, write); err != nil {
-		_ = l.disk.Remove(temporary) // The next run removes it otherwise.
-		return err
+	if err := l.disk.MkdirAll(hidden); err != nil {
+		return nil, err
 	}
-	if strings.HasSuffix(name, "."+string(segmentKind)) {
-		return l.disk.SyncDir(hidden) // A marker came first, and made the folders above durable.
+	file, err := l.disk.Create(temporary)
+	if err != nil {
+		return nil, err
 	}
-	return l.syncUpFrom(filepath.Dir(final))
+	return &localDraft{local: l, newFile: file, temporary: temporary, final: filepath.Join(l.root, name)}, nil
 }
 
-func (l local) place(temporary, final string, write func(io.Writer) error) error {
-	if err := l.disk.MkdirAll(filepath.Dir(temporary)); err != nil {
+func (d *localDraft) Publish(context.Context) error {
+	folder := filepath.Dir(d.final)
+	_, err := d.disk.Stat(d.final)
+	switch {
+	case err == nil:
+		// The run that put it there may have been killed before it was durable.
+		if err := d.syncUpFrom(folder); err != nil {
+			return err
+		}
+		return &fs.PathError{Op: "create", Path: d.final, Err: fs.ErrExist}
+	case !errors.Is(err, fs.ErrNotExist):
 		return err
 	}
-	if err := l.disk.WriteSynced(temporary, write); err != nil {
+	if err := d.Sync(); err != nil {
 		return err
 	}
-	if err := l.disk.MkdirAll(filepath.Dir(final)); err != nil {
+	if err := d.disk.MkdirAll(folder); err != nil {
 		return err
 	}
-	return l.disk.Rename(temporary, final)
+	if err := d.disk.Rename(d.temporary, d.final); err != nil {
+		return err
+	}
+	d.isRenamed = true
+	if strings.HasSuffix(d.final, "."+string(segmentKind)) {
+		return d.disk.SyncDir(folder) // A marker came first, and made the folders above durable.
+	}
+	return d.syncUpFrom(folder)
+}
+
+func (d *localDraft) Close() {
+	_ = d.newFile.Close() // It is synced, or not wanted.
+	if !d.isRenamed {
+		_ = d.disk.Remove(d.temporary) // The next run removes it otherwise.
+	}
 }
 
 // syncUpFrom makes a folder's names durable, and the way to it. Folders above the root were
@@ -157,18 +181,24 @@ func (realDisk) Remove(name string) error                   { return os.Remove(n
 func (realDisk) Rename(from, to string) error               { return os.Rename(from, to) }
 func (realDisk) SyncDir(folder string) error                { return disk.SyncFolder(folder) }
 
-func (realDisk) WriteSynced(name string, write func(io.Writer) error) (err error) {
+func (realDisk) Create(name string) (newFile, error) {
 	file, err := os.Create(name)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	defer func() { err = errors.Join(err, file.Close()) }()
-	out := bufio.NewWriterSize(file, 64<<10)
-	if err := write(out); err != nil {
-		return err
-	}
-	if err := out.Flush(); err != nil {
-		return err
-	}
-	return file.Sync()
+	return realFile{directio.NewWriter(file, 0), file}, nil
 }
+
+type realFile struct {
+	*directio.Writer
+	file *os.File
+}
+
+func (f realFile) Sync() error {
+	if err := f.Flush(); err != nil {
+		return err
+	}
+	return f.file.Sync()
+}
+
+func (f realFile) Close() error { return f.file.Close() }

@@ -32,6 +32,7 @@ type part struct {
 	mayExist, isWritten bool
 
 	incoming [][]byte // its blocks in the segment that is being added
+	stream   *stream  // once it has one, its rows go there and not to the scratch file
 }
 
 // partSet sorts the blocks of segments into parts, and keeps their rows in a scratch file.
@@ -42,6 +43,7 @@ type partSet struct {
 
 	open      map[string]*part // by folder
 	openBytes int64
+	allBytes  int64 // of the rows in all segments
 	memory    int
 	finished  []*part
 }
@@ -50,11 +52,20 @@ func newPartSet(scratch *os.File) *partSet {
 	return &partSet{scratch: scratch, out: bufio.NewWriterSize(scratch, mostExtentBytes), open: map[string]*part{}}
 }
 
-// add takes a segment. Which parts that finishes depends on nothing but the segments so far.
+// add takes a segment, and puts all its rows in the scratch file.
 func (s *partSet) add(seg segment) error {
-	var touched []*part
+	touched, err := s.sort(seg)
+	if err != nil {
+		return err
+	}
+	return s.spool(touched)
+}
+
+// sort gives the blocks of a segment to their parts as incoming, and returns those parts. Which
+// of them that finishes depends on nothing but the segments so far.
+func (s *partSet) sort(seg segment) (touched []*part, err error) {
 	place := 0
-	err := eachBlock(seg.payload, func(b block) error {
+	err = eachBlock(seg.payload, func(b block) error {
 		p := s.open[string(b.folder)]
 		if p == nil {
 			p = &part{folder: string(b.folder), delivery: seg.delivery, block: place}
@@ -67,15 +78,18 @@ func (s *partSet) add(seg segment) error {
 		p.incoming = append(p.incoming, b.rows)
 		p.bytes += int64(len(b.rows))
 		s.openBytes += int64(len(b.rows))
+		s.allBytes += int64(len(b.rows))
 		if p.bytes >= seg.rollBytes {
 			s.finish(p)
 		}
 		place++
 		return nil
 	})
-	if err != nil {
-		return err
-	}
+	return touched, err
+}
+
+// spool moves the incoming blocks of some parts to the scratch file.
+func (s *partSet) spool(touched []*part) error {
 	for _, p := range touched {
 		for len(p.incoming) > 0 {
 			p.incoming = s.writeExtent(p, p.incoming)
@@ -114,14 +128,14 @@ func (s *partSet) finishAll() {
 
 // clear empties the scratch file, once every part is written.
 func (s *partSet) clear() error {
-	s.size = 0
+	s.size, s.allBytes = 0, 0
 	if _, err := s.scratch.Seek(0, io.SeekStart); err != nil {
 		return err
 	}
 	return s.scratch.Truncate(0)
 }
 
-// read lends yield the rows of each of a part's blocks in order, until it returns false.
+// read lends yield the rows of each of a part's spooled blocks in order, until it returns false.
 func (s *partSet) read(p *part, yield func([]byte) bool) error {
 	var extents []extent
 	buffer := make([]byte, linkBytes)

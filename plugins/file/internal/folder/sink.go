@@ -5,7 +5,8 @@
 // follows from the segments alone (parts.go), and a part is named after its first rows. A run
 // that finds segments therefore arrives at the same parts as the run that was killed, and
 // writes those that are missing (open.go). Once all parts are finished, a marker says so, and
-// the segments are removed (writer.go).
+// the segments are removed (writer.go). The rows of an open part wait in a scratch file, or if
+// they are many, go straight into its draft (stream.go).
 package folder
 
 import (
@@ -42,6 +43,7 @@ type Sink struct {
 	rollBytes   int64
 	rollEvery   time.Duration
 	compression string
+	streamFrom  int64 // tests lower it
 
 	// layout is a hash of all that the meaning of encoded rows depends on. Bind sets it.
 	layout uint32
@@ -51,7 +53,7 @@ type Sink struct {
 func Configure(def config.Value, path string, locate Locator) *Sink {
 	roll, compression := def.Get("roll"), def.Get("compression")
 	s := &Sink{
-		path: path, locate: locate, output: format.NewFileOutput(def, path), compression: compression.Text(),
+		path: path, locate: locate, output: format.NewFileOutput(def, path), compression: compression.Text(), streamFrom: leastStreamedBytes,
 		rollBytes: int64(roll.Get("bytes").Size()), rollEvery: roll.Get("every").Duration(),
 	}
 	for _, item := range def.Get("partition_by").Items() {

@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"tridentctl/internal/directio"
 	"tridentctl/plugins"
 )
 
@@ -21,7 +22,7 @@ const (
 	// are finished to be rid of them.
 	leastSpentBytes = 1 << 30
 	// partWriterBytes is the least memory in which one more part is written at the same time.
-	partWriterBytes = 2 << 20
+	partWriterBytes = 2<<20 + directio.BufferBytes
 	// leastPartWriters overlap their waits for the destination, also on few cores.
 	leastPartWriters = 4
 )
@@ -33,6 +34,7 @@ type writer struct {
 	owner       owner
 	bufferBytes int
 	parts       *partSet
+	streams     []*stream
 	confirm     func() error // as in plugins.SinkEnv
 	lastOwed    uint64       // the last delivery whose segment a replaced run may yet create
 
@@ -57,9 +59,15 @@ func (w *writer) Deliver(ctx context.Context, d plugins.Delivery) ([]byte, error
 }
 
 func (w *writer) addSegment(ctx context.Context, s segment) error {
-	mayExist := w.attempted == s.delivery || s.delivery <= w.lastOwed
+	isRetry := w.attempted == s.delivery
 	w.attempted = s.delivery
-	if err := w.create(ctx, w.owner.hiddenName(s.delivery, segmentKind), mayExist, s.write); err != nil {
+	// The parts take the rows meanwhile, but none is published before the segment.
+	var adding errgroup.Group
+	if !isRetry {
+		adding.Go(func() error { return w.addToParts(s) })
+	}
+	err := w.create(ctx, w.owner.hiddenName(s.delivery, segmentKind), isRetry || s.delivery <= w.lastOwed, s.write)
+	if err := cmp.Or(adding.Wait(), err); err != nil {
 		return err
 	}
 	// A run that takes over after this check finds the segment, and makes the same parts of it.
@@ -72,13 +80,21 @@ func (w *writer) addSegment(ctx context.Context, s segment) error {
 	if w.due.IsZero() {
 		w.due = time.Now().Add(w.rollEvery)
 	}
-	return w.parts.add(s)
+	return nil
+}
+
+func (w *writer) addToParts(s segment) error {
+	touched, err := w.parts.sort(s)
+	if err != nil {
+		return err
+	}
+	return w.feed(touched)
 }
 
 // shouldFlush reports whether the open parts cost more memory or disk than they are worth.
 func (w *writer) shouldFlush() bool {
 	p := w.parts
-	return len(p.open) == 0 || p.memory > w.bufferBytes || p.size-p.openBytes > max(leastSpentBytes, p.openBytes)
+	return len(p.open) == 0 || p.memory > w.bufferBytes || p.allBytes-p.openBytes > max(leastSpentBytes, p.openBytes)
 }
 
 func (*writer) Idempotent() {}
@@ -118,22 +134,42 @@ func (w *writer) writeFinished(ctx context.Context) error {
 	slices.SortFunc(finished, func(a, b *part) int {
 		return cmp.Or(cmp.Compare(b.bytes, a.bytes), cmp.Compare(a.delivery, b.delivery), a.block-b.block)
 	})
-	writers := max(1, min(len(finished), max(runtime.GOMAXPROCS(0), leastPartWriters), w.bufferBytes/partWriterBytes))
+	memory := w.spareMemory()
+	writers := max(1, min(len(finished), max(runtime.GOMAXPROCS(0), leastPartWriters), memory/partWriterBytes))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(writers)
 	for _, p := range finished {
-		group.Go(func() error { return w.writePart(ctx, p, w.bufferBytes/writers) })
+		group.Go(func() error {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			err := w.writePart(ctx, p, memory/writers)
+			p.mayExist, p.isWritten = true, err == nil
+			return err
+		})
 	}
 	err := group.Wait()
+	for _, p := range finished {
+		if p.isWritten && p.stream != nil {
+			w.closeStream(p.stream)
+		}
+	}
 	w.parts.finished = slices.DeleteFunc(finished, func(p *part) bool { return p.isWritten })
 	return err
 }
 
+func (w *writer) nameOf(p *part) string {
+	return p.folder + w.owner.partName(p.delivery, p.block, w.extension())
+}
+
 func (w *writer) writePart(ctx context.Context, p *part, bufferBytes int) error {
-	if err := ctx.Err(); err != nil {
-		return err
+	if p.stream != nil {
+		if err := p.stream.end(); err != nil {
+			return err
+		}
+		return w.publish(ctx, p.stream.draft, w.nameOf(p), p.mayExist)
 	}
-	err := w.create(ctx, p.folder+w.owner.partName(p.delivery, p.block, w.extension()), p.mayExist, func(out io.Writer) error {
+	return w.create(ctx, w.nameOf(p), p.mayExist, func(out io.Writer) error {
 		var readErr error
 		blocks := func(yield func([]byte) bool) {
 			readErr = w.parts.read(p, func(rows []byte) bool { return ctx.Err() == nil && yield(rows) })
@@ -141,12 +177,22 @@ func (w *writer) writePart(ctx context.Context, p *part, bufferBytes int) error 
 		writeErr := w.writeFile(out, blocks, bufferBytes)
 		return cmp.Or(readErr, writeErr, ctx.Err())
 	})
-	p.mayExist, p.isWritten = true, err == nil
-	return err
 }
 
 func (w *writer) create(ctx context.Context, name string, mayExist bool, write func(io.Writer) error) error {
-	err := w.to.Create(ctx, name, write)
+	draft, err := w.to.Begin(name)
+	if err != nil {
+		return err
+	}
+	defer draft.Close()
+	if err := write(draft); err != nil {
+		return err
+	}
+	return w.publish(ctx, draft, name, mayExist)
+}
+
+func (w *writer) publish(ctx context.Context, draft Draft, name string, mayExist bool) error {
+	err := draft.Publish(ctx)
 	switch {
 	case !errors.Is(err, fs.ErrExist):
 		return err
@@ -157,4 +203,9 @@ func (w *writer) create(ctx context.Context, name string, mayExist bool, write f
 	}
 }
 
-func (w *writer) Close() error { return w.parts.scratch.Close() }
+func (w *writer) Close() error {
+	for len(w.streams) > 0 {
+		w.closeStream(w.streams[0])
+	}
+	return w.parts.scratch.Close()
+}
