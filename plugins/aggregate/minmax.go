@@ -91,6 +91,7 @@ func extremeOf[T int64 | float64](t tuple.Type, d direction, kind *numbers[T]) p
 type extreme[T int64 | float64] struct {
 	best      []T
 	worst     T
+	improved  int // the first so many groups hold better values than that
 	sawWorst  map[uint32]bool
 	direction direction
 	kind      *numbers[T]
@@ -104,7 +105,7 @@ func (a *extreme[T]) Grow(n int) {
 	}
 }
 
-func (a *extreme[T]) Reset() { a.best, a.sawWorst = a.best[:0], nil }
+func (a *extreme[T]) Reset() { a.best, a.sawWorst, a.improved = a.best[:0], nil, 0 }
 
 func (a *extreme[T]) isEmpty(g uint32) bool { return a.best[g] == a.worst && !a.sawWorst[g] }
 
@@ -122,8 +123,11 @@ func (a *extreme[T]) add(g uint32, x T) {
 
 func (a *extreme[T]) Update(groups []uint32, args []*tuple.Vector) {
 	values, nils := a.kind.column(args[0]), args[0].Nils
-	if len(nils) == 0 && !improve(a.direction, a.best, groups, values, a.worst) {
-		return
+	if len(nils) == 0 {
+		improve(a.direction, a.best, groups, values)
+		if !a.hasWorst() || !slices.Contains(values[:len(groups)], a.worst) {
+			return
+		}
 	}
 	// Adding a value twice changes nothing, so this can start over after the fast loop.
 	for i, g := range groups {
@@ -133,27 +137,30 @@ func (a *extreme[T]) Update(groups []uint32, args []*tuple.Vector) {
 	}
 }
 
-// improve is the fast loop of Update. It gives up if it meets the worst value.
-func improve[T int64 | float64](d direction, best []T, groups []uint32, values []T, worst T) (gaveUp bool) {
+// hasWorst reports whether any group still holds the worst value.
+func (a *extreme[T]) hasWorst() bool {
+	for a.improved < len(a.best) && a.best[a.improved] != a.worst {
+		a.improved++
+	}
+	return a.improved < len(a.best)
+}
+
+// improve is the fast loop of Update. It takes no note of the worst value.
+func improve[T int64 | float64](d direction, best []T, groups []uint32, values []T) {
 	values = values[:len(groups)]
 	if d == least {
 		for i, g := range groups {
 			if x := values[i]; x < best[g] {
 				best[g] = x
-			} else if x >= worst {
-				return true
 			}
 		}
-		return false
+		return
 	}
 	for i, g := range groups {
 		if x := values[i]; x > best[g] {
 			best[g] = x
-		} else if x <= worst {
-			return true
 		}
 	}
-	return false
 }
 
 func (a *extreme[T]) Merge(groups []uint32, later plugins.Accumulator, sources []uint32) {

@@ -111,6 +111,13 @@ func (ks *Keys) extend(n int) []key {
 	return ks.keys[had:]
 }
 
+// GrowLike makes room for n more keys, which are about as long as those of another list.
+func (ks *Keys) GrowLike(other *Keys, n int) {
+	ks.reserve(n)
+	size := len(other.arena) * n / max(other.Len(), 1)
+	ks.arena = bigarray.Grow(ks.arena, size+size/16)
+}
+
 func (ks *Keys) reserve(n int) { ks.keys = bigarray.Grow(ks.keys, n) }
 
 func (ks *Keys) setTexts(keys []key, column *tuple.Vector) {
@@ -264,20 +271,27 @@ func decodeComposite(columns []*tuple.Vector, encoded []byte) (err error) {
 // Encode appends the stored form of every key: uvarint(length+1) and its bytes,
 // or 0 for a lone nil.
 func (ks *Keys) Encode(dst []byte) []byte {
+	at := len(dst)
 	dst = slices.Grow(dst, 17*len(ks.keys)+len(ks.arena))
+	dst = dst[:cap(dst)]
 	for _, k := range ks.keys {
-		switch tag := k.tag(); tag {
-		case tagLong:
+		switch tag := k.tag(); {
+		case tag <= maxInline:
+			stored := (*[17]byte)(dst[at : at+17])
+			stored[0] = tag + 1
+			le.PutUint64(stored[1:], k.lo)
+			le.PutUint64(stored[9:], k.hi)
+			at += int(tag) + 1
+		case tag == tagLong:
 			content := ks.long(k)
-			dst = append(binary.AppendUvarint(dst, uint64(len(content))+1), content...)
-		case tagNil:
-			dst = append(dst, 0)
+			at += binary.PutUvarint(dst[at:], uint64(len(content))+1)
+			at += copy(dst[at:], content)
 		default:
-			end := len(dst) + 1 + int(tag)
-			dst = le.AppendUint64(le.AppendUint64(append(dst, tag+1), k.lo), k.hi)[:end]
+			dst[at] = 0
+			at++
 		}
 	}
-	return dst
+	return dst[:at]
 }
 
 // Decode adds the n keys stored at the start of src, and returns the rest of it.

@@ -28,6 +28,8 @@ type Change struct {
 	State *topology.State
 	Sink  *topology.Sink
 	Delta *state.Delta
+	// Partials, if there are any, are yet to be combined into the delta, whose rows nothing will read.
+	Partials []*state.Partial
 	// Diffed asks for the delta's Diff, which it also gets if a stream reads the state's changes.
 	Diffed bool
 }
@@ -88,11 +90,14 @@ func (r *Run) Target(change Change) *state.Keyed {
 func (r *Run) Merge(n *Node, change Change) error {
 	table := r.Target(change)
 	r.changes = append(r.changes, change)
-	keys := 0
+	keys := state.GroupsOf(change.Partials)
 	for shard := range state.Shards {
 		keys += change.Delta.Len(shard)
 	}
 	return n.Locate(r.EachShard(keys, func(shard int) error {
+		if len(change.Partials) > 0 {
+			return table.MergePartials(change.Delta, shard, change.Partials)
+		}
 		if change.Diffed || change.State != nil && change.State.ChangesRead {
 			return table.MergeChanges(change.Delta, shard, !r.Frozen(n))
 		}

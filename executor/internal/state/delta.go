@@ -2,6 +2,7 @@ package state
 
 import (
 	"slices"
+	"sync"
 
 	"tridentctl/plugins/aggregate"
 	"tridentctl/plugins/hashtable"
@@ -15,17 +16,25 @@ type Delta struct {
 	timing *timing
 	logged bool
 	shards [Shards]deltaShard
+
+	mu     sync.Mutex
+	spares []deltaGroups // for borrowGroups
 }
 
 type deltaShard struct {
+	deltaGroups
+	encoded []byte
+	whole   []byte // after Keyed.LogWhole
+	diff    Diff   // after Keyed.MergeChanges
+}
+
+// deltaGroups is what only merging a shard, and reading its rows, needs.
+type deltaGroups struct {
 	groups
 	all      []uint32 // 0, 1, 2, at least one for each group
 	ids      []uint32 // after Keyed.Merge, each group's id in the state
 	loose    []uint32 // scratch
 	removals []uint32
-	encoded  []byte
-	whole    []byte // after Keyed.LogWhole
-	diff     Diff   // after Keyed.MergeChanges
 }
 
 // NewDelta returns an empty delta. If it removes, its partials take one more bool
@@ -62,12 +71,30 @@ func (d *Delta) Combine(shard int, partials []*Partial) {
 			s.ids = Resized(s.ids, len(rows))
 			s.absorb(d.layout, p.table.Keys(), p.values, rows, s.ids)
 		}
-		if s.loose = p.loose.inShard(s.loose, shard); len(s.loose) > 0 {
+		for _, segment := range p.loose.segments[:p.loose.used] {
+			s.loose = segment.inShard(s.loose, shard)
 			s.ids = Resized(s.ids, len(s.loose))
-			s.absorb(d.layout, &p.loose.keys, p.loose.values, s.loose, s.ids)
+			s.absorb(d.layout, &segment.keys, segment.values, s.loose, s.ids)
 		}
 	}
 	d.finish(shard)
+}
+
+// borrowGroups gives a shard groups that another has finished with, and so are likely to be in cache.
+func (d *Delta) borrowGroups(shard int) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if last := len(d.spares) - 1; last >= 0 {
+		d.shards[shard].deltaGroups = d.spares[last]
+		d.spares = slices.Delete(d.spares, last, last+1)
+	}
+}
+
+func (d *Delta) returnGroups(shard int) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.spares = append(d.spares, d.shards[shard].deltaGroups)
+	d.shards[shard].deltaGroups = deltaGroups{}
 }
 
 // Adder adds a row for each of some places in a list of keys, given each aggregate's arguments.

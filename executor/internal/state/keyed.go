@@ -81,6 +81,15 @@ func (s *Keyed) Merge(d *Delta, shard int) error {
 	return err
 }
 
+// MergePartials is Delta.Combine and then Merge, but leaves the delta with only the shard's stored
+// form. That takes memory for one shard on each worker, and not for all of them.
+func (s *Keyed) MergePartials(d *Delta, shard int, partials []*Partial) error {
+	d.borrowGroups(shard)
+	defer d.returnGroups(shard)
+	d.Combine(shard, partials)
+	return s.Merge(d, shard)
+}
+
 // fetchDelta reads the keys of a shard of a delta that are only on disk.
 func (s *Keyed) fetchDelta(d *Delta, shard int) error {
 	return s.fetch(shard, d.shards[shard].table.Keys(), d.shards[shard].rows(), d.timing)

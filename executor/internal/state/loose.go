@@ -5,53 +5,92 @@ import (
 	"tridentctl/plugins/tuple"
 )
 
-// looseBlock is how many neighbouring groups a shard is given at a time, so that
-// it later reads whole cache lines of keys and values.
-const looseBlock = 128
+const (
+	// looseBlock is how many neighbouring groups a shard is given at a time, so that
+	// it later reads whole cache lines of keys and values.
+	looseBlock = 128
+	// segmentGroups bounds a segment. One list that doubled would leave as much garbage as it holds.
+	segmentGroups = 64 << 10
+)
 
 // loose holds rows as they come, each as a group of its own.
 type loose struct {
+	segments []*looseSegment
+	used     int
+	rows     int
+}
+
+type looseSegment struct {
 	keys   hashtable.Keys
 	values accumulators
-	blocks [Shards][]uint32 // the first group of each
-	next   [Shards]uint32   // each shard's next group; a multiple of looseBlock if it needs a block
-	rows   int
+	owners []uint8        // the shard of each block
+	next   [Shards]uint32 // each shard's next group; a multiple of looseBlock if it needs a block
 }
 
 func (l *loose) reset() {
-	l.keys.Reset()
-	l.values.reset()
-	l.next, l.rows = [Shards]uint32{}, 0
-	for shard := range Shards {
-		l.blocks[shard] = l.blocks[shard][:0]
+	for _, s := range l.segments[:l.used] {
+		s.keys.Reset()
+		s.values.reset()
+		s.owners, s.next = s.owners[:0], [Shards]uint32{}
 	}
+	l.used, l.rows = 0, 0
 }
 
 // add takes rows, using ids for their groups.
-func (l *loose) add(keys *hashtable.Keys, ids []uint32, arguments [][]*tuple.Vector) {
-	groups := uint32(l.keys.Len())
-	for i := range ids {
-		shard := keys.Shard(i)
-		id := l.next[shard]
-		if id%looseBlock == 0 {
-			id, groups, l.blocks[shard] = groups, groups+looseBlock, append(l.blocks[shard], groups)
+func (l *loose) add(layout *Layout, keys *hashtable.Keys, ids []uint32, arguments [][]*tuple.Vector) {
+	for l.used == 0 || !l.segments[l.used-1].add(keys, ids, arguments) {
+		if l.used == len(l.segments) {
+			l.segments = append(l.segments, l.newSegment(layout))
 		}
-		ids[i], l.next[shard] = id, id+1
+		l.used++
 	}
 	l.rows += len(ids)
-	l.keys.Place(int(groups), keys, ids)
-	l.values.addRows(int(groups), ids, arguments)
+}
+
+// newSegment returns one with room for all its groups, unless it is the first.
+func (l *loose) newSegment(layout *Layout) *looseSegment {
+	s := &looseSegment{values: layout.newAccumulators()}
+	if l.used > 0 {
+		s.keys.GrowLike(&l.segments[l.used-1].keys, segmentGroups)
+		s.values.addRows(segmentGroups, nil, nil)
+		s.values.reset()
+	}
+	return s
+}
+
+// add takes rows, unless it has others and no room for them.
+func (s *looseSegment) add(keys *hashtable.Keys, ids []uint32, arguments [][]*tuple.Vector) (fits bool) {
+	owners, next := s.owners, s.next
+	for i := range ids {
+		shard := keys.Shard(i)
+		id := next[shard]
+		if id%looseBlock == 0 {
+			id, owners = uint32(len(owners))*looseBlock, append(owners, uint8(shard))
+		}
+		ids[i], next[shard] = id, id+1
+	}
+	groups := len(owners) * looseBlock
+	if groups > segmentGroups && len(s.owners) > 0 {
+		return false
+	}
+	s.owners, s.next = owners, next
+	s.keys.Place(groups, keys, ids)
+	s.values.addRows(groups, ids, arguments)
+	return true
 }
 
 // inShard returns a shard's groups in order, reusing rows.
-func (l *loose) inShard(rows []uint32, shard int) []uint32 {
-	rows = Resized(rows, looseBlock*len(l.blocks[shard]))
-	for i, first := range l.blocks[shard] {
-		block := (*[looseBlock]uint32)(rows[i*looseBlock:])
-		for k := range block {
-			block[k] = first + uint32(k)
+func (s *looseSegment) inShard(rows []uint32, shard int) []uint32 {
+	rows = rows[:0]
+	for block, owner := range s.owners {
+		if int(owner) == shard {
+			rows = append(rows, make([]uint32, looseBlock)...)
+			added := rows[len(rows)-looseBlock:]
+			for k := range added {
+				added[k] = uint32(block*looseBlock + k)
+			}
 		}
 	}
-	unused := -l.next[shard] % looseBlock
+	unused := -s.next[shard] % looseBlock
 	return rows[:len(rows)-int(unused)]
 }

@@ -16,6 +16,7 @@ const (
 
 // Partial aggregates one worker's run of a batch.
 type Partial struct {
+	layout *Layout
 	table  hashtable.Table
 	values accumulators
 	rows   int
@@ -33,7 +34,7 @@ type Partial struct {
 
 // NewPartial returns an empty partial.
 func NewPartial(layout *Layout) *Partial {
-	return &Partial{values: layout.newAccumulators(), loose: loose{values: layout.newAccumulators()}}
+	return &Partial{layout: layout, values: layout.newAccumulators()}
 }
 
 // Reset empties the partial and keeps its memory.
@@ -57,7 +58,7 @@ func (p *Partial) Add(key []*tuple.Vector, n int, arguments [][]*tuple.Vector) {
 	p.probe.Reset()
 	if !p.keysRepeat() {
 		p.probe.Append(key, n)
-		p.loose.add(&p.probe, p.ids, arguments)
+		p.loose.add(p.layout, &p.probe, p.ids, arguments)
 		return
 	}
 	p.rows += n
@@ -89,9 +90,21 @@ func (p *Partial) keysRepeat() bool {
 func (p *Partial) Growth(rows int) int {
 	before := p.bytes
 	p.meter.noteWrite(rows)
-	p.bytes = p.table.MemoryBytes() + p.dictionary.memoryBytes() + p.loose.keys.MemoryBytes() + p.meter.measure(slices.Concat(p.values, p.loose.values), p.Groups())
+	keyBytes, values := p.table.MemoryBytes()+p.dictionary.memoryBytes(), slices.Clip(p.values)
+	for _, s := range p.loose.segments {
+		keyBytes, values = keyBytes+s.keys.MemoryBytes(), append(values, s.values...)
+	}
+	p.bytes = keyBytes + p.meter.measure(values, p.Groups())
 	return p.bytes - before
 }
 
 // Groups returns the number of groups held, which may repeat a key.
 func (p *Partial) Groups() int { return p.table.Len() + p.loose.rows }
+
+// GroupsOf returns the groups of all the partials.
+func GroupsOf(partials []*Partial) (groups int) {
+	for _, p := range partials {
+		groups += p.Groups()
+	}
+	return groups
+}

@@ -23,7 +23,7 @@ func TestManyKeysOfEveryLengthKeepTheirLastValue(t *testing.T) {
 	for range 3 {
 		for _, p := range partials {
 			p.Reset()
-			for range 80 {
+			for range 90 {
 				rows := tuple.NewChunk(layout.Schema())
 				for rows.Len = 0; rows.Len < 1000; rows.Len++ {
 					n, value := random.IntN(500_000), random.Int64()
@@ -34,13 +34,12 @@ func TestManyKeysOfEveryLengthKeepTheirLastValue(t *testing.T) {
 				}
 				p.Add(rows.Columns[:1], rows.Len, [][]*tuple.Vector{rows.Columns[1:]})
 			}
-			if p.loose.rows == 0 {
-				t.Fatal("no row was taken without a lookup")
+			if p.loose.used < 2 {
+				t.Fatal("too few rows were taken without a lookup")
 			}
 		}
 		for shard := range Shards {
-			delta.Combine(shard, partials)
-			if err := state.Merge(delta, shard); err != nil {
+			if err := state.MergePartials(delta, shard, partials); err != nil {
 				t.Fatal(err)
 			}
 		}

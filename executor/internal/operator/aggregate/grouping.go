@@ -25,6 +25,9 @@ type grouping struct {
 	alwaysPartial *state.Partial
 	// persists is set if the delta is merged into a state.
 	persists bool
+	// isUnread is set if nothing else reads the delta. Seal then leaves the partials uncombined, for the merge.
+	isUnread   bool
+	uncombined []*state.Partial
 	// weighted is set if the layout is Counted, so each aggregate takes the weights too.
 	weighted bool
 	// removesWithdrawn is set if the delta removes, and its mark is whether a tuple is withdrawn.
@@ -103,6 +106,7 @@ func (g *grouping) adder(inst *pipeline.Instance, next pipeline.Consumer) pipeli
 }
 
 func (g *grouping) Reset() {
+	g.uncombined = nil
 	for _, partial := range g.partials.Values {
 		partial.Reset()
 	}
@@ -112,7 +116,7 @@ func (g *grouping) Seal() error {
 	if g.persists {
 		g.run.AwaitTurn() // the change cannot be merged sooner, and can then reuse that batch's delta
 	}
-	partials, groups := g.partials.Values, 0
+	partials := g.partials.Values
 	if g.always != nil && !g.run.Frozen(g.node) {
 		if g.alwaysPartial == nil {
 			g.alwaysPartial = g.pattern.NewPartial()
@@ -120,16 +124,17 @@ func (g *grouping) Seal() error {
 		}
 		partials = append([]*state.Partial{g.alwaysPartial}, partials...)
 	}
-	for _, partial := range partials {
-		groups += partial.Groups()
-	}
 	if g.delta == nil { // a run that was not released still has one
 		g.delta = g.deltas.Get()
 	}
 	if g.persists {
 		g.delta.Begin(g.run.StateBatch())
 	}
-	return g.run.EachShard(groups, func(shard int) error {
+	if g.isUnread && len(partials) > 0 {
+		g.uncombined = partials
+		return nil
+	}
+	return g.run.EachShard(state.GroupsOf(partials), func(shard int) error {
 		g.delta.Combine(shard, partials)
 		return nil
 	})

@@ -27,15 +27,17 @@ func DefinePersistent(n *pipeline.Node, step *topology.PersistentAggregate) pipe
 		g.always = &tuple.Chunk{Len: 1}
 	}
 	return pipeline.Definition{ReadsState: true, New: func(r *pipeline.Run) pipeline.Operator {
+		own := g.in(r)
+		own.isUnread = !n.IsRead() && !step.State.ChangesRead
 		if n.Updating {
-			return &updatingAggregate{g.in(r), step.State}
+			return &updatingAggregate{own, step.State}
 		}
-		return &persistentAggregate{g.in(r), step.State}
+		return &persistentAggregate{own, step.State}
 	}}
 }
 
 func (p *persistentAggregate) Apply() error {
-	return p.run.Merge(p.node, pipeline.Change{State: p.state, Delta: p.delta})
+	return p.run.Merge(p.node, pipeline.Change{State: p.state, Delta: p.delta, Partials: p.uncombined})
 }
 
 func (p *persistentAggregate) Emitter(inst *pipeline.Instance) func(int) error {
@@ -52,7 +54,7 @@ type updatingAggregate struct {
 }
 
 func (u *updatingAggregate) Apply() error {
-	return u.run.Merge(u.node, pipeline.Change{State: u.state, Delta: u.delta, Diffed: u.node.IsRead()})
+	return u.run.Merge(u.node, pipeline.Change{State: u.state, Delta: u.delta, Partials: u.uncombined, Diffed: u.node.IsRead()})
 }
 
 func (u *updatingAggregate) Emitter(inst *pipeline.Instance) func(int) error {

@@ -25,6 +25,7 @@ func DefineUpsert(n *pipeline.Node, step *topology.PartitionPersist) pipeline.De
 		return target.define(pipeline.StateLayout(step.State))
 	}
 	g := newUpsertGrouping(n, pipeline.StateLayout(step.State), step.Key, step.Values, step.Delete)
+	g.isUnread = !step.State.ChangesRead
 	return pipeline.Definition{New: func(r *pipeline.Run) pipeline.Operator { return &upsert{grouping: g.in(r), state: step.State} }}
 }
 
@@ -84,7 +85,7 @@ func (u *upsert) Open(inst *pipeline.Instance, _ int) pipeline.Consumer {
 }
 
 func (u *upsert) Apply() error {
-	return u.run.Merge(u.node, pipeline.Change{State: u.state, Sink: u.sink, Delta: u.delta})
+	return u.run.Merge(u.node, pipeline.Change{State: u.state, Sink: u.sink, Delta: u.delta, Partials: u.uncombined})
 }
 
 // Parts is 0 because tuples are passed on as they come.

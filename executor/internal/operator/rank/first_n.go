@@ -93,8 +93,7 @@ func (c *candidates) add(step *topology.FirstN, in *tuple.Chunk) {
 	if len(step.Key) == 0 && c.pruned >= step.N && step.N > 0 {
 		// Most tuples lose to the last of those that are already known to be first.
 		c.chosen = slices.DeleteFunc(append(c.chosen[:0], rows...), func(row uint32) bool {
-			order := rank(step, in, row, &c.rows, uint32(step.N-1))
-			return order > 0 || order == 0 && !step.Ties
+			return loses(step, in, row, &c.rows, uint32(step.N-1))
 		})
 		rows = c.chosen
 	}
@@ -122,8 +121,37 @@ func (c *candidates) prune(step *topology.FirstN) {
 	c.rows, c.spare, c.pruned = c.spare, c.rows, len(c.chosen)
 }
 
-// first sorts one group's rows, and returns those to keep.
+// sortedAtOnce is how many rows are sorted besides those that are kept.
+const sortedAtOnce = 32
+
+// first returns those of one group's rows to keep, in order. Most rows lose to the last of
+// those that were first so far, and are never sorted.
 func (c *candidates) first(step *topology.FirstN, rows []uint32) []uint32 {
+	if step.N == 0 {
+		return nil
+	}
+	kept, sorted := rows[:0], 0
+	for _, row := range rows {
+		if sorted >= step.N && loses(step, &c.rows, row, &c.rows, kept[step.N-1]) {
+			continue
+		}
+		kept = append(kept, row)
+		if (len(kept)-sortedAtOnce)/2 >= max(sorted, step.N) {
+			kept = c.sort(step, kept)
+			sorted = len(kept)
+		}
+	}
+	return c.sort(step, kept)
+}
+
+// loses reports whether a tuple is left out, given an earlier one that is the last of the first n.
+func loses(step *topology.FirstN, a *tuple.Chunk, row uint32, b *tuple.Chunk, last uint32) bool {
+	order := rank(step, a, row, b, last)
+	return order > 0 || order == 0 && !step.Ties
+}
+
+// sort sorts some rows of one group, and returns those to keep.
+func (c *candidates) sort(step *topology.FirstN, rows []uint32) []uint32 {
 	order := func(a, b uint32) int { return rank(step, &c.rows, a, &c.rows, b) }
 	slices.SortFunc(rows, func(a, b uint32) int { return cmp.Or(order(a, b), cmp.Compare(a, b)) })
 	n := min(step.N, len(rows))

@@ -21,6 +21,14 @@ type Panes struct {
 	paneIDs, ids []uint32 // of the rows last located
 	keyIDs       []uint32
 	starts       []int64
+
+	recent        []recentCell // by key
+	cells, missed []uint32     // scratch
+}
+
+type recentCell struct {
+	start int64
+	id    uint32
 }
 
 // NewPanes returns an empty set of panes.
@@ -33,6 +41,7 @@ func (t *Panes) Reset() {
 	t.Cells.Reset()
 	t.panes.Reset()
 	t.index.Reset()
+	t.recent = t.recent[:0]
 }
 
 // intern numbers the contents of t.words in a table.
@@ -72,8 +81,28 @@ func (t *Panes) Aggregate(g *Grid, keys *hashtable.Keys, times []int64, argument
 		copy(t.starts, times)
 		g.panesOf(t.starts)
 	}
+	t.Update(t.recall(), arguments)
+}
+
+// recall returns the cells of t.keyIDs and t.starts. Most tuples go where their key's last did, so it locates only the rest.
+func (t *Panes) recall() []uint32 {
+	for len(t.recent) < t.Keys.Len() {
+		t.recent = append(t.recent, recentCell{id: NoCell})
+	}
+	t.cells, t.missed = state.Resized(t.cells, len(t.keyIDs)), state.Resized(t.missed, len(t.keyIDs))
+	keys, starts, cells, missed, n := t.keyIDs, t.starts, t.cells, t.missed, 0
+	for row, key := range keys {
+		recent, start := t.recent[key], starts[row]
+		cells[row], missed[n], keys[n], starts[n] = recent.id, uint32(row), key, start
+		differs := uint64(recent.start^start) | (uint64(recent.id)+1)>>32 // with no branch, as misses are hard to predict
+		n += int((differs | -differs) >> 63)
+	}
+	t.keyIDs, t.starts = keys[:n], starts[:n]
 	t.locate()
-	t.Update(t.ids, arguments)
+	for i, id := range t.ids {
+		cells[missed[i]], t.recent[keys[i]] = id, recentCell{starts[i], id}
+	}
+	return cells
 }
 
 // openPanes holds tumbling or sliding time windows.
