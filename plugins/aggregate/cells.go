@@ -1,6 +1,8 @@
 package aggregate
 
 import (
+	"runtime"
+
 	"tridentctl/internal/wire"
 	"tridentctl/plugins/internal/bigarray"
 	"tridentctl/plugins/tuple"
@@ -51,8 +53,8 @@ func (c *cells) grow(n int) {
 	}
 	v.Resize(n)
 	v.SetNil(had)
-	for g := had; g < n; g++ {
-		v.Nils[g] = true
+	for nils, filled := v.Nils[had:], 1; filled < len(nils); filled *= 2 {
+		copy(nils[filled:], nils[:filled])
 	}
 	if len(v.Spans) > 0 {
 		clear(v.Spans[had:])
@@ -73,19 +75,55 @@ func (c *cells) set(g int, src *tuple.Vector, row int) {
 // setEach is set for many cells. Cell groups[i] gets row rows[i].
 func (c *cells) setEach(groups []uint32, src *tuple.Vector, rows []uint32) {
 	v, layout := &c.vector, c.vector.Type.Layout()
-	for i, row := range rows[:len(groups)] {
-		switch g := int(groups[i]); {
-		case layout == tuple.IntLayout && len(v.Nils) > 0:
-			v.Ints[g], v.Nils[g] = src.Ints[row], src.IsNil(int(row))
-		case layout == tuple.TextLayout && !src.IsNil(int(row)):
-			old, text := v.Spans[g].Len(), src.Text(int(row))
-			v.Bytes = bigarray.Grow(v.Bytes, len(text))
-			v.SetText(g, text)
-			c.noteOverwrite(old, len(text))
-		default:
+	rows = rows[:len(groups)]
+	if layout == tuple.IntLayout && len(v.Nils) > 0 {
+		setCells(v.Ints, groups, src.Ints, rows)
+		if len(src.Nils) > 0 {
+			setCells(v.Nils, groups, src.Nils, rows)
+		} else {
+			fillCells(v.Nils, groups, false)
+		}
+		return
+	}
+	if layout == tuple.TextLayout {
+		touchTexts(src, rows)
+	}
+	for i, row := range rows {
+		g := int(groups[i])
+		if layout != tuple.TextLayout || src.IsNil(int(row)) {
 			c.set(g, src, int(row))
+			continue
+		}
+		old, text := v.Spans[g].Len(), src.Text(int(row))
+		if len(v.Bytes)+len(text) > cap(v.Bytes) {
+			v.Bytes = bigarray.Grow(v.Bytes, len(text))
+		}
+		v.SetText(g, text)
+		c.noteOverwrite(old, len(text))
+	}
+}
+
+func setCells[T int64 | bool](dst []T, groups []uint32, src []T, rows []uint32) {
+	for i, row := range rows[:len(groups)] {
+		dst[groups[i]] = src[row]
+	}
+}
+
+func fillCells(dst []bool, groups []uint32, x bool) {
+	for _, g := range groups {
+		dst[g] = x
+	}
+}
+
+// touchTexts brings texts into cache. A loop that does nothing else has many misses under way at once.
+func touchTexts(v *tuple.Vector, rows []uint32) {
+	var touched byte
+	for _, row := range rows {
+		if span := v.Spans[row]; span.Len() > 0 && !v.IsNil(int(row)) {
+			touched += v.Bytes[span.Start] + v.Bytes[span.End-1]
 		}
 	}
+	runtime.KeepAlive(touched)
 }
 
 // noteOverwrite is given a cell's weights before and after.

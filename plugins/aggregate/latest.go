@@ -33,9 +33,7 @@ func (a *latest) Reset() {
 
 func (a *latest) set(groups []uint32, values *tuple.Vector, rows []uint32) {
 	a.kept.setEach(groups, values, rows)
-	for _, g := range groups {
-		a.written[g] = true
-	}
+	fillCells(a.written, groups, true)
 }
 
 func (a *latest) Update(groups []uint32, args []*tuple.Vector) {
@@ -44,8 +42,9 @@ func (a *latest) Update(groups []uint32, args []*tuple.Vector) {
 
 func (a *latest) Merge(groups []uint32, later plugins.Accumulator, sources []uint32) {
 	b, start := later.(*latest), 0
+	written := b.written
 	for i, source := range sources[:len(groups)] {
-		if !b.written[source] {
+		if !written[source] {
 			a.set(groups[start:i], &b.kept.vector, sources[start:])
 			start = i + 1
 		}

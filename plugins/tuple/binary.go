@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"math"
+	"slices"
 
 	"tridentctl/plugins/decimal"
 	"tridentctl/plugins/internal/varint"
@@ -100,14 +101,19 @@ func (v *Vector) DecodeValue(src []byte) ([]byte, error) {
 
 // Encode appends the stored form of every row. It may overwrite dst's spare capacity.
 func (v *Vector) Encode(dst []byte) []byte {
-	layout := v.Type.Layout()
+	switch layout, hasNil := v.Type.Layout(), slices.Contains(v.Nils, true); {
+	case layout == IntLayout && !hasNil:
+		return varint.AppendTagged(dst, 1, v.Ints)
+	case layout == TextLayout && !hasNil:
+		for _, span := range v.Spans {
+			dst = append(binary.AppendUvarint(dst, uint64(span.Len())+1), v.Bytes[span.Start:span.End]...)
+		}
+		return dst
+	}
 	for i := range v.Len() {
-		switch {
-		case v.IsNil(i):
-			dst = append(dst, 0)
-		case layout == IntLayout:
+		if v.Type.Layout() == IntLayout && !v.IsNil(i) {
 			dst = varint.Append(append(dst, 1), v.Ints[i])
-		default:
+		} else {
 			dst = v.encode(dst, i, false)
 		}
 	}

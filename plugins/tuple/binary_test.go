@@ -13,13 +13,19 @@ func FuzzEncodeEqualsEncodeValue(f *testing.F) {
 		for shift := range 64 {
 			v.Ints = append(v.Ints, x>>shift, x<<shift, ^(x << shift), int64(uint64(x)>>shift))
 		}
-		v.AppendNil()
-		var want []byte
-		for i := range v.Len() {
-			want = v.EncodeValue(want, i)
+		texts := NewVector(String)
+		for _, x := range v.Ints {
+			texts.AppendText(bytes.Repeat([]byte{byte(x)}, int(byte(x))))
 		}
-		if got := v.Encode(nil); !bytes.Equal(got, want) {
-			t.Fatalf("got %x, want %x", got, want)
+		for _, column := range []*Vector{v, texts, v, texts} { // the second time with a nil
+			var want []byte
+			for i := range column.Len() {
+				want = column.EncodeValue(want, i)
+			}
+			if got := column.Encode(nil); !bytes.Equal(got, want) {
+				t.Fatalf("got %x, want %x", got, want)
+			}
+			column.AppendNil()
 		}
 	})
 }

@@ -57,3 +57,26 @@ func AppendAll(dst []byte, numbers []int64) []byte {
 	}
 	return dst[:at]
 }
+
+// AppendTagged is Append for each number, with a byte before each.
+func AppendTagged(dst []byte, tag byte, numbers []int64) []byte {
+	const mostBytes = 1 + binary.MaxVarintLen64
+	for _, x := range numbers {
+		at, u := len(dst), zigzag(x)
+		if cap(dst)-at < mostBytes || u >= 1<<63 {
+			dst = Append(append(dst, tag), x)
+			continue
+		}
+		room := dst[at : at+mostBytes : at+mostBytes]
+		room[0] = tag
+		if u >= 1<<56 { // as is any recent time
+			binary.LittleEndian.PutUint64(room[1:], spread(u)|continues)
+			room[9], dst = byte(u>>56), dst[:at+10]
+			continue
+		}
+		last := lastByte(u)
+		binary.LittleEndian.PutUint64(room[1:], spread(u)|continues&(1<<(8*last&63)-1))
+		dst = dst[:at+2+int(last)]
+	}
+	return dst
+}
