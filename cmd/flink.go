@@ -61,6 +61,7 @@ func (r *run) checkEngineFlags(command *cobra.Command) error {
 	case onFlink && r.onCluster.cluster == "":
 		return usagef("--engine flink needs --cluster URL, such as http://localhost:8081")
 	case onFlink && r.results == "":
+		r.listen, r.dump = "", "" // a variable or a config file may have them for local runs
 		return cmp.Or(refuse("--engine local", localOnly...), refuse("--engine local, or with --results", "memory", "listen", "token", "dump"))
 	case onFlink && r.dump != "" && (r.onCluster.detach || r.listen != ""):
 		return usagef("--dump waits for the end of the Flink job, so it goes with neither --detach nor --listen")

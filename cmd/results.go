@@ -1,10 +1,12 @@
 package cmd
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -13,6 +15,7 @@ import (
 	"tridentctl/cmd/internal/results"
 	"tridentctl/cmd/internal/server"
 	"tridentctl/executor"
+	"tridentctl/plugins/postgres"
 	"tridentctl/topology"
 	"tridentctl/topology/flink"
 )
@@ -32,12 +35,7 @@ func (a *app) checkResultsForJob() error {
 	if a.results == "" {
 		return nil
 	}
-	database, err := a.openResults(nil)
-	if err != nil {
-		return err
-	}
-	database.Close()
-	if err := flink.CheckResults(a.results); err != nil {
+	if err := cmp.Or(postgres.CheckURL(strings.TrimSpace(a.results)), flink.CheckResults(a.results)); err != nil {
 		return usagef("--results: %w", err)
 	}
 	return nil

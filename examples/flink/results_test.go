@@ -92,15 +92,16 @@ func TestResults(t *testing.T) {
 			t.Errorf("%q gives\n%.2000s\nbut locally\n%.2000s", args, got, want)
 		}
 	}
-	rows := func(text string) []string {
-		return slices.DeleteFunc(strings.Split(text, "\n"), func(line string) bool { return !strings.HasPrefix(line, "{") })
-	}
-	compare(t, "stdout", rows(fromTables("state", "dump", "topology.yaml", "stdout")), rows(printed))
-	compare(t, "report", rows(fromTables("state", "dump", "topology.yaml", "report")), rows(read(t, job.Dir+"/local/report.jsonl")))
+	compare(t, "stdout", objectsIn(fromTables("state", "dump", "topology.yaml", "stdout")), objectsIn(printed))
+	compare(t, "report", objectsIn(fromTables("state", "dump", "topology.yaml", "report")), objectsIn(read(t, job.Dir+"/local/report.jsonl")))
 
 	// The same command leaves the tables alone, and --again keeps none of their rows.
 	job.Write("in.jsonl", `{"s":"new"}`+"\n")
 	job.Run(onFlink(results...)...)
-	compare(t, "stdout, later", rows(fromTables("state", "dump", "topology.yaml", "stdout")), rows(printed))
-	compare(t, "stdout, again", rows(job.Run(onFlink(append(results, "--again", "--dump", "stdout")...)...)), []string{`{"n":null,"s":"new"}`})
+	compare(t, "stdout, later", objectsIn(fromTables("state", "dump", "topology.yaml", "stdout")), objectsIn(printed))
+	compare(t, "stdout, again", objectsIn(job.Run(onFlink(append(results, "--again", "--dump", "stdout")...)...)), []string{`{"n":null,"s":"new"}`})
+}
+
+func objectsIn(output string) []string {
+	return slices.DeleteFunc(strings.Split(output, "\n"), func(line string) bool { return !strings.HasPrefix(line, "{") })
 }

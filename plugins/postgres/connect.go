@@ -16,9 +16,12 @@ import (
 // Pool is connections with the settings of the package's plugins. Results come as text.
 type Pool struct{ *pgxpool.Pool }
 
+// CheckURL says what is wrong with the form of a URL, without showing its password.
+func CheckURL(url string) error { return remote.CheckDatabaseURL(url, schemes...) }
+
 // NewPool checks a URL, and connects to nothing yet. No error shows the password.
 func NewPool(url string, connectTimeout time.Duration) (Pool, error) {
-	if err := remote.CheckDatabaseURL(url, schemes...); err != nil {
+	if err := CheckURL(url); err != nil {
 		return Pool{}, err
 	}
 	pool, err := newPool(url, connectTimeout)

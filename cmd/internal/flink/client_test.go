@@ -28,6 +28,7 @@ type mock struct {
 	checkpoint string
 	refuses    string // a statement
 	losesReply bool
+	flawless   bool // no job has met a failure
 	elsewhere  bool // the gateway is another cluster's
 
 	settings   map[string]string // of the last session
@@ -66,6 +67,8 @@ func (m *mock) answer(r *http.Request) (int, object) {
 			return 503, object{"errors": []string{"leader election"}}
 		}
 		return 200, object{"status": state}
+	case strings.HasSuffix(route, "/exceptions") && m.flawless:
+		return 200, object{}
 	case strings.HasSuffix(route, "/exceptions"):
 		return 200, object{"exceptionHistory": object{"entries": []object{{"stacktrace": trace, "timestamp": 1}}}}
 	case strings.HasSuffix(route, "/checkpoints"):
