@@ -99,6 +99,43 @@ func TestKeysSurviveStorage(t *testing.T) {
 	}
 }
 
+func checkFrontCoding(t *testing.T, keys *Keys) {
+	t.Helper()
+	for _, after := range []string{"", "more than sixteen bytes"} {
+		var decoded Keys
+		rest, err := decoded.DecodeFrontCoded(append(keys.EncodeFrontCoded(nil), after...), keys.Len())
+		if err != nil || string(rest) != after || !slices.Equal(decoded.Encode(nil), keys.Encode(nil)) || !slices.Equal(decoded.keys, keys.keys) {
+			t.Fatalf("the keys %q came back as %q, and left %q, %v", keys.Encode(nil), decoded.Encode(nil), rest, err)
+		}
+	}
+}
+
+func TestKeysSurviveFrontCoding(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 3))
+	for _, schema := range keySchemas {
+		var keys Keys
+		keys.Append(randomRows(r, schema, 500).Columns, 500)
+		checkFrontCoding(t, &keys)
+	}
+	var keys Keys
+	for range 3000 {
+		content := []byte(strings.Repeat("abcdefghijklmnopq", 6)[:1+r.IntN([]int{17, 100}[r.IntN(2)])])
+		content[r.IntN(len(content))] = byte(r.IntN(2))
+		keys.keys = append(keys.keys, keys.makeKey(content))
+	}
+	checkFrontCoding(t, &keys)
+}
+
+func TestFrontCodedForm(t *testing.T) {
+	var keys Keys
+	for _, text := range []string{"user-17", "https://example.com/docs/a", "user-2", "https://example.com/blog"} {
+		keys.keys = append(keys.keys, keys.makeKey([]byte(text)))
+	}
+	if got, want := string(keys.EncodeFrontCoded(nil)), "\x07user-17\xff\x00\x1ahttps://example.com/docs/a\x512\xff\x14\x04blog"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func TestNegativeZeroIsZero(t *testing.T) {
 	var keys Keys
 	keys.Append([]*tuple.Vector{{Type: tuple.Float, Floats: []float64{0, math.Copysign(0, -1)}}}, 2)
@@ -111,11 +148,16 @@ func TestNegativeZeroIsZero(t *testing.T) {
 
 func FuzzDecodeKeys(f *testing.F) {
 	f.Add([]byte("\x04abc\x00\x14a key that is longer"), uint8(3))
+	f.Add([]byte("\x02ab\x11c\xfe\xff\x00\x100123456789abcdef\xff\x10\x01g"), uint8(5))
 	f.Fuzz(func(t *testing.T, stored []byte, n uint8) {
-		var keys, again Keys
+		var keys, again, frontCoded Keys
+		if _, err := frontCoded.DecodeFrontCoded(stored, int(n)); err == nil {
+			checkFrontCoding(t, &frontCoded)
+		}
 		if _, err := keys.Decode(stored, int(n)); err != nil {
 			return
 		}
+		checkFrontCoding(t, &keys)
 		encoded := keys.Encode(nil)
 		if _, err := again.Decode(encoded, int(n)); err != nil || !slices.Equal(again.Encode(nil), encoded) {
 			t.Errorf("keys from %q did not survive storage: %v", stored, err)

@@ -9,8 +9,9 @@ package state
 //	  uvarint  t, at least 1
 //	  varint   t rising times of writing, in Unix nanoseconds, each less the one before
 //	uvarint  if it has totals, the mask of the aggregates whose values replace those held
+//	byte     0; it is absent in version 1, and if n is 0
 //	uvarint  n
-//	keys     n distinct keys (hashtable.Keys.Encode)
+//	keys     n distinct keys (hashtable.Keys.EncodeFrontCoded, or without the 0, Encode)
 //	values   if n > 0, n groups of each aggregate in turn (docs/internals/store-format.md)
 //	uvarint  if t > 1, for each key, which of the times is its own
 //	uvarint  to the end, the places among the n of keys to remove afterwards
@@ -89,7 +90,10 @@ func (h *partHead) encode(dst []byte, shard int, keys *hashtable.Keys, values ac
 		dst[tag] |= totalsFlag
 		dst = binary.AppendUvarint(dst, uint64(h.totals))
 	}
-	dst = keys.Encode(binary.AppendUvarint(dst, uint64(keys.Len())))
+	if keys.Len() > 0 {
+		dst = append(dst, 0)
+	}
+	dst = keys.EncodeFrontCoded(binary.AppendUvarint(dst, uint64(keys.Len())))
 	for _, value := range values {
 		dst = value.Encode(dst)
 	}
@@ -132,7 +136,12 @@ func (h *partHead) decode(part []byte, keys *hashtable.Keys, values accumulators
 		h.totals = layers.Mask(in.Uvarint())
 	}
 	n := in.Length()
-	in.Decode(keys, n)
+	if n == 0 && len(in.Rest) > 0 {
+		n = in.Length()
+		in.Decode(frontCoded{keys}, n)
+	} else {
+		in.Decode(keys, n)
+	}
 	if n > 0 {
 		for _, value := range values {
 			in.Decode(value, n)
@@ -148,6 +157,11 @@ func (h *partHead) decode(part []byte, keys *hashtable.Keys, values accumulators
 	}
 	return in.Err
 }
+
+// frontCoded makes keys a Decoder of that form.
+type frontCoded struct{ keys *hashtable.Keys }
+
+func (f frontCoded) Decode(src []byte, n int) ([]byte, error) { return f.keys.DecodeFrontCoded(src, n) }
 
 func (t *timing) decodeHead(in *Reader) {
 	t.cutoff = in.Varint()
