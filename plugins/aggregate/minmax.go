@@ -147,20 +147,32 @@ func (a *extreme[T]) hasWorst() bool {
 
 // improve is the fast loop of Update. It takes no note of the worst value.
 func improve[T int64 | float64](d direction, best []T, groups []uint32, values []T) {
-	values = values[:len(groups)]
-	if d == least {
-		for i, g := range groups {
-			if x := values[i]; x < best[g] {
-				best[g] = x
+	for i := 0; i < len(groups); {
+		i += countBeaten(d, best, groups[i:], values[i:])
+		for end := min(i+4, len(groups)); i < end; i++ {
+			if x, held := values[i], &best[groups[i]]; d == least && x < *held || d == greatest && x > *held {
+				*held = x
 			}
 		}
-		return
 	}
-	for i, g := range groups {
-		if x := values[i]; x > best[g] {
-			best[g] = x
+}
+
+// countBeaten passes over values that change nothing, as most do, four at a time.
+func countBeaten[T int64 | float64](d direction, best []T, groups []uint32, values []T) (n int) {
+	values = values[:len(groups)]
+	for ; d == least && n+4 <= len(groups); n += 4 {
+		g, x := (*[4]uint32)(groups[n:n+4]), (*[4]T)(values[n:n+4])
+		if x[0] < best[g[0]] || x[1] < best[g[1]] || x[2] < best[g[2]] || x[3] < best[g[3]] {
+			return n
 		}
 	}
+	for ; d == greatest && n+4 <= len(groups); n += 4 {
+		g, x := (*[4]uint32)(groups[n:n+4]), (*[4]T)(values[n:n+4])
+		if x[0] > best[g[0]] || x[1] > best[g[1]] || x[2] > best[g[2]] || x[3] > best[g[3]] {
+			return n
+		}
+	}
+	return n
 }
 
 func (a *extreme[T]) Merge(groups []uint32, later plugins.Accumulator, sources []uint32) {

@@ -40,6 +40,7 @@ type call struct {
 	picks   []uint32
 	missing []bool
 	blocks  []wordBlock
+	spaces  []uint64
 	machine *vm.VM
 }
 

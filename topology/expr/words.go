@@ -1,10 +1,10 @@
 package expr
 
 import (
-	"encoding/binary"
 	"math/bits"
 	"slices"
 
+	"tridentctl/plugins/scan"
 	"tridentctl/plugins/tuple"
 )
 
@@ -29,7 +29,8 @@ func words(c *call) {
 			continue
 		}
 		from := uint32(len(elems.Spans))
-		elems.Spans, c.blocks = scanWords(elems.Spans, c.blocks[:0], src.Bytes, text)
+		c.spaces = scan.Spaces().Bitmap(c.spaces, src.Bytes[text.Start:text.End])
+		elems.Spans, c.blocks = scanWords(elems.Spans, c.blocks[:0], c.spaces, text)
 		for i := first; i < end; i++ {
 			offset := src.Spans[i].End - text.Start
 			block := c.blocks[offset/blockBytes]
@@ -65,20 +66,13 @@ func runEnd(v *tuple.Vector, first int) int {
 
 func isSpace(c byte) bool { return c-'\t' < 5 || c == ' ' }
 
-// scanWords appends the words of text. It takes one block more than text fills,
+// scanWords appends the words of text, given its white space. It takes one block more than text fills,
 // so that the last word ends and every offset up to the length has a block.
-func scanWords(found []tuple.Span, blocks []wordBlock, data []byte, text tuple.Span) ([]tuple.Span, []wordBlock) {
+func scanWords(found []tuple.Span, blocks []wordBlock, spaces []uint64, text tuple.Span) ([]tuple.Span, []wordBlock) {
 	count := len(found)
 	var inWord uint64
 	for at := int(text.Start); at <= int(text.End); at += blockBytes {
-		var letters uint64
-		if at+blockBytes <= len(data) {
-			letters = ^spaceBits((*[blockBytes]byte)(data[at:]))
-		} else {
-			var padded [blockBytes]byte
-			copy(padded[:], data[at:])
-			letters = ^spaceBits(&padded)
-		}
+		letters := ^spaces[(at-int(text.Start))/blockBytes]
 		if left := int(text.End) - at; left < blockBytes {
 			letters &= 1<<uint(left) - 1
 		}
@@ -133,21 +127,4 @@ func writeSingleGaps(ending []tuple.Span, ends uint64, base uint32) {
 // lowest takes the lowest bit off set. Adding the top bit spares the test for zero.
 func lowest(set uint64, base uint32) (position uint32, rest uint64) {
 	return base + uint32(bits.TrailingZeros64(set|1<<63)), set & (set - 1)
-}
-
-// spaceBits has a bit set for each white-space byte.
-func spaceBits(b *[blockBytes]byte) uint64 {
-	return spaceByte(b[0:8]) | spaceByte(b[8:16])<<8 | spaceByte(b[16:24])<<16 | spaceByte(b[24:32])<<24 |
-		spaceByte(b[32:40])<<32 | spaceByte(b[40:48])<<40 | spaceByte(b[48:56])<<48 | spaceByte(b[56:64])<<56
-}
-
-// spaceByte is spaceBits for eight bytes. Adding 0x80-n to seven bits carries
-// into the eighth if they are n or more, and the product gathers those carries.
-func spaceByte(b []byte) uint64 {
-	const each = 0x0101010101010101
-	x := binary.LittleEndian.Uint64(b)
-	low := x & (0x7f * each)
-	control := (low + (0x80-'\t')*each) &^ (low + (0x80-'\r'-1)*each)
-	notBlank := (low ^ ' '*each) + 0x7f*each
-	return ((control | ^notBlank) &^ x & (0x80 * each)) * 0x0002040810204081 >> 56
 }

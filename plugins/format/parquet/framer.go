@@ -16,6 +16,8 @@ import (
 const (
 	// leastReadBytes is what each column reads at a time, however many share a framer's readBytes.
 	leastReadBytes = 32 << 10
+	// leastSharedBytes is what they read together. The part of a page that a read ends in is copied.
+	leastSharedBytes = 1 << 20
 	// mostFetches is how many columns are fetched at once, since each may be a request to a server.
 	mostFetches = 16
 	// leastValueBytes is what a value counts for, however well it is encoded.
@@ -35,7 +37,7 @@ type framer struct {
 }
 
 func (x *index) NewFramer(name string, needed []bool, readBytes int) (plugins.RowFramer, error) {
-	f := &framer{index: x, readBytes: readBytes}
+	f := &framer{index: x, readBytes: max(readBytes, leastSharedBytes)}
 	for place := range x.fields {
 		s, err := x.findSource(place, name)
 		if err != nil {
