@@ -151,7 +151,7 @@ func rounded(value any) any {
 	if number, ok := value.(json.Number); ok && strings.ContainsAny(number.String(), ".eE") {
 		x, _ := number.Float64()
 		x, _ = strconv.ParseFloat(strconv.FormatFloat(x, 'e', 11, 64), 64)
-		return json.Number(strconv.FormatFloat(x+0, 'f', -1, 64))
+		return json.Number(strconv.FormatFloat(x, 'f', -1, 64))
 	}
 	return value
 }

@@ -43,7 +43,7 @@ func (o *operation) calls(calls []topology.Call, key []int) []call {
 			k.argument = arguments[0]
 		}
 		switch {
-		case !o.canAggregate(k, arguments):
+		case !o.canAggregate(k, arguments, o.in.keepsOrder(key)):
 		case k.function == "min_by", k.function == "max_by", o.picksByOrder(k.function):
 			if order == nil && !k.withdraws {
 				order = o.numberTuples(key)
@@ -64,10 +64,9 @@ func (o *operation) picksByOrder(function string) bool {
 }
 
 // canAggregate refuses a call that Flink cannot make here.
-func (o *operation) canAggregate(c call, arguments []column) bool {
+func (o *operation) canAggregate(c call, arguments []column, inOrder bool) bool {
 	window, inWindow := o.node.Step.(*topology.Window)
 	_, inOver := o.node.Step.(*topology.Over)
-	inOrder := !o.in.shuffled
 	switch f := c.function; {
 	case !slices.Contains(strings.Fields("count sum avg min max min_by max_by count_distinct approx_distinct quantile first last collect"), f):
 		refuse(c.at, "use the built-in aggregates", "Flink has no aggregate like %s", f)

@@ -195,6 +195,8 @@ func special(signature string) func(*expression, *expr.Term) string {
 		return (*expression).capture
 	case "split(string, string)":
 		return (*expression).split
+	case "replace(string, string, string)":
+		return (*expression).replace
 	case "repeat":
 		return (*expression).repeat
 	case "join":
@@ -239,6 +241,14 @@ func (e *expression) matches(t *expr.Term) string {
 		return e.refuse("write the pattern in quotes", "a pattern must be a constant, to be rewritten for Flink")
 	}
 	return "REGEXP(" + e.write(t.Arguments[0]) + ", " + text(javaPattern(string(t.Arguments[1].Value.Text(0)))) + ")"
+}
+
+func (e *expression) replace(t *expr.Term) string {
+	template := "REPLACE($1, $2, $3)"
+	if old, isText := constantText(t.Arguments[1]); !isText || old == "" { // REPLACE would put text in the middle of some characters
+		template = "CASE WHEN $2 = '' AND $1 <> '' THEN $3 || ARRAY_JOIN(" + characters + ", $3) || $3 ELSE " + template + " END"
+	}
+	return e.fill(template, t.Arguments...)
 }
 
 func (e *expression) repeat(t *expr.Term) string {

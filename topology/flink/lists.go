@@ -93,11 +93,11 @@ func (e *expression) membership(t *expr.Term) string {
 	return "(" + e.write(x) + " IN (" + strings.Join(elements, ", ") + "))"
 }
 
+// characters is the template for a string's characters, some of which SPLIT would halve.
+const characters = `REGEXP_EXTRACT_ALL($1, '(?s).', 0)`
+
 func (e *expression) split(t *expr.Term) string {
-	const (
-		characters = `REGEXP_EXTRACT_ALL($1, '(?s).', 0)` // SPLIT would halve some
-		parts      = "CASE WHEN $1 = '' THEN CAST(ARRAY[''] AS ARRAY<STRING>) ELSE SPLIT($1, $2) END"
-	)
+	const parts = "CASE WHEN $1 = '' THEN CAST(ARRAY[''] AS ARRAY<STRING>) ELSE SPLIT($1, $2) END"
 	switch by := t.Arguments[1]; {
 	case !isConstant(by):
 		return e.fill("CASE WHEN $2 = '' THEN "+characters+" WHEN $2 <> '' THEN "+parts+" END", t.Arguments...)

@@ -12,12 +12,12 @@ import (
 
 // division fails on zero, unless the dividend is nil.
 func (e *expression) division(t *expr.Term) string {
-	template, by := "($1 / $2)", t.Arguments[1]
+	template, by := "(0E0 - (0E0 - $1) / $2)", t.Arguments[1]
 	switch by.Type {
 	case tuple.Int:
 		template = "MOD(CAST($1 AS BIGINT), CAST($2 AS BIGINT))"
 	case expr.Duration:
-		template = "(CAST($1 AS DOUBLE) / $2)"
+		template = "(0E0 - (0E0 - CAST($1 AS DOUBLE)) / $2)"
 	}
 	sql := e.fill(template, t.Arguments...)
 	if by.Type == tuple.Float {

@@ -69,7 +69,7 @@ func (o *operation) merge(step *topology.Merge) relation {
 		if side.clock != o.in.clock {
 			o.in.clock = ""
 		}
-		o.in.shuffled = o.in.shuffled || side.shuffled
+		o.in.shuffled = o.in.shuffled || !side.keepsOrder(nil)
 	}
 	// A union's columns must all have a watermark, or none.
 	for field := range o.node.Schema {
@@ -98,6 +98,7 @@ func (o *operation) dedupe(step *topology.Dedupe) relation {
 	arrival, before := taken.fresh("arrival"), taken.fresh("before")
 	stamped := o.helper([]string{"*", as("PROCTIME()", arrival)}, o.in.view)
 	window := fmt.Sprintf("PARTITION BY %s ORDER BY %s", strings.Join(o.in.values(step.Key), ", "), arrival)
+	o.spreadBy(step.Key)
 	if step.TTL == 0 {
 		// With mini-batches, Flink would take the first row by ROW_NUMBER for one that can be withdrawn.
 		return o.view(o.in.columns, fmt.Sprintf("(SELECT *, COUNT(*) OVER (%s ROWS UNBOUNDED PRECEDING) AS %s FROM %s)\nWHERE %[2]s = 1", window, before, stamped))

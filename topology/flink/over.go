@@ -37,16 +37,17 @@ func (o *operation) over(step *topology.Over) relation {
 	calls := o.calls(step.Calls, step.Key)
 	p, from, inOrder := &passes{names: o.taken()}, o.in.view, true
 	if time == "" {
-		time, inOrder = p.names.fresh("arrival"), !o.in.shuffled
+		time, inOrder = p.names.fresh("arrival"), o.in.keepsOrder(step.Key)
 		from = o.helper([]string{"*", as("PROCTIME()", time)}, from)
 	}
 	if !inOrder {
-		return o.refuse("add time: FIELD", "this over needs the input's order, which Flink does not keep through a window, a join or a table")
+		return o.refuse("add time: FIELD", "this over needs the input's order, which Flink does not keep here")
 	}
 	p.order = "ORDER BY " + time
 	if len(step.Key) > 0 {
 		p.order = "PARTITION BY " + strings.Join(o.in.values(step.Key), ", ") + " " + p.order
 	}
+	o.spreadBy(step.Key)
 	columns, reach := o.in.columns, ""
 	for i, c := range calls {
 		result := column{typ: c.result}

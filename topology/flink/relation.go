@@ -17,6 +17,7 @@ type relation struct {
 	closed *closedWindows // or nil
 	// shuffled is set once a partition's tuples may have left their input order.
 	shuffled bool
+	spread   uint64 // has a bit for each field by which tasks have shared out the tuples
 	// updating is set if Flink may replace or withdraw its rows.
 	updating bool
 }
@@ -29,6 +30,7 @@ type column struct {
 	lag       *lag // behind the clock, or nil
 	// windowPart is set, in the rows of closed windows, if it copies a bound or a field of the group.
 	windowPart int
+	spread     uint64 // the bits of the relation's that stand for this field
 
 	// The rest is for the output of a persistent_aggregate.
 	steady bool // it is the same in all rows of a group

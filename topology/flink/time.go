@@ -52,6 +52,10 @@ func specialForTime(signature string) func(*expression, *expr.Term) string {
 		return func(e *expression, t *expr.Term) string {
 			return fmt.Sprintf(timeParts[signature], between(e.write(t.Arguments[0]), "UTC", zoneOf(t)))
 		}
+	case signature == ".Truncate", signature == ".Round":
+		return (*expression).roundTime
+	case signature == ".AddDate":
+		return (*expression).addDate
 	case signature == "format_time":
 		return (*expression).formatTime
 	case signature == "parse_time":

@@ -105,7 +105,7 @@ func (o *operation) lastOfEachKey(key []int, remove *expr.Program, what string, 
 	case input.Updating && !holdsUniqueKey(input, key):
 		note(o.args, "make sure that the key is unique", "if two current rows have one key, Flink gives %s either of them instead of stopping", what)
 	case rows.updating:
-	case rows.shuffled && !o.holdsWindow(key):
+	case !rows.keepsOrder(key) && !rows.tellsApart(key):
 		refuse(o.args, "say which row wins, with group_by and top: {n: 1, sort_by: [FIELD desc]}",
 			"%s keeps the last tuple of each key, and Flink does not keep the input's order here", what)
 		return refused(o.node.Schema)
@@ -128,48 +128,6 @@ func holdsUniqueKey(node *topology.Node, fields []int) bool {
 	return node.Key != nil && !slices.ContainsFunc(node.Key.Parts, func(copies []int) bool {
 		return !slices.ContainsFunc(copies, func(field int) bool { return slices.Contains(fields, field) })
 	})
-}
-
-// holdsWindow reports whether the input is the results of a window in time, and some of its fields are the
-// window's group and one of its bounds. Then no key comes twice, so the order of the results does not matter.
-func (o *operation) holdsWindow(fields []int) bool {
-	for node := o.node.Inputs[0]; len(node.Inputs) == 1; node = node.Inputs[0] {
-		var source func(field int) int
-		switch step := node.Step.(type) {
-		case *topology.Window:
-			group := len(step.Key)
-			return step.Measure != topology.ByCount && (slices.Contains(fields, group) || slices.Contains(fields, group+1)) &&
-				!slices.ContainsFunc(positions(group), func(field int) bool { return !slices.Contains(fields, field) })
-		case *topology.Pass, *topology.Repartition, *topology.Filter, *topology.Write, *topology.PartitionPersist:
-			continue
-		case *topology.Project:
-			source = func(field int) int { return step.Fields[field] }
-		case *topology.Map:
-			source = func(field int) int {
-				if from, isBare := step.Fields[field].Field(); isBare {
-					return from
-				}
-				return -1
-			}
-		case *topology.Each:
-			source = func(field int) int {
-				if slices.ContainsFunc(step.Fields, func(a topology.Assignment) bool { return a.Target == field }) {
-					return -1
-				}
-				return field
-			}
-		default:
-			return false
-		}
-		var sources []int
-		for _, field := range fields {
-			if from := source(field); from >= 0 {
-				sources = append(sources, from)
-			}
-		}
-		fields = sources
-	}
-	return false
 }
 
 func positions(count int) []int {

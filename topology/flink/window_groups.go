@@ -78,7 +78,7 @@ func breaksTies(step topology.Step) bool {
 // newest pane, and then by their first tuple in it. It describes the output.
 func (w *windowing) numberForRanking() *closedWindows {
 	closed, g := &closedWindows{parts: 1 + len(w.step.Key), isOrdered: len(w.step.Key) == 0}, w.grid
-	if closed.isOrdered || g.every == 0 || g.size%g.every != 0 || w.in.shuffled || !w.leadsTo(breaksTies) {
+	if closed.isOrdered || g.every == 0 || g.size%g.every != 0 || !w.in.keepsOrder(nil) || !w.leadsTo(breaksTies) {
 		return closed
 	}
 	w.in.closed = (&closedWindows{order: make([]string, 1)}).named()

@@ -94,4 +94,9 @@ streams:
           joined: join([i, j])
           bits: "[bitnot(i), bitand(i, 4294967285), bitor(i, 12), bitxor(i, 255), bitnand(i, 3), bitshr(i, 2)]"
           finer: "[t.UnixMicro(), t.UnixNano(), t.Nanosecond(), (u - t).Microseconds()]"
+          between: replace(s, "", p)
+          no_negative_zero: "[x * -1, x / -2, ceil(y)]"
+          truncated: t.Truncate(duration("7d"))
+          rounded: u.Round(duration("7ms"))
+          next_month: t.AddDate(-1, 2, 1)
       - sink: positions
