@@ -82,3 +82,27 @@ func TestEachTupleIsCountedOrLate(t *testing.T) {
 		}
 	}
 }
+
+// The input spans the moment at which the Azores' clocks skip midnight.
+func TestEarlyWindows(t *testing.T) {
+	db, job := startDatabase(t), newJob(t, "early")
+	job.Write("events.jsonl", strings.Join(events(1, 420), "\n")+"\n")
+	job.Run("run", "topology.yaml")
+	job.Run(onFlink("--results", db.url)...)
+	for _, state := range []string{"tumbling", "sliding", "zoned", "sessions", "busiest"} {
+		dump := []string{"state", "dump", "topology.yaml", state}
+		compare(t, state, rowsOf(t, "", job.Run(append(dump, "--results", db.url)...)), rowsOf(t, "", job.Run(dump...)))
+	}
+}
+
+func TestAKeyStartsAgainAfterItsTTL(t *testing.T) {
+	b, job := startBroker(t), newJob(t, "ttl")
+	b.create(1, "payments")
+	all, brokers := sinks{"brief": b.topic("brief", true), "long": b.topic("long", true)}, set("BROKERS="+b.Address)
+	r := detach(t, job, brokers...)
+	for _, payments := range [][]string{{`{"user":"ann","n":1}`, `{"user":"bob","n":2}`}, {`{"user":"ann","n":5}`}} {
+		b.send("payments", 1, payments...)
+		job.Run(append([]string{"run", "topology.yaml", "--set", "SIDE=local", "--drain"}, brokers...)...)
+		r.expect(all) // which takes three checkpoints, a second apart, after both engines have written
+	}
+}

@@ -105,7 +105,7 @@ func (o *operation) numberTuples(key []int) (order []string) {
 		if o.in.clock != "" {
 			kept = append(kept, o.in.clock)
 		}
-		o.in.view = o.helper(slices.Concat(kept, o.in.closed.hidden(), []string{number}), o.in.view)
+		o.in.view = o.helper(slices.Concat(kept, o.in.closed.hidden(), []string{number}), o.in.view+afterOver)
 	}
 	if over, inOver := o.node.Step.(*topology.Over); inOver && over.Time.Timeline != nil {
 		order = append(order, sortable(o.in.columns[over.Time.Field].plain()))

@@ -48,7 +48,7 @@ func (r relation) anyClock() string {
 
 // refuseUntimed refuses an operation that cannot wait for its time.
 func (o *operation) refuseUntimed(at config.Value, input *topology.Node, field int) relation {
-	refuse(at, "use the spout's own time or a window's window_end, or write to Kafka and read that in a second topology",
+	refuse(at, "use the spout's own time or the window_end of a window without a zone, or write to Kafka and read that in a second topology",
 		"Flink's watermark does not tell this %s when %q is complete", o.key.Text(), input.Schema[field].Name)
 	return refused(o.node.Schema)
 }
@@ -117,7 +117,10 @@ func (o *operation) alignClocks(sides []relation) {
 			}
 		}
 	}
-	o.in.clock = name(clockName)
+	// Otherwise one side's clock may be years ahead of the other's, and its tuples would wait that long.
+	if o.in.clock = ""; o.isFinite(o.node) || slices.ContainsFunc(sides[0].columns, func(c column) bool { return c.lag != nil }) {
+		o.in.clock = name(clockName)
+	}
 }
 
 // isFinite reports whether all that feeds a node is files that are read to their end.

@@ -26,6 +26,9 @@ func (p *passes) add(pass *[]string, value string) string {
 
 const overFrame = " OVER w"
 
+// afterOver is a filter without which the planner would move parts of later expressions before an OVER, out of the conditions that guard them.
+const afterOver = "\nWHERE RAND() >= 0"
+
 func (o *operation) over(step *topology.Over) relation {
 	var time string
 	if step.Time.Timeline != nil {
@@ -77,8 +80,7 @@ func (o *operation) over(step *topology.Over) relation {
 		}
 	}
 	o.in.shuffled = o.in.shuffled || step.Time.Timeline != nil
-	// Without a filter between them, the planner would move parts of later expressions before the OVER, out of the conditions that guard them.
-	return o.view(columns, from+"\nWHERE RAND() >= 0")
+	return o.view(columns, from+afterOver)
 }
 
 // waitFor takes the late tuples out of the input, and returns the clock that orders the rest, or "" after a refusal.

@@ -22,6 +22,7 @@ func (o *operation) persistentAggregate(step *topology.PersistentAggregate) rela
 		from += withoutAssumptions(input.nils)
 	}
 	if from = o.helper(input.items, from); len(step.Key) > 0 {
+		columns[0].sql = expiring(step.State, from) + columns[0].sql
 		from += "\nGROUP BY " + strings.Join(input.key, ", ")
 	}
 	o.in.clock, o.in.shuffled, o.updates = "", true, true

@@ -200,7 +200,7 @@ func (w *writer) checkVisible(plan *topology.Plan) {
 		if state.Writer == nil {
 			continue
 		}
-		refuseKey(w.origins.States[state.Name].Value, "ttl", "remove ttl, or use a window", "a state's keys do not expire on Flink")
+		w.checkTTL(plan, state)
 		hasSink := w.reaches(state.Writer, func(s topology.Step) bool { _, writes := s.(*topology.Write); return writes })
 		switch at := w.origins.Nodes[state.Writer].Key; {
 		case w.options.Results != "":
@@ -218,11 +218,14 @@ func (w *writer) checkVisible(plan *topology.Plan) {
 
 // isAskedFor reports whether a DRPC stream reads a state.
 func isAskedFor(plan *topology.Plan, state *topology.State) bool {
-	return slices.ContainsFunc(plan.Groups, func(g *topology.BatchGroup) bool {
-		return g.Kind == topology.DRPCKind && slices.ContainsFunc(g.Nodes, func(n *topology.Node) bool {
-			lookup, looksUp := n.Step.(*topology.Lookup)
-			scan, scans := n.Step.(*topology.Scan)
-			return looksUp && lookup.State == state || scans && scan.State == state
-		})
+	return slices.ContainsFunc(plan.Groups, func(g *topology.BatchGroup) bool { return g.Kind == topology.DRPCKind && reads(g, state) })
+}
+
+// reads reports whether a group looks rows up in a state, or scans it.
+func reads(g *topology.BatchGroup, state *topology.State) bool {
+	return slices.ContainsFunc(g.Nodes, func(n *topology.Node) bool {
+		lookup, looksUp := n.Step.(*topology.Lookup)
+		scan, scans := n.Step.(*topology.Scan)
+		return looksUp && lookup.State == state || scans && scan.State == state
 	})
 }

@@ -85,6 +85,7 @@ func (w *windowing) numberForRanking() *closedWindows {
 	arrival, number := w.taken().fresh("arrival_of_all"), w.in.closed.order[0]
 	stamped := w.helper([]string{"*", as("PROCTIME()", arrival)}, w.in.view)
 	w.in.view = w.helper([]string{"*", as("COUNT(*) OVER (ORDER BY "+arrival+" ROWS UNBOUNDED PRECEDING)", number)}, stamped)
+	w.in.view = w.helper([]string{"*"}, w.in.view+afterOver)
 	w.items, closed.order, closed.isOrdered = append(w.items, as(number, "`number`")), []string{"MIN(`number`)"}, true
 	if g.size != g.every {
 		w.items = append(w.items, as(g.lastStart(w.time.plain().sql), "`pane`"))

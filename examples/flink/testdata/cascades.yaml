@@ -51,6 +51,14 @@ streams:
       - group_by: [users]
       - window: {tumbling: 1m, time: window_start, aggregate: *sums}
       - sink: totals
+  in_order:
+    from: events
+    operations:
+      - group_by: [user]
+      - window: {sliding: {size: 20s, every: 10s}, time: at, aggregate: {opening: first(word), closing: last(at), rows: count()}}
+      - group_by: [window_end]
+      - first_n: {n: 2, sort_by: rows}
+      - sink: in_order
   uneven:
     from: events
     operations:
