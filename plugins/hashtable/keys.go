@@ -121,15 +121,27 @@ func (ks *Keys) GrowLike(other *Keys, n int) {
 func (ks *Keys) reserve(n int) { ks.keys = bigarray.Grow(ks.keys, n) }
 
 func (ks *Keys) setTexts(keys []key, column *tuple.Vector) {
-	text := column.Bytes
-	for i, span := range column.Spans[:len(keys)] {
-		start, n := int(span.Start), span.End-span.Start
-		if n <= maxInline && start+16 <= len(text) {
-			keys[i] = inlineKey((*[16]byte)(text[start:start+16]), n)
-		} else {
-			keys[i] = ks.makeKey(text[start:span.End])
+	text, spans := column.Bytes, column.Spans[:len(keys)]
+	for i := 0; i < len(keys); i++ {
+		if spans[i].Len() <= maxInline {
+			i += inlineTexts(keys[i:], spans[i:], text)
+		}
+		if i < len(keys) {
+			keys[i] = ks.makeKey(text[spans[i].Start:spans[i].End])
 		}
 	}
+}
+
+// inlineTextsPlain sets keys until one is long or too near the end of the text, and returns how many.
+func inlineTextsPlain(keys []key, spans []tuple.Span, text []byte) int {
+	for i, span := range spans[:len(keys)] {
+		start, n := int(span.Start), span.End-span.Start
+		if n > maxInline || start+16 > len(text) {
+			return i
+		}
+		keys[i] = inlineKey((*[16]byte)(text[start:start+16]), n)
+	}
+	return len(keys)
 }
 
 func (ks *Keys) setComposites(keys []key, columns []*tuple.Vector) {

@@ -78,7 +78,7 @@ func (p *sharedPage) decode(d *decodedPage) error {
 		return err
 	}
 	if d.places = nil; d.UsesDictionary {
-		if p.dictionary == nil || !areBelow(d.Indices, p.dictionary.Count) {
+		if p.dictionary == nil || int64(page.Largest(d.Indices)) >= int64(p.dictionary.Count) {
 			return p.Refuse(errBadIndex)
 		}
 		dictionary, err := p.dictionary.acquire()
@@ -99,19 +99,6 @@ func (p *sharedPage) decode(d *decodedPage) error {
 		}
 	}
 	return nil
-}
-
-// areBelow reports whether all indices are below a limit. It is several times as fast as slices.Max.
-func areBelow(indices []uint32, limit int) bool {
-	highest := int64(limit) - 1
-	var signs int64
-	for ; len(indices) >= 4; indices = indices[4:] {
-		signs |= (highest - int64(indices[0])) | (highest - int64(indices[1])) | (highest - int64(indices[2])) | (highest - int64(indices[3]))
-	}
-	for _, index := range indices {
-		signs |= highest - int64(index)
-	}
-	return signs >= 0
 }
 
 func (d *decodedPage) placeNulls(defined uint32) {

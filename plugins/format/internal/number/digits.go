@@ -90,6 +90,11 @@ func longDigits(text []byte, at, n uint32) uint64 {
 // ReadFloats reads cells that may also hold a decimal mark. It is exact: the digits and the power of ten are both floats with no
 // error, so their quotient is correctly rounded.
 func ReadFloats(out []float64, cells []tuple.Span, text []byte, point byte) int {
+	short := readShortFloats(out[:len(cells)], cells, text, point)
+	return short + readFloatsPlain(out[short:], cells[short:], text, point)
+}
+
+func readFloatsPlain(out []float64, cells []tuple.Span, text []byte, point byte) int {
 	out, text = out[:len(cells)], text[:cap(text)]
 	for i, cell := range cells {
 		minus := IsMinus(text[cell.Start])

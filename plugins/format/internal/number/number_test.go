@@ -3,6 +3,8 @@ package number
 import (
 	"bytes"
 	"math"
+	"math/rand/v2"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -46,9 +48,43 @@ func FuzzNumbers(f *testing.F) {
 		if got := make([]float64, 1); ReadFloats(got, cells, buffer, '.') == 1 && !isRight(got[0]) {
 			t.Errorf("ReadFloats gives %v", got[0])
 		}
+		checkFloatTwins(t, []string{"1.5", text, "-20", text}, '.')
 		isFloat := floatErr == nil && strings.Trim(text, "0123456789+-.eE") == ""
 		if got, err := (Style{}).ParseFloat(buffer); !strings.Contains(text, "\u2212") && (isFloat != (err == nil) || isFloat && !isRight(got)) {
 			t.Errorf("ParseFloat gives %v, %v", got, err)
 		}
 	})
+}
+
+func checkFloatTwins(t *testing.T, texts []string, point byte) {
+	t.Helper()
+	var buffer []byte
+	var cells []tuple.Span
+	for _, text := range texts {
+		cells = append(cells, tuple.Span{Start: uint32(len(buffer)), End: uint32(len(buffer) + len(text))})
+		buffer = append(buffer, text...)
+	}
+	buffer = slices.Grow(buffer, plugins.SpareBytes)
+	got, want := make([]float64, len(cells)), make([]float64, len(cells))
+	got, want = got[:ReadFloats(got, cells, buffer, point)], want[:readFloatsPlain(want, cells, buffer, point)]
+	if !slices.EqualFunc(got, want, func(x, y float64) bool { return math.Float64bits(x) == math.Float64bits(y) }) {
+		t.Fatalf("%q are read as %v, and by the plain twin as %v", texts, got, want)
+	}
+}
+
+func TestReadFloatsAgreesWithItsPlainTwin(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 1))
+	for range 50_000 {
+		texts, point := make([]string, 5), ".,"[r.IntN(2)]
+		for i := range texts {
+			text := []byte(strconv.Itoa(1e9 + r.IntN(1e9)))[1:][:1+r.IntN(9)]
+			text[r.IntN(len(text))] = []byte{point, '0'}[r.IntN(2)]
+			text[0] = []byte{text[0], '-'}[r.IntN(2)]
+			if r.IntN(10) == 0 {
+				text[r.IntN(len(text))] = "-.,/: e\xb1"[r.IntN(8)]
+			}
+			texts[i] = string(text)
+		}
+		checkFloatTwins(t, texts, point)
+	}
 }

@@ -12,6 +12,7 @@ import (
 const (
 	bucketSlots = 8
 	shardBits   = 6
+	maxInline   = 15
 	longKey     = 0xff << 56
 )
 
@@ -20,6 +21,7 @@ func main() {
 	prefetchKeys()
 	probe()
 	prefetchLong()
+	inlineTexts()
 	Generate()
 }
 
@@ -77,7 +79,7 @@ func split(mark Mem, mask reg.GPVirtual, tagBits reg.VecVirtual) (at reg.GPVirtu
 }
 
 func mark() {
-	TEXT("markAVX2", NOSPLIT, "func(marks, rows []uint32, given []struct{lo, hi uint64}, slots []uint32) (inRange bool)")
+	TEXT("markAVX2", NOSPLIT, "func(marks, rows []uint32, given []struct{lo, hi uint64}, slots []uint32, longs *[256]uint8) (count int)")
 	marks, rows, given, slots := base("marks"), base("rows"), base("given"), base("slots")
 	long, first := constant(longKey), length("slots")
 	tagBits := GP64()
@@ -85,22 +87,23 @@ func mark() {
 	NEGQ(tagBits)
 	SUBQ(Imm(bucketSlots), first)
 	keys, _ := Param("given").Len().Resolve()
-	inRange, _ := Return("inRange").Resolve()
+	longs, count := Load(Param("longs"), GP64()), constant(0)
 	factors := GLOBL("factors", RODATA|NOPTR)
 	for i, factor := range []uint64{0x9e3779b97f4a7c15, 0xd6e8feb86659fd93, 0xa0761d6478bd642f} {
 		DATA(8*i, U64(factor))
 	}
-	MOVB(Imm(0), inRange.Addr)
 	loop("rows", func(i reg.GPVirtual) {
 		row, hi := GP64(), GP64()
 		MOVL(word(rows, i), row.As32())
 		CMPQ(row, keys.Addr)
-		JAE(LabelRef("done"))
+		JAE(LabelRef("outside"))
 		SHLQ(Imm(4), row)
 		MOVQ(Mem{Base: given, Index: row, Scale: 1}, reg.RAX)
 		MOVQ(Mem{Base: given, Index: row, Scale: 1, Disp: 8}, hi)
 		CMPQ(hi, long)
 		CMOVQHI(long, hi)
+		MOVB(i.As8(), Mem{Base: longs, Index: count, Scale: 1})
+		SBBQ(I8(-1), count) // adds 1 unless the key is below longKey
 		XORQ(factors, reg.RAX)
 		XORQ(factors.Offset(8), hi)
 		MULQ(hi)
@@ -116,9 +119,12 @@ func mark() {
 		ORL(U32(1<<31), reg.EAX)
 		MOVL(reg.EAX, word(marks, i))
 	})
-	MOVB(Imm(1), inRange.Addr)
 	Label("done")
+	Store(count, Return("count"))
 	RET()
+	Label("outside")
+	MOVQ(I32(-1), count)
+	JMP(LabelRef("done"))
 }
 
 func prefetchKeys() {
@@ -219,13 +225,15 @@ func probe() {
 }
 
 func prefetchLong() {
-	TEXT("prefetchLongSSE", NOSPLIT, "func(rows []uint32, keys []struct{lo, hi uint64}, arena []byte)")
-	rows, keys, count, arena, long, zero := base("rows"), base("keys"), length("keys"), base("arena"), constant(longKey), constant(0)
-	loop("rows", func(i reg.GPVirtual) {
+	TEXT("prefetchLongSSE", NOSPLIT, "func(places []uint8, rows []uint32, keys []struct{lo, hi uint64}, arena []byte)")
+	places, rows, keys, count, arena, long := base("places"), base("rows"), base("keys"), length("keys"), base("arena"), constant(longKey)
+	zero := constant(0)
+	loop("places", func(i reg.GPVirtual) {
 		row := GP64()
-		MOVL(word(rows, i), row.As32())
+		MOVBLZX(Mem{Base: places, Index: i, Scale: 1}, row.As32())
+		MOVL(word(rows, row), row.As32())
 		CMPQ(row, count)
-		CMOVQCC(zero, row) // Missing
+		CMOVQCC(zero, row) // out of range
 		ADDQ(row, row)
 		MOVQ(Mem{Base: keys, Index: row, Scale: 8, Disp: 8}, row)
 		SUBQ(long, row)
@@ -233,5 +241,32 @@ func prefetchLong() {
 		PREFETCHT0(Mem{Base: arena, Index: row, Scale: 1})
 		PREFETCHT0(Mem{Base: arena, Index: row, Scale: 1, Disp: 64})
 	})
+	RET()
+}
+
+func inlineTexts() {
+	TEXT("inlineTextsAVX2", NOSPLIT, "func(keys []struct{lo, hi uint64}, spans []struct{Start, End uint32}, text []byte, masks *[16]struct{lo, hi uint64}) (count int)")
+	keys, spans, text, last, masks := base("keys"), base("spans"), base("text"), length("text"), Load(Param("masks"), GP64())
+	SUBQ(Imm(16), last)
+	var count reg.GPVirtual
+	loop("keys", func(i reg.GPVirtual) {
+		start, n, twice, key := GP64(), GP64(), GP64(), XMM()
+		count = i
+		MOVL(Mem{Base: spans, Index: i, Scale: 8}, start.As32())
+		MOVL(Mem{Base: spans, Index: i, Scale: 8, Disp: 4}, n.As32())
+		SUBL(start.As32(), n.As32())
+		CMPL(n.As32(), Imm(maxInline))
+		JA(LabelRef("done"))
+		CMPQ(start, last)
+		JG(LabelRef("done"))
+		VMOVDQU(Mem{Base: text, Index: start, Scale: 1}, key)
+		LEAQ(Mem{Base: n, Index: n, Scale: 1}, twice)
+		VPAND(Mem{Base: masks, Index: twice, Scale: 8}, key, key)
+		VPINSRB(Imm(15), n.As32(), key, key)
+		VMOVDQU(key, Mem{Base: keys})
+		ADDQ(Imm(16), keys)
+	})
+	Label("done")
+	Store(count, Return("count"))
 	RET()
 }

@@ -141,7 +141,7 @@ func (p *Page) levels(dst []uint32, data []byte, highest uint32, v1 format.Encod
 	if err := decode(dst, data[:size], width); err != nil {
 		return nil, nil, err
 	}
-	if slices.Max(dst) > highest {
+	if Largest(dst) > highest {
 		return nil, nil, errBadLevel
 	}
 	return dst, data[size:], nil

@@ -54,3 +54,15 @@ func FuzzProbe(f *testing.F) {
 	f.Add([]byte("\x03ab\x00ab\x03ac\x03ab"), true)
 	f.Fuzz(checkProbe)
 }
+
+func TestInlineTextsAgreesWithItsPlainTwin(t *testing.T) {
+	text := []byte("\xffthe bytes of some keys, short and long")
+	for start := range uint32(len(text)) {
+		for end := start; end <= uint32(len(text)); end++ {
+			spans, got, want := []tuple.Span{{End: 3}, {Start: start, End: end}, {}}, make([]key, 3), make([]key, 3)
+			if inlineTexts(got, spans, text) != inlineTextsPlain(want, spans, text) || !slices.Equal(got, want) {
+				t.Fatalf("the keys of %v are %v, want %v", spans, got, want)
+			}
+		}
+	}
+}
