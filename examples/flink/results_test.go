@@ -3,6 +3,7 @@
 package flink
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -100,6 +101,32 @@ func TestResults(t *testing.T) {
 	job.Run(onFlink(results...)...)
 	compare(t, "stdout, later", objectsIn(fromTables("state", "dump", "topology.yaml", "stdout")), objectsIn(printed))
 	compare(t, "stdout, again", objectsIn(job.Run(onFlink(append(results, "--again", "--dump", "stdout")...)...)), []string{`{"n":null,"s":"new"}`})
+}
+
+// The job fails once, in an expression, after it has written most rows. A failed write would end a task manager.
+func TestResultsAfterARestart(t *testing.T) {
+	const rows = 200
+	db := startDatabase(t)
+	db.execute("CREATE SEQUENCE lookups; CREATE VIEW divisors AS SELECT 1 AS id, (nextval('lookups') <> 150)::int AS divisor")
+	job := testserver.NewJob(t, `
+name: restart
+spouts: {in: {type: file, path: in.jsonl, fields: {id: int, n: int}}}
+states: {divisors: {type: postgres, url: "${URL}", table: divisors, key: [id], fields: {id: int, divisor: int}}}
+streams:
+  print: {from: in, operations: [state_query: divisors, map: {n: n, rest: n % divisor}, sink: stdout]}`)
+	var input strings.Builder
+	var want []string
+	for i := range rows {
+		fmt.Fprintf(&input, `{"id":1,"n":%d}`+"\n", i/2)
+		want = append(want, fmt.Sprintf(`{"n":%d,"rest":0}`, i/2))
+	}
+	job.Write("in.jsonl", input.String())
+	compare(t, "stdout", objectsIn(job.Run(onFlink("--set", "URL="+db.url, "--results", db.url, "--dump", "stdout")...)), want)
+	var lookups int
+	must(t, db.connection.QueryRow(t.Context(), "SELECT last_value FROM lookups").Scan(&lookups))
+	if lookups <= rows {
+		t.Errorf("there were %d lookups, so no row was read again", lookups)
+	}
 }
 
 func objectsIn(output string) []string {
