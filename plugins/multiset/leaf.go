@@ -84,19 +84,6 @@ func (l *leaf) split() leaf {
 	return whole[:copy(whole, whole[cut:])]
 }
 
-func (l leaf) all(yield func([]byte, int64) bool) { l.walk(yield) }
-
-func (l leaf) walk(yield func([]byte, int64) bool) bool {
-	for at := 0; at < len(l); {
-		member, count, end := l.entryAt(at)
-		if !yield(member, count) {
-			return false
-		}
-		at = end
-	}
-	return true
-}
-
 // appendSum appends the entries of the sum of a leaf and some changes. It stops at a count that
 // would be negative, and then returns false.
 func (l leaf) appendSum(dst, changes leaf) (_ leaf, ok bool) {

@@ -177,7 +177,12 @@ func (s *Set) All(yield func(member []byte, count int64) bool) { s.walk(yield) }
 
 func (s *Set) walk(yield func([]byte, int64) bool) bool {
 	if s.branch == nil {
-		return s.leaf.walk(yield)
+		for member, count := range Entries(s.leaf).All {
+			if !yield(member, count) {
+				return false
+			}
+		}
+		return true
 	}
 	for i := range s.branch.children {
 		if !s.branch.children[i].walk(yield) {
@@ -197,7 +202,7 @@ func (s *Set) At(place int64) []byte {
 		}
 		s = &children[0].Set
 	}
-	for member, count := range s.leaf.all {
+	for member, count := range Entries(s.leaf).All {
 		if place -= count; place < 0 {
 			return member
 		}

@@ -93,7 +93,7 @@ func (s *Sets) Merge(id uint32, entries []byte, onlyAdds bool) bool {
 	case !ok:
 		return false
 	case len(sum) > mostPacked || len(old) > max(mostRewritten, rewriteRatio*len(entries)):
-		return s.replace(id, 0, sum.all)
+		return s.replace(id, 0, Entries(sum).All)
 	}
 	s.pack(id, sum)
 	s.repackIfSparse()
@@ -108,7 +108,7 @@ func (s *Sets) Fill(id uint32, members iter.Seq2[[]byte, int64]) bool {
 func (s *Sets) mergeIntoTree(id uint32, entries leaf) bool {
 	number := s.places[id].start
 	tree := &s.trees[number]
-	for member, change := range entries.all {
+	for member, change := range Entries(entries).All {
 		count := tree.Add(member, change)
 		if count < 0 {
 			return false
@@ -134,7 +134,7 @@ func (s *Sets) replace(id uint32, limit int, members iter.Seq2[[]byte, int64]) b
 			s.scratch = appendEntry(s.scratch, member, count)
 			continue
 		}
-		for member, count := range s.scratch.all {
+		for member, count := range Entries(s.scratch).All {
 			s.builder.Add(member, count)
 		}
 		s.scratch = s.scratch[:0]

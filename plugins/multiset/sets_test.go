@@ -73,7 +73,7 @@ func TestSetsRefuseANegativeCount(t *testing.T) {
 		}
 		var sets Sets
 		sets.Grow(1)
-		if !sets.Fill(0, leaf(entriesOf(counts)).all) || sets.EntryBytes() != len(entriesOf(counts)) {
+		if !sets.Fill(0, Entries(entriesOf(counts)).All) || sets.EntryBytes() != len(entriesOf(counts)) {
 			t.Errorf("a set of %d bytes is not filled", size)
 		}
 		if sets.Merge(0, entriesOf(map[string]int64{"absent": -1}), false) {

@@ -93,13 +93,8 @@ func (c *Changelog) Add(part []byte) {
 
 // Copy adds a copy of a part.
 func (c *Changelog) Copy(part []byte) {
-	c.Append(len(part), func(dst []byte) []byte { return append(dst, part...) })
-}
-
-// Append adds a part of about the given size, which encode appends to the changelog's own memory.
-func (c *Changelog) Append(size int, encode func(dst []byte) []byte) {
 	start := len(c.copies)
-	c.copies = encode(slices.Grow(c.copies, size+size/8))
+	c.copies = append(c.copies, part...)
 	c.Add(slices.Clip(c.copies[start:]))
 }
 
