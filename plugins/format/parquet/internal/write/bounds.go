@@ -29,12 +29,7 @@ func orderOf(t tuple.Type) func(a, b []byte) int {
 			return cmp.Compare(math.Float64frombits(uint64(word(a))), math.Float64frombits(uint64(word(b))))
 		}
 	case t == tuple.String:
-		return func(a, b []byte) int {
-			if len(a) >= 12 && len(b) >= 12 && word(a[4:]) != word(b[4:]) { // The first eight bytes mostly decide.
-				return cmp.Compare(binary.BigEndian.Uint64(a[4:]), binary.BigEndian.Uint64(b[4:]))
-			}
-			return bytes.Compare(a[4:], b[4:])
-		}
+		return func(a, b []byte) int { return bytes.Compare(a[4:], b[4:]) }
 	case t.IsDecimal():
 		return func(a, b []byte) int { return cmp.Or(cmp.Compare(int8(a[0]), int8(b[0])), bytes.Compare(a, b)) }
 	default:
@@ -42,11 +37,30 @@ func orderOf(t tuple.Type) func(a, b []byte) int {
 	}
 }
 
+// prefixOf returns a number that is in the order of a value, though it may not tell two apart.
+func prefixOf(t tuple.Type, value []byte) uint64 {
+	switch {
+	case t == tuple.Int || t == tuple.Time:
+		return uint64(word(value)) ^ 1<<63
+	case t != tuple.String:
+		return 0
+	case len(value) >= 12:
+		return binary.BigEndian.Uint64(value[4:])
+	}
+	var first [8]byte
+	copy(first[:], value[4:])
+	return binary.BigEndian.Uint64(first[:])
+}
+
 func (b *bounds) add(t tuple.Type, width int, values []byte) {
 	compare, least, greatest := orderOf(t), b.least, b.greatest
+	var low, high uint64 // A value whose prefix is between these needs no comparison.
 	for compare != nil && len(values) > 0 {
 		var value []byte
-		switch value, values = cutValue(values, width); {
+		value, values = cutValue(values, width)
+		switch prefix := prefixOf(t, value); {
+		case low < prefix && prefix < high:
+			continue
 		case least == nil:
 			least, greatest = value, value
 		case compare(value, greatest) > 0:
@@ -54,6 +68,7 @@ func (b *bounds) add(t tuple.Type, width int, values []byte) {
 		case compare(value, least) < 0:
 			least = value
 		}
+		low, high = prefixOf(t, least), prefixOf(t, greatest)
 	}
 	b.least, b.greatest = bytes.Clone(least), bytes.Clone(greatest)
 }
