@@ -75,7 +75,9 @@ type compaction struct {
 	records     []Record
 	outstanding func() (Record, bool)
 	tables      map[string]*sealedTable
-	segment     entry // the first that it does not cover
+	segment     entry     // the first that it does not cover
+	sealed      *openFile // the last that it does
+	sealedBytes int64
 	release     func()
 
 	replacements map[string]Replacement
@@ -84,11 +86,13 @@ type compaction struct {
 
 // startCompaction runs on the writer, at the checkpoint's place in the order.
 func (s *Store) startCompaction(checkpoint Checkpoint) {
+	sealed, sealedBytes := s.segment, s.log.offset
 	if s.closing.Load() || s.attempt(s.rotate) != nil {
 		s.endCompaction(nil)
 		return
 	}
 	c := &compaction{records: checkpoint.Records, outstanding: checkpoint.Outstanding, tables: map[string]*sealedTable{}, segment: s.segment.entry, replacements: checkpoint.Replacements}
+	c.sealed, c.sealedBytes = sealed, sealedBytes
 	s.mu.Lock()
 	for name, t := range s.tables.durable {
 		whole, hasWhole := checkpoint.Whole[name]
@@ -145,6 +149,7 @@ func (s *Store) endCompaction(err error) {
 }
 
 func (s *Store) compact(c *compaction) error {
+	s.cacheForFolds(c)
 	written, err := s.copyReplacements(c)
 	if err != nil {
 		return err
@@ -217,7 +222,7 @@ func writeRecords(file steppedFile, snapshot entry, records []Record) (int64, er
 	}
 	e := newEncoder(file, snapshot)
 	for _, record := range records {
-		e.write(record)
+		e.write(record, cacheAll)
 	}
 	if err := e.flush(); err != nil {
 		return 0, err

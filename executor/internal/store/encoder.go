@@ -9,15 +9,13 @@ import (
 
 // encoder appends records to one file. It must not be used after an error.
 type encoder struct {
-	file   vfs.File
-	salt   salt
-	out    *directio.Writer
-	offset int64 // where the next record starts
-	synced int64
-	// isReplicated is set if all that is written will be read again. Otherwise only parts are, by a fold.
-	isReplicated bool
-	scratch      []byte
-	sums         []checksums // of the last record's sections
+	file    vfs.File
+	salt    salt
+	out     *directio.Writer
+	offset  int64 // where the next record starts
+	synced  int64
+	scratch []byte
+	sums    []checksums // of the last record's sections
 }
 
 // checksums is a CRC before and after some data.
@@ -36,13 +34,13 @@ func newEncoder(file vfs.File, e entry) *encoder {
 }
 
 // write keeps any error for flush.
-func (e *encoder) write(record Record) {
+func (e *encoder) write(record Record, cached cachePolicy) {
 	header := recordHeader{synced: e.synced, length: record.bodySize(), checksum: e.checksum(record)}
 	header.put(e.scratch[:recordHeaderSize], e.salt, e.offset)
 	_, _ = e.out.Write(e.scratch[:recordHeaderSize])
 	for i := range record {
 		section := &record[i]
-		if section.Kind == PartKind || e.isReplicated {
+		if cached == cacheAll || cached == cacheParts && section.Kind == PartKind {
 			e.out.KeepCached(section.size())
 		}
 		_, _ = e.out.Write(e.prefix(section))

@@ -164,7 +164,6 @@ func (s *Store) continueSegment(segment entry) error {
 	}
 	previous := s.log
 	s.log = newEncoder(file, segment)
-	s.log.isReplicated = s.options.Replica != nil
 	if previous != nil {
 		return previous.file.Close()
 	}

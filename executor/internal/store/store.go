@@ -35,14 +35,15 @@ type Store struct {
 	segment  *openFile
 	unsynced []change
 
-	wake        supervise.Signal
-	stopped     chan struct{}
-	closing     atomic.Bool
-	closeOnce   sync.Once
-	closeErr    error
-	lastSorted  atomic.Uint64
-	replication replication
-	closers     sync.WaitGroup // of files that are no longer needed
+	wake         supervise.Signal
+	stopped      chan struct{}
+	closing      atomic.Bool
+	closeOnce    sync.Once
+	closeErr     error
+	lastSorted   atomic.Uint64
+	foldsFromLog atomic.Bool // the last compaction read much of the log
+	replication  replication
+	closers      sync.WaitGroup // of files that are no longer needed
 
 	// manifestMu is held while the set of files changes. It is taken before mu.
 	manifestMu sync.Mutex

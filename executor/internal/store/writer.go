@@ -70,7 +70,7 @@ func (s *Store) writeGroup(group []request) error {
 			continue
 		}
 		offset := s.log.offset
-		s.log.write(r.record)
+		s.log.write(r.record, s.cachePolicy())
 		locate(r.changes, r.record, s.segment, offset, s.log.sums)
 		s.unsynced = append(s.unsynced, r.changes...)
 	}
