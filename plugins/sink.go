@@ -115,6 +115,17 @@ type IdempotentWriter interface {
 	Idempotent()
 }
 
+// StagingWriter is a SinkWriter that can keep a payload at the destination, where no reader sees it,
+// before its batch commits. The store then logs only a stand-in, so the rows are written once less.
+type StagingWriter interface {
+	SinkWriter
+	// Stage returns nil to have the payload logged. It must not wait, and may be called during any other
+	// method or after Close. The commit waits for keep, which makes the payload durable, and whose error
+	// stops the run. After a crash, Owed and Deliver have the stand-in as the one part of the payload, and the
+	// writer must drop what it kept for deliveries that were never committed. A run with a replica does not call it.
+	Stage(Delivery) (standIn []byte, keep func() error)
+}
+
 // ReportSink shows one row a key. The engine keeps the rows in its store.
 type ReportSink interface {
 	Sink

@@ -96,8 +96,8 @@ func TestKillsDuringEvictionAndCompaction(t *testing.T) {
 // first and everything else after them.
 func TestCatchesPositionsCommittedApart(t *testing.T) {
 	const (
-		together = "commit := o.Log.Append(record)"
-		apart    = "_ = o.Log.Append(record[:1]).Wait(); commit := o.Log.Append(record[1:])"
+		together = "commit := o.Log.AppendAfter(staged.await(), record)"
+		apart    = "_ = o.Log.Append(record[:1]).Wait(); commit := o.Log.AppendAfter(staged.await(), record[1:])"
 	)
 	binary := buildWith(t, "executor/internal/sink/outbox.go", together, apart)
 

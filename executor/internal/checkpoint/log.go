@@ -49,6 +49,11 @@ func (l *Log) Append(record store.Record) *store.Commit {
 	return l.write(record, (*store.Store).Append)
 }
 
+// AppendAfter is Append, but as in store.Store.
+func (l *Log) AppendAfter(await func() error, record store.Record) *store.Commit {
+	return l.write(record, func(s *store.Store, record store.Record) *store.Commit { return s.AppendAfter(await, record) })
+}
+
 // AppendUnsynced queues a section whose loss in a power cut does no harm.
 func (l *Log) AppendUnsynced(section store.Section) *store.Commit {
 	return l.write(store.Record{section}, (*store.Store).AppendUnsynced)

@@ -92,6 +92,7 @@ func (o *Outbox) Start(ctx context.Context) error {
 			return err
 		}
 		opened[w] = destination
+		w.mayStage(destination)
 	}
 	for w, destination := range opened {
 		o.Supervisor.Go(&w.running, func() error { return w.run(ctx, destination) })
@@ -109,11 +110,13 @@ func (o *Outbox) Append(record store.Record, outputs []pipeline.Output) Future {
 	o.appendMu.Lock()
 	defer o.appendMu.Unlock()
 	deliveries := make([]*pendingDelivery, len(outputs))
+	var staged staging
 	for i, output := range outputs {
-		deliveries[i] = o.writers[output.Sink].number(output.Parts)
-		record = checkpoint.AppendDelivery(record, output.Sink.Name, deliveries[i].Delivery)
+		w := o.writers[output.Sink]
+		deliveries[i] = w.number(output.Parts)
+		record = checkpoint.AppendDelivery(record, output.Sink.Name, staged.add(w, deliveries[i].Delivery))
 	}
-	commit := o.Log.Append(record)
+	commit := o.Log.AppendAfter(staged.await(), record)
 	for i, output := range outputs {
 		o.writers[output.Sink].enqueue(deliveries[i], commit)
 	}

@@ -19,8 +19,9 @@ import (
 type writer struct {
 	outbox     *Outbox
 	sink       *topology.Sink
-	lastNumber uint64 // under the outbox's appendMu
-	current    uint64 // the delivery under way
+	lastNumber uint64                // under the outbox's appendMu
+	current    uint64                // the delivery under way
+	stager     plugins.StagingWriter // or nil
 	enqueued   supervise.Signal
 	running    sync.WaitGroup
 

@@ -105,7 +105,13 @@ func (s *Store) ID() string { return s.id }
 // Append queues a record and never waits for I/O, so the caller must bound what it has in
 // flight. Log order is call order. The record and its bytes are the store's until Wait returns.
 func (s *Store) Append(record Record) *Commit {
-	return s.enqueue(request{action: appendSynced, record: record}, recordHeaderSize+record.bodySize())
+	return s.AppendAfter(nil, record)
+}
+
+// AppendAfter is Append for a record that refers to something outside the store. Neither it nor any later record
+// is written before await has returned, and an error from that fails the store. Await may be nil.
+func (s *Store) AppendAfter(await func() error, record Record) *Commit {
+	return s.enqueue(request{action: appendSynced, record: record, await: await}, recordHeaderSize+record.bodySize())
 }
 
 // AppendUnsynced is Append without the fsync. Once written, the record survives a killed
@@ -194,6 +200,8 @@ func (s *Store) failLocked(err error) error {
 	}
 	s.failure = fmt.Errorf("cannot store state in %s: %w; once that is put right, the next run goes on from the last commit", s.folder.dir, err)
 	if failure, isReplica := errors.AsType[ReplicaError](err); isReplica {
+		s.failure = failure.error
+	} else if failure, isAwaited := errors.AsType[awaitedError](err); isAwaited {
 		s.failure = failure.error
 	} else if temp, isTemp := s.folder.fs.(*vfs.Temp); isTemp && temp.Folder == "" {
 		s.failure = fmt.Errorf("cannot keep state in temporary files in %s: %w; set TMPDIR to a folder with room, or allow more memory", s.folder.dir, err)

@@ -192,3 +192,30 @@ func TestRefusedRecordIsNamedAndFreesTheFolder(t *testing.T) {
 		t.Errorf("got %v, with %d files open", err, disk.Handles())
 	}
 }
+
+func TestNothingIsWrittenBeforeWhatARecordAwaits(t *testing.T) {
+	for _, outcome := range []error{nil, errors.New("the other disk is full")} {
+		disk := simfs.New()
+		s, err := Open(disk, dir, Options{})
+		must(t, err)
+		stored := func() (records []Record) {
+			again, err := Open(disk.Kill(), dir, Options{Replay: collect(&records)})
+			must(t, errors.Join(err, again.Close()))
+			return records
+		}
+		release := make(chan error)
+		first := s.Append(nil)
+		second, third := s.AppendAfter(func() error { return <-release }, nil), s.Append(nil)
+		must(t, first.Wait())
+		early := len(stored())
+		release <- outcome
+		for _, err := range []error{second.Wait(), third.Wait(), s.Close()} {
+			if fmt.Sprint(err) != fmt.Sprint(outcome) {
+				t.Errorf("got %v, want %v", err, outcome)
+			}
+		}
+		if late := len(stored()); early != 1 || (late == 3) != (outcome == nil) {
+			t.Errorf("after %v: %d records were stored, and then %d", outcome, early, late)
+		}
+	}
+}

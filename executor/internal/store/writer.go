@@ -15,9 +15,13 @@ type request struct {
 	action     action
 	commit     *Commit
 	record     Record
-	changes    []change // one for each section that changes a table
+	await      func() error // or nil
+	changes    []change     // one for each section that changes a table
 	checkpoint Checkpoint
 }
+
+// awaitedError is a failure of what a record waited for, and not of the state folder.
+type awaitedError struct{ error }
 
 // writeLoop is the only goroutine that touches the log. Whatever is queued during one
 // fsync shares the next.
@@ -36,7 +40,7 @@ func (s *Store) writeLoop() {
 	}
 }
 
-// serve commits the requests in groups, which compactions divide.
+// serve commits the requests in groups, which compactions and waits divide.
 func (s *Store) serve(requests []request) {
 	start := 0
 	for i, r := range requests {
@@ -44,6 +48,9 @@ func (s *Store) serve(requests []request) {
 			s.commitGroup(requests[start:i])
 			s.startCompaction(r.checkpoint)
 			start = i + 1
+		} else if r.await != nil && i > start { // The records before it need not wait.
+			s.commitGroup(requests[start:i])
+			start = i
 		}
 	}
 	s.commitGroup(requests[start:])
@@ -68,6 +75,11 @@ func (s *Store) writeGroup(group []request) error {
 	for _, r := range group {
 		if r.action != appendSynced && r.action != appendUnsynced {
 			continue
+		}
+		if r.await != nil {
+			if err := r.await(); err != nil {
+				return awaitedError{err}
+			}
 		}
 		offset := s.log.offset
 		s.log.write(r.record, s.cachePolicy())

@@ -68,7 +68,7 @@ func hasBlocks(part []byte) bool { return bytes.HasPrefix(part, []byte(blockMagi
 
 // Unwrap returns a payload as its format encoded it, for a sink that appends it to one file.
 func Unwrap(payload [][]byte) (plain [][]byte, err error) {
-	if len(payload) == 0 || !hasBlocks(payload[0]) {
+	if len(payload) == 0 || !hasBlocks(payload[0]) && !isStandIn(payload) {
 		return payload, nil
 	}
 	err = eachBlock(payload, func(b block) error {

@@ -78,11 +78,24 @@ func retry(try func() error) error {
 	}
 }
 
+// commit stages two deliveries in three.
+func (w *world) commit(out plugins.StagingWriter, d plugins.Delivery) error {
+	if d.Number%3 != 2 {
+		standIn, keep := out.Stage(d)
+		if err := keep(); err != nil {
+			return err
+		}
+		d.Payload = [][]byte{standIn}
+	}
+	w.committed = append(w.committed, d)
+	return nil
+}
+
 // run commits and delivers up to a number. Unless it ends, it is killed after that.
 func (w *world) run(upTo int, ends bool) error {
 	s := configure(w.t, w.options, w.folder, func(root string) Destination { return simulated{local{root, w.disk}} })
 	// Two parts at a time have a stream, from their second or third row.
-	s.streamFrom, w.env.BufferBytes = 5, 3*leastStreamMemory
+	s.largeBytes, w.env.BufferBytes = 5, 3*leastStreamMemory
 	encode, err := s.Bind(testSchema)
 	if err != nil {
 		return err
@@ -95,7 +108,10 @@ func (w *world) run(upTo int, ends bool) error {
 	defer func() { _ = opened.Close() }()
 	out := opened.(plugins.BufferingWriter)
 	for i := int(w.env.Delivered); i < upTo; i++ {
-		if i == len(w.committed) {
+		var delivery plugins.Delivery
+		if i < len(w.committed) {
+			delivery = w.committed[i]
+		} else {
 			chunk := tuple.NewChunk(testSchema)
 			for ; chunk.Len < rowsPerDelivery; chunk.Len++ {
 				n := i*rowsPerDelivery + chunk.Len
@@ -103,10 +119,13 @@ func (w *world) run(upTo int, ends bool) error {
 				chunk.Columns[1].AppendInt(int64(n))
 			}
 			payload, _ := encode(nil, chunk, nil)
-			w.committed = append(w.committed, plugins.Delivery{Number: uint64(i + 1), Payload: [][]byte{payload}})
+			delivery = plugins.Delivery{Number: uint64(i + 1), Payload: [][]byte{payload}}
+			if err := w.commit(opened.(plugins.StagingWriter), delivery); err != nil {
+				return err
+			}
 		}
 		var receipt []byte
-		if err := retry(func() (err error) { receipt, err = out.Deliver(w.t.Context(), w.committed[i]); return err }); err != nil {
+		if err := retry(func() (err error) { receipt, err = out.Deliver(w.t.Context(), delivery); return err }); err != nil {
 			return err
 		}
 		w.env.Delivered, w.env.Receipt, w.env.Buffered = uint64(i+1), receipt, !out.Due().IsZero()
@@ -237,6 +256,10 @@ func TestAnyStepMayFail(t *testing.T) {
 	}
 }
 
+func (w *world) stagedName(delivery uint64) string {
+	return w.folder + "/" + newOwner("lake", w.store).stagedName(delivery, w.committed[delivery-1].Payload[0])
+}
+
 func TestAFolderThatDisagreesWithTheStoreIsRefused(t *testing.T) {
 	segment := "out/lake/" + newOwner("lake", "one").hiddenName(2, segmentKind)
 	for _, c := range []struct {
@@ -251,6 +274,9 @@ func TestAFolderThatDisagreesWithTheStoreIsRefused(t *testing.T) {
 		{false, func(w *world) { w.options += ", compression: gzip" }, func(w *world) { w.options = testOptions }, "run once as it was"},
 		{false, func(w *world) { w.disk = newDisk() }, nil, "lacks committed rows"},
 		{false, func(w *world) { delete(w.disk.now, segment) }, nil, "lacks committed rows"},
+		{false, func(w *world) { delete(w.disk.now, w.stagedName(1)) }, nil, "lacks committed rows"},
+		{false, func(w *world) { w.env.Delivered, w.env.Buffered, w.disk = 0, false, newDisk() }, nil, "lacks committed rows"},
+		{false, func(w *world) { w.disk.now[w.stagedName(1)].Data[20]++ }, nil, "is damaged"},
 		{false, func(w *world) { w.disk.now[segment].Data[20]++ }, func(w *world) { w.disk.now[segment].Data[20]-- }, "is damaged"},
 	} {
 		w := newWorld(t)

@@ -91,7 +91,7 @@ func (d *localDraft) Publish(context.Context) error {
 		return err
 	}
 	d.isRenamed = true
-	if strings.HasSuffix(d.final, "."+string(segmentKind)) {
+	if f, isHidden := parseHiddenName(d.final); isHidden && f.kind != markerKind {
 		return d.disk.SyncDir(folder) // A marker came first, and made the folders above durable.
 	}
 	return d.syncUpFrom(folder)

@@ -24,9 +24,10 @@ func (o owner) String() string { return o.sink + "-" + o.store }
 type kind string
 
 const (
-	segmentKind   kind = "rows" // one delivery
-	markerKind    kind = "done" // empty; all rows up to its delivery are in parts
-	temporaryKind kind = "tmp"  // what a Destination has not finished
+	segmentKind   kind = "rows"   // one delivery
+	stagedKind    kind = "staged" // the rows of one, which may not have been committed
+	markerKind    kind = "done"   // empty; all rows up to its delivery are in parts
+	temporaryKind kind = "tmp"    // what a Destination has not finished
 )
 
 // hiddenFile is a parsed name.
@@ -36,7 +37,7 @@ type hiddenFile struct {
 	kind     kind
 }
 
-var hiddenName = regexp.MustCompile(`([0-9]+)-([0-9a-f]{8})-([0-9a-f]{12})\b.*\.(rows|done|tmp)$`)
+var hiddenName = regexp.MustCompile(`([0-9]+)-([0-9a-f]{8})-([0-9a-f]{12})\b.*\.(rows|staged|done|tmp)$`)
 
 func (o owner) hiddenName(delivery uint64, k kind) string {
 	return fmt.Sprintf("%s/.%010d-%s.%s", hiddenFolder, delivery, o, k)

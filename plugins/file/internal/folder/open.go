@@ -34,14 +34,15 @@ func refuse(at Destination, problem string, ways ...string) error {
 type inventory struct {
 	marked    uint64
 	hasMarker bool
-	segments  []uint64 // those after the marker, in order
+	segments  []uint64          // those after the marker, in order
+	staged    map[string]uint64 // the delivery of each such file
 	obsolete  []string
 	// strangers are the sinks with the same name and another store.
 	strangers map[owner]bool
 }
 
 func takeInventory(ctx context.Context, at Destination, o owner) (inventory, error) {
-	found, own := inventory{strangers: map[owner]bool{}}, map[string]hiddenFile{}
+	found, own := inventory{staged: map[string]uint64{}, strangers: map[owner]bool{}}, map[string]hiddenFile{}
 	for name, err := range at.List(ctx, hiddenFolder) {
 		if err != nil {
 			return found, err
@@ -59,6 +60,8 @@ func takeInventory(ctx context.Context, at Destination, o owner) (inventory, err
 	for name, f := range own {
 		if f.kind == segmentKind && f.delivery > found.marked {
 			found.segments = append(found.segments, f.delivery)
+		} else if f.kind == stagedKind {
+			found.staged[name] = f.delivery
 		} else if f.kind != markerKind || f.delivery < found.marked {
 			found.obsolete = append(found.obsolete, name)
 		}
@@ -116,16 +119,7 @@ func (w *writer) check(ctx context.Context, env plugins.SinkEnv, found inventory
 	case last < env.Delivered && env.Buffered && wasFolder && earlierPath != w.path:
 		return errLeftUnfinished(w.locate(earlierPath))
 	case last < env.Delivered && env.Buffered, last != found.marked+uint64(len(found.segments)), last < env.Delivered && len(found.segments) > 0:
-		return refuse(w.to, "lacks committed rows that the last run left in "+hiddenFolder+" there",
-			"put the folder back as it was, or set the sink's path to where it is now", rebuild,
-			"to go on without those rows, create the empty file "+w.to.String()+w.owner.hiddenName(env.Delivered, markerKind))
-	}
-	for _, d := range env.Owed {
-		if d.Number > last {
-			if err := w.checkLayout(d.Payload); err != nil {
-				return err
-			}
-		}
+		return w.errLacksRows(env.Delivered)
 	}
 	if wasFolder && earlierPath != w.path && last <= env.Delivered && len(env.Owed) > 0 {
 		earlier, err := takeInventory(ctx, w.locate(earlierPath), w.owner)
@@ -136,29 +130,47 @@ func (w *writer) check(ctx context.Context, env plugins.SinkEnv, found inventory
 			return errLeftUnfinished(w.locate(earlierPath))
 		}
 	}
+	for _, d := range slices.Backward(env.Owed) { // so that one marker can pass over all that is missing
+		if d.Number > last {
+			if _, err := w.checkedBlocks(ctx, d); err != nil {
+				return err
+			}
+		}
+	}
 	if found.hasMarker {
 		return nil
 	}
 	return w.checkStrangers(ctx, found)
 }
 
+func (w *writer) errLacksRows(upTo uint64) error {
+	return refuse(w.to, "lacks committed rows that the last run left in "+hiddenFolder+" there",
+		"put the folder back as it was, or set the sink's path to where it is now", rebuild,
+		"to go on without those rows, create the empty file "+w.to.String()+w.owner.hiddenName(upTo, markerKind))
+}
+
 func errLeftUnfinished(at Destination) error {
 	return fmt.Errorf("the last run stopped while writing to %s; run once with that path before changing it", at)
 }
 
-func (w *writer) checkLayout(payload [][]byte) error {
+// checkedBlocks returns those that an earlier run left of a delivery, if this sink gives them the same meaning.
+func (w *writer) checkedBlocks(ctx context.Context, d plugins.Delivery) ([][]byte, error) {
+	payload, err := w.blocksOf(ctx, d)
+	if err != nil {
+		return nil, err
+	}
 	changed := errors.New("the last run stopped before all its rows were written, and the sink's path, format, fields, partition_by " +
 		"or compression has changed since; run once as it was before changing it")
-	err := eachBlock(payload, func(b block) error {
+	err = eachBlock(payload, func(b block) error {
 		if b.layout != w.layout {
 			return changed
 		}
 		return nil
 	})
 	if err != nil {
-		return changed
+		return nil, changed
 	}
-	return nil
+	return payload, nil
 }
 
 // checkStrangers refuses to write beside parts that this sink wrote under another store.
@@ -183,6 +195,8 @@ func (w *writer) checkStrangers(ctx context.Context, found inventory) error {
 
 func (w *writer) recover(ctx context.Context, env plugins.SinkEnv, found inventory) error {
 	w.marked, w.last, w.obsolete = found.marked, found.last(), found.obsolete
+	w.staged = found.staged
+	w.retireStaged(func(delivery uint64) bool { return delivery > env.Delivered+uint64(len(env.Owed)) })
 	if w.last < env.Delivered || !found.hasMarker && len(found.segments) == 0 {
 		// The folder is new to this store, or has been away.
 		w.marked, w.last = env.Delivered, env.Delivered
@@ -194,11 +208,11 @@ func (w *writer) recover(ctx context.Context, env plugins.SinkEnv, found invento
 		}
 	}
 	for _, delivery := range found.segments {
-		s, err := readSegment(ctx, w.to, w.owner, delivery)
+		s, err := readSegment(ctx, w.to, w.owner.hiddenName(delivery, segmentKind), delivery)
 		if err != nil {
 			return err
 		}
-		if err := w.checkLayout(s.payload); err != nil {
+		if s.payload, err = w.checkedBlocks(ctx, plugins.Delivery{Number: delivery, Payload: s.payload}); err != nil {
 			return err
 		}
 		if err := w.parts.add(s); err != nil {

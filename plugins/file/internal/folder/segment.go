@@ -14,7 +14,7 @@ import (
 // segment is one delivery at the destination. It is stored as
 //
 //	8 bytes  rollBytes, little-endian
-//	         the blocks
+//	         the blocks, or a stand-in for a staged file, which has this form too
 //	8 bytes  an XXH3 hash of all that
 type segment struct {
 	delivery uint64
@@ -34,8 +34,7 @@ func (s segment) write(w io.Writer) error {
 	return err
 }
 
-func readSegment(ctx context.Context, from Destination, o owner, delivery uint64) (segment, error) {
-	name := o.hiddenName(delivery, segmentKind)
+func readSegment(ctx context.Context, from Destination, name string, delivery uint64) (segment, error) {
 	file, err := from.Open(ctx, name)
 	if err != nil {
 		return segment{}, err

@@ -7,6 +7,9 @@
 // writes those that are missing (open.go). Once all parts are finished, a marker says so, and
 // the segments are removed (writer.go). The rows of an open part wait in a scratch file, or if
 // they are many, go straight into its draft (stream.go).
+//
+// The rows of a large delivery are staged in a file before they are committed, so that the store
+// need not log them. The log and the segment then hold only that file's name (stage.go).
 package folder
 
 import (
@@ -34,6 +37,9 @@ var Options = []config.Field{
 		Doc: "A folder: how parts are compressed. The default is zstd for Parquet, and none for text."},
 }
 
+// largeBytes is the size from which a delivery is staged, and a part is written while its rows still come.
+const largeBytes = 1 << 20
+
 // Sink is a configured folder sink.
 type Sink struct {
 	path        string // as in the topology
@@ -43,7 +49,7 @@ type Sink struct {
 	rollBytes   int64
 	rollEvery   time.Duration
 	compression string
-	streamFrom  int64 // tests lower it
+	largeBytes  int64 // tests lower it
 
 	// layout is a hash of all that the meaning of encoded rows depends on. Bind sets it.
 	layout uint32
@@ -53,7 +59,7 @@ type Sink struct {
 func Configure(def config.Value, path string, locate Locator) *Sink {
 	roll, compression := def.Get("roll"), def.Get("compression")
 	s := &Sink{
-		path: path, locate: locate, output: format.NewFileOutput(def, path), compression: compression.Text(), streamFrom: leastStreamedBytes,
+		path: path, locate: locate, output: format.NewFileOutput(def, path), compression: compression.Text(), largeBytes: largeBytes,
 		rollBytes: int64(roll.Get("bytes").Size()), rollEvery: roll.Get("every").Duration(),
 	}
 	for _, item := range def.Get("partition_by").Items() {

@@ -6,8 +6,6 @@ import (
 )
 
 const (
-	// leastStreamedBytes is the size from which a part is written while its rows still come.
-	leastStreamedBytes = 1 << 20
 	// Each stream gets one in so many of the sink's bytes of memory, but at least leastStreamMemory.
 	streamShare       = 16
 	leastStreamMemory = 8 << 20
@@ -34,7 +32,7 @@ func (w *writer) spareMemory() int { return w.bufferBytes - len(w.streams)*w.str
 func (w *writer) feed(touched []*part) error {
 	var fed []*stream
 	for _, p := range touched {
-		if p.stream == nil && p.bytes >= w.streamFrom && w.spareMemory()-w.streamMemory() >= w.bufferBytes/4 {
+		if p.stream == nil && p.bytes >= w.largeBytes && w.spareMemory()-w.streamMemory() >= w.bufferBytes/4 {
 			w.startStream(p)
 		}
 		if p.stream != nil {

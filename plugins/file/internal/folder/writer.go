@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"runtime"
 	"slices"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -35,8 +36,10 @@ type writer struct {
 	bufferBytes int
 	parts       *partSet
 	streams     []*stream
-	confirm     func() error // as in plugins.SinkEnv
-	lastOwed    uint64       // the last delivery whose segment a replaced run may yet create
+	standIns    sync.Map          // by delivery, from Stage until its segment is made
+	staged      map[string]uint64 // the delivery of each staged file that may yet be needed
+	confirm     func() error      // as in plugins.SinkEnv
+	lastOwed    uint64            // the last delivery whose segment a replaced run may yet create
 
 	marked    uint64    // the delivery of the last marker
 	last      uint64    // the last delivery at the destination
@@ -47,7 +50,7 @@ type writer struct {
 
 func (w *writer) Deliver(ctx context.Context, d plugins.Delivery) ([]byte, error) {
 	if d.Number > w.last {
-		if err := w.addSegment(ctx, segment{d.Number, w.rollBytes, d.Payload}); err != nil {
+		if err := w.addSegment(ctx, d); err != nil {
 			return nil, err
 		}
 	}
@@ -58,15 +61,20 @@ func (w *writer) Deliver(ctx context.Context, d plugins.Delivery) ([]byte, error
 	return encodeReceipt(w.path), err
 }
 
-func (w *writer) addSegment(ctx context.Context, s segment) error {
+func (w *writer) addSegment(ctx context.Context, d plugins.Delivery) error {
+	blocks, stored, err := w.forms(ctx, d)
+	if err != nil {
+		return err
+	}
+	s := segment{d.Number, w.rollBytes, stored}
 	isRetry := w.attempted == s.delivery
 	w.attempted = s.delivery
 	// The parts take the rows meanwhile, but none is published before the segment.
 	var adding errgroup.Group
 	if !isRetry {
-		adding.Go(func() error { return w.addToParts(s) })
+		adding.Go(func() error { return w.addToParts(segment{d.Number, w.rollBytes, blocks}) })
 	}
-	err := w.create(ctx, w.owner.hiddenName(s.delivery, segmentKind), isRetry || s.delivery <= w.lastOwed, s.write)
+	err = w.create(ctx, w.owner.hiddenName(s.delivery, segmentKind), isRetry || s.delivery <= w.lastOwed, s.write)
 	if err := cmp.Or(adding.Wait(), err); err != nil {
 		return err
 	}
@@ -77,6 +85,7 @@ func (w *writer) addSegment(ctx context.Context, s segment) error {
 		}
 	}
 	w.last = s.delivery
+	w.standIns.Delete(s.delivery)
 	if w.due.IsZero() {
 		w.due = time.Now().Add(w.rollEvery)
 	}
@@ -117,6 +126,7 @@ func (w *writer) Flush(ctx context.Context) error {
 			w.obsolete = append(w.obsolete, w.owner.hiddenName(w.marked+1, segmentKind))
 		}
 	}
+	w.retireStaged(func(delivery uint64) bool { return delivery <= w.marked })
 	if err := w.to.Remove(ctx, w.obsolete); err != nil {
 		return err
 	}
