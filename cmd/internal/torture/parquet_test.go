@@ -68,3 +68,8 @@ func newParquetJob(t *testing.T, binary string, random *rand.Rand) (*job, map[st
 }
 
 func TestKillsLoseNoParquetRow(t *testing.T) { tortureOutputs(t, newParquetJob) }
+
+// Here most deliveries are staged, and each part is written while its rows come.
+func TestKillsLoseNoRowOfLargeDeliveries(t *testing.T) {
+	tortureOutputsOf(t, buildWith(t, "plugins/file/internal/folder/sink.go", "largeBytes = 1 << 20", "largeBytes = 4 << 10"), newParquetJob)
+}

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"io"
 	"iter"
+	"runtime"
 	"sync"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
+	"github.com/klauspost/pgzip"
 
 	"tridentctl/plugins"
 )
@@ -17,16 +19,27 @@ type compressor interface {
 	Reset(io.Writer)
 }
 
-// streamCompressions are for the formats that do not compress by themselves.
+// coreBytes is about the memory that each core takes to compress one part.
+const coreBytes = 5 << 20
+
+// streamCompressions are for the formats that do not compress by themselves. Their options are all valid.
 var streamCompressions = map[string]*struct {
 	extension string
-	pool      sync.Pool
+	pool      sync.Pool // of compressors that use one core
+	parallel  func(cores int, w io.Writer) io.WriteCloser
 }{
-	"gzip": {".gz", sync.Pool{New: func() any { return gzip.NewWriter(nil) }}},
+	"gzip": {".gz", sync.Pool{New: func() any { return gzip.NewWriter(nil) }}, func(cores int, w io.Writer) io.WriteCloser {
+		compressed := pgzip.NewWriter(w)
+		_ = compressed.SetConcurrency(1<<20, cores)
+		return compressed
+	}},
 	"zstd": {".zst", sync.Pool{New: func() any {
-		w, _ := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(1<<20)) // The options are valid.
-		return w
-	}}},
+		compressed, _ := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(1<<20))
+		return compressed
+	}}, func(cores int, w io.Writer) io.WriteCloser {
+		compressed, _ := zstd.NewWriter(w, zstd.WithEncoderConcurrency(cores), zstd.WithConcurrentBlocks(true), zstd.WithWindowSize(512<<10))
+		return compressed
+	}},
 }
 
 // extension returns that of the parts.
@@ -37,12 +50,16 @@ func (s *Sink) extension() string {
 	return s.output.Extension()
 }
 
-// writeFile writes a part.
-func (s *Sink) writeFile(w io.Writer, blocks iter.Seq[[]byte], bufferBytes int) error {
+// writeFile writes a part. A large one is compressed on as many cores as its memory allows.
+func (s *Sink) writeFile(w io.Writer, blocks iter.Seq[[]byte], bufferBytes int, isLarge bool) error {
 	options := plugins.FileOptions{Compression: s.compression, BufferBytes: bufferBytes}
 	c := streamCompressions[s.compression]
 	if c == nil || !s.output.IsStream() {
 		return s.output.WriteFile(w, blocks, options)
+	}
+	if cores := min(runtime.GOMAXPROCS(0), bufferBytes/coreBytes); isLarge && cores > 1 {
+		compressed := c.parallel(cores, w)
+		return cmp.Or(s.output.WriteFile(compressed, blocks, options), compressed.Close())
 	}
 	compressed := c.pool.Get().(compressor)
 	defer c.pool.Put(compressed)

@@ -45,9 +45,13 @@ func TestValuesNameOneFolder(t *testing.T) {
 
 func TestPartsAreCompressedAndLongNamesRejected(t *testing.T) {
 	schema := tuple.Schema{{Name: "k", Type: tuple.String}, {Name: "n", Type: tuple.Int}}
-	for kind, extension := range map[string]string{"gzip": ".jsonl.gz", "zstd": ".jsonl.zst", "none": ".jsonl"} {
-		root := t.TempDir()
+	extensions := map[string]string{"gzip": ".jsonl.gz", "zstd": ".jsonl.zst", "none": ".jsonl"}
+	for i, kind := range []string{"gzip", "gzip", "zstd", "zstd", "none"} {
+		root, extension := t.TempDir(), extensions[kind]
 		s := configure(t, "partition_by: [k], compression: "+kind, root, Local)
+		if i%2 == 1 {
+			s.largeBytes = 1
+		}
 		encode, err := s.Bind(schema)
 		must(t, err)
 		chunk := tuple.NewChunk(schema)

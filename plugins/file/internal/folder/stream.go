@@ -63,7 +63,7 @@ func (w *writer) startStream(p *part) {
 			if readErr == nil && goesOn {
 				s.receive(yield)
 			}
-		}, w.streamMemory())
+		}, w.streamMemory(), true)
 		s.err = cmp.Or(readErr, writeErr)
 		s.receive(func([]byte) bool { return true }) // after an error
 	}()

@@ -184,7 +184,7 @@ func (w *writer) writePart(ctx context.Context, p *part, bufferBytes int) error 
 		blocks := func(yield func([]byte) bool) {
 			readErr = w.parts.read(p, func(rows []byte) bool { return ctx.Err() == nil && yield(rows) })
 		}
-		writeErr := w.writeFile(out, blocks, bufferBytes)
+		writeErr := w.writeFile(out, blocks, bufferBytes, p.bytes >= w.largeBytes)
 		return cmp.Or(readErr, writeErr, ctx.Err())
 	})
 }
