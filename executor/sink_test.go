@@ -1,14 +1,18 @@
 package executor
 
 import (
+	"context"
 	"errors"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 
 	"tridentctl/plugins"
+	"tridentctl/plugins/config"
 )
 
 func TestOutputIsPendingUntilItArrives(t *testing.T) {
@@ -126,4 +130,60 @@ func TestAFailedRunDoesNotWaitForASinkThatIsDown(t *testing.T) {
 	r.tray("tray").before = func(*tray, []string) error { return errOutage }
 	e := r.open(strings.Replace(totalling("{type: sequence, count: 9, batch_size: 2}"), "sum(n)", "sum(6 % (n - 3))", 1))
 	r.wantError(e.Run(t.Context()), "by zero")
+}
+
+// stagingTray keeps payloads by their stand-ins.
+type stagingTray struct {
+	tray
+	kept   sync.Map
+	refuse uint64 // the delivery that it cannot keep
+}
+
+func (t *stagingTray) Open(context.Context, plugins.SinkEnv) (plugins.SinkWriter, error) {
+	return t, nil
+}
+
+func (t *stagingTray) Stage(d plugins.Delivery) ([]byte, func() error) {
+	standIn := fmt.Sprint("kept ", d.Number)
+	return []byte(standIn), func() error {
+		if d.Number == t.refuse {
+			return errors.New("no room")
+		}
+		t.kept.Store(standIn, slices.Concat(d.Payload...))
+		return nil
+	}
+}
+
+func (t *stagingTray) Deliver(ctx context.Context, d plugins.Delivery) ([]byte, error) {
+	if payload, isStandIn := t.kept.Load(string(d.Payload[0])); isStandIn {
+		d.Payload = [][]byte{payload.([]byte)}
+	}
+	if int(d.Number) <= len(t.deliveries) {
+		return nil, nil
+	}
+	return t.tray.Deliver(ctx, d)
+}
+
+func TestABatchCommitsOnlyOnceItsOutputIsStaged(t *testing.T) {
+	r, out := newRig(t), &stagingTray{refuse: 5}
+	r.plugins = append(r.plugins, plugins.SinkType{
+		Declaration: plugins.Declaration{Name: "tray"}, Configure: func(config.Value) plugins.Sink { return out },
+	})
+	yaml := totalling("{type: sequence, count: 30, batch_size: 2}")
+	e := r.open(yaml)
+	r.wantError(e.Run(t.Context()), `sink "out": no room`)
+	_ = e.Close() // It gives the same failure.
+
+	out.refuse, out.before = 0, func(*tray, []string) error { return errors.New("disk on fire") }
+	e = r.open(yaml)
+	r.wantState(e.View, "total", "[8,28]")
+	r.wantError(e.Run(t.Context()), "disk on fire")
+	r.must(e.Close())
+	if pending := e.log.Sink("out").Pending; !strings.HasPrefix(string(pending[0].Payload[0]), "kept") {
+		t.Errorf("the log has %q", pending[0].Payload)
+	}
+
+	out.before = nil
+	r.wantState(r.run(yaml).View, "total", "[30,435]")
+	r.wantRows(out.rows(), rowsOf(upTo(0, 29)...))
 }

@@ -18,7 +18,7 @@ import (
 const projectedCores = 16
 
 // sharedFrames start the goroutines of which a run has one for each core.
-var sharedFrames = []string{"pipeline.(*Workers).each.func", "format.(*Reader).ReadAhead.func"}
+var sharedFrames = []string{"pipeline.(*Workers).each.func", "format.(*Reader).ReadAhead.func", "write.(*page).encode"}
 
 // serialStages name the goroutines of which a run has one, by a frame of their stacks.
 var serialStages = []struct{ frame, name string }{
