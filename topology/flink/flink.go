@@ -128,9 +128,9 @@ func (w *writer) settings() []Setting {
 	}
 	if w.readsWatermark { // mini-batches would put the machine's time in its place
 		settings = append(settings, Setting{Key: "table.exec.mini-batch.enabled", Value: "false"})
-	} else if w.updates {
+	} else if w.updates || w.needsMiniBatches {
 		settings = append(settings,
-			Setting{"table.exec.mini-batch.enabled", "true", true},
+			Setting{"table.exec.mini-batch.enabled", "true", !w.needsMiniBatches},
 			Setting{"table.exec.mini-batch.allow-latency", "1s", true},
 			Setting{"table.exec.mini-batch.size", "200000", true})
 	}

@@ -3,6 +3,7 @@ package flink
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"tridentctl/plugins/tuple"
@@ -43,9 +44,38 @@ func (o *operation) top(step *topology.Top) relation {
 	if len(step.Key) > 0 {
 		window = "PARTITION BY " + strings.Join(o.in.values(step.Key), ", ") + " " + window
 	}
-	columns, place := o.in.columns, o.taken().fresh("place")
+	taken := o.taken()
+	columns, place := o.in.columns, taken.fresh("place")
 	if step.Rank {
 		columns = with(columns, len(columns), column{sql: place, typ: tuple.Int})
 	}
-	return o.view(columns, fmt.Sprintf("(SELECT *, ROW_NUMBER() OVER (%s) AS %s FROM %s)\nWHERE %[2]s <= %[4]d", window, place, o.in.view, step.N))
+	last := o.lastPlace(step, taken)
+	return o.view(columns, fmt.Sprintf("(SELECT *, ROW_NUMBER() OVER (%s) AS %s FROM %s)\nWHERE %[2]s <= %[4]s", window, place, o.in.view, last))
+}
+
+// lastPlace writes a top's n. Without mini-batches, Flink 2.2 takes the first row of an append-only input for one
+// that is never replaced, and withdraws nothing. A job in event time may have to do without them, so there it is not told that n is 1.
+func (o *operation) lastPlace(step *topology.Top, taken names) string {
+	switch {
+	case step.N > 1 || o.in.updating || o.in.view == "":
+	case !slices.ContainsFunc(o.groups, usesTime):
+		o.needsMiniBatches = true
+	default:
+		n := taken.fresh("n")
+		o.in.view = o.helper([]string{"*", as("CAST(CASE WHEN RAND() < 0 THEN 0 ELSE 1 END AS BIGINT)", n)}, o.in.view)
+		return n
+	}
+	return strconv.Itoa(step.N)
+}
+
+func usesTime(group *topology.BatchGroup) bool {
+	return slices.ContainsFunc(group.Nodes, func(node *topology.Node) bool {
+		switch step := node.Step.(type) {
+		case *topology.Read:
+			return step.Spout.Watermark != nil
+		case *topology.AssignWatermark, *topology.Window:
+			return true
+		}
+		return false
+	})
 }

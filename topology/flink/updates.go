@@ -141,7 +141,11 @@ func positions(count int) []int {
 // withoutAssumptions adds no rows to a query with so many nils, but stops the planner from working out which of its fields
 // are unique or only grow. It gets that wrong after an outer join, a filter or a rank, and would then leave withdrawals out.
 func withoutAssumptions(nils []string) string {
-	return "\nUNION ALL\n" + selectList(nils) + "\nFROM (VALUES (0)) WHERE RAND() < 0"
+	var unknown []string // or else a later filter could show the planner that there are no rows
+	for _, value := range nils {
+		unknown = append(unknown, "ARRAY["+value+"][RAND_INTEGER(2)]")
+	}
+	return "\nUNION ALL\n" + selectList(unknown) + "\nFROM (VALUES (0)) WHERE RAND() < 0"
 }
 
 // keyed returns the input with no watermark on any field, and with some fields in the form that a key needs.

@@ -29,6 +29,8 @@ type writer struct {
 	states    map[*topology.State]relation // the rows of those that partition_persist writes
 	updates   bool                         // some persistent_aggregate is written
 	retracts  bool                         // some relation is updating
+	// needsMiniBatches is set if a result would be wrong without them.
+	needsMiniBatches bool
 	// readsWatermark is set if a query asks for the watermark, and has no step that waits for it.
 	readsWatermark bool
 	groups         []*topology.BatchGroup

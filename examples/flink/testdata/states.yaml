@@ -76,6 +76,7 @@ streams:
       - filter: times % 2 == 1
       - group_by: [n]
       - persistent_aggregate: {state: odd, aggregate: {times: max(times), spelled: max(string(times))}}
+      - filter: n != nil && n > -9
       - sink: odd
   far_on: {from: events, operations: [map: {id: id - 100, other: n}]}
   unmatched:
