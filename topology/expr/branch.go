@@ -85,11 +85,55 @@ func (c *call) scatter(rows []uint32, src *tuple.Vector) {
 // buildConditional sends a nil condition to the second branch, as SQL's CASE does.
 func buildConditional(b *builder, n *node) kernel {
 	c, condition, yes, no := newCall(n), b.kernel(n.args[0]), b.branch(n.args[1]), b.branch(n.args[2])
+	if hasIntsAtHand(n.args[1]) && hasIntsAtHand(n.args[2]) {
+		return func(f *frame) *tuple.Vector {
+			test := condition(f)
+			c.begin(f)
+			blend(c.out, test, yes.kernel(f), no.kernel(f))
+			return c.out
+		}
+	}
 	return func(f *frame) *tuple.Vector {
 		test := condition(f)
 		yes.pick(test, 1, true)
 		no.pick(test, 1, false)
 		return c.merge(f, yes, no)
+	}
+}
+
+// hasIntsAtHand reports whether a node has an int for every row with no work, and so cannot fail.
+func hasIntsAtHand(n *node) bool {
+	if n.value != nil {
+		return len(n.value.Ints) > 0
+	}
+	return n.form == formField && n.typ.Layout() == tuple.IntLayout
+}
+
+// blend gives each row of out the int of yes or of no, with no branch on the test.
+func blend(out, test, yes, no *tuple.Vector) {
+	n := len(out.Ints)
+	picks, ints := out.Ints, no.Ints[:n]
+	for i, x := range test.Ints[:n] {
+		picks[i] = bit(x == 1)
+	}
+	for i, isNil := range test.Nils {
+		picks[i] &^= bit(isNil)
+	}
+	if len(yes.Nils)+len(no.Nils) > 0 {
+		out.Nils = append(out.Nils, make([]bool, n)...)
+		nils := out.Nils
+		for i, isNil := range yes.Nils {
+			nils[i] = bit(isNil)&picks[i] != 0
+		}
+		for i, isNil := range no.Nils {
+			nils[i] = bit(nils[i])|bit(isNil)&^picks[i] != 0
+		}
+		if !slices.Contains(nils, true) {
+			out.Nils = nils[:0]
+		}
+	}
+	for i, x := range yes.Ints[:n] {
+		picks[i] = ints[i] ^ (x^ints[i])&-picks[i]
 	}
 }
 

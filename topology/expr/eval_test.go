@@ -69,6 +69,10 @@ n * -1.5 => -10.5 0 null
 x ** 0.5 > 1 => true ! null
 n != 0 && 14 / n > 1 => true false null
 n == 0 ? 0 : 14 / n => 2 0 null
+n > 1 ? 1 : 0 => 1 0 0
+ok ? n : nil => 7 null null
+ok ? nil : n => null 0 null
+ok ? n : 5 => 7 5 5
 if ok { s } else { "no" } => "the cow" "no" "no"
 ok || nil => true null null
 ok and nil => null false null
@@ -144,6 +148,8 @@ now().Unix() => 1 1 1
 format_time(at, "%H:%M", "Europe/Paris") => "15:30" "02:30" null
 parse_time(format_time(at, "%F %R", "Europe/Paris"), "%F %R", "Europe/Paris") == at => true ! true
 parse_time(n, "unix") => "1970-01-01T00:00:07Z" "1970-01-01T00:00:00Z" null
+truncate_time(at, "365d") => "2023-12-19T00:00:00Z" "2023-12-19T00:00:00Z" null
+truncate_time(at, "1h") => "2024-03-05T14:00:00Z" "2024-10-27T01:00:00Z" null
 truncate_time(at, "1d", "Europe/Paris") => "2024-03-04T23:00:00Z" "2024-10-26T22:00:00Z" null
 map(words(s), len(#) + n + #index) => [10,11] [3] null
 map(1..2, map(1..#, # * n)) => [[7],[7,14]] [[0],[0,0]] [[null],[null,null]]

@@ -226,10 +226,20 @@ func prepareTruncate(ch *checker, n *node) func(*call) {
 	if !ok || size <= 0 {
 		return nil
 	}
+	isUTC := zone.Location() == time.UTC
 	return func(c *call) {
+		var start, length int64 // of the last row's period, if clocks cannot change within it
+		times, out := c.args[0].Ints, c.out.Ints
 		for i := range c.rows {
-			ns, err := zone.Truncate(c.args[0].Ints[i], size)
+			if at := times[i]; at >= start && uint64(at-start) < uint64(length) {
+				out[i] = start
+				continue
+			}
+			ns, err := zone.Truncate(times[i], size)
 			c.setInt(i, ns, err)
+			if isUTC && err == nil {
+				start, length = ns, size
+			}
 		}
 	}
 }

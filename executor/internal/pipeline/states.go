@@ -90,7 +90,7 @@ func (r *Run) Target(change Change) *state.Keyed {
 func (r *Run) Merge(n *Node, change Change) error {
 	table := r.Target(change)
 	r.changes = append(r.changes, change)
-	keys := state.GroupsOf(change.Partials)
+	keys := state.CostOf(change.Partials)
 	for shard := range state.Shards {
 		keys += change.Delta.Len(shard)
 	}

@@ -59,11 +59,29 @@ func (r *Run) Parallel(n int, work func(part int)) {
 	}
 }
 
-// shareAmong returns the error of the lowest of the n calls that failed.
+// Nested returns a Parallel that the work of EachShard may call, or nil if the keys are too few
+// to pay for waking workers at each call.
+func (r *Run) Nested(keys int) state.Parallel {
+	workers := min(1+keys/(8*keysPerWorker), r.options.Workers.count())
+	if workers == 1 {
+		return nil
+	}
+	return func(n int, work func(part int)) {
+		if err := share(r.options.Workers.each, min(workers, n), n, func(part int) error { work(part); return nil }); err != nil {
+			panic(err)
+		}
+	}
+}
+
 func (r *Run) shareAmong(workers, n int, work func(i int) error) error {
+	return share(r.onWorkers, min(workers, r.options.Workers.count()), n, work)
+}
+
+// share has some workers make n calls, and returns the error of the lowest that failed.
+func share(each func(n int, queue bool, work func(int) error) error, workers, n int, work func(i int) error) error {
 	var next atomic.Int64
 	errs := make([]error, n)
-	err := r.onWorkers(min(workers, r.options.Workers.count()), false, func(int) error {
+	err := each(workers, false, func(int) error {
 		for i := int(next.Add(1) - 1); i < n; i = int(next.Add(1) - 1) {
 			errs[i] = work(i)
 		}

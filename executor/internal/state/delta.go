@@ -11,6 +11,9 @@ import (
 
 // Delta is what one batch adds for each of its keys.
 type Delta struct {
+	// ByAggregate, if set, merges the aggregates of a shard side by side. It is for a batch whose work is all in one key.
+	ByAggregate Parallel
+
 	layout *Layout
 	width  int // the number of aggregates, less the mark of removal
 	timing *timing
@@ -69,7 +72,8 @@ func (d *Delta) Combine(shard int, partials []*Partial) {
 	for _, p := range partials {
 		if rows := p.inShard[shard]; len(rows) > 0 {
 			s.ids = Resized(s.ids, len(rows))
-			s.absorb(d.layout, p.table.Keys(), p.values, rows, s.ids)
+			s.intern(d.layout, p.table.Keys(), rows, s.ids)
+			d.merge(s.values, s.ids, p.values, rows)
 		}
 		for _, segment := range p.loose.segments[:p.loose.used] {
 			s.loose = segment.inShard(s.loose, shard)
@@ -78,6 +82,14 @@ func (d *Delta) Combine(shard int, partials []*Partial) {
 		}
 	}
 	d.finish(shard)
+}
+
+func (d *Delta) merge(values accumulators, ids []uint32, later accumulators, rows []uint32) {
+	if d.ByAggregate == nil {
+		values.merge(ids, later, rows)
+		return
+	}
+	d.ByAggregate(len(values), func(i int) { values[i].Merge(ids, later[i], rows) })
 }
 
 // borrowGroups gives a shard groups that another has finished with, and so are likely to be in cache.

@@ -99,7 +99,7 @@ func (s *Keyed) fetchDelta(d *Delta, shard int) error {
 func (s *Keyed) mergeValues(d *Delta, shard int) (removals []uint32, err error) {
 	from, g := &d.shards[shard], &s.shards[shard]
 	s.admit(d, shard)
-	g.values.merge(from.ids, from.values, from.rows())
+	d.merge(g.values, from.ids, from.values, from.rows())
 	if err := g.checkRange(s.layout, from.ids); err != nil {
 		return nil, err
 	}

@@ -101,10 +101,15 @@ func (p *Partial) Growth(rows int) int {
 // Groups returns the number of groups held, which may repeat a key.
 func (p *Partial) Groups() int { return p.table.Len() + p.loose.rows }
 
-// GroupsOf returns the groups of all the partials.
-func GroupsOf(partials []*Partial) (groups int) {
+// CostOf returns about how many keys it would take as long to merge as the partials. Where values
+// keep their members, that goes by the rows.
+func CostOf(partials []*Partial) (keys int) {
 	for _, p := range partials {
-		groups += p.Groups()
+		if p.layout.keepsMembers {
+			keys += p.rows + p.loose.rows
+		} else {
+			keys += p.Groups()
+		}
 	}
-	return groups
+	return keys
 }

@@ -3,7 +3,9 @@ package state
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"tridentctl/plugins"
@@ -56,5 +58,49 @@ func TestManyKeysOfEveryLengthKeepTheirLastValue(t *testing.T) {
 	})
 	if err != nil || len(want) > 0 {
 		t.Errorf("%v; %d keys are missing", err, len(want))
+	}
+}
+
+func TestAFewLargeSetsAreMergedByAggregateAndEstimated(t *testing.T) {
+	at := slices.IndexFunc(aggregate.All(), func(p plugins.Plugin) bool { return p.(plugins.AggregateType).Name == "count_distinct" })
+	distinct, err := aggregate.All()[at].(plugins.AggregateType).Bind([]plugins.Argument{{Type: tuple.Int}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	layout := &Layout{Key: tuple.Schema{{Type: tuple.Int}}, Values: tuple.Schema{{Type: tuple.Int}, {Type: tuple.Int}}, Aggregates: []plugins.Aggregate{distinct, distinct}}
+	state, delta := NewKeyed(layout), NewDelta(layout, false)
+	delta.ByAggregate = func(n int, work func(int)) {
+		var running sync.WaitGroup
+		for i := range n {
+			running.Go(func() { work(i) })
+		}
+		running.Wait()
+	}
+	const keys = 30
+	for key := range int64(keys) {
+		rows, p := tuple.NewChunk(layout.Schema()), delta.NewPartial()
+		for ; rows.Len < 1000*int(key+1); rows.Len++ {
+			rows.Columns[0].AppendInt(key)
+			rows.Columns[1].AppendInt(int64(rows.Len))
+			rows.Columns[2].AppendInt(int64(rows.Len % 7))
+		}
+		p.Add(rows.Columns[:1], rows.Len, [][]*tuple.Vector{rows.Columns[1:2], rows.Columns[2:]})
+		if err := state.MergePartials(delta, p.table.Keys().Shard(0), []*Partial{p, p}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	err = state.Scan(func(rows *tuple.Chunk) error {
+		for i, key := range rows.Columns[0].Ints {
+			if rows.Columns[1].Ints[i] != 1000*(key+1) || rows.Columns[2].Ints[i] != 7 {
+				t.Errorf("got the row %s", rows.FormatArray(nil, i))
+			}
+		}
+		return nil
+	})
+	if err != nil || state.Len() != keys {
+		t.Fatalf("%d keys, %v", state.Len(), err)
+	}
+	if got, want := state.EstimateBytes(), int64(len(slices.Concat(state.Snapshot()...))); got < want/2 || got > 2*want {
+		t.Errorf("%d bytes are estimated as %d", want, got)
 	}
 }

@@ -1,6 +1,8 @@
 package aggregate
 
 import (
+	"slices"
+
 	"tridentctl/executor/internal/pipeline"
 	"tridentctl/executor/internal/state"
 	"tridentctl/plugins/tuple"
@@ -130,11 +132,15 @@ func (g *grouping) Seal() error {
 	if g.persists {
 		g.delta.Begin(g.run.StateBatch())
 	}
+	g.delta.ByAggregate = nil
+	if !slices.ContainsFunc(partials, func(p *state.Partial) bool { return p.Groups() > 1 }) {
+		g.delta.ByAggregate = g.run.Nested(state.CostOf(partials))
+	}
 	if g.isUnread && len(partials) > 0 {
 		g.uncombined = partials
 		return nil
 	}
-	return g.run.EachShard(state.GroupsOf(partials), func(shard int) error {
+	return g.run.EachShard(state.CostOf(partials), func(shard int) error {
 		g.delta.Combine(shard, partials)
 		return nil
 	})

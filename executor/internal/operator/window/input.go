@@ -37,9 +37,10 @@ func (r *windowRows) arrange(spec *windows.Spec, values []*tuple.Vector, numbers
 
 // instanceInput is one instance's part of a batch.
 type instanceInput struct {
-	panes *windows.Panes // if the window pre-aggregates
-	held  []*windowRows
-	used  int
+	panes    *windows.Panes // if the window pre-aggregates
+	sessions *sessionCutter // if the window cuts ahead
+	held     []*windowRows
+	used     int
 }
 
 func (own *instanceInput) hold(spare *pipeline.Pool[[]*windowRows]) *windowRows {
@@ -61,6 +62,9 @@ func (w *window) Open(inst *pipeline.Instance, _ int) pipeline.Consumer {
 	own := new(instanceInput)
 	if w.preAggregates() {
 		own.panes = windows.NewPanes(w.spec)
+	}
+	if w.cutsAhead() {
+		own.sessions = &sessionCutter{parts: w.spec.NewCells()}
 	}
 	w.instances.Add(inst, own)
 	evaluation := pipeline.NewEvaluation(inst, w.node, w.node.Inputs[0].Schema, pipeline.ArgumentsOf(w.spec.Calls)...)
@@ -86,6 +90,10 @@ func (w *window) Open(inst *pipeline.Instance, _ int) pipeline.Consumer {
 		if own.panes == nil {
 			held.keys.Append(key, in.Len)
 			pipeline.AppendCopies(&held.values, &tuple.Chunk{Columns: evaluation.Values}, tuple.Sequence(in.Len))
+		}
+		if own.sessions != nil {
+			held.arrange(w.spec, held.values.Columns, nil)
+			own.sessions.add(held, tuple.Sequence(in.Len), w.spec.Size)
 		}
 		if w.spec.Late != nil {
 			pipeline.AppendCopies(&held.input, in, tuple.Sequence(in.Len))

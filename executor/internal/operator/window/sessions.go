@@ -19,31 +19,51 @@ type sessionCutter struct {
 	rest                pipeline.View
 }
 
-func (w *window) addSessions() error {
-	c := w.sessions
+// cutsAhead reports whether each instance can cut its own tuples, in the hope that none is late.
+func (w *window) cutsAhead() bool {
+	return w.sessions != nil && w.spec.Measure == topology.ByEventTime && !w.spec.Early && !slices.Contains(w.spec.Numbered, true)
+}
+
+func (c *sessionCutter) reset() {
 	c.parts.Reset()
 	c.current = c.current[:0]
-	err := w.eachHeld(func(rows *windowRows) error {
-		w.complete(rows)
-		n := rows.keys.Len()
-		if w.spec.Measure == topology.ByProcessingTime {
-			rows.times = slices.Repeat([]int64{w.input.At}, n)
+}
+
+func (w *window) addSessions() error {
+	c := w.sessions
+	c.reset()
+	mayBeLate := func(part windows.Cell) bool { return part.From < w.before.At }
+	for _, own := range w.instances.Values {
+		if own.sessions != nil && !slices.ContainsFunc(own.sessions.parts.List, mayBeLate) {
+			c.addParts(&own.sessions.parts, w.spec.Size)
+			continue
 		}
-		late, err := w.lateForSessions(rows)
-		if err != nil {
-			return err
+		for _, rows := range own.held[:own.used] {
+			if err := w.cutSessions(rows); err != nil {
+				return err
+			}
 		}
-		timely := tuple.Sequence(n)
-		if len(late) > 0 {
-			timely = c.without(w, rows, late)
-		}
-		c.add(rows, timely, w.spec.Size)
-		return w.late.Write(&rows.input, late)
-	})
-	if err == nil {
-		w.add(&c.parts, tuple.Sequence(len(c.parts.List)))
 	}
-	return err
+	w.add(&c.parts, tuple.Sequence(len(c.parts.List)))
+	return nil
+}
+
+func (w *window) cutSessions(rows *windowRows) error {
+	w.complete(rows)
+	n := rows.keys.Len()
+	if w.spec.Measure == topology.ByProcessingTime {
+		rows.times = slices.Repeat([]int64{w.input.At}, n)
+	}
+	late, err := w.lateForSessions(rows)
+	if err != nil {
+		return err
+	}
+	timely := tuple.Sequence(n)
+	if len(late) > 0 {
+		timely = w.sessions.without(w, rows, late)
+	}
+	w.sessions.add(rows, timely, w.spec.Size)
+	return w.late.Write(&rows.input, late)
 }
 
 // lateForSessions counts and returns the late rows.
@@ -84,14 +104,29 @@ func (c *sessionCutter) add(rows *windowRows, timely []uint32, gap int64) {
 	c.parts.Keys.Intern(&rows.keys, timely, c.keyIDs)
 	for i, key := range c.keyIDs {
 		at := rows.times[timely[i]]
-		if int(key) == len(c.current) {
-			c.current = append(c.current, c.parts.Add(key, at))
-		} else if part := &c.parts.List[c.current[key]]; at < part.To+gap && at+gap > part.From {
-			part.From, part.To = min(part.From, at), max(part.To, at)
-		} else {
-			c.current[key] = c.parts.Add(key, at)
-		}
-		c.ids[i] = c.current[key]
+		c.ids[i] = c.stretch(key, at, at, gap)
 	}
 	c.parts.Update(c.ids, rows.arguments)
+}
+
+// addParts adds what another cutter has made of later tuples.
+func (c *sessionCutter) addParts(later *windows.Cells, gap int64) {
+	all := tuple.Sequence(len(later.List))
+	c.keyIDs, c.ids = c.parts.InternKeys(c.keyIDs, later, all), state.Resized(c.ids, len(all))
+	for i, part := range later.List {
+		c.ids[i] = c.stretch(c.keyIDs[i], part.From, part.To, gap)
+	}
+	c.parts.Take(c.ids, later, all)
+}
+
+// stretch makes a key's current part cover some times, or starts another if they are too far from it, and returns its id.
+func (c *sessionCutter) stretch(key uint32, from, to, gap int64) uint32 {
+	if int(key) == len(c.current) {
+		c.current = append(c.current, c.parts.Add(key, from))
+	} else if part := &c.parts.List[c.current[key]]; from >= part.To+gap || to+gap <= part.From {
+		c.current[key] = c.parts.Add(key, from)
+	}
+	part := &c.parts.List[c.current[key]]
+	part.From, part.To = min(part.From, from), max(part.To, to)
+	return c.current[key]
 }

@@ -71,6 +71,9 @@ func (w *window) Reset() {
 		if own.panes != nil {
 			own.panes.Reset()
 		}
+		if own.sessions != nil {
+			own.sessions.reset()
+		}
 	}
 }
 

@@ -92,8 +92,8 @@ func (t *Cells) Update(ids []uint32, arguments [][]*tuple.Vector) {
 	}
 }
 
-// take merges cell sources[i] of another table into cell ids[i]. A dead one adds nothing.
-func (t *Cells) take(ids []uint32, from *Cells, sources []uint32) {
+// Take merges cell sources[i] of another table into cell ids[i]. A dead one adds nothing.
+func (t *Cells) Take(ids []uint32, from *Cells, sources []uint32) {
 	t.values.grow(len(t.List))
 	start := 0
 	for i, id := range ids {
@@ -107,8 +107,8 @@ func (t *Cells) take(ids []uint32, from *Cells, sources []uint32) {
 	t.values.merge(ids[start:], from.values, sources[start:len(ids)])
 }
 
-// internKeys returns this table's id for the key of each given cell of another, reusing keys.
-func (t *Cells) internKeys(keys []uint32, from *Cells, sources []uint32) []uint32 {
+// InternKeys returns this table's id for the key of each given cell of another, reusing keys.
+func (t *Cells) InternKeys(keys []uint32, from *Cells, sources []uint32) []uint32 {
 	n := len(sources)
 	keys = slices.Grow(keys[:0], 2*n)[:2*n]
 	for i, source := range sources {
@@ -120,13 +120,13 @@ func (t *Cells) internKeys(keys []uint32, from *Cells, sources []uint32) []uint3
 
 // appendCopies adds a copy of each given cell of another table.
 func (t *Cells) appendCopies(from *Cells, sources []uint32) {
-	ids := t.internKeys(nil, from, sources)
+	ids := t.InternKeys(nil, from, sources)
 	for i, key := range ids {
 		source := from.List[sources[i]]
 		ids[i] = t.Add(key, source.From)
 		t.List[ids[i]].To = source.To
 	}
-	t.take(ids, from, sources)
+	t.Take(ids, from, sources)
 }
 
 func (t *Cells) kill(id uint32) {

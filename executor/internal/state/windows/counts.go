@@ -37,7 +37,7 @@ func (c *openCounts) absorb(from *Cells, sources []uint32) {
 // fill takes parts of panes in input order, and gives out the windows that they complete.
 func (c *openCounts) fill(from *Cells, sources []uint32, out *Output) error {
 	out.readFrom(&c.Cells)
-	c.keyIDs = c.internKeys(c.keyIDs, from, sources)
+	c.keyIDs = c.InternKeys(c.keyIDs, from, sources)
 	for len(c.counters) < c.Keys.Len() {
 		c.counters = append(c.counters, keyCounter{filling: NoCell})
 	}
@@ -48,7 +48,7 @@ func (c *openCounts) fill(from *Cells, sources []uint32, out *Output) error {
 			counter.filling = c.Add(key, part.From)
 		}
 		id[0] = counter.filling
-		c.take(id[:], from, sources[i:i+1])
+		c.Take(id[:], from, sources[i:i+1])
 		counter.seen = part.From + part.Tuples
 		if part.Tuples < c.spec.Room(part.From) {
 			continue

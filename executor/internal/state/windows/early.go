@@ -65,9 +65,9 @@ func (u *Update) Add(from *Cells, ids []uint32, watermark int64) {
 
 func (u *Update) mergeSources(from *Cells) {
 	w := u.windows
-	w.keyIDs = w.internKeys(w.keyIDs, from, u.sources)
+	w.keyIDs = w.InternKeys(w.keyIDs, from, u.sources)
 	w.locate()
-	w.take(w.ids, from, u.sources)
+	w.Take(w.ids, from, u.sources)
 	u.sources, w.starts = u.sources[:0], w.starts[:0]
 }
 

@@ -143,12 +143,12 @@ func (p *openPanes) table() *Cells { return &p.Cells }
 
 func (p *openPanes) absorb(from *Cells, sources []uint32) {
 	for sources := range slices.Chunk(sources, tuple.ChunkRows) {
-		p.keyIDs, p.starts = p.internKeys(p.keyIDs, from, sources), p.starts[:0]
+		p.keyIDs, p.starts = p.InternKeys(p.keyIDs, from, sources), p.starts[:0]
 		for _, source := range sources {
 			p.starts = append(p.starts, from.List[source].From)
 		}
 		p.locate()
-		p.take(p.ids, from, sources)
+		p.Take(p.ids, from, sources)
 		for i, id := range p.ids {
 			if int(id) == len(p.inPane) {
 				p.link(id, p.paneIDs[i])

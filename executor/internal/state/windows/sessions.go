@@ -77,7 +77,7 @@ func (s *openSessions) absorb(from *Cells, sources []uint32) {
 }
 
 func (s *openSessions) absorbSome(from *Cells, sources []uint32) (steps int) {
-	s.keyIDs, s.ids = s.internKeys(s.keyIDs, from, sources), s.ids[:0]
+	s.keyIDs, s.ids = s.InternKeys(s.keyIDs, from, sources), s.ids[:0]
 	for len(s.chains) < s.Keys.Len() {
 		s.chains = append(s.chains, sessionChain{NoCell, NoCell, NoCell})
 	}
@@ -87,12 +87,12 @@ func (s *openSessions) absorbSome(from *Cells, sources []uint32) (steps int) {
 		id, walked := s.place(s.keyIDs[i], part)
 		s.ids, steps = append(s.ids, id), steps+walked
 		for later := s.links[id].later; later != NoCell && s.List[later].From < s.List[id].To+s.gap; later = s.links[id].later {
-			s.take(s.ids[taken:], from, sources[taken:i+1])
+			s.Take(s.ids[taken:], from, sources[taken:i+1])
 			taken = i + 1
 			id = s.bridge(id, later)
 		}
 	}
-	s.take(s.ids[taken:], from, sources[taken:])
+	s.Take(s.ids[taken:], from, sources[taken:])
 	return steps
 }
 

@@ -158,7 +158,9 @@ func (table *Table) compact() error {
 	}
 	old := table.open
 	table.clear()
-	table.open.absorb(old.table(), old.kept(table.At))
+	kept := old.kept(table.At)
+	table.open.table().List = make([]Cell, 0, min(len(old.table().List), 3*len(kept)))
+	table.open.absorb(old.table(), kept)
 	return table.open.close(table.At, table.At, nil)
 }
 
