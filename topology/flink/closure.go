@@ -45,7 +45,7 @@ func (e *expression) closure(t *expr.Term) string {
 		count := "CARDINALITY(" + p.list(condition) + ")"
 		sql = map[string]string{
 			"count": count, "any": "(" + count + " > 0)", "none": "(" + count + " = 0)", "one": "(" + count + " = 1)",
-			"all":  "(CARDINALITY(" + p.list("(?!"+condition+")") + ") = 0)",
+			"all":  "(CARDINALITY(" + p.list(negated(condition)) + ") = 0)",
 			"find": "(" + p.list(condition) + ")[1]", "findLast": "(ARRAY_REVERSE(" + p.list(condition) + "))[1]",
 		}[t.Operation]
 	}
@@ -84,8 +84,8 @@ func (p parts) replaced(body *expr.Term) (parts, bool) {
 		return p, false
 	}
 	condition, other, kept := p.test(body.Arguments[0]), body.Arguments[1], body.Arguments[2]
-	if isElement(other) && condition != "" {
-		condition, other, kept = "(?!"+condition+")", kept, other
+	if isElement(other) {
+		condition, other, kept = negated(condition), kept, other
 	}
 	with, isText := constantText(other)
 	p.text = "REGEXP_REPLACE(" + p.text + ", " + p.pattern(condition) + ", " + text(with) + ")"
@@ -107,7 +107,7 @@ var textTests = bySignature(map[string]string{"contains": "%s", "startsWith; has
 // test returns look-aheads that hold at the start of the parts that pass a closure, or "" if it has none.
 func (p parts) test(t *expr.Term) string {
 	if t.Operation == "!" {
-		return allOrNothing("(?!%s)", p.test(t.Arguments[0]))
+		return negated(p.test(t.Arguments[0]))
 	}
 	if len(t.Arguments) != 2 {
 		return ""
@@ -115,10 +115,8 @@ func (p parts) test(t *expr.Term) string {
 	a, b := t.Arguments[0], t.Arguments[1]
 	constant, isText := constantText(b)
 	switch {
-	case t.Operation == "&&":
-		return allOrNothing("%s%s", p.test(a), p.test(b))
-	case t.Operation == "||":
-		return allOrNothing("(?:%s|%s)", p.test(a), p.test(b))
+	case t.Operation == "&&", t.Operation == "||":
+		return p.testBoth(t)
 	case a.Operation == "len" && isElement(a.Arguments[0]) && isFromStart(b) && b.Type == tuple.Int:
 		return p.hasLength(t.Operation, min(b.Value.Ints[0], farthest))
 	case !isElement(a):
@@ -136,25 +134,31 @@ func (p parts) test(t *expr.Term) string {
 	case isText && textTests[t.Operation] != "":
 		matches := p.matches(fmt.Sprintf(textTests[t.Operation], regexp.QuoteMeta(constant)))
 		if t.Operation == "!=" {
-			return "(?!" + matches + ")"
+			return negated(matches)
 		}
 		return matches
 	}
 	return ""
 }
 
-// allOrNothing fills a form, unless one of its parts is empty.
-func allOrNothing(form string, parts ...string) string {
-	for _, part := range parts {
-		if part == "" {
+// testBoth gives up early, since what a let names may stand in very many places.
+func (p parts) testBoth(t *expr.Term) string {
+	var tests []string
+	for _, arg := range t.Arguments {
+		test := p.test(arg)
+		if test == "" || len(test) > maxExpressionBytes {
 			return ""
 		}
+		tests = append(tests, test)
 	}
-	pieces := strings.Split(form, "%s")
-	for i, part := range parts {
-		pieces[i] += part
+	return "(?:" + strings.Join(tests, map[string]string{"||": "|"}[t.Operation]) + ")"
+}
+
+func negated(condition string) string {
+	if condition == "" {
+		return ""
 	}
-	return strings.Join(pieces, "")
+	return "(?!" + condition + ")"
 }
 
 func (p parts) matches(pattern string) string {
@@ -163,8 +167,8 @@ func (p parts) matches(pattern string) string {
 
 func (p parts) hasLength(comparison string, n int64) string {
 	has := func(n int64) string { return fmt.Sprintf("(?=%s{%d})", noneOf(p.separators), n) }
-	lacks := func(n int64) string { return "(?!" + has(n) + ")" }
+	lacks := func(n int64) string { return negated(has(n)) }
 	return map[string]string{
-		">": has(n + 1), ">=": has(n), "<": lacks(n), "<=": lacks(n + 1), "==": has(n) + lacks(n+1), "!=": "(?!" + has(n) + lacks(n+1) + ")",
+		">": has(n + 1), ">=": has(n), "<": lacks(n), "<=": lacks(n + 1), "==": has(n) + lacks(n+1), "!=": negated(has(n) + lacks(n+1)),
 	}[comparison]
 }

@@ -130,6 +130,20 @@ streams: {copy: {from: in, operations: [each: {y: "x%s"}, sink: out]}}`, strings
 	}
 }
 
+func TestAClosureThatRepeatsItsPartsIsBounded(t *testing.T) {
+	body := `let a0 = # == 'x'; `
+	for i := range 60 {
+		body += fmt.Sprintf("let a%d = a%d || a%[2]d; ", i+1, i)
+	}
+	_, diagnostics := translate(fmt.Sprintf(`
+spouts: {in: {type: file, path: a.jsonl, fields: {s: string}}}
+sinks: {out: {type: file, path: b.jsonl}}
+streams: {copy: {from: in, operations: [filter: "any(words(s), {%s a60})", sink: out]}}`, body), nil)
+	if !slices.ContainsFunc(diagnostics, func(d config.Diagnostic) bool { return strings.Contains(d.Message, "no closures") }) {
+		t.Errorf("got %v", diagnostics)
+	}
+}
+
 // Apart from its look-arounds, a rewritten pattern is RE2 too, and must find the same.
 func FuzzJavaPattern(f *testing.F) {
 	for _, pattern := range []string{`^(?i)é[[:alpha:]&]+$`, `(a|b|)(?:cd)*?\.{2,}(?P<n>\d{1,3})?`, `[^\s-]+.(?s).`, `(?U)(k+)+\\`} {
