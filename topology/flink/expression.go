@@ -189,6 +189,8 @@ func special(signature string) func(*expression, *expr.Term) string {
 		return (*expression).convert
 	case "in":
 		return (*expression).membership
+	case "int(string)", "float(string)":
+		return (*expression).convertString
 	case "matches":
 		return (*expression).matches
 	case "capture":

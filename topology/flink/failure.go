@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"tridentctl/plugins/config"
-	"tridentctl/plugins/tuple"
 	"tridentctl/topology/expr"
 )
 
@@ -93,9 +92,6 @@ func (e *expression) anyFailure(t *expr.Term, known map[*expr.Term]string) strin
 	conditions = append(conditions, e.failures[t]...)
 	if template := failingWhere[signatureOf(t)] + failingWhere[t.Operation]; template != "" {
 		conditions = append(conditions, e.fill(template, t.Arguments...))
-	}
-	if t.Operation == "parse_time" && t.Arguments[0].Type != tuple.Int {
-		e.refuse("read it as a field of type time", "Flink cannot pass over a tuple for which parse_time fails")
 	}
 	if conditions = slices.DeleteFunc(conditions, func(c string) bool { return c == "" }); len(conditions) > 0 {
 		condition = e.bounded("CASE WHEN " + strings.Join(conditions, " THEN TRUE WHEN ") + " THEN TRUE ELSE FALSE END")

@@ -16,12 +16,10 @@ const hiveNil = "__HIVE_DEFAULT_PARTITION__"
 
 func (o *operation) fileSink(t *table, def config.Value) []string {
 	path, kind := def.Get("path"), format.OutputName(def, def.Get("path").Text())
-	refuseObjects(path)
 	if (kind == "csv" || kind == "tsv") && def.Get("header").Bool() {
 		note(path, "the columns are "+strings.Join(o.node.Schema.Names(), ", "), "on Flink, this is a folder of parts with no header")
 	}
-	t.set("connector", "filesystem")
-	t.set("path", "file://"+absolute(path.Path()))
+	t.useFiles(wholePath(path), path)
 	every := time.Minute
 	if strings.HasSuffix(path.Text(), "/") {
 		every = def.Get("roll").Get("every").Duration()

@@ -1,4 +1,4 @@
-// Package flink writes a topology as Flink SQL. It does no I/O.
+// Package flink writes a topology as Flink SQL. It does no I/O of its own.
 //
 // A spout, a read-only state or a sink becomes a table, and each operation a view on
 // the one before. Whatever Flink would do differently is refused at its line.
@@ -47,7 +47,10 @@ type Headers func(path, glob string) (map[string]string, error)
 
 // Options say how a topology is translated.
 type Options struct {
-	// Headers says where CSV columns are, since Flink finds them by place. If it is nil, the job is only checked.
+	// Files and Schemas say what columns the input has, since Flink must be told. Without them, the job is only checked.
+	Files   Files
+	Schemas Schemas
+	// Headers stands in for Files, for CSV files alone.
 	Headers Headers
 	// Results is the URL of a PostgreSQL database, in which each state, keyed report and stdout sink gets a table.
 	Results string
@@ -66,18 +69,16 @@ func TranslateWith(plan *topology.Plan, origins *topology.Origins, options Optio
 		return nil
 	}
 	w := &writer{
-		origins: origins, headers: options.Headers, options: options, job: &Job{Name: "tridentctl " + plan.Name}, parallelism: greatestParallelism(plan),
+		origins: origins, onError: plan.OnError, options: options, job: &Job{Name: "tridentctl " + plan.Name}, parallelism: greatestParallelism(plan),
 		names: names{}, relations: map[*topology.Node]relation{}, lookups: map[*topology.State]string{},
 		readers: map[*topology.Node][]*topology.Node{}, sinks: map[*topology.Sink]*sinkTable{}, states: map[*topology.State]relation{},
-	}
-	if plan.OnError.Skip {
-		refuse(origins.Root.Get("on_error"), "remove on_error, and filter out what would fail", "Flink cannot pass over a bad record or a failed expression")
 	}
 	w.tables, w.resultRows = ResultTables(plan, origins), map[*ResultTable][]resultQuery{}
 	w.groups = w.planLookups(plan.Groups)
 	for _, group := range w.groups {
 		w.writeGroup(group)
 	}
+	w.writeDeadLetters()
 	w.writeResults(plan)
 	w.checkVisible(plan)
 	noteRenames(plan, origins)

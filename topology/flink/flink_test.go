@@ -1,8 +1,10 @@
 package flink
 
 import (
+	"bytes"
 	"flag"
 	"fmt"
+	"io"
 	"os"
 	"path"
 	"path/filepath"
@@ -55,7 +57,7 @@ func TestGolden(t *testing.T) {
 		}
 		want := txtar.Format(archive)
 		archive.Files = slices.DeleteFunc(archive.Files, func(f txtar.File) bool { return f.Name == "diagnostics" || f.Name == "script.sql" })
-		job, diagnostics := translateWith(string(archive.Files[0].Data), Options{Headers: headersIn(archive), Results: resultsIn(archive)})
+		job, diagnostics := translateWith(string(archive.Files[0].Data), Options{Files: filesIn(archive), Results: resultsIn(archive)})
 		var shown []byte
 		for _, d := range diagnostics {
 			shown = fmt.Appendf(shown, "%d:%d: %s: %s\n    %s\n", d.Line, d.Column, d.Severity, d.Message, d.Hint)
@@ -88,15 +90,16 @@ func resultsIn(archive *txtar.Archive) string {
 	return ""
 }
 
-func headersIn(archive *txtar.Archive) Headers {
-	return func(folder, glob string) (map[string]string, error) {
-		headers := map[string]string{}
+func filesIn(archive *txtar.Archive) Files {
+	return func(folder, glob string) (files []File, err error) {
 		for _, f := range archive.Files {
 			if matches, _ := path.Match(path.Join(folder, glob), "/jobs/"+f.Name); matches {
-				headers[f.Name], _, _ = strings.Cut(string(f.Data), "\n")
+				files = append(files, File{Path: "/jobs/" + f.Name, Read: func(use func(*io.SectionReader) error) error {
+					return use(io.NewSectionReader(bytes.NewReader(f.Data), 0, int64(len(f.Data))))
+				}})
 			}
 		}
-		return headers, nil
+		return files, nil
 	}
 }
 

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"tridentctl/plugins/config"
+	"tridentctl/plugins/format/debezium"
 	"tridentctl/plugins/timefmt"
 	"tridentctl/plugins/tuple"
 )
@@ -19,54 +19,42 @@ type input struct {
 	*table
 	def    config.Value
 	schema tuple.Schema
-	names  names    // of the table's columns
+	prefix string   // of the names of the format's options; only Kafka has one
+	names  names    // of the table's columns, and of the parts
 	values []string // of each field
+	parts  []part
+	marks  marks
+	// folders has the text that a file's path gives each field that it gives one.
+	folders map[int]string
+
 	// skipped holds for a record that gives no tuple, such as a header.
 	skipped []string
+	checks  []check
+	// skipsBad is set under on_error. A dead letter then has these two values.
+	skipsBad      bool
+	place, record string
+
+	changes *changeEvents // or nil
+	headers string        // the column of a message's headers, once a field needs it
 }
 
-func newInput(def config.Value, schema tuple.Schema) *input {
-	in := &input{table: &table{}, def: def, schema: schema, names: names{}, values: make([]string, len(schema))}
-	for _, key := range []string{"decimal", "thousands"} {
-		if v := def.Get(key); v.IsSet() && (key != "decimal" || v.Text() != ".") {
-			refuse(v, "read the field as a string, and convert it with replace and float", "Flink reads only plain numbers")
-		}
-	}
-	if v := def.Get("encoding"); !strings.EqualFold(strings.ReplaceAll(v.Text(), "-", ""), "utf8") {
+func (w *writer) newInput(def config.Value, schema tuple.Schema, prefix string) *input {
+	in := &input{table: &table{}, def: def, schema: schema, prefix: prefix, names: names{}, values: make([]string, len(schema)), skipsBad: w.onError.Skip}
+	if v := def.Get("encoding"); v.IsSet() && !strings.EqualFold(strings.ReplaceAll(v.Text(), "-", ""), "utf8") {
 		refuse(v, "convert the input to UTF-8 first", "Flink reads only UTF-8")
 	}
-	in.refuseTextOptions()
-	return in
-}
-
-// refuseTextOptions refuses what Flink's formats would not do.
-func (in *input) refuseTextOptions() {
-	for _, option := range [][2]string{{"nil_values", ""}, {"multiline", ""}, {"escape", "none"}, {"short_rows", "fail"}, {"invalid_utf8", "fail"}} {
-		if v := in.def.Get(option[0]); v.IsSet() && (option[1] == "" || v.Text() != option[1]) {
+	for _, option := range [][2]string{{"multiline", ""}, {"escape", "none"}, {"invalid_utf8", "fail"}} {
+		if v := def.Get(option[0]); v.IsSet() && (option[1] == "" || v.Text() != option[1]) {
 			refuse(v, "convert the input to plain CSV or JSON lines first", "`%s` is not translated to Flink", option[0])
 		}
 	}
-	if v := in.def.Get("envelope"); v.Text() == "container" {
+	if v := def.Get("envelope"); v.Text() == "container" {
 		refuse(v, "unwrap the lines first", "container logs are not translated to Flink")
 	}
-	for _, e := range in.def.Get("fields").Entries() {
-		if v := e.Value.Get("nil_values"); v.IsSet() {
-			refuse(v, "read the field as a string, and convert it with `each`", "`nil_values` is not translated to Flink")
-		}
-		if format, err := timefmt.New(e.Value.Get("format").Text(), ""); err == nil && format.LacksYear() {
-			refuse(e.Value.Get("format"), "read the field as a string, and put the year before it", "a time with no year is not translated to Flink")
-		}
-	}
+	return in
 }
 
-func (in *input) where() string {
-	if len(in.skipped) == 0 {
-		return ""
-	}
-	return "\nWHERE NOT " + in.isSkipped()
-}
-
-func (in *input) isSkipped() string { return "(" + strings.Join(in.skipped, " OR ") + ")" }
+func (in *input) isKafka() bool { return in.prefix != "" }
 
 func (in *input) column(wanted, typ string) string {
 	quoted := in.names.fresh(wanted)
@@ -97,151 +85,104 @@ func (in *input) inOrder(yield func(field int, source string) bool) {
 	}
 }
 
-// convert gives a field the value of a string.
+// convert gives a field the value of a string, or else of a folder in the file's path.
 func (in *input) convert(i int, s string) {
-	f, def := in.schema[i], in.field(i)
-	if f.Type.IsDecimal() {
-		in.values[i] = cast("NULLIF(TRIM("+s+"), '')", sqlTypes[f.Type])
+	s = in.withoutNilValues(i, s)
+	switch folder := in.withoutNilValues(i, in.folders[i]); {
+	case in.folders[i] == "":
+	case in.schema[i].Type == tuple.String:
+		s = firstOf(s, folder)
+	default:
+		s = "CASE WHEN " + isFilled(s) + " THEN " + s + " ELSE " + folder + " END"
+	}
+	if in.schema[i].Type == tuple.String {
+		in.values[i] = s
+	} else {
+		in.take(i, s, in.readingOf(i, s))
+	}
+}
+
+func (in *input) withoutNilValues(i int, s string) string {
+	own := in.field(i).Get("nil_values")
+	nils := slices.Concat(in.def.Get("nil_values").Texts(), own.Texts())
+	if len(nils) == 0 || own.IsSet() && len(own.Items()) == 0 {
+		return s
+	}
+	return "CASE WHEN " + isOneOf(s, nils) + " THEN NULL ELSE " + s + " END"
+}
+
+func isOneOf(s string, texts []string) string {
+	var conditions []string
+	for _, t := range texts {
+		conditions = append(conditions, literalPattern(t))
+	}
+	return matching(s, `^(?:`+strings.Join(conditions, "|")+`)\z`)
+}
+
+// readingOf returns how a field that is no string is read from one.
+func (in *input) readingOf(i int, s string) reading {
+	switch typ, def := in.schema[i].Type, in.field(i); {
+	case typ == tuple.Int:
+		return readInt(s, in.marks)
+	case typ == tuple.Float:
+		return readFloat(s, in.marks)
+	case typ.IsDecimal():
+		return readDecimal(s, in.marks, typ)
+	case typ == tuple.Bool:
+		return readBool(s)
+	case typ == tuple.Time:
+		format := def.Get("format")
+		r, err := readTime(s, format.Text(), def.Get("zone").Text())
+		if compiled, invalid := timefmt.New(format.Text(), ""); invalid == nil && compiled.LacksYear() {
+			refuse(format, "read the field as a string, and put the year before it", "a time with no year is not translated to Flink")
+		} else if err != nil && format.IsValid() {
+			refuse(def, readableInstead, "%v", err)
+		}
+		return r
+	case typ == tuple.Bytes:
+		refuse(def, "read its base64 as a string", "a field of type bytes has no translation")
+	default:
+		refuse(def, "read each value as a field of its own, with from", "Flink SQL has no values like this %s", typ)
+	}
+	return reading{}
+}
+
+func isFilled(s string) string { return matching(s, `[^\s\p{Z}\x85]`) }
+
+// take gives a field the value that a reading finds in a string. A blank string is nil.
+func (in *input) take(i int, s string, r reading) {
+	f := in.schema[i]
+	quoting := func(before, after string) string {
+		return text(fmt.Sprintf(`field %q: %s "`, f.Name, before)) + " || " + s + " || " + text(`" as `+f.Type.String()+after)
+	}
+	if !in.skipsBad {
+		in.values[i] = r.orElse(isFilled(s), quoting("Flink cannot read", ""))
 		return
 	}
-	switch f.Type {
-	case tuple.Bytes:
-		refuse(def, "read its base64 as a string", "a field of type bytes has no translation")
-	case tuple.String:
-		in.values[i] = s
-	case tuple.Int, tuple.Float, tuple.Bool:
-		in.values[i] = cast("NULLIF("+s+", '')", sqlTypes[f.Type])
-	case tuple.Time:
-		var err error
-		if in.values[i], err = readTime("NULLIF(TRIM("+s+"), '')", def.Get("format").Text(), def.Get("zone").Text()); err != nil && def.Get("format").IsValid() {
-			refuse(def, directivesInstead, "%v", err)
-		}
-	default:
-		refuse(def, "read each value as a field of its own, with from", "Flink SQL has no values like this %s", f.Type)
-	}
+	in.values[i] = "CASE WHEN " + r.fits + " THEN " + r.value + " END"
+	in.checks = append(in.checks, check{
+		when: "CASE WHEN " + r.fits + " THEN FALSE ELSE " + isFilled(s) + " END", message: quoting("cannot read", ""),
+		doubt: r.rare, doubtMessage: quoting("Flink cannot read", ", and cannot tell that it is none"),
+	})
 }
 
-// readText reads lines or regex. Prefix starts the names of the format's options.
-func (in *input) readText(format, prefix string) {
-	if format != "lines" && format != "regex" {
-		refuse(in.def.Get("format"), "use csv or jsonl", "format %s is not translated to Flink", format)
-	}
-	in.set(prefix+"format", "raw")
-	line := in.column("line", "STRING")
-	pattern, err := regexp.Compile(in.def.Get("pattern").Text())
-	for i, group := range in.inOrder {
-		if format == "lines" || err != nil {
+// readAs reads records in a text format other than csv and tsv.
+func (in *input) readAs(format string) {
+	switch {
+	case in.def.Get("envelope").Text() == debezium.Envelope && format == "jsonl":
+		in.readEvents()
+	case format == "jsonl":
+		in.readJSON()
+	case format == "lines":
+		line := in.readLine(false)
+		for i := range in.inOrder {
 			in.convert(i, line)
-			continue
 		}
-		in.convert(i, fmt.Sprintf("CASE WHEN REGEXP(%s, %s) THEN REGEXP_EXTRACT(%[1]s, %[2]s, %d) ELSE %s END", line, text(javaPattern(pattern.String())),
-			pattern.SubexpIndex(group), cast(cast("'a line does not match the pattern: ' || "+line, "INT"), "STRING")))
-	}
-	if format != "lines" {
-		in.skipped = append(in.skipped, "TRIM("+line+") = ''")
-	}
-}
-
-// member is a part of a JSON record that is read: a value, or an object with members.
-type member struct {
-	name    string
-	members []*member
-	isValue bool
-}
-
-// add returns the SQL for the value at a path, or "" if another path takes it for an object.
-func (m *member) add(path []string) string {
-	i := slices.IndexFunc(m.members, func(c *member) bool { return c.name == path[0] })
-	if i < 0 {
-		i, m.members = len(m.members), append(m.members, &member{name: path[0], isValue: len(path) == 1})
-	}
-	switch child := m.members[i]; {
-	case child.isValue != (len(path) == 1):
-		return ""
-	case child.isValue:
-		return name(path[0])
+	case format == "regex":
+		in.readMatches()
+	case format == "logfmt":
+		in.readPairs()
 	default:
-		if rest := child.add(path[1:]); rest != "" {
-			return name(path[0]) + "." + rest
-		}
-		return ""
-	}
-}
-
-func (m *member) declare() []string {
-	var columns []string
-	for _, c := range m.members {
-		if c.isValue {
-			columns = append(columns, name(c.name)+" STRING")
-		} else {
-			columns = append(columns, name(c.name)+" ROW<"+strings.Join(c.declare(), ", ")+">")
-		}
-	}
-	return columns
-}
-
-func (in *input) readJSON(prefix string) {
-	in.set(prefix+"format", "json")
-	record := &member{}
-	for i, source := range in.inOrder {
-		path := strings.Split(source, ".")
-		value := record.add([]string{source})
-		if len(path) > 1 && !slices.Contains(path, "") {
-			nested := record.add(path)
-			value = "COALESCE(" + nested + ", " + value + ")"
-			if nested == "" {
-				value = ""
-			}
-		}
-		if value == "" || source == "$" || strings.ContainsFunc(source, func(r rune) bool { return r == '[' || isUnprintable(r) }) {
-			refuse(in.field(i), "name a member, as in from: user.id", "Flink cannot read the path %q", source)
-		}
-		in.convert(i, value)
-	}
-	in.columns = append(in.columns, record.declare()...)
-	for _, m := range record.members {
-		in.names[m.name] = true
-	}
-}
-
-// readCells reads csv or tsv, whose columns are the headings, or else the fields.
-func (in *input) readCells(prefix, delimiter string, headings []string, places map[int]int) {
-	in.set(prefix+"format", "csv")
-	if delimiter != "," {
-		in.set(prefix+"csv.field-delimiter", delimiter)
-	}
-	if quote := in.def.Get("quote"); quote.Text() == "none" {
-		refuse(quote, "export the data as quoted CSV or JSON lines", "unquoted text is not translated to Flink")
-	}
-	if comment := in.def.Get("comment"); comment.IsSet() && comment.Text() != "none" {
-		refuse(comment, "remove the comment lines first", "comment lines are not translated to Flink")
-	}
-	var cells []string
-	for _, heading := range headings {
-		cells = append(cells, in.column(cmp.Or(strings.TrimSpace(heading), "cell"), "STRING"))
-	}
-	var isHeader []string
-	for i, source := range in.inOrder {
-		if places == nil {
-			cells = append(cells, in.column(source, "STRING"))
-			in.convert(i, cells[len(cells)-1])
-			continue
-		}
-		in.convert(i, cells[places[i]])
-		isHeader = append(isHeader, cells[places[i]]+" = "+text(headings[places[i]]))
-	}
-	in.skipped = []string{strings.Join(cells, " = '' AND ") + " = ''"}
-	if places != nil {
-		in.skipped = append(in.skipped, strings.Join(isHeader, " AND "))
-	}
-}
-
-// delimiterOf returns the delimiter that a definition gives or its format implies.
-func delimiterOf(def config.Value, format string) string {
-	switch given := def.Get("delimiter").Text(); {
-	case given == `\t`, given == "tab", given == "" && format == "tsv":
-		return "\t"
-	default:
-		return cmp.Or(given, ",")
+		refuse(in.def.Get("format"), "use csv, jsonl or regex", "format %s is not translated to Flink", format)
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"tridentctl/plugins/config"
 	"tridentctl/plugins/format"
+	"tridentctl/plugins/timefmt"
 	"tridentctl/plugins/tuple"
 	"tridentctl/topology"
 	"tridentctl/topology/expr"
@@ -95,16 +96,13 @@ func (w *writer) connectToKafka(t *table, def config.Value) {
 }
 
 func (o *operation) kafkaSpout(spout *topology.Spout, def config.Value) *input {
-	in := newInput(def, o.node.Schema)
+	in := o.newInput(def, o.node.Schema, "value.")
 	in.set("connector", "kafka")
 	in.set("topic", strings.Join(splitList(def.Get("topics")), ";"))
 	o.connectToKafka(in.table, def)
 	in.set("properties.isolation.level", "read_committed")
-	refuseKey(def, "registry", "use plain jsonl or csv", "a schema registry is not translated to Flink")
-	if start := def.Get("start"); start.Text() != "earliest" && start.Text() != "latest" {
-		refuse(start, "use earliest, and filter by a field with meta: time", "a start at a time is not translated to Flink")
-	}
-	in.set("scan.startup.mode", def.Get("start").Text()+"-offset")
+	in.startAt(def.Get("start").Text())
+	in.place = text("topic " + strings.Join(splitList(def.Get("topics")), ", "))
 	if group := def.Get("group"); group.IsSet() {
 		in.set("properties.group.id", group.Text())
 	}
@@ -116,13 +114,17 @@ func (o *operation) kafkaSpout(spout *topology.Spout, def config.Value) *input {
 	if w := spout.Watermark; w != nil && w.Idle == 0 && o.parallelism > 1 {
 		in.note = fmt.Sprintf("A task without a partition holds back Flink's watermark, so a topic needs %d partitions or more, or else the watermark needs idle", o.parallelism)
 	}
-	switch kind := format.InputName(def, ""); kind {
-	case "jsonl":
-		in.readJSON("value.")
+	kind := format.InputName(def, "")
+	switch kind {
+	case "avro":
+		o.readAvroMessages(in)
 	case "csv", "tsv":
-		in.readCells("value.", delimiterOf(def, kind), nil, nil)
+		in.readCells(in.plainLayout(kind))
 	default:
-		in.readText(kind, "value.")
+		in.readAs(kind)
+	}
+	if kind == "jsonl" {
+		refuseKey(def, "registry", "use plain jsonl, or avro", "Flink cannot take a registry's frame off JSON")
 	}
 	metadata := map[string]string{}
 	for i := range in.schema {
@@ -130,8 +132,8 @@ func (o *operation) kafkaSpout(spout *topology.Spout, def config.Value) *input {
 		if meta == "" {
 			continue
 		}
-		if strings.HasPrefix(meta, "header.") || in.schema[i].Type == tuple.Bytes {
-			refuse(in.field(i), "remove the field", "a header, or a key as bytes, is not translated to Flink")
+		if in.schema[i].Type == tuple.Bytes {
+			refuse(in.field(i), "read it as a string", "a field of type bytes has no translation")
 		}
 		if metadata[meta] == "" {
 			metadata[meta] = in.kafkaMetadata(meta)
@@ -141,12 +143,36 @@ func (o *operation) kafkaSpout(spout *topology.Spout, def config.Value) *input {
 	return in
 }
 
+func (in *input) startAt(start string) {
+	iso, _ := timefmt.New("", "") // the default format is valid
+	ns, err := iso.Parse([]byte(start))
+	if err != nil {
+		in.set("scan.startup.mode", start+"-offset")
+		return
+	}
+	in.set("scan.startup.mode", "timestamp")
+	in.set("scan.startup.timestamp-millis", strconv.FormatInt((ns+999_999)/1e6, 10))
+}
+
+// asUTF8 is some bytes as a string. Those that are none make a bad record.
+func (in *input) asUTF8(bytes, what string) string {
+	s := "DECODE(" + bytes + ", 'UTF-8')"
+	in.reject("ENCODE("+s+", 'UTF-8') <> "+bytes, text(what+" is not valid UTF-8"))
+	return s
+}
+
 func (in *input) kafkaMetadata(meta string) string {
+	if header, isHeader := strings.CutPrefix(meta, "header."); isHeader {
+		if in.headers == "" {
+			in.headers = in.column("message_headers", "MAP<STRING, BYTES> METADATA FROM 'headers'")
+		}
+		return in.asUTF8(in.headers+"["+text(header)+"]", "header "+header)
+	}
 	switch meta {
 	case "key":
-		key := in.column("message_key", "STRING")
+		key := in.column("message_key", "BYTES")
 		setKey(in.table, key)
-		return key
+		return in.asUTF8(key, "the key")
 	case "time":
 		return cast(in.column("message_time", "TIMESTAMP_LTZ(3) METADATA FROM 'timestamp'"), sqlTypes[tuple.Time])
 	case "topic":

@@ -94,7 +94,7 @@ func (w *writer) versionedFile(state *topology.State, origin config.Entry) strin
 	for _, f := range slices.Concat(state.Key, state.Values) {
 		values = append(values, in.values[state.Plugin.Schema().Index(f.Name)])
 	}
-	return w.versioned(state, values[:len(state.Key)], values, since, w.createTable(state.Name+"_file", about, t)+in.where())
+	return w.versioned(state, values[:len(state.Key)], values, since, w.createRecords(state.Name+"_file", about, in)+in.where(in.checks))
 }
 
 // versioned gathers rows by key once their input has ended. Since is a time that has a watermark, and is the same in all.

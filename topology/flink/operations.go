@@ -26,6 +26,7 @@ func (o *operation) each(step *topology.Each) relation {
 			o.in, first = o.view(columns, o.in.view), i
 			columns = o.in.columns
 		}
+		o.passOver(a.Value)
 		columns = with(columns, a.Target, o.in.evaluate(a.Value, o.args.Entries()[i].Value))
 	}
 	return o.view(columns, o.in.view)

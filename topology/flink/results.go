@@ -29,7 +29,7 @@ func (o *operation) resultSink(step *topology.Write) bool {
 		what, instead = fmt.Sprintf("the report %q", step.Sink.Name), "; or use a postgres or kafka sink with this key"
 	}
 	switch {
-	case o.options.Results == "" && o.headers == nil:
+	case o.options.Results == "" && o.isOnlyChecked():
 		note(o.args, addResults, "on Flink, %s needs --results", what)
 	case o.options.Results == "":
 		refuse(o.args, addResults+instead, "on Flink, %s would be lost", what)
@@ -191,7 +191,7 @@ func (j *Job) resultsScript() string {
 func (w *writer) checkVisible(plan *topology.Plan) {
 	report := warn
 	switch {
-	case w.headers == nil:
+	case w.isOnlyChecked():
 		report = note
 	case len(plan.Sinks) == 0:
 		report = refuse

@@ -11,10 +11,6 @@ import (
 func (o *operation) read(spout *topology.Spout) relation {
 	origin := o.origins.Spouts[spout.Name]
 	def, schema := origin.Value, o.node.Schema
-	if spout.Updating() {
-		refuse(origin.Key, runLocally, "spout %q gives changes to a table, which have no translation for Flink", spout.Name)
-		return refused(schema)
-	}
 	var in *input
 	var several bool
 	kind := def.Get("type").Text()
@@ -23,6 +19,10 @@ func (o *operation) read(spout *topology.Spout) relation {
 		in, several = o.fileSpout(def, schema)
 	case "kafka":
 		in = o.kafkaSpout(spout, def)
+	case "postgres":
+		refuse(def.Get("type"), "have Debezium send the table's changes to Kafka, and read them with a kafka spout and envelope: debezium",
+			"a postgres spout is not translated to Flink CDC")
+		return refused(schema)
 	default:
 		refuse(def.Get("type"), "read the same rows with a file or kafka spout", "Flink has no %s spout", kind)
 		return refused(schema)
@@ -33,6 +33,9 @@ func (o *operation) read(spout *topology.Spout) relation {
 		out.columns = append(out.columns, column{sql: name(f.Name), typ: f.Type})
 	}
 	if w := spout.Watermark; w != nil {
+		if in.skipsBad && o.needsTime(o.node, w.Timeline) {
+			in.reject(in.values[w.Field]+" IS NULL", "'the event time is nil'")
+		}
 		delay := w.Delay
 		if o.leadsTo(isSession) {
 			delay += sessionSlack
@@ -53,7 +56,15 @@ func (o *operation) read(spout *topology.Spout) relation {
 		items = append(items, out.clock)
 	}
 	about := "spout " + spout.Name
-	out.view = o.createView(spout.Name, about, items, o.createTable(spout.Name+"_records", about, in.table)+in.where())
+	records := o.createRecords(spout.Name+"_records", about, in)
+	if letters := in.badRecords(records); letters != "" && o.onError.DeadLetters != nil {
+		o.letters = append(o.letters, letters)
+	}
+	if in.changes != nil {
+		out.view = o.currentRows(spout.Name, about, in, records, items)
+	} else {
+		out.view = o.createView(spout.Name, about, items, records+in.where(in.checks))
+	}
 	return out
 }
 
@@ -61,10 +72,7 @@ func (o *operation) read(spout *topology.Spout) relation {
 func (in *input) addWatermark(w *topology.Watermark, def config.Value, delay time.Duration, severalFiles bool) {
 	refuseKey(def, "max_ahead", "remove it", "Flink cannot keep a time far ahead from moving the watermark")
 	wantIntervals(def.Get("delay"), w.Delay)
-	value, column := in.values[w.Field], in.names.fresh("event_time")
-	if len(in.skipped) > 0 {
-		value = "CASE WHEN " + in.isSkipped() + " THEN " + minTimestamp + " ELSE " + value + " END"
-	}
+	value, column := in.ifKept(in.values[w.Field], minTimestamp), in.names.fresh("event_time")
 	// Flink's watermark is the last time that is late, not the first that is in time.
 	watermark := shifted(column, -delay-time.Millisecond)
 	if severalFiles {

@@ -49,9 +49,9 @@ var templates = bySignature(map[string]string{
 	"abs(decimal)": "ABS($1)",
 	"int(decimal)": narrow("$1"),
 
-	"convert(int); float(string); float(decimal)": "CAST($1 AS DOUBLE)",
-	"int(float)":             "CASE WHEN ABS($1) >= 9.223372036854775808E18 THEN " + failure("integer overflow", "BIGINT") + " ELSE CAST($1 AS BIGINT) END",
-	"int(bool); int(string)": "CAST($1 AS BIGINT)",
+	"convert(int); float(decimal)": "CAST($1 AS DOUBLE)",
+	"int(float)":                   "CASE WHEN ABS($1) >= 9.223372036854775808E18 THEN " + failure("integer overflow", "BIGINT") + " ELSE CAST($1 AS BIGINT) END",
+	"int(bool)":                    "CAST($1 AS BIGINT)",
 	"string(int); string(decimal); toJSON(int); toJSON(decimal)": "CAST($1 AS STRING)",
 	"string(bool)": "LOWER(CAST($1 AS STRING))",
 	"string(time)": writeTime("$1"),

@@ -1,10 +1,7 @@
 package flink
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"tridentctl/plugins/timefmt"
@@ -90,19 +87,11 @@ func (e *expression) formatTime(t *expr.Term) string {
 	case format == "":
 		return e.refuse(`give a format, such as "%Y-%m-%d %H:%M:%S"`, "Flink cannot write a zone's offset")
 	}
-	pattern, err := javaTimePattern(format, false)
+	pattern, err := javaTimePattern(format)
 	if err != nil {
 		return e.refuse(directivesInstead, "%v", err)
 	}
 	return "DATE_FORMAT(" + between(value, "UTC", zone) + ", " + text(pattern) + ")"
-}
-
-func (e *expression) parseTime(t *expr.Term) string {
-	sql, err := readTime(cast(e.write(t.Arguments[0]), "STRING"), setting(t, 1), setting(t, 2))
-	if err != nil {
-		return e.refuse(directivesInstead, "%v", err)
-	}
-	return sql
 }
 
 func (e *expression) truncateTime(t *expr.Term) string {
@@ -151,44 +140,4 @@ func isAwkward(zone *time.Location, period time.Duration) bool {
 		}
 	}
 	return false
-}
-
-// readTime writes the reading of a string as a time. It fails the job on one that does not fit.
-func readTime(s, format, zone string) (string, error) {
-	zone = locate(cmp.Or(zone, "UTC")).String()
-	switch {
-	case format == "unix_ms":
-		return fromMilliseconds(s), nil
-	case format == "unix":
-		return fromMilliseconds(cast(s, "DECIMAL(20, 6)") + " * 1000"), nil
-	case format == "" && zone != "UTC":
-		return "", errors.New("on Flink, a time with a zone needs a format")
-	case format == "":
-		return lessOffset(cast("REPLACE("+withoutOffset(s)+", 'T', ' ')", "TIMESTAMP(3)"), s), nil
-	}
-	bare, hasOffset := strings.CutSuffix(format, "%z")
-	pattern, err := javaTimePattern(bare, true)
-	wall := s
-	if hasOffset {
-		wall = withoutOffset(s)
-	}
-	wall = fmt.Sprintf("CASE WHEN %[1]s IS NULL AND %[2]s IS NOT NULL THEN %[3]s ELSE %[1]s END",
-		"TO_TIMESTAMP("+wall+", "+text(pattern)+")", s, cast("'a time does not match its format: ' || "+s, "TIMESTAMP(3)"))
-	if hasOffset {
-		return lessOffset(wall, s), err
-	}
-	return between(wall, zone, "UTC"), err
-}
-
-const offsetPattern = `[+-]\d\d:?\d\d$`
-
-func withoutOffset(s string) string {
-	return "REGEXP_REPLACE(" + s + ", 'Z$|" + offsetPattern + "', '')"
-}
-
-// lessOffset takes from a time the offset that ends its text, if any does. As a number,
-// +0530 is 40 too many minutes for each hour.
-func lessOffset(wall, s string) string {
-	offset := "CAST(REPLACE(REGEXP_EXTRACT(" + s + ", '" + offsetPattern + "', 0), ':', '') AS INT)"
-	return fmt.Sprintf("TIMESTAMPADD(MINUTE, COALESCE(%s / 100 * 40 - %[1]s, 0), %s)", offset, wall)
 }

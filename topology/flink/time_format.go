@@ -10,36 +10,38 @@ import (
 	"tridentctl/topology/expr"
 )
 
-const directivesInstead = "use unix, unix_ms, or a format of %Y %m %d %H %M %S %F %T; one that is read may end in %z"
+const directivesInstead = "use a format of %Y %m %d %H %M %S %F %T"
 
-// directives has Java's letters for writing, and for reading, where padding is optional.
-// Names of months and days would follow the cluster's language.
-var directives = map[string][2]string{
-	"%Y": {"yyyy", "yyyy"}, "%m": {"MM", "M"}, "%d": {"dd", "d"}, "%H": {"HH", "H"}, "%M": {"mm", "m"}, "%S": {"ss", "s"},
-}
+// directives has Java's letters for writing. Names of months and days would follow the cluster's language.
+var directives = map[string]string{"%Y": "yyyy", "%m": "MM", "%d": "dd", "%H": "HH", "%M": "mm", "%S": "ss"}
 
 var formatPart = regexp.MustCompile(`%.?|[^%]+`)
 
-func javaTimePattern(format string, reading bool) (string, error) {
+// formatParts splits a format into its directives and the texts between them.
+func formatParts(format string) []string {
+	return formatPart.FindAllString(strings.NewReplacer("%%", "%%", "%F", "%Y-%m-%d", "%T", "%H:%M:%S").Replace(format), -1)
+}
+
+func javaLiteral(s string) string {
+	if strings.Trim(s, "-/:., ") == "" {
+		return s
+	}
+	return "'" + strings.ReplaceAll(s, "'", "''") + "'"
+}
+
+func javaTimePattern(format string) (string, error) {
 	if !strings.Contains(format, "%") {
 		return "", fmt.Errorf("the time format %s has no translation to Flink SQL", format)
 	}
 	var pattern strings.Builder
-	parts := formatPart.FindAllString(strings.NewReplacer("%%", "%%", "%F", "%Y-%m-%d", "%T", "%H:%M:%S").Replace(format), -1)
-	isDirective := func(i int) bool { return i >= 0 && i < len(parts) && parts[i][0] == '%' }
-	for i, part := range parts {
-		letters, known := directives[part]
+	for _, part := range formatParts(format) {
 		switch {
-		case known && reading && !isDirective(i-1) && !isDirective(i+1):
-			pattern.WriteString(letters[1])
-		case known:
-			pattern.WriteString(letters[0])
-		case isDirective(i):
+		case directives[part] != "":
+			pattern.WriteString(directives[part])
+		case part[0] == '%':
 			return "", fmt.Errorf("%s in a time format has no translation to Flink SQL", part)
-		case strings.Trim(part, "-/:., ") == "":
-			pattern.WriteString(part)
 		default:
-			pattern.WriteString("'" + strings.ReplaceAll(part, "'", "''") + "'")
+			pattern.WriteString(javaLiteral(part))
 		}
 	}
 	return pattern.String(), nil

@@ -12,10 +12,11 @@ import (
 // writer holds a job while it is written.
 type writer struct {
 	origins     *topology.Origins
-	headers     Headers
 	options     Options
 	job         *Job
 	parallelism int
+	onError     topology.ErrorPolicy
+	letters     []string // the queries of dead letters
 
 	tables     []*ResultTable
 	resultRows map[*ResultTable][]resultQuery
@@ -37,8 +38,6 @@ type writer struct {
 	stopped        map[*topology.Node]bool // spouts whose clocks stand still
 }
 
-const runLocally = "run this topology with tridentctl run, since updating streams are not exported"
-
 // operation is one node that is being written.
 type operation struct {
 	*writer
@@ -57,7 +56,9 @@ func (w *writer) writeGroup(group *topology.BatchGroup) {
 		}
 	}
 	for _, node := range group.Nodes {
-		out := w.operationAt(node).write()
+		o := w.operationAt(node)
+		o.passOver(programsOf(node.Step)...)
+		out := o.write()
 		out.updating = out.view != "" && (node.Updating || aggregatedState(node) != nil)
 		w.relations[node], w.retracts = out, w.retracts || out.updating
 	}

@@ -72,7 +72,7 @@ taskmanager.numberOfTaskSlots: %[4]d
 taskmanager.cpu.cores: %[4]d
 taskmanager.memory.task.heap.size: %[5]dm
 taskmanager.memory.task.off-heap.size: 0m
-taskmanager.memory.managed.size: 512m
+taskmanager.memory.managed.size: %[8]dm
 taskmanager.memory.network.min: 256m
 taskmanager.memory.network.max: 256m
 taskmanager.memory.framework.heap.size: 128m
@@ -95,7 +95,8 @@ func Start(ctx context.Context, options Options) (_ *Cluster, err error) {
 		return nil, err
 	}
 	c.URL, c.GatewayURL = fmt.Sprintf("http://127.0.0.1:%d", ports[1]), fmt.Sprintf("http://127.0.0.1:%d", ports[2])
-	config := fmt.Sprintf(settings, ports[0], ports[1], ports[2], options.Slots, options.HeapMB, options.Folder, "file://"+filepath.Join(options.Folder, "checkpoints"))
+	config := fmt.Sprintf(settings, ports[0], ports[1], ports[2], options.Slots, options.HeapMB, options.Folder, "file://"+filepath.Join(options.Folder, "checkpoints"),
+		max(512, 96*options.Slots)) // each window of a job takes some of its slot's
 	if err := os.WriteFile(filepath.Join(options.Folder, "config.yaml"), []byte(config+strings.Join(options.Settings, "\n")+"\n"), 0o644); err != nil {
 		return nil, err
 	}

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"tridentctl/plugins/decimal"
+	"tridentctl/plugins/format/field"
 	"tridentctl/plugins/format/internal/record"
 	"tridentctl/plugins/tuple"
 )
@@ -58,4 +60,40 @@ func (n *node) fieldType() tuple.Type {
 	default:
 		return n.kind.FieldType()
 	}
+}
+
+// FileSchema returns the schema of the file that starts with head.
+func FileSchema(head []byte) (string, error) {
+	h, size, err := readHeader(head)
+	if size == 0 {
+		return "", cmp.Or(err, errCutShort)
+	}
+	return string(h.schema), nil
+}
+
+// StoredColumns returns the fields at the top of a schema, by name. An alias counts as a field that is not plain.
+func StoredColumns(schema string) (map[string]field.Stored, error) {
+	root, err := parseSchema(schema)
+	if err != nil {
+		return nil, schemaError(err)
+	}
+	columns := map[string]field.Stored{}
+	for i, f := range root.fields {
+		for _, alias := range f.Aliases {
+			if _, isField := columns[alias]; !isField {
+				columns[alias] = field.Stored{}
+			}
+		}
+		n := root.children[i].withoutNull()
+		stored := field.Stored{Type: n.fieldType(), Unit: n.unit, IsLocal: n.kind == record.LocalTime || n.kind == record.Date}
+		if n.kind == record.Date {
+			stored.Unit = 24 * time.Hour
+		}
+		stored.Bits = map[encoding]int{longEncoding: 64, floatEncoding: 32, doubleEncoding: 64}[n.encoding]
+		if n.encoding > bytesEncoding || !n.kind.IsPlain() || n.scale > decimal.MaxDigits {
+			stored = field.Stored{}
+		}
+		columns[f.Name] = stored
+	}
+	return columns, nil
 }

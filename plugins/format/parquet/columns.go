@@ -5,7 +5,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/parquet-go/parquet-go/format"
+
 	"tridentctl/plugins/decimal"
+	"tridentctl/plugins/format/field"
 	"tridentctl/plugins/format/internal/record"
 	"tridentctl/plugins/format/parquet/internal/footer"
 	"tridentctl/plugins/tuple"
@@ -48,4 +51,25 @@ func fieldType(n *footer.Node) tuple.Type {
 	default:
 		return n.Kind.FieldType()
 	}
+}
+
+// StoredColumns returns the columns at the top of a file, by name.
+func StoredColumns(file *io.SectionReader) (map[string]field.Stored, error) {
+	f, err := footer.Read(file)
+	if err != nil {
+		return nil, err
+	}
+	columns := map[string]field.Stored{}
+	for _, n := range f.Root.Children {
+		stored := field.Stored{Type: fieldType(n), Unit: n.Unit, IsLocal: n.Kind == record.LocalTime || n.Kind == record.Date}
+		if n.Physical != format.FixedLenByteArray {
+			stored.Bits = 8 * n.Width
+		}
+		isPlain := n.Kind.IsPlain() && (n.Physical != format.FixedLenByteArray || stored.Type.IsDecimal())
+		if n.Shape != footer.Leaf || n.IsRepeated || !isPlain || n.Scale > decimal.MaxDigits {
+			stored = field.Stored{}
+		}
+		columns[n.Name] = stored
+	}
+	return columns, nil
 }

@@ -176,6 +176,22 @@ type Reference struct {
 	Imports []string `json:"imports,omitempty"`
 }
 
+// Versions returns the text of each schema that a subject has.
+func (c *Client) Versions(ctx context.Context, subject string) (texts []string, err error) {
+	client, err := c.connect()
+	if err != nil {
+		return nil, err
+	}
+	versions, err := client.Schemas(ctx, subject)
+	if err != nil {
+		return nil, c.explain(err, "listing the schemas of "+subject)
+	}
+	for _, version := range versions {
+		texts = append(texts, version.Schema.Schema)
+	}
+	return texts, nil
+}
+
 var errUnknownID = errors.New("unknown id")
 
 func (c *Client) fetch(ctx context.Context, id uint32) (Schema, error) {

@@ -139,3 +139,13 @@ func AppendDigits(dst []byte, x decimal.Unscaled) []byte {
 	}
 	return append(dst, digits...)
 }
+
+// IsPlain reports whether values of this kind are bools, signed numbers, strings or times.
+func (k Kind) IsPlain() bool {
+	switch k {
+	case Bool, Int, Float32, Float64, Text, Decimal, Instant, LocalTime, Date:
+		return true
+	default:
+		return false
+	}
+}

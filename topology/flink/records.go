@@ -1,0 +1,152 @@
+package flink
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// part is a piece of a record that is worked out once. The planner would otherwise
+// repeat a view's expression wherever its column is used.
+type part struct {
+	name, sql string
+	stage     int // one more than that of the parts that it reads
+}
+
+// check finds a record that is bad, or that Flink cannot read as the local engine does. Its members are SQL.
+type check struct {
+	when, message string
+	// Where doubt holds too, the record may not be a bad one, so it fails the job whatever on_error says.
+	doubt, doubtMessage string
+}
+
+// sqlToken finds the quoted names in SQL, and passes over its strings.
+var sqlToken = regexp.MustCompile("'[^']*'|(?:`[^`]*`)+")
+
+// once returns the name of a new part.
+func (in *input) once(wanted, sql string) string {
+	p := part{name: in.names.fresh(wanted), sql: sql}
+	reads := sqlToken.FindAllString(sql, -1)
+	for _, earlier := range in.parts {
+		if slices.Contains(reads, earlier.name) {
+			p.stage = max(p.stage, earlier.stage+1)
+		}
+	}
+	in.parts = append(in.parts, p)
+	return p.name
+}
+
+// inline spells out the parts in a value, for a column of the table itself.
+func (in *input) inline(sql string) string {
+	return sqlToken.ReplaceAllStringFunc(sql, func(token string) string {
+		if i := slices.IndexFunc(in.parts, func(p part) bool { return p.name == token }); i >= 0 {
+			return in.inline(in.parts[i].sql)
+		}
+		return token
+	})
+}
+
+// reject makes a bad record of each for which a condition holds. The message is SQL.
+func (in *input) reject(when, message string) {
+	in.checks = append(in.checks, check{when: when, message: message})
+}
+
+// stop fails the job at a record for which a condition holds, whatever on_error says.
+func (in *input) stop(when, message string) {
+	in.checks = append(in.checks, check{when: when, doubt: "TRUE", doubtMessage: message})
+}
+
+// about is a message that ends with the start of the record.
+func (in *input) about(message string) string {
+	return text(message+": ") + " || SUBSTRING(" + in.record + " FROM 1 FOR 200)"
+}
+
+// passes holds for a record that is not skipped and passes some checks, and fails the job if one of them must.
+func (in *input) passes(checks []check) string {
+	var branches []string
+	for _, condition := range in.skipped {
+		branches = append(branches, condition+" THEN 0")
+	}
+	for _, c := range checks {
+		outcome := "0"
+		if !in.skipsBad {
+			outcome = cast(c.message, "INT")
+		}
+		switch c.doubt {
+		case "":
+		case "TRUE":
+			outcome = cast(c.doubtMessage, "INT")
+		default:
+			outcome = fmt.Sprintf("CASE WHEN %s THEN %s ELSE %s END", c.doubt, cast(c.doubtMessage, "INT"), outcome)
+		}
+		branches = append(branches, c.when+" THEN "+outcome)
+	}
+	return unless(branches)
+}
+
+// unless holds if no branch of a CASE, each of which gives 0 or fails, is taken. The planner cannot
+// see through SIGN, so it keeps the branches in order, and ahead of the conditions that follow.
+func unless(branches []string) string {
+	if len(branches) == 0 {
+		return "TRUE"
+	}
+	return "SIGN(CASE\n  WHEN " + strings.Join(branches, "\n  WHEN ") + "\n  ELSE 1 END) = 1"
+}
+
+// ifKept is a value as a column of the table, with another for a record that gives no tuple.
+func (in *input) ifKept(value, otherwise string) string {
+	dropped := slices.Clone(in.skipped)
+	for _, c := range in.checks {
+		if in.skipsBad && c.message != "" {
+			dropped = append(dropped, c.when)
+		}
+	}
+	if len(dropped) == 0 {
+		return in.inline(value)
+	}
+	return in.inline("CASE WHEN " + strings.Join(dropped, " OR ") + " THEN " + otherwise + " ELSE " + value + " END")
+}
+
+// createRecords writes an input's table and the views with its parts, and returns the last of them.
+func (w *writer) createRecords(wanted, about string, in *input) string {
+	view := w.createTable(wanted, about, in.table)
+	for stage := 0; ; stage++ {
+		var columns, values []string
+		for _, p := range in.parts {
+			if p.stage == stage {
+				columns, values = append(columns, p.name), append(values, p.sql)
+			}
+		}
+		if len(columns) == 0 {
+			return view
+		}
+		view = w.createView(wanted, about, []string{"*"}, fmt.Sprintf("%s\nCROSS JOIN UNNEST(ARRAY[ROW(\n  %s\n)]) AS p(%s)",
+			view, strings.Join(values, ",\n  "), strings.Join(columns, ", ")))
+	}
+}
+
+// where keeps the records that pass some checks.
+func (in *input) where(checks []check) string {
+	if len(in.skipped)+len(checks) == 0 {
+		return ""
+	}
+	return "\nWHERE " + in.passes(checks)
+}
+
+// badRecords returns the query of the dead letters in a view of the records, or "".
+func (in *input) badRecords(view string) string {
+	var branches []string
+	for _, c := range in.checks {
+		if c.message != "" {
+			branches = append(branches, c.when+" THEN "+c.message)
+		}
+	}
+	if len(branches) == 0 || !in.skipsBad {
+		return ""
+	}
+	for _, condition := range in.skipped {
+		branches = slices.Insert(branches, 0, condition+" THEN NULL")
+	}
+	return deadLetters("CASE\n  WHEN "+strings.Join(branches, "\n  WHEN ")+" END", in.place, in.record, view)
+}
