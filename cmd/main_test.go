@@ -92,6 +92,17 @@ func TestExamples(t *testing.T) {
 // testedElsewhere names the examples that need Python or a build of their own.
 var testedElsewhere = []string{"exec", "plugins"}
 
+// notForFlink names the examples that run code of their own, work on batches, or read logs of several lines.
+var notForFlink = []string{"exec", "plugins", "two-groups", "container-errors"}
+
+func TestExamplesTranslateToFlink(t *testing.T) {
+	eachFile(t, "../examples/*/topology.yaml", func(t *testing.T, path string, _ []byte) {
+		if !slices.Contains(notForFlink, filepath.Base(filepath.Dir(path))) {
+			output(t, ".", "tridentctl", "validate", path, "--engine", "flink")
+		}
+	})
+}
+
 func TestExamplesAreListedAndPassTheirUnitTests(t *testing.T) {
 	index, err := os.ReadFile("../examples/README.md")
 	if err != nil {

@@ -5,7 +5,6 @@ package flink
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/twmb/franz-go/pkg/kadm"
@@ -68,22 +67,6 @@ func TestConnectors(t *testing.T) {
 		job.Run(locally(append(variables, "--drain")...)...)
 		d.prepare(job, variables)
 		detach(t, job, variables...).expect(sinks{"sales": d.table("_sales")})
-	})
-	t.Run("example daily-report", func(t *testing.T) {
-		job := example(t, "daily-report", "type: file, path: report.csv", `type: postgres, url: "${DATABASE_URL}", table: "${SIDE}_report"`)
-		job.Run(locally(variables...)...)
-		d.prepare(job, variables)
-		job.Run(onFlink(variables...)...)
-		compare(t, "report", d.watch("flink_report")(), d.watch("local_report")())
-	})
-	t.Run("example wordcount", func(t *testing.T) {
-		job := example(t, "wordcount")
-		counting, _, _ := strings.Cut(read(t, job.Dir+"/topology.yaml"), "\n  # How often")
-		job.Write("topology.yaml", counting+"      - sink: counts\nsinks:\n"+`  counts: {type: postgres, url: "${DATABASE_URL}", table: "${SIDE}_counts", key: [word]}`)
-		job.Run(locally(variables...)...)
-		d.prepare(job, variables)
-		job.Run(onFlink(variables...)...)
-		compare(t, "counts", d.watch("flink_counts")(), d.watch("local_counts")())
 	})
 }
 

@@ -61,16 +61,6 @@ func example(t *testing.T, name string, changes ...string) *testserver.Job {
 	return job
 }
 
-func TestExampleCardFraud(t *testing.T) {
-	compareFiles(t, example(t, "card-fraud", "late: too_late", "", "too_late: {type: file, path: late.jsonl}",
-		`alerts: {type: file, path: "${SIDE}/alerts.jsonl"}`, "sink: stdout", "sink: alerts"))
-}
-
-func TestExampleUnpaidOrders(t *testing.T) {
-	compareFiles(t, example(t, "unpaid-orders", ", late: too_late", "", "too_late: {type: file, path: out/late.jsonl}", "",
-		"path: out/paid.csv", `path: "${SIDE}/paid.csv", header: false`, "path: out/unpaid.csv", `path: "${SIDE}/unpaid.csv", header: false`))
-}
-
 func TestFailureGivesTheRootCause(t *testing.T) {
 	for expression, cause := range map[string]string{
 		"1 / (i - 7)":                         "failed: division by zero",

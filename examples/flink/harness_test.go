@@ -96,15 +96,24 @@ func compareFolders(t *testing.T, job *testserver.Job) {
 	files, err := os.ReadDir(filepath.Join(job.Dir, "local"))
 	must(t, err)
 	for _, file := range files {
-		parts, err := filepath.Glob(filepath.Join(job.Dir, "flink", file.Name(), "part-*"))
-		must(t, err)
-		var got []string
-		for _, part := range parts {
-			got = append(got, rowsOf(t, file.Name(), read(t, part))...)
-		}
+		got := rowsOfParts(t, filepath.Join(job.Dir, "flink", file.Name()))
 		compare(t, file.Name(), got, rowsOf(t, file.Name(), read(t, filepath.Join(job.Dir, "local", file.Name()))))
 	}
 }
+
+// rowsOfParts is rowsOf for the folder that Flink writes in place of a file.
+func rowsOfParts(t *testing.T, folder string) (rows []string) {
+	t.Helper()
+	parts, err := filepath.Glob(filepath.Join(folder, "part-*"))
+	must(t, err)
+	for _, part := range parts {
+		rows = append(rows, rowsOf(t, folder, read(t, part))...)
+	}
+	return rows
+}
+
+// wholeFloat is how Flink writes a float that is a whole number.
+var wholeFloat = regexp.MustCompile(`^(-?\d+)\.0$`)
 
 // rowsOf spells a file's rows in one way, however they were quoted.
 func rowsOf(t *testing.T, name, text string) (rows []string) {
@@ -115,6 +124,9 @@ func rowsOf(t *testing.T, name, text string) (rows []string) {
 		records, err := reader.ReadAll()
 		must(t, err)
 		for _, record := range records {
+			for i, cell := range record {
+				record[i] = wholeFloat.ReplaceAllString(cell, "$1")
+			}
 			rows = append(rows, fmt.Sprintf("%q", record))
 		}
 		return rows

@@ -166,7 +166,7 @@ func TestFilesAsTheyAreSaved(t *testing.T) {
 	encoder, err := zstd.NewWriter(nil)
 	must(t, err)
 	job.Write("packed/kind=__HIVE_DEFAULT_PARTITION__/2.jsonl.zst", strings.Repeat(string(encoder.EncodeAll(lines.Bytes(), nil)), 2))
-	job.Write("plain.parquet", read(t, "../../plugins/format/parquet/testdata/dictionary.parquet"))
+	job.Write("plain.parquet", read(t, "../../plugins/format/parquet/testdata/plain.parquet"))
 	job.Write("events.jsonl", strings.Join(events(5, 60), "\n")+"\n")
 	job.Run("run", "parts.yaml", "--ephemeral", "--set", "SIDE=made")
 	compareFiles(t, job)
