@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 )
 
@@ -76,9 +75,4 @@ func TestNoExampleIsLeftOut(t *testing.T) {
 			t.Errorf("%s is not run on Flink", folder.Name())
 		}
 	}
-}
-
-// objectsIn returns the lines of an output that are JSON objects.
-func objectsIn(output string) []string {
-	return slices.DeleteFunc(strings.Split(output, "\n"), func(line string) bool { return !strings.HasPrefix(line, "{") })
 }

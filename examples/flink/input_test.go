@@ -71,7 +71,7 @@ func TestOnError(t *testing.T) {
 {"id":6,"at":"2026-01-01T00:0
 [INFO] not JSON
 42
-{"id":7,"s":"no time"}
+{"id":7,"at":null,"s":"no time","sku":null,"n":null}
 {"id":8,"at":"2026-01-01T00:00:08Z","s":"first","s":"a","items":[{"sku":"x"}],"a":{"n":0}}
 {"id":9,"at":"2026-01-01T00:00:09Z","s":"first","s":"a","items":[{"sku":"x"}],"a":{"n":9}}
 {"id":10,"at":"2026-01-01T00:00:10Z","s":"\u00e9\n","items":7,"a":5}

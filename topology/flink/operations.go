@@ -20,9 +20,9 @@ func (o *operation) repartition(step *topology.Repartition) relation {
 func (o *operation) each(step *topology.Each) relation {
 	columns, first := o.in.columns, 0
 	for i, a := range step.Fields {
-		// A SELECT cannot read its own results.
+		// A SELECT cannot read its own results, and a dead letter shows the earlier ones.
 		reads := a.Value.Reads()
-		if slices.ContainsFunc(step.Fields[first:i], func(earlier topology.Assignment) bool { return slices.Contains(reads, earlier.Target) }) {
+		if i > first && o.onError.DeadLetters != nil || slices.ContainsFunc(step.Fields[first:i], func(earlier topology.Assignment) bool { return slices.Contains(reads, earlier.Target) }) {
 			o.in, first = o.view(columns, o.in.view), i
 			columns = o.in.columns
 		}

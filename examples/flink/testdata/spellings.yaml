@@ -17,7 +17,7 @@ sinks:
 
 streams:
   a: {from: ints, operations: [sink: int]}
-  b: {from: floats, operations: [sink: float]}
+  b: {from: floats, operations: [each: {v: "v == 0 ? nil : v / 1e30"}, sink: float]} # so that both engines write an exponent
   c: {from: decimals, operations: [sink: decimal]}
   d: {from: bools, operations: [sink: bool]}
   e: {from: german, operations: [sink: marks]}
