@@ -41,7 +41,7 @@ func ForTests(folder string, taskManagers, slots int) Options {
 			"restart-strategy.exponential-delay.attempts-before-reset-backoff: 2",
 			"heartbeat.interval: 1s",
 			"table.generated-code.max-length: 120000", // splitting its code into short methods takes longer than a small job
-			"taskmanager.load-balance.mode: SLOTS", // so that a job uses every task manager
+			"taskmanager.load-balance.mode: SLOTS",    // so that a job uses every task manager
 		},
 	}
 }
