@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"tridentctl/plugins/config"
+	"tridentctl/plugins/tuple"
 	"tridentctl/topology"
 )
 
@@ -121,6 +122,25 @@ func (o *operation) alignClocks(sides []relation) {
 	if o.in.clock = ""; o.isFinite(o.node) || slices.ContainsFunc(sides[0].columns, func(c column) bool { return c.lag != nil }) {
 		o.in.clock = name(clockName)
 	}
+}
+
+// isBefore compares a tuple's time. The planner may try it on records that give no tuple too, which have the least time.
+func isBefore(t, limit string) string { return t + " < " + limit + " AND " + t + " > " + minTimestamp }
+
+func failingIf(condition, message, otherwise, typ string) string {
+	return "CASE WHEN " + condition + " THEN " + cast("TRIM("+failure(message, "STRING")+")", typ) + " ELSE " + otherwise + " END"
+}
+
+// sinceEpoch fails the job at a tuple from before 1970, or at one whose furthest match, at reach, is its first moment.
+// Flink's joins and overs start as if they had passed that moment, and would silently leave such tuples out.
+func (o *operation) sinceEpoch(view string, t timing, reach time.Duration) string {
+	const epoch = "TIMESTAMP '1970-01-01 00:00:00'"
+	clock := cast(t.clock, sqlTypes[tuple.Time])
+	condition := isBefore(clock, epoch)
+	if reach <= 0 {
+		condition += " OR " + clock + " = " + shifted(epoch, -reach)
+	}
+	return o.helper([]string{"*"}, view+"\nWHERE "+failingIf(condition, "on Flink, this "+o.key.Text()+" cannot reach back to the start of 1970", "TRUE", "BOOLEAN"))
 }
 
 // isFinite reports whether all that feeds a node is files that are read to their end.

@@ -158,6 +158,5 @@ func (g grid) checked(t, value, typ string) string {
 		return value
 	}
 	first := g.since.Add(g.size + 2*day).UTC().Format(time.DateOnly)
-	return fmt.Sprintf("CASE WHEN %s < TIMESTAMP '%s 00:00:00' THEN %s ELSE %s END",
-		t, first, cast("TRIM("+failure("a time before "+first+" cannot be aligned to this zone on Flink", "STRING")+")", typ), value)
+	return failingIf(isBefore(t, "TIMESTAMP '"+first+" 00:00:00'"), "a time before "+first+" cannot be aligned to this zone on Flink", value, typ)
 }

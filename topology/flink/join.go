@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"tridentctl/plugins/tuple"
 	"tridentctl/topology"
@@ -16,22 +17,24 @@ func (o *operation) join(step *topology.JoinWithin) relation {
 		return refused(o.node.Schema)
 	}
 	var times [2]timing
-	for i, alias := range []string{"a", "b"} {
-		t := sides[i].timing(step.Times[i].Field)
-		if t.lag == nil {
+	for i, side := range sides {
+		if times[i] = side.timing(step.Times[i].Field); times[i].lag == nil {
 			return o.refuseUntimed(o.key, o.node.Inputs[i], step.Times[i].Field)
 		}
+	}
+	low, high := step.Low+times[1].lag.least-times[0].lag.most, step.High+times[1].lag.most-times[0].lag.least
+	if !wantIntervals(o.args.Get("within"), low, high) {
+		return refused(o.node.Schema)
+	}
+	for i, alias := range []string{"a", "b"} {
+		t := times[i]
 		// Flink would join a late tuple to whatever it had not yet forgotten.
-		sides[i].view = o.withoutLate(sides[i], i, step.Times[i], step.Late[i], t.hasPassed(t.clock))
+		sides[i].view = o.sinceEpoch(o.withoutLate(sides[i], i, step.Times[i], step.Late[i], t.hasPassed(t.clock)), t, [2]time.Duration{high, -low}[i])
 		sides[i] = sides[i].qualified(alias)
 		times[i] = timing{sides[i].columns[step.Times[i].Field], alias + "." + t.clock, t.lag}
 	}
 	a, b, first, second := sides[0], sides[1], times[0], times[1]
 	left, right := step.Sides[0], step.Sides[1]
-	low, high := step.Low+second.lag.least-first.lag.most, step.High+second.lag.most-first.lag.least
-	if !wantIntervals(o.args.Get("within"), low, high) {
-		return refused(o.node.Schema)
-	}
 	clock := o.retime(step, sides, times)
 
 	var columns []column

@@ -99,6 +99,9 @@ func (o *operation) waitFor(step *topology.Over) string {
 		o.in.clock = "" // which the over does not wait for
 	}
 	o.in.view = o.withoutLate(o.in, 0, step.Time, step.Late, t.hasPassed(t.clock))
+	if step.Within != nil || !step.Inclusive { // which need frames with a start
+		o.in.view = o.sinceEpoch(o.in.view, t, 0)
+	}
 	return t.clock
 }
 

@@ -138,7 +138,7 @@ func aggregates(items []string, calls []call) (_ []string, results []column) {
 func (w *windowing) input() string {
 	t, sound := w.time.plain().sql, "TRUE"
 	if w.lag == nil {
-		sound = "CASE WHEN " + t + " IS NULL THEN " + failure("a window's time is nil", "BOOLEAN") + " ELSE TRUE END"
+		sound = failingIf(t+" IS NULL", "a window's time is nil", sound, "BOOLEAN")
 	}
 	if sound = w.grid.checked(t, sound, "BOOLEAN"); sound != "TRUE" {
 		return w.helper(w.items, w.in.view+"\nWHERE "+sound)
