@@ -92,8 +92,8 @@ func TestExamples(t *testing.T) {
 // testedElsewhere names the examples that need Python or a build of their own.
 var testedElsewhere = []string{"exec", "plugins"}
 
-// notForFlink names the examples that run code of their own, work on batches, read logs of several lines, or have max_ahead.
-var notForFlink = []string{"exec", "plugins", "two-groups", "container-errors", "access-log"}
+// notForFlink names the examples that run code of their own, work on batches, or read logs of several lines.
+var notForFlink = []string{"exec", "plugins", "two-groups", "container-errors"}
 
 func TestExamplesTranslateToFlink(t *testing.T) {
 	eachFile(t, "../examples/*/topology.yaml", func(t *testing.T, path string, _ []byte) {

@@ -39,11 +39,12 @@ func TestZones(t *testing.T) {
 }
 
 // Which tuples are late depends on timing. But each is counted or late, not both, and only
-// one that is further behind than delay can be late.
+// one that is further behind than delay can be late. So a time past max_ahead must not move the watermark.
 func TestEachTupleIsCountedOrLate(t *testing.T) {
 	const count, start = 30_000, 1_700_000_000_000
 	isBehind := func(id int) bool { return id%3 == 2 }
 	var lines strings.Builder
+	fmt.Fprintf(&lines, `{"id":-1,"user":"u0","at":%d,"word":"w0"}`+"\n", time.Now().Add(2*time.Hour).UnixMilli())
 	for id := range count {
 		behind := id % 11 * 100
 		if isBehind(id) {
@@ -66,6 +67,9 @@ func TestEachTupleIsCountedOrLate(t *testing.T) {
 			}
 		}
 		return rows
+	}
+	if rejected := len(rowsOf("rejects")); rejected != 1 {
+		t.Errorf("%d records were rejected, want the one that is ahead", rejected)
 	}
 	for _, step := range []string{"window", "session", "over", "join"} {
 		counted, late := 0, rowsOf("late_for_"+step)

@@ -68,11 +68,22 @@ func (o *operation) read(spout *topology.Spout) relation {
 	return out
 }
 
+// tooFarAhead stands for a time that max_ahead rejects, so that it does not move the watermark.
+const tooFarAhead = "TIMESTAMP '1599-01-01 00:00:00.000'"
+
 // addWatermark makes the event time a column of the table, as Flink needs.
 func (in *input) addWatermark(w *topology.Watermark, def config.Value, delay time.Duration, severalFiles bool) {
-	refuseKey(def, "max_ahead", "remove it", "Flink cannot keep a time far ahead from moving the watermark")
 	wantIntervals(def.Get("delay"), w.Delay)
-	value, column := in.ifKept(in.values[w.Field], minTimestamp), in.names.fresh("event_time")
+	wantIntervals(def.Get("max_ahead"), w.MaxAhead)
+	value, column := in.values[w.Field], in.names.fresh("event_time")
+	if w.MaxAhead > 0 {
+		limit := shifted(cast("CURRENT_ROW_TIMESTAMP()", sqlTypes[tuple.Time]), w.MaxAhead)
+		value = "CASE WHEN " + value + " > " + limit + " THEN " + tooFarAhead + " ELSE " + value + " END"
+	}
+	value = in.ifKept(value, minTimestamp)
+	if w.MaxAhead > 0 {
+		in.reject(cast(column, sqlTypes[tuple.Time])+" = "+tooFarAhead, text("a time is in the future by more than max_ahead: "+def.Get("max_ahead").Text()))
+	}
 	// Flink's watermark is the last time that is late, not the first that is in time.
 	watermark := shifted(column, -delay-time.Millisecond)
 	if severalFiles {

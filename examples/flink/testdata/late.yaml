@@ -3,7 +3,7 @@ spouts:
     type: file
     path: events.jsonl
     fields: {id: int, user: string, at: {type: time, format: unix_ms}, word: string}
-    watermark: {field: at, delay: 1s}
+    watermark: {field: at, delay: 1s, max_ahead: 1h}
     parallelism: 2
   marks:
     type: file
@@ -11,7 +11,10 @@ spouts:
     fields: {word: string, marked_at: {type: time, format: unix_ms}}
     watermark: {field: marked_at}
 
+on_error: rejects
+
 sinks:
+  rejects: {type: file, path: "${SIDE}/rejects.jsonl"}
   late_for_window: {type: file, path: "${SIDE}/late_for_window.jsonl"}
   late_for_session: {type: file, path: "${SIDE}/late_for_session.jsonl"}
   late_for_over: {type: file, path: "${SIDE}/late_for_over.jsonl"}
