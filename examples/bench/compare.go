@@ -39,7 +39,7 @@ func (b *bench) compareResults(ctx context.Context, w workload) (rows int, err e
 	if err := errors.Join(leftErr, rightErr); err != nil {
 		return 0, err
 	}
-	rows, err = compareCSV(left, right)
+	rows, err = compareCSV(left, right, sameValue)
 	return rows, errors.Join(err, left.Close(), right.Close())
 }
 
@@ -58,7 +58,7 @@ func writeOutput(command *exec.Cmd, path string) error {
 }
 
 // compareCSV compares two sorted tables, headings included, and counts their rows.
-func compareCSV(ours, theirs io.Reader) (int, error) {
+func compareCSV(ours, theirs io.Reader, same func(ours, theirs string) bool) (int, error) {
 	left, right := csv.NewReader(ours), csv.NewReader(theirs)
 	for line := 1; ; line++ {
 		got, leftErr := left.Read()
@@ -71,7 +71,7 @@ func compareCSV(ours, theirs io.Reader) (int, error) {
 		if leftErr != nil && rightErr != nil {
 			return line - 2, nil
 		}
-		if !slices.EqualFunc(got, want, sameValue) {
+		if !slices.EqualFunc(got, want, same) {
 			return 0, fmt.Errorf("the results differ at line %d: tridentctl has %q, its peer has %q", line, got, want)
 		}
 	}

@@ -19,7 +19,7 @@ func TestCompareCSV(t *testing.T) {
 		"a column missing":   {"key,count\na,9007199254740993\nb,1\n", false},
 		"nothing":            {"", false},
 	} {
-		rows, err := compareCSV(strings.NewReader(c.ours), strings.NewReader(theirs))
+		rows, err := compareCSV(strings.NewReader(c.ours), strings.NewReader(theirs), sameValue)
 		if (err == nil) != c.equal || c.equal && rows != 2 {
 			t.Errorf("%s: %d rows, error %v", name, rows, err)
 		}

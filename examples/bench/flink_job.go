@@ -91,12 +91,15 @@ func (r *flinkRace) compareStates(ctx context.Context, name string) (string, err
 	if err := errors.Join(err, theirErr); err != nil {
 		return "", err
 	}
-	rows, err := compareCSV(strings.NewReader(ours), strings.NewReader(theirs))
+	rows, err := compareCSV(strings.NewReader(ours), strings.NewReader(theirs), sameEitherWay)
 	if err == nil && rows <= 0 {
 		err = errors.New("there are no rows to compare")
 	}
 	return fmt.Sprintf("%d rows of 1/%d of the input, equal", rows, checkedShare), err
 }
+
+// sameEitherWay is sameValue for two dumps, either of which may spell a float as a whole number.
+func sameEitherWay(a, b string) bool { return sameValue(a, b) || sameValue(b, a) }
 
 func (q *nexmarkQuery) dump(ctx context.Context, flags ...string) (string, error) {
 	var rows strings.Builder

@@ -100,7 +100,7 @@ func (b *bench) measureTopTen(ctx context.Context, budget []string) (key string,
 		return "", err
 	}
 	key = firstKey(theirs)
-	if _, err := compareCSV(&rows, bytes.NewReader(theirs)); err != nil {
+	if _, err := compareCSV(&rows, bytes.NewReader(theirs), sameValue); err != nil {
 		return "", err
 	}
 	fmt.Printf("The top ten by state dump --sort --limit: %s and %s, equal to DuckDB's\n", ours.time(), ours.memory())

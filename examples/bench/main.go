@@ -132,6 +132,14 @@ func parseFlags() (*bench, error) {
 			return nil, fmt.Errorf("choose workloads with -only, from %s", strings.Join(known, ","))
 		}
 	}
+	if (b.flink.cluster == "") != (b.flink.gateway == "") {
+		return nil, errors.New("give both -flink-cluster and -flink-gateway, or neither")
+	}
+	for _, name := range b.flink.workloads {
+		if !slices.ContainsFunc(mainWorkloads, func(w workload) bool { return w.name == name }) {
+			return nil, fmt.Errorf("-flink-workloads: %q is not a main workload", name)
+		}
+	}
 	if b.scale <= 0 || b.runs < 1 || b.samples < 1 || b.idle <= 0 {
 		return nil, errors.New("-scale, -runs, -samples and -idle must be above zero")
 	}

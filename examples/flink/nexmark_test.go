@@ -60,12 +60,7 @@ func TestNexmark(t *testing.T) {
 			remote.Run(onFlink("--set", data, "--results", db.url)...)
 			switch {
 			case strings.Contains(topology, "path: result.csv"):
-				parts, err := filepath.Glob(filepath.Join(remote.Dir, "result.csv", "part-*"))
-				must(t, err)
-				var got []string
-				for _, part := range parts {
-					got = append(got, rowsOf(t, "result.csv", read(t, part))...)
-				}
+				got := rowsOfParts(t, filepath.Join(remote.Dir, "result.csv"))
 				compare(t, name, got, rowsOf(t, "result.csv", read(t, filepath.Join(local.Dir, "result.csv")))[1:])
 			case strings.Contains(topology, "path: result/"):
 				for _, minute := range []string{"2025-12-31-23-59", "2026-01-01-00-00"} {
