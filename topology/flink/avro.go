@@ -20,8 +20,8 @@ func (w *writer) connectToRegistry(t *table, registry config.Value) {
 		addresses = registry.Get("url")
 	}
 	var bare []string
-	for _, given := range splitList(addresses) {
-		address, err := url.Parse(given)
+	for given := range strings.SplitSeq(addresses.Text(), ",") {
+		address, err := url.Parse(strings.TrimSpace(given))
 		if err != nil {
 			continue // the format has reported it
 		}

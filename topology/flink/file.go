@@ -1,6 +1,7 @@
 package flink
 
 import (
+	"errors"
 	"fmt"
 	"net/url"
 	"path/filepath"
@@ -83,7 +84,8 @@ func splitGlob(path config.Value) (literal, glob string) {
 	return absolute(filepath.Join(path.Dir(), written[:start])), written[start:]
 }
 
-var globPart = regexp.MustCompile(`(?s)\*\*/|\*\*$|\[[^\]]+\]|\\.|.`)
+// globPart finds the parts of a glob. Only as a whole name is ** more than *.
+var globPart = regexp.MustCompile(`(?s)[^/*?[{},\\]\*\*|\*\*/|\*\*$|\[[^\]]+\]|\\.|.`)
 
 // globPattern is a regular expression that matches what a glob does.
 func globPattern(glob string) string {
@@ -92,6 +94,8 @@ func globPattern(glob string) string {
 		switch wild := map[string]string{"**/": "(.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}[part]; {
 		case wild != "":
 			return wild
+		case strings.HasSuffix(part, "**"):
+			return regexp.QuoteMeta(strings.TrimSuffix(part, "**")) + "[^/]*"
 		case part == "{":
 			depth++
 			return "("
@@ -161,6 +165,9 @@ func (w *writer) listFiles(literal, glob string, headersWillDo bool) ([]File, er
 	list := w.options.Files
 	if list == nil && w.options.Headers != nil && headersWillDo {
 		list = w.options.Headers.files
+	}
+	if list == nil && !w.isOnlyChecked() {
+		return nil, errors.New("only the headers of CSV files can be read")
 	}
 	if list == nil {
 		return nil, nil

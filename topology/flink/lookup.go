@@ -85,7 +85,7 @@ func (o *operation) joinVersion(state *topology.State, key []column) (from strin
 func (w *writer) versionedFile(state *topology.State, origin config.Entry) string {
 	about := "state " + state.Name
 	path := origin.Value.Get("path")
-	in := w.readFiles(origin.Value, path, state.Plugin.Schema(), absolute(path.Path()), "")
+	in := w.readFiles(origin.Value, path, state.Plugin.Schema(), wholePath(path), "")
 	t := in.table
 	since := in.names.fresh("since")
 	t.columns = append(t.columns, since+" AS "+minTimestamp, fmt.Sprintf("WATERMARK FOR %s AS %[1]s - INTERVAL '1' DAY", since))

@@ -71,7 +71,7 @@ func (in *input) readCells(l layout) {
 
 // splitLines takes each line apart in SQL, since Flink's own format keeps the spaces round a cell, and fails on a blank line.
 func (in *input) splitLines(l layout) func(field, place int) string {
-	line := in.readLine(false)
+	line := in.once("text", in.readLine(false))
 	delimiter, padding := literalPattern(l.delimiter), strings.ReplaceAll(` \t`, strings.ReplaceAll(l.delimiter, "\t", `\t`), "")
 	pad, inside := "["+padding+"]*+", `(?:[^"]|"")*+`
 	trimmed := `(?:` + pad + `[^` + delimiter + padding + `]++)*+`

@@ -89,7 +89,7 @@ func (in *input) readJSONText() {
 
 // readObject reads records that must each be one JSON object.
 func (in *input) readObject() string {
-	line := in.readLine(true)
+	line := in.once("text", in.readLine(true))
 	// Flink's parser stops at the end of the first value, so the line is put before another.
 	isObject := matching(line, `^\s*\{`) + " AND JSON_VALUE('[' || " + line + ` || ',"end"]', '$[1]') = 'end'`
 	unusual := `[:,\[]\s*(?:NaN|-?Infinity)\s*[,}\]]`

@@ -14,7 +14,7 @@ func (in *input) readLine(skipsBlank bool) string {
 	if in.isKafka() {
 		edge += `|\r?\n\z`
 	}
-	in.record = fmt.Sprintf("CASE WHEN %s THEN REGEXP_REPLACE(%s, %s, '') ELSE %[2]s END", matching(raw, edge), raw, text(edge))
+	in.record = raw
 	if skipsBlank {
 		in.skipped = append(in.skipped, matching(raw, `^\x{FEFF}?[ \t\r\n]*\z`))
 	}
@@ -22,13 +22,16 @@ func (in *input) readLine(skipsBlank bool) string {
 		in.stop(matching(raw, `^\x00|\r`), in.about("Flink reads only UTF-8 with LF or CRLF line ends, and this line has a zero byte or a CR"))
 	}
 	in.reject(matching(raw, `\x{FFFD}`)+" AND ENCODE("+raw+", 'UTF-8') <> "+cast(raw, "BYTES"), in.about("the record is not valid UTF-8"))
-	return in.record
+	return without(raw, edge)
+}
+
+// without takes out of a string what a pattern finds. It looks first, since REGEXP_REPLACE compiles its pattern each time.
+func without(s, pattern string) string {
+	return fmt.Sprintf("CASE WHEN %s THEN REGEXP_REPLACE(%s, %s, '') ELSE %[2]s END", matching(s, pattern), s, text(pattern))
 }
 
 // withoutColours leaves out the codes that colour a terminal's output.
-func withoutColours(line string) string {
-	return fmt.Sprintf("CASE WHEN %s THEN REGEXP_REPLACE(%s, %s, '') ELSE %[2]s END", matching(line, `\e`), line, text(`\e\[[ -?]*[@-~]`))
-}
+func withoutColours(line string) string { return without(line, `\e\[[ -?]*[@-~]`) }
 
 // readMatches reads the format regex.
 func (in *input) readMatches() {

@@ -66,11 +66,15 @@ func (w *writer) readAvroMessages(in *input) {
 	registry := in.def.Get("registry")
 	w.connectToRegistry(in.table, registry)
 	note(registry, "submit the job again before that", "on Flink, a later schema must not change the scale of a decimal or the unit of a time")
+	if w.options.Schemas == nil {
+		if !w.isOnlyChecked() {
+			refuse(registry, "set Options.Schemas", "Flink must be told the types, and the registry was not asked")
+		}
+		in.readStored("avro", nil)
+		return
+	}
 	var all []storedColumns
 	for _, topic := range splitList(in.def.Get("topics")) {
-		if w.options.Schemas == nil {
-			break
-		}
 		schemas, err := w.options.Schemas(in.def, topic+"-value")
 		for _, schema := range schemas {
 			columns, invalid := avro.StoredColumns(schema)

@@ -6,7 +6,7 @@ spouts:
   gzip: {type: file, path: "packed/*/*.jsonl.*", fields: {id: int, kind: string}}
   parquet: {type: file, path: "made/parquet/*/*/[!.]*", format: parquet, fields: *stored}
   avro: {type: file, path: "made/avro/*/*/[!.]*", format: avro, fields: *stored}
-  arrow: {type: file, path: plain.parquet, fields: {id: int, small: int, single: float, double: float, name: string, price: {type: decimal, scale: 2}, wide: {type: decimal, scale: 4}, day: {type: time, zone: Asia/Tokyo}, ms: time, us: time, ns: time}}
+  arrow: {type: file, path: plain.parquet, fields: {id: int, small: int, single: float, double: float, name: string, price: {type: decimal, scale: 2}, wide: {type: decimal, scale: 4}, day: {type: time, zone: Asia/Tokyo}, ms: time, exact: {type: string, from: wide}, ns: time}}
 
 streams:
   a: {from: titled, operations: [sink: titles]}

@@ -27,6 +27,25 @@ type Options struct {
 	HeapMB              int      // of each task manager
 	Java                []string // options for each task manager's JVM
 	Settings            []string // more lines of config.yaml
+	// S3 is the service that s3:// names. Without one the plugin is left out, so that no job can reach Amazon's.
+	S3 *S3
+}
+
+// S3 is an object store and an account there.
+type S3 struct{ Endpoint, AccessKey, SecretKey string }
+
+func (s *S3) settings() string {
+	if s == nil {
+		return ""
+	}
+	// Hadoop's other providers of credentials would ask a cloud's metadata service.
+	return fmt.Sprintf(`s3.endpoint: %s
+s3.endpoint.region: us-east-1
+s3.path.style.access: true
+s3.aws.credentials.provider: org.apache.hadoop.fs.s3a.SimpleAWSCredentialsProvider
+s3.access-key: %s
+s3.secret-key: %s
+`, s.Endpoint, s.AccessKey, s.SecretKey)
 }
 
 // ShortLived are JVM options that suit little work on few cores.
@@ -98,7 +117,7 @@ func Start(ctx context.Context, options Options) (_ *Cluster, err error) {
 	c.URL, c.GatewayURL = fmt.Sprintf("http://127.0.0.1:%d", ports[1]), fmt.Sprintf("http://127.0.0.1:%d", ports[2])
 	config := fmt.Sprintf(settings, ports[0], ports[1], ports[2], options.Slots, options.HeapMB, options.Folder, "file://"+filepath.Join(options.Folder, "checkpoints"),
 		max(512, 96*options.Slots)) // each window of a job takes some of its slot's
-	if err := os.WriteFile(filepath.Join(options.Folder, "config.yaml"), []byte(config+strings.Join(options.Settings, "\n")+"\n"), 0o644); err != nil {
+	if err := os.WriteFile(filepath.Join(options.Folder, "config.yaml"), []byte(config+options.S3.settings()+strings.Join(options.Settings, "\n")+"\n"), 0o644); err != nil {
 		return nil, err
 	}
 	defer func() {
@@ -147,6 +166,9 @@ func (c *Cluster) java(into *[]*exec.Cmd, class string, options []string) error 
 	}
 	// A zone other than UTC shows up SQL that depends on it.
 	command.Env = append(os.Environ(), "FLINK_CONF_DIR="+c.options.Folder, "TZ=Asia/Kathmandu")
+	if c.options.S3 != nil {
+		command.Env = append(command.Env, "FLINK_PLUGINS_DIR="+filepath.Join(c.lib, "plugins"), "AWS_EC2_METADATA_DISABLED=true")
+	}
 	command.Dir, command.Stdout, command.Stderr, command.SysProcAttr = c.options.Folder, log, log, dieWithParent()
 	if err = command.Start(); err == nil {
 		*into = append(*into, command)

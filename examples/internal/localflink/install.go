@@ -3,6 +3,7 @@ package localflink
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -13,7 +14,10 @@ import (
 // Version is Flink's.
 const Version = "2.2.0"
 
-const parquetVersion = "1.15.2"
+const (
+	parquetVersion = "1.15.2"
+	s3Plugin       = "flink-s3-fs-hadoop"
+)
 
 // jars are what the distribution lacks, as Maven names them.
 var jars = []string{
@@ -36,6 +40,7 @@ var jars = []string{
 	"org.apache.hadoop:hadoop-client-api:3.4.1",
 	"org.apache.hadoop:hadoop-client-runtime:3.4.1",
 	"commons-logging:commons-logging:1.3.5",
+	"org.apache.flink:" + s3Plugin + ":" + Version,
 }
 
 // install returns a folder of the user's cache that holds Flink's libraries and the connectors.
@@ -71,6 +76,11 @@ func install(ctx context.Context) (string, error) {
 		if output, err := command.CombinedOutput(); err != nil {
 			return "", fmt.Errorf("fetching Flink with %s: %w\n%s", words[0], err, output)
 		}
+	}
+	// A plugin must be off the class path, in a folder of its own.
+	plugin, jar := filepath.Join(fetched, "plugins", "s3"), s3Plugin+"-"+Version+".jar"
+	if err := errors.Join(os.MkdirAll(plugin, 0o755), os.Rename(filepath.Join(fetched, jar), filepath.Join(plugin, jar))); err != nil {
+		return "", err
 	}
 	// Another process may have got there first.
 	if err := os.Rename(fetched, lib); err != nil && !os.IsExist(err) {
