@@ -68,7 +68,7 @@ func (w *Writer) Flush() error {
 		w.err = w.writePending()
 	}
 	if w.large != nil {
-		mappings.Put(w.large)
+		w.large.release()
 		w.large, w.pending = nil, w.small
 	}
 	w.pending = w.pending[:0]

@@ -29,6 +29,8 @@ const (
 	mostPageBytes   = 512 << 10
 	// pagesPerColumn is about what a column holds besides its finished pages, such as a dictionary.
 	pagesPerColumn = 3
+	// leastEncodingBytes allows for the compressor of a small page.
+	leastEncodingBytes = 256 << 10
 	// pagesPerCore keeps the cores busy while the oldest page is a slow one.
 	pagesPerCore = 4
 )
@@ -60,7 +62,7 @@ func File(out io.Writer, schema tuple.Schema, timeUnit time.Duration, parts iter
 		Schema: []format.SchemaElement{{Name: "schema", NumChildren: thrift.New(int32(len(schema)))}},
 	}
 	f.pageBytes = min(max(f.bufferBytes/8*3/pagesPerColumn/max(1, len(schema)), leastPageBytes), mostPageBytes)
-	f.mostEncoding = min(max(f.bufferBytes/8/f.pageBytes, 1), pagesPerCore*runtime.GOMAXPROCS(0))
+	f.mostEncoding = min(max(f.bufferBytes/8/max(f.pageBytes, leastEncodingBytes), 1), pagesPerCore*runtime.GOMAXPROCS(0))
 	for _, field := range schema {
 		elements := elementsOf(field.Name, field.Type, timeUnit)
 		f.metadata.Schema = append(f.metadata.Schema, elements...)
