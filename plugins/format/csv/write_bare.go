@@ -29,7 +29,7 @@ func (s *cellStyle) appendBare(dst []byte, tuples *tuple.Chunk, start, end int) 
 			case len(column.Nils) > 0 && column.Nils[row]:
 			case column.Type == tuple.String:
 				if span := column.Spans[row]; span.Start < span.End {
-					cell := column.Bytes[span.Start:span.End]
+					cell := column.Bytes[span.Start:span.End:len(column.Bytes)]
 					if doubt |= s.mayNotStart[cell[0]]; cell[len(cell)-1] == ' ' {
 						doubt = 1
 					}
@@ -54,7 +54,7 @@ func (s *cellStyle) appendBare(dst []byte, tuples *tuple.Chunk, start, end int) 
 	return dst, doubt == 0 && s.countSpecial(dst[from:]) == (end-start)*len(tuples.Columns)
 }
 
-// appendText is append, with no call for a short text. It may write over spare capacity.
+// appendText is append, with no call for a short text. It may read and write spare capacity.
 func appendText(dst, text []byte) []byte {
 	const short = 16
 	if n := len(dst); len(text) <= short && cap(text) >= short && cap(dst)-n >= short {
