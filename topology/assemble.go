@@ -22,7 +22,11 @@ func (l *loader) assemble(layout *trident.Layout) *Plan {
 		plan.Groups = append(plan.Groups, &BatchGroup{ID: fmt.Sprintf("bg%d", g.Index), Kind: groupKind(g)})
 	}
 	for _, v := range layout.Vertices {
-		if n := a.node(v); v.Role == trident.Spout {
+		n := a.node(v)
+		if v.Group != nil && groupKind(v.Group) == DRPCKind {
+			noteQuery(n.Step)
+		}
+		if v.Role == trident.Spout {
 			s := n.Step.(*Read).Spout
 			s.ID, s.Stream, s.Parallelism, s.Group = fmt.Sprintf("spout%d", len(plan.Spouts)), streamName(v), v.Tasks, plan.Groups[v.Group.Index]
 			plan.Spouts, s.Group.Spouts = append(plan.Spouts, s), append(s.Group.Spouts, s)
@@ -51,6 +55,16 @@ func (l *loader) assemble(layout *trident.Layout) *Plan {
 		}
 	}
 	return plan
+}
+
+// noteQuery marks the state that a step of a DRPC stream reads, if any.
+func noteQuery(step Step) {
+	switch step := step.(type) {
+	case *Lookup:
+		step.State.Queried = true
+	case *Scan:
+		step.State.Queried = true
+	}
 }
 
 func groupKind(g *trident.BatchGroup) GroupKind {

@@ -168,6 +168,8 @@ type State struct {
 	TTL    time.Duration
 	// ChangesRead is set if a stream starts with the state's changes.
 	ChangesRead bool
+	// Queried is set if a DRPC stream reads the state.
+	Queried bool
 }
 
 func (s *State) id() ID { return ID{Kind: "state", Name: s.Name} }

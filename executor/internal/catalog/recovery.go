@@ -85,7 +85,10 @@ func (c *Catalog) recover(ctx context.Context, withPayloads bool, open func(stor
 }
 
 func (c *Catalog) storeOptions() store.Options {
-	return store.Options{Compact: func() { c.log.Compact(nil) }, CacheBytes: c.budget.Total() / indexCacheShare, FoldBytes: c.foldBytes()}
+	return store.Options{
+		Compact: func() { c.log.Compact(nil) }, CacheBytes: c.budget.Total() / indexCacheShare, FoldBytes: c.foldBytes(),
+		FoldWorkers: c.workers, SharedFoldBytes: min(c.budget.Total()/foldShare, int64(c.workers)*c.foldBytes()),
+	}
 }
 
 func (r *recovery) replay(record store.Record, withPayloads bool) error {

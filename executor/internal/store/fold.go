@@ -11,9 +11,33 @@ type shardFolder struct {
 	merger  Merger
 	builder *sstable.Builder
 	limit   int64 // of the bytes of parts that it holds at once
+	partBuffer
+}
 
+// partBuffer holds parts that were read from the log.
+type partBuffer struct {
 	data  []byte
 	parts [][]byte
+}
+
+func (b *partBuffer) read(parts []part) (err error) {
+	b.data, b.parts = slices.Grow(b.data[:0], int(lengthOf(parts))), b.parts[:0]
+	for _, p := range parts {
+		start := len(b.data)
+		b.data, err = p.appendTo(b.data)
+		if err != nil {
+			return err
+		}
+		b.parts = append(b.parts, slices.Clip(b.data[start:]))
+	}
+	return nil
+}
+
+func lengthOf(parts []part) (size int64) {
+	for _, p := range parts {
+		size += p.length
+	}
+	return size
 }
 
 // foldLogged reads parts and folds them. It returns the shard's runs, old and new.
@@ -23,14 +47,8 @@ func (f *shardFolder) foldLogged(shard int, runs []*sstable.Run, parts []part) (
 		for ; n < len(parts) && size+parts[n].length <= f.limit; n++ {
 			size += parts[n].length
 		}
-		f.data, f.parts = slices.Grow(f.data[:0], int(size)), f.parts[:0]
-		for _, p := range parts[:n] {
-			start := len(f.data)
-			f.data, err = p.appendTo(f.data)
-			if err != nil {
-				return nil, err
-			}
-			f.parts = append(f.parts, slices.Clip(f.data[start:]))
+		if err := f.read(parts[:n]); err != nil {
+			return nil, err
 		}
 		runs, err = f.fold(shard, runs, f.parts, false)
 		if err != nil {
@@ -96,12 +114,7 @@ func (s *Store) foldTable(t *sealedTable) (*openFile, error) {
 		if t.hasWhole {
 			return f.foldWhole(t.whole)
 		}
-		for shard, parts := range t.tail {
-			if _, err := f.foldLogged(shard, ofShard(t.runs, shard), parts); err != nil {
-				return err
-			}
-		}
-		return nil
+		return f.foldTail(t.tableView, s.options.FoldWorkers, s.options.SharedFoldBytes)
 	})
 }
 

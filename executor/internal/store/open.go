@@ -26,6 +26,9 @@ type Options struct {
 	CacheBytes int64
 	// FoldBytes is about the most that one call of Merger.Fold is given.
 	FoldBytes int64
+	// Up to FoldWorkers shards are folded at once, if together they have at most SharedFoldBytes of parts.
+	FoldWorkers     int
+	SharedFoldBytes int64
 
 	// Compact is called when a table needs its parts folded, and must call Store.Compact.
 	Compact func()

@@ -112,7 +112,7 @@ func (pairs) Merge(_ int, runs []*sstable.Run, bottom bool, out *sstable.Writer)
 }
 
 func withPairs(foldBytes int64) Options {
-	return Options{Merger: func(string) Merger { return pairs{} }, FoldBytes: foldBytes, CacheBytes: 4 << 10}
+	return Options{Merger: func(string) Merger { return pairs{} }, FoldBytes: foldBytes, FoldWorkers: 3, SharedFoldBytes: 2 * foldBytes, CacheBytes: 4 << 10}
 }
 
 // pairsIn reads a table in both ways that a snapshot offers.

@@ -162,7 +162,9 @@ func (s *Store) LogBytes() int64 {
 }
 
 // MemoryBytes returns about how much memory the store may be using.
-func (s *Store) MemoryBytes() int64 { return s.scratch.cache.Bytes() + foldCopies*s.scratch.foldBytes }
+func (s *Store) MemoryBytes() int64 {
+	return s.scratch.cache.Bytes() + foldCopies*max(s.options.FoldBytes, s.options.SharedFoldBytes)
+}
 
 // IsTemporary reports whether the store ends with the process.
 func (s *Store) IsTemporary() bool {

@@ -28,13 +28,16 @@ func DefinePersistent(n *pipeline.Node, step *topology.PersistentAggregate) pipe
 	}
 	return pipeline.Definition{ReadsState: true, New: func(r *pipeline.Run) pipeline.Operator {
 		own := g.in(r)
-		own.isUnread = !n.IsRead() && !step.State.ChangesRead
+		own.isUnread = !n.IsRead() && canCombineLate(step.State)
 		if n.Updating {
 			return &updatingAggregate{own, step.State}
 		}
 		return &persistentAggregate{own, step.State}
 	}}
 }
+
+// canCombineLate reports whether a state's delta may be made as it is merged, which holds the state's lock for longer.
+func canCombineLate(s *topology.State) bool { return !s.ChangesRead && !s.Queried }
 
 func (p *persistentAggregate) Apply() error {
 	return p.run.Merge(p.node, pipeline.Change{State: p.state, Delta: p.delta, Partials: p.uncombined})

@@ -25,7 +25,7 @@ func DefineUpsert(n *pipeline.Node, step *topology.PartitionPersist) pipeline.De
 		return target.define(pipeline.StateLayout(step.State))
 	}
 	g := newUpsertGrouping(n, pipeline.StateLayout(step.State), step.Key, step.Values, step.Delete)
-	g.isUnread = !step.State.ChangesRead
+	g.isUnread = canCombineLate(step.State)
 	return pipeline.Definition{New: func(r *pipeline.Run) pipeline.Operator { return &upsert{grouping: g.in(r), state: step.State} }}
 }
 

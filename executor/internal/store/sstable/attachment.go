@@ -15,6 +15,9 @@ type Attachment struct{ Offset, Length int64 }
 
 // Attach stores data with the run.
 func (w *Writer) Attach(data []byte) (Attachment, error) {
+	if w.draft != nil { // which has no places
+		return Attachment{}, w.draft.spoil()
+	}
 	if len(data) > maxBlockBytes {
 		return Attachment{}, tooLarge(data)
 	}

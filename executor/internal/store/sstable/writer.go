@@ -94,6 +94,7 @@ func (b *Builder) flush() error {
 // Writer fills one run. It keeps none of the slices that it is given.
 type Writer struct {
 	builder     *Builder
+	draft       *Draft // in place of builder
 	run         *Run
 	pages, page index
 	keys        []uint64 // of the page
@@ -104,6 +105,9 @@ type Writer struct {
 // Add appends a block, given the sort key of each of its entries. There must be at least
 // one, and they must not fall, within a block or from one to the next.
 func (w *Writer) Add(keys []uint64, data []byte) error {
+	if w.draft != nil {
+		return w.draft.add(draftBlock{entries: len(keys)}, keys, data)
+	}
 	if !slices.IsSorted(keys) {
 		return errOutOfOrder
 	}
@@ -113,6 +117,9 @@ func (w *Writer) Add(keys []uint64, data []byte) error {
 
 // AddRange appends a block that Find visits for any key from first to last.
 func (w *Writer) AddRange(first, last uint64, entries int, data []byte) error {
+	if w.draft != nil {
+		return w.draft.add(draftBlock{first: first, last: last, entries: entries, isRange: true}, nil, data)
+	}
 	w.unfiltered = true
 	return w.add(first, last, entries, data)
 }

@@ -33,6 +33,7 @@ func (table *Table) open() {
 	var err error
 	table.store, err = store.Open(table.fs, "state", store.Options{
 		Merger: func(string) store.Merger { return table.merger }, CacheBytes: 16 << 10, FoldBytes: 2 << 10,
+		FoldWorkers: 3, SharedFoldBytes: 4 << 10,
 	})
 	table.must(err)
 	table.Disk = table.store.Disk(name, table.merger)
