@@ -146,6 +146,9 @@ func (w *writer) readFiles(def, path config.Value, schema tuple.Schema, literal,
 		err = in.readStoredFiles(kind, files)
 	case isCSV:
 		err = w.readCSVFiles(in, kind, files)
+	case kind == "jsonl" && !def.Get("envelope").IsSet() && slices.ContainsFunc(files, startsIrregularly):
+		in.readJSONText()
+		return in
 	default:
 		in.readAs(kind)
 		return in

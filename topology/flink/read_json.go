@@ -1,7 +1,11 @@
 package flink
 
 import (
+	"bufio"
+	"bytes"
+	"encoding/json"
 	"fmt"
+	"io"
 	"regexp"
 	"slices"
 	"strings"
@@ -36,6 +40,23 @@ func (in *input) readJSON() {
 	for i := range in.inOrder {
 		in.convert(i, texts[i])
 	}
+}
+
+// startsIrregularly reports whether a file starts with a line that is not one JSON value. Flink's own
+// format would fail on a line of spaces, and pass over a second object.
+func startsIrregularly(f File) bool {
+	const headBytes = 64 << 10
+	var head []byte
+	// A file that cannot be read here may still be on the cluster.
+	_ = f.readText(func(text *bufio.Reader) (err error) {
+		head, err = io.ReadAll(io.LimitReader(text, headBytes))
+		return err
+	})
+	lines := bytes.Split(bytes.TrimPrefix(head, []byte("\ufeff")), []byte("\n"))
+	if last := len(lines) - 1; len(head) == headBytes && !bytes.Contains(bytes.TrimSuffix(lines[last], []byte("\r")), []byte("\r")) {
+		lines = lines[:last] // it is cut short
+	}
+	return slices.ContainsFunc(lines, func(line []byte) bool { return len(bytes.TrimSuffix(line, []byte("\r"))) > 0 && !json.Valid(line) })
 }
 
 // member is a part of a JSON record that is read: a value, or an object with members.

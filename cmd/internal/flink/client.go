@@ -121,7 +121,7 @@ func call[Answer any](ctx context.Context, c *Client, to server, method, path st
 var (
 	frames = regexp.MustCompile(`(?s)\n\s+(at |\.\.\. \d+).*`)
 	// raised finds the message of an error that the job's own SQL raised, by casting it to a number.
-	raised     = regexp.MustCompile(`^java\.lang\.NumberFormatException: For input string: '((?:division by zero|integer overflow|the result is not|a line does not).*)'\. Invalid character found\.$`)
+	raised     = regexp.MustCompile(`(?s)^java\.lang\.NumberFormatException: For input string: '(\pL+ .*)'\. Invalid character found\.$`)
 	overflowed = regexp.MustCompile(`^java\.lang\.NumberFormatException: For input string: '(-?\d+)'\. Overflow\.$`)
 )
 
