@@ -67,7 +67,11 @@ func (a *counter) Encode(dst []byte) []byte {
 func (a *counter) Decode(src []byte, n int) ([]byte, error) {
 	r := &wire.Reader{Rest: src}
 	for g, end := addGroups(r, a.Grow, len(a.counts), n); g < end; g++ {
-		a.counts[g] = r.Count()
+		if len(r.Rest) > 0 && r.Rest[0] < 0x80 { // as most are
+			a.counts[g], r.Rest = int64(r.Rest[0]), r.Rest[1:]
+		} else {
+			a.counts[g] = r.Count()
+		}
 	}
 	return r.Rest, r.Err
 }

@@ -92,7 +92,11 @@ func (a *intSum) Encode(dst []byte) []byte {
 func (a *intSum) Decode(src []byte, n int) ([]byte, error) {
 	r := &wire.Reader{Rest: src}
 	for g, end := addGroups(r, a.Grow, len(a.sums), n); g < end; g++ {
-		a.sums[g] = a.wraps.readTotal(r, uint32(g))
+		short, rest := varint.ReadShort(a.sums[g:end], r.Rest) // wideTotal is not short
+		g, r.Rest = g+short, rest
+		if g < end {
+			a.sums[g] = a.wraps.readTotal(r, uint32(g))
+		}
 	}
 	return r.Rest, r.Err
 }

@@ -1,4 +1,4 @@
-// Package varint writes the varints of encoding/binary with no branch for each byte, since
+// Package varint writes and reads the varints of encoding/binary with no branch for each byte, since
 // the lengths of a column's numbers are hard to predict.
 package varint
 
@@ -79,4 +79,23 @@ func AppendTagged(dst []byte, tag byte, numbers []int64) []byte {
 		dst = dst[:at+2+int(last)]
 	}
 	return dst
+}
+
+// ReadShort fills numbers from the front of src, and returns how many it has read and the rest of src.
+// It stops at a varint of over eight bytes, or one that is within eight bytes of the end.
+func ReadShort(numbers []int64, src []byte) (n int, rest []byte) {
+	at := 0
+	for ; n < len(numbers) && at+8 <= len(src); n++ {
+		word := binary.LittleEndian.Uint64(src[at : at+8])
+		ends := ^word & continues
+		if ends == 0 {
+			break
+		}
+		u := word & (ends ^ (ends - 1))
+		u = u&0x007f007f007f007f | u>>1&0x3f803f803f803f80
+		u = u&0x00003fff00003fff | u>>2&0x0fffc0000fffc000
+		u = u&0x0fffffff | u>>4&0xfffffff0000000
+		numbers[n], at = int64(u>>1)^-int64(u&1), at+bits.TrailingZeros64(ends)/8+1
+	}
+	return n, src[at:]
 }

@@ -18,6 +18,12 @@ func TestAgreesWithTheStandardLibrary(t *testing.T) {
 			if got := AppendAll([]byte("start"), numbers); !bytes.Equal(got, want) {
 				t.Fatalf("the numbers up to %d were written as %x, want %x", x, got, want)
 			}
+			read := make([]int64, 2)
+			size := len(Append(nil, x))
+			n, rest := ReadShort(read, append(Append(nil, x), bytes.Repeat([]byte{0xff}, 8)...))
+			if size <= 8 && (n != 1 || read[0] != x || len(rest) != 8) || size > 8 && (n != 0 || len(rest) != size+8) {
+				t.Fatalf("%d was read as %v, with %d bytes left", x, read[:n], len(rest))
+			}
 		}
 	}
 }
