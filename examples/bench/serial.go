@@ -51,7 +51,7 @@ func (b *bench) measureSerialShares(ctx context.Context) error {
 }
 
 func (b *bench) profileStages(ctx context.Context, name string, run func(flags ...string) (cost, error)) error {
-	args := []string{"tool", "pprof", "-traces", "-symbolize=none"}
+	args := []string{"tool", "pprof", "-traces"}
 	for i := range b.runs {
 		path := filepath.Join(b.scratch, fmt.Sprintf("%d.pprof", i))
 		if _, err := run("--workers", strconv.Itoa(projectedCores), "--cpu-profile", path); err != nil {

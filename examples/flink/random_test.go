@@ -23,8 +23,9 @@ var (
 func runWithWithdrawals(t *testing.T, job *testserver.Job, variables []string, inMiniBatches bool) {
 	t.Helper()
 	script := job.Run(append([]string{"export", "topology.yaml", "--to", "flink-sql", "--set", "SIDE=flink"}, variables...)...)
+	_, statements, _ := strings.Cut(script, "SET ")
 	_, err := cluster.RunScript(t.Context(), strings.NewReplacer("<PASSWORD>", testserver.Password, "mini-batch.size' = '200000'", "mini-batch.size' = '7'",
-		"mini-batch.enabled' = 'true'", fmt.Sprintf("mini-batch.enabled' = '%t'", inMiniBatches)).Replace(script[strings.Index(script, "SET "):]))
+		"mini-batch.enabled' = 'true'", fmt.Sprintf("mini-batch.enabled' = '%t'", inMiniBatches)).Replace("SET "+statements))
 	must(t, err)
 }
 

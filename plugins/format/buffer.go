@@ -37,7 +37,7 @@ func newBuffer(text []byte, size int) *buffer {
 	if b == nil {
 		b = &buffer{memory: bigarray.Make[byte](0, size+bufferMargin), class: class}
 	}
-	b.bytes = append(b.memory, text...)
+	b.bytes = append(b.memory[:0], text...)
 	return b
 }
 

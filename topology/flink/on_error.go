@@ -16,33 +16,14 @@ func deadLetters(cause, place, record, view string) string {
 	return "SELECT * FROM (" + selectList(items) + "\nFROM " + view + ")\nWHERE `error` IS NOT NULL"
 }
 
-// programsOf returns the expressions that a step runs on each tuple of its input. Those of each are
-// left out, since one may read another.
+// programsOf returns the expressions whose failures are passed over before a step. Those of each are
+// passed over one by one, since one may read another. A `delete` that fails ends the job.
 func programsOf(step topology.Step) []*expr.Program {
-	var calls []topology.Call
-	switch step := step.(type) {
-	case *topology.Filter:
-		return []*expr.Program{step.Condition}
-	case *topology.Map:
-		return step.Fields
-	case *topology.Explode:
-		return []*expr.Program{step.Value}
-	case *topology.Lookup:
-		return step.Key
-	case *topology.PersistentAggregate:
-		calls = step.Calls
-	case *topology.Aggregate:
-		calls = step.Calls
-	case *topology.Window:
-		calls = step.Calls
-	case *topology.Over:
-		calls = step.Calls
+	switch step.(type) {
+	case *topology.Each, *topology.PartitionPersist, *topology.Write:
+		return nil
 	}
-	var programs []*expr.Program
-	for _, call := range calls {
-		programs = append(programs, call.Arguments...)
-	}
-	return programs
+	return topology.Expressions(step)
 }
 
 // passOver takes out of the input, as on_error asks, the tuples for which an expression would fail.

@@ -106,9 +106,9 @@ func (out *patternWriter) writeRepeat(re *syntax.Regexp) {
 	case re.Op != syntax.OpRepeat:
 		out.WriteString(map[syntax.Op]string{syntax.OpStar: "*", syntax.OpPlus: "+", syntax.OpQuest: "?"}[re.Op])
 	case re.Max < 0:
-		fmt.Fprintf(out, "{%d,}", re.Min)
+		fmt.Fprintf(&out.Builder, "{%d,}", re.Min)
 	default:
-		fmt.Fprintf(out, "{%d,%d}", re.Min, re.Max)
+		fmt.Fprintf(&out.Builder, "{%d,%d}", re.Min, re.Max)
 	}
 	if re.Flags&syntax.NonGreedy != 0 {
 		out.WriteString("?")

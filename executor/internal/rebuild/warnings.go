@@ -20,7 +20,7 @@ func (r *Rebuild) warn() {
 		if !r.replayed[n] || r.givesStoredRows(n) {
 			continue
 		}
-		if slices.ContainsFunc(expressionsOf(n.Step), func(p *expr.Program) bool { return p != nil && p.ReadsClock() }) {
+		if slices.ContainsFunc(topology.Expressions(n.Step), (*expr.Program).ReadsClock) {
 			r.warnf("%s: now() gives the time of the rebuild, and not that at which each tuple was first read", n.Where)
 		}
 		if difference := r.differenceIn(n); difference != "" {
@@ -97,38 +97,4 @@ func when(condition bool, text string) string {
 		return ""
 	}
 	return text
-}
-
-func expressionsOf(step topology.Step) (programs []*expr.Program) {
-	var calls []topology.Call
-	switch step := step.(type) {
-	case *topology.Each:
-		for _, field := range step.Fields {
-			programs = append(programs, field.Value)
-		}
-	case *topology.Map:
-		return step.Fields
-	case *topology.Lookup:
-		return step.Key
-	case *topology.Filter:
-		return append(programs, step.Condition)
-	case *topology.Explode:
-		return append(programs, step.Value)
-	case *topology.PartitionPersist:
-		return append(programs, step.Delete)
-	case *topology.Write:
-		return append(programs, step.Delete)
-	case *topology.Aggregate:
-		calls = step.Calls
-	case *topology.PersistentAggregate:
-		calls = step.Calls
-	case *topology.Window:
-		calls = step.Calls
-	case *topology.Over:
-		calls = step.Calls
-	}
-	for _, call := range calls {
-		programs = append(programs, call.Arguments...)
-	}
-	return programs
 }

@@ -58,11 +58,12 @@ func takeInventory(ctx context.Context, at Destination, o owner) (inventory, err
 		}
 	}
 	for name, f := range own {
-		if f.kind == segmentKind && f.delivery > found.marked {
+		switch {
+		case f.kind == segmentKind && f.delivery > found.marked:
 			found.segments = append(found.segments, f.delivery)
-		} else if f.kind == stagedKind {
+		case f.kind == stagedKind:
 			found.staged[name] = f.delivery
-		} else if f.kind != markerKind || f.delivery < found.marked {
+		case f.kind != markerKind || f.delivery < found.marked:
 			found.obsolete = append(found.obsolete, name)
 		}
 	}
