@@ -80,6 +80,7 @@ func run() (err error) {
 	}
 	for _, m := range measurements {
 		if slices.Contains(b.only, m.name) {
+			forgetOwnPeak()
 			if err := m.measure(b, ctx); err != nil {
 				return fmt.Errorf("%s: %w", m.name, err)
 			}

@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
@@ -34,6 +35,12 @@ func measure(command *exec.Cmd) (cost, error) {
 		spent.peakBytes *= 1024
 	}
 	return spent, nil
+}
+
+// forgetOwnPeak is needed because on Linux a child's peak memory starts at that of its parent.
+func forgetOwnPeak() {
+	debug.FreeOSMemory()
+	_ = os.WriteFile("/proc/self/clear_refs", []byte("5"), 0) // Other systems have no such file.
 }
 
 // command runs tridentctl on a workload's topology, with default settings whatever
