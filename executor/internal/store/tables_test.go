@@ -280,10 +280,10 @@ func TestATemporaryStoreLeavesNoFiles(t *testing.T) {
 		p.fill(100*i, 100*i+500, fmt.Sprint(i))
 	}
 	p.check()
+	must(t, p.AwaitMerges()) // A merge's new file has a name for a moment.
 	if names, err := os.ReadDir(folder); err != nil || len(names) > 0 {
 		t.Errorf("the folder has %v: %v", names, err)
 	}
-	must(t, p.AwaitMerges())
 	t.Setenv("TMPDIR", filepath.Join(folder, "absent"))
 	if err := p.put(maps.Clone(p.want)).Wait(); !strings.Contains(fmt.Sprint(err), "set TMPDIR") {
 		t.Errorf("got %v", err)

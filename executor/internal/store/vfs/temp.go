@@ -198,8 +198,9 @@ func (f *tempFile) resize(size int64) error {
 	if err != nil {
 		return err
 	}
+	removeErr := os.Remove(disk.Name()) // first, so that a kill during the write leaves nothing
 	_, err = disk.Write(f.data)
-	if err = errors.Join(err, os.Remove(disk.Name())); err != nil {
+	if err = errors.Join(removeErr, err); err != nil {
 		return errors.Join(err, disk.Close())
 	}
 	f.spare.Add(int64(len(f.data)))
