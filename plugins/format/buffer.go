@@ -37,7 +37,8 @@ func newBuffer(text []byte, size int) *buffer {
 	if b == nil {
 		b = &buffer{memory: bigarray.Make[byte](0, size+bufferMargin), class: class}
 	}
-	b.bytes = append(b.memory[:0], text...)
+	b.bytes = b.memory[:len(text)]
+	copy(b.bytes, text)
 	return b
 }
 
