@@ -11,7 +11,7 @@ import (
 var formulas = map[string][]string{
 	"int": {"K", "K", "3", "T.Second()", "(<int> + <int>)", "(<int> * <int> % 11)", "-<int>", "abs(<int>)", "len(<string>)", "len(<list>)", "int(<float>)", "int(<decimal>)",
 		"(<bool> ? <int> : <int>)", "(<int> ?? <int>)", "min(<int>, <int>)", "indexOf(<string>, 'b')", "lastIndexOf(<string>, <string>)", "bitand(<int>, 13)", "bitxor(<int>, 6)",
-		"bitshr(<int>, 1)", "round(<int> * 7, -1)", "count(words(<string>), len(#) == 1)", "max([<int>, <int>])"},
+		"bitshr(<int>, 1)", "round(<int> * 7, -1)", "count(words(S + <string>), len(#) == 1)", "max([<int>, <int>])"},
 	"string": {"S", "S", `"it's"`, "string(K)", "(<string> + <string>)", "upper(<string>)", "trim(<string>)", "<string>[<int>]", "<string>[<int>:<int>]", "<string>[-2:]",
 		"(<bool> ? <string> : <string>)", "(<string> ?? <string>)", "replace(<string>, 'a', <string>)", "join(<list>, '+')", "<list>[<int>]", "last(<list>)", "string(<decimal>)",
 		"repeat(<string>, abs(<int>) % 3)", "toBase64(<string>)", "max(<string>, <string>)", "capture(<string>, '(a)?([b-z]+)')?.[1]"},

@@ -111,8 +111,9 @@ func (g *generator) topology(name string) string {
 			g.show(out)
 		}
 	}
-	g.write("appended", "merge: "+listed(append(g.appended, "no_rows")), "sink: appended")
+	g.write("appended", "merge: "+listed(append(g.appended, "no_rows", "all_rows")), "sink: appended")
 	g.write("no_rows", "from: a", "filter: false", "each: {stream: «'none'»}")
+	g.write("all_rows", "from: a", "each: {stream: «'a'»}")
 	g.write("counted", "merge: "+listed(append(g.counted, "rows_of_a")), "parallelism: 2", "group_by: [line]",
 		"persistent_aggregate: {state: counted, aggregate: {copies: count()}}", "sink: counted")
 	g.write("rows_of_a", "from: a", asLine("a"))

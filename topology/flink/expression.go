@@ -89,6 +89,9 @@ func (e *expression) translate(t *expr.Term) string {
 	if sql, found := e.decimalOperation(t); found {
 		return sql
 	}
+	if operator, found := comparisons[t.Operation]; found {
+		return e.compare(operator, t.Arguments[0], t.Arguments[1])
+	}
 	for _, signature := range []string{signatureOf(t), t.Operation} {
 		if template, found := templates[signature]; found {
 			return e.fill(template, t.Arguments...)
@@ -99,6 +102,18 @@ func (e *expression) translate(t *expr.Term) string {
 	}
 	what := strings.NewReplacer("[]", "indexing", "[:]", "slicing").Replace(t.Operation)
 	return e.refuse("compute it before the data reaches Flink; "+seeScaling, "%s of %s has no translation to Flink SQL", what, config.Listing(typeWords(t)))
+}
+
+// comparisons are those that give nil for nil.
+var comparisons = bySignature(map[string]string{"<; .Before": "<", "<=": "<=", ">; .After": ">", ">=": ">=", ".Equal": "="})
+
+// compare hides one operand from the planner. If both turned out to be one column, under whatever
+// names, it would take the result for true or false even where that column is nil.
+func (e *expression) compare(operator string, a, b *expr.Term) string {
+	if a.Value != nil || b.Value != nil {
+		return e.fill("($1 "+operator+" $2)", a, b)
+	}
+	return e.fill("($1 "+operator+" ARRAY[$2][1])", a, b)
 }
 
 // signatureOf is an operation with the types of its arguments, as in "+(int, int)".

@@ -50,9 +50,10 @@ func (o *operation) groupedInput(step *topology.PersistentAggregate) (columns []
 	for _, c := range pick(o.in.columns, step.Key) {
 		key := column{sql: c.asKey().sql, typ: c.typ, steady: true}
 		if c.typ == tuple.Time {
-			key.sql, key.isText = writeTime(key.sql), true
+			key.sql, key.isText = input.add("key", column{sql: writeTime(key.sql), typ: tuple.String}), true
+		} else {
+			key.sql = input.add("key", key)
 		}
-		key.sql = input.add("key", key)
 		columns, input.key = append(columns, key), append(input.key, key.sql)
 	}
 	for i, c := range o.calls(step.Calls, step.Key) {

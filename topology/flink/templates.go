@@ -21,12 +21,6 @@ var templates = bySignature(map[string]string{
 	"??": "CASE WHEN $1 IS NULL THEN $2 ELSE $1 END", // COALESCE would run both sides
 	"?:": "CASE WHEN $1 THEN $2 ELSE $3 END",
 
-	"<; .Before": "($1 < $2)",
-	"<=":         "($1 <= $2)",
-	">; .After":  "($1 > $2)",
-	">=":         "($1 >= $2)",
-	".Equal":     "($1 = $2)",
-
 	"+(int, int); +(duration, duration)":              checked("+"),
 	"-(int, int); -(duration, duration)":              checked("-"),
 	"*(int, int); *(duration, int); *(int, duration)": checked("*"),

@@ -133,3 +133,11 @@ streams:
           delhi_hour: truncate_time(t, "1h", "Asia/Kolkata")
           is_past: now() > t
       - sink: times
+
+  one_column_under_two_names:
+    from: values
+    operations:
+      - each: {k: i, v: t}
+      - filter: i <= k || !(s < s) || t.Equal(v)
+      - project: [id]
+      - sink: same_column
