@@ -159,7 +159,7 @@ func (in *input) take(i int, s string, r reading) {
 		in.values[i] = r.orElse(isFilled(s), quoting("Flink cannot read", ""))
 		return
 	}
-	in.values[i] = "CASE WHEN " + r.fits + " THEN " + r.value + " END"
+	in.values[i] = r.orNil()
 	in.checks = append(in.checks, check{
 		when: "CASE WHEN " + r.fits + " THEN FALSE ELSE " + isFilled(s) + " END", message: quoting("cannot read", ""),
 		doubt: r.rare, doubtMessage: quoting("Flink cannot read", ", and cannot tell that it is none"),

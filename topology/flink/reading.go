@@ -22,11 +22,23 @@ type reading struct {
 
 // orElse is the value, or a failure with a message if a condition holds, or else nil.
 func (r reading) orElse(condition, message string) string {
-	stopped := cast(cast(message, "INT"), sqlTypes[r.typ])
 	if r.typ == tuple.Time {
-		stopped = fromMilliseconds(cast(message, "INT"))
+		return r.orTimeOf("CASE WHEN " + condition + " THEN " + cast(message, "INT") + " END")
 	}
-	return fmt.Sprintf("CASE WHEN %s THEN %s WHEN %s THEN %s END", r.fits, r.value, condition, stopped)
+	return fmt.Sprintf("CASE WHEN %s THEN %s WHEN %s THEN %s END", r.fits, r.value, condition, cast(cast(message, "INT"), sqlTypes[r.typ]))
+}
+
+// orNil is the value, or else nil.
+func (r reading) orNil() string {
+	if r.typ == tuple.Time {
+		return r.orTimeOf("CASE WHEN " + r.fits + " THEN 0 END")
+	}
+	return "CASE WHEN " + r.fits + " THEN " + r.value + " END"
+}
+
+// orTimeOf gets its nil from a number. The planner crashes on a constant nil time in a filter that reaches a file.
+func (r reading) orTimeOf(milliseconds string) string {
+	return "CASE WHEN " + r.fits + " THEN " + r.value + " ELSE " + fromMilliseconds(milliseconds) + " END"
 }
 
 // either is one reading where a condition holds, and another elsewhere.

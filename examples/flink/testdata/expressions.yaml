@@ -141,3 +141,10 @@ streams:
       - filter: i <= k || !(s < s) || t.Equal(v)
       - project: [id]
       - sink: same_column
+
+  filter_on_a_time:
+    from: values
+    operations:
+      - filter: t.Year() > 2024
+      - project: [id]
+      - sink: recent
