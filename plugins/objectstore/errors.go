@@ -37,6 +37,9 @@ func classify(operation string, err error) error {
 	if answer, found := errors.AsType[smithy.APIError](err); found {
 		code, cause = answer.ErrorCode(), fmt.Errorf("%d %s: %s", status, answer.ErrorCode(), answer.ErrorMessage())
 	}
+	// Only the text is kept. A lost connection wraps io.EOF, and a missing token file fs.ErrNotExist,
+	// which a caller would take for the end or the absence of the object.
+	cause = errors.New(cause.Error())
 	switch {
 	case errors.Is(err, context.Canceled):
 		return context.Canceled
@@ -44,7 +47,7 @@ func classify(operation string, err error) error {
 		return errors.New("there is no such bucket")
 	case status == http.StatusNotFound:
 		return fs.ErrNotExist
-	case status == http.StatusPreconditionFailed:
+	case status == http.StatusPreconditionFailed, errors.Is(err, ErrChanged):
 		return ErrChanged
 	case status == http.StatusMovedPermanently:
 		return fmt.Errorf("%w; the bucket is in another region, so set AWS_REGION", cause)

@@ -35,7 +35,11 @@ type staticTable struct {
 	rows      atomic.Pointer[static.Table]
 	turn      chan struct{} // full while one goroutine calls the source
 	turnBegan atomic.Int64  // in Unix nanoseconds, or 0 between turns
-	version   string        // of rows; it belongs to the goroutine whose turn it is
+
+	// These belong to the goroutine whose turn it is.
+	version  string // the last that was loaded, or that never can be
+	failures int    // in a row, of a kind that may pass
+	retryAt  time.Time
 }
 
 func (c *Catalog) newStaticTable(s *topology.State, source plugins.Table, skips bool) *staticTable {
@@ -120,7 +124,7 @@ func (t *staticTable) reload(ctx context.Context) (static.Table, error) {
 	if err != nil {
 		version = "unreadable: " + err.Error()
 	}
-	if earlier != nil && version == t.version {
+	if earlier != nil && (version == t.version || time.Now().Before(t.retryAt)) {
 		return earlier, nil
 	}
 	var rows static.Table
@@ -136,7 +140,12 @@ func (t *staticTable) reload(ctx context.Context) (static.Table, error) {
 		cause := strings.ReplaceAll(err.Error(), "\n", "; ")
 		t.log.Warn(fmt.Sprintf("state %q keeps its earlier rows, since the new ones cannot be loaded: %s", t.state.Name, cause))
 	}
-	t.version = version
+	if plugins.IsTemporary(err) {
+		t.retryAt = time.Now().Add(supervise.DefaultBackoff.After(t.failures))
+		t.failures++
+	} else {
+		t.version, t.failures = version, 0
+	}
 	return t.latest(), nil
 }
 

@@ -151,14 +151,17 @@ func latest(j *job) {
 	j.expect(yaml, upTo(4))
 }
 
-func table(j *job) {
-	j.Put("table/t.csv", numbers(1, 2))
-	await := j.live(`
+const tableTotals = `
 spouts: {in: {type: file, path: s3://lake/table/none/*.csv, follow: true, fields: {n: int}}}
-states: {t: {type: table, path: s3://lake/table/t.csv, key: [n], fields: {n: int}}}
+states: {t: {type: table, path: s3://lake/%s, key: [n], fields: {n: int}}}
 streams:
   idle: {from: in, operations: [{peek: row}]}
-  ask: {drpc: totals, operations: [{state_query: {state: t, scan: true}}, {aggregate: {rows: count(), sum: sum(n)}}]}`)
+  ask: {drpc: totals, operations: [{state_query: {state: t, scan: true}}, {aggregate: {rows: count(), sum: sum(n)}}]}`
+
+func table(j *job) {
+	j.SetFault(dropRead(2, new(atomic.Int64))) // the first attempt to load the second version
+	j.Put("table/t.csv", numbers(1, 2))
+	await := j.live(fmt.Sprintf(tableTotals, "table/t.csv"))
 	await(upTo(2))
 	j.Put("table/t.csv", numbers(1, 7))
 	await(upTo(7))

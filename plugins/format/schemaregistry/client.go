@@ -128,7 +128,7 @@ func (c *Client) explain(err error, doing string) error {
 	case errors.As(err, new(*json.SyntaxError)):
 		return fmt.Errorf("%w; check that the URL is a registry's", err)
 	case !isAnswer, answer.StatusCode >= 500, answer.StatusCode == http.StatusTooManyRequests, answer.StatusCode == http.StatusRequestTimeout:
-		return plugins.Temporary(err)
+		return plugins.Temporary(errors.New(err.Error())) // a lost connection wraps io.EOF, which to a reader is the end of its input
 	case answer.StatusCode == http.StatusUnauthorized, answer.StatusCode == http.StatusForbidden:
 		return fmt.Errorf("%w; check the `username` and `password` of `registry`", err)
 	case answer.StatusCode == http.StatusConflict:

@@ -8,7 +8,6 @@ import (
 	"io"
 	"io/fs"
 
-	"tridentctl/plugins"
 	"tridentctl/plugins/file/compression"
 	"tridentctl/plugins/file/internal/identity"
 	"tridentctl/plugins/format"
@@ -68,7 +67,7 @@ func Open(d io.ReaderAt, path string, size int64, kind compression.Kind, input *
 
 // readIndex replaces the file's bytes by the stream that stands in for them.
 func (t *Text) readIndex(input *format.Input) (err error) {
-	if t.Index, err = input.ReadIndex(t.Raw); errors.Is(err, io.ErrUnexpectedEOF) && !plugins.IsTemporary(err) {
+	if t.Index, err = input.ReadIndex(t.Raw); errors.Is(err, io.ErrUnexpectedEOF) {
 		err = ErrCutShort
 	}
 	if err != nil {
