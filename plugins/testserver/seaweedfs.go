@@ -36,12 +36,24 @@ func StartSeaweedFS(t testing.TB) http.Handler {
 	}
 	master := fmt.Sprintf("127.0.0.1:%d.%d", ports["master.port"], ports["master.port.grpc"])
 	target := &url.URL{Scheme: "http", Host: fmt.Sprint("127.0.0.1:", ports["s3.port"])}
-	Start(t, exec.Command("weed", args...)).Await("the S3 service", func() bool {
-		answer, err := http.Get(target.String() + "/status")
-		return err == nil && answer.Body.Close() == nil
+	server := Start(t, exec.Command("weed", args...))
+	t.Cleanup(func() {
+		if t.Failed() {
+			t.Log(server.Output())
+		}
 	})
+	server.Await("the S3 service", func() bool { return answersOK(target.String() + "/status") })
 	shell := exec.Command("weed", "shell", "-master="+master)
 	shell.Stdin = strings.NewReader("s3.bucket.create -name " + objectstoretest.Bucket + "\n")
 	Must(t, Start(t, shell).Wait())
+	// For its first 15 seconds the master refuses writes, but only once it has a volume. The first request makes one.
+	assign := fmt.Sprintf("http://127.0.0.1:%d/dir/assign?collection=%s", ports["master.port"], objectstoretest.Bucket)
+	server.Await("a volume", func() bool { return answersOK(assign) })
+	server.Await("the master to accept writes", func() bool { return answersOK(assign) })
 	return httputil.NewSingleHostReverseProxy(target)
+}
+
+func answersOK(address string) bool {
+	answer, err := http.Get(address)
+	return err == nil && answer.Body.Close() == nil && answer.StatusCode == http.StatusOK
 }
