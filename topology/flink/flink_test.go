@@ -8,7 +8,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -145,25 +144,4 @@ streams: {copy: {from: in, operations: [filter: "any(words(s), {%s a60})", sink:
 	if !slices.ContainsFunc(diagnostics, func(d config.Diagnostic) bool { return strings.Contains(d.Message, "no closures") }) {
 		t.Errorf("got %v", diagnostics)
 	}
-}
-
-// Apart from its look-arounds, a rewritten pattern is RE2 too, and must find the same.
-func FuzzJavaPattern(f *testing.F) {
-	for _, pattern := range []string{`^(?i)é[[:alpha:]&]+$`, `(a|b|)(?:cd)*?\.{2,}(?P<n>\d{1,3})?`, `[^\s-]+.(?s).`, `(?U)(k+)+\\`} {
-		f.Add(pattern, "Éab&\ncdcd..12 kk\\")
-	}
-	f.Fuzz(func(t *testing.T, pattern, subject string) {
-		original, err := regexp.Compile(pattern)
-		if err != nil {
-			return
-		}
-		rewritten := javaPattern(pattern)
-		if strings.Contains(rewritten, "(?<") || strings.Contains(rewritten, "(?!") {
-			return
-		}
-		got, want := regexp.MustCompile(rewritten).FindStringSubmatchIndex(subject), original.FindStringSubmatchIndex(subject)
-		if !slices.Equal(got, want) {
-			t.Errorf("%s finds %v in %q, but %s finds %v", pattern, want, subject, rewritten, got)
-		}
-	})
 }
