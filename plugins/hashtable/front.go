@@ -51,18 +51,14 @@ func (ks *Keys) EncodeFrontCoded(dst []byte) []byte {
 
 // putShort returns the bytes that the key takes.
 func putShort(dst *[17]byte, k, last key) int {
-	lo, hi, differs, same := k.lo, k.hi, k.lo^last.lo, 0
+	differs, same := k.lo^last.lo, 0
 	if differs == 0 {
 		differs, same = k.hi^last.hi, 8
 	}
 	shared := min(same+bits.TrailingZeros64(differs)/8, int(k.tag()), int(last.tag()))
-	if shared >= 8 {
-		lo = hi
-	}
-	left, shift := int(k.tag())-shared, uint(shared)%8*8
+	left := int(k.tag()) - shared
 	dst[0] = byte(shared<<4 | left)
-	le.PutUint64(dst[1:], lo>>shift|hi<<1<<(63-shift))
-	le.PutUint64(dst[9:], hi>>shift)
+	k.putFrom((*[16]byte)(dst[1:]), shared)
 	return 1 + left
 }
 

@@ -39,6 +39,16 @@ func inlineKey(padded *[16]byte, n uint32) key {
 	return key{le.Uint64(padded[:]) & mask.lo, le.Uint64(padded[8:])&mask.hi | uint64(n)<<tagShift}
 }
 
+// putFrom writes a short key's bytes from a place on. What follows them in dst means nothing.
+func (k key) putFrom(dst *[16]byte, start int) {
+	shift := uint(start) % 8 * 8
+	if start >= 8 {
+		k.lo = k.hi
+	}
+	le.PutUint64(dst[:], k.lo>>shift|k.hi<<1<<(63-shift))
+	le.PutUint64(dst[8:], k.hi>>shift)
+}
+
 func (k key) tag() byte { return byte(k.hi >> tagShift) }
 
 // hash has no random seed because it picks a key's shard, and so the order of

@@ -31,12 +31,15 @@ func (ks *Keys) Take(from *Keys, rows []uint32) {
 // That costs much less than decoding them.
 func (ks *Keys) IndexIn(i uint32, src []byte) (int, error) {
 	var buffer [16]byte
-	var content []byte
-	var wantTag uint64
-	if k := ks.keys[i]; k.tag() != tagNil {
-		content = ks.content(k, &buffer)
-		wantTag = uint64(len(content)) + 1
+	if ks.keys[i].tag() == tagNil {
+		return indexOf(0, nil, src)
 	}
+	content := ks.content(ks.keys[i], &buffer)
+	return indexOf(uint64(len(content))+1, content, src)
+}
+
+// indexOf is IndexIn for a key that would be stored as the given tag and content.
+func indexOf(wantTag uint64, content, src []byte) (int, error) {
 	// The last bytes of keys differ most often.
 	tail := uint64(0)
 	if len(content) >= 8 {

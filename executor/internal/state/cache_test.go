@@ -216,31 +216,62 @@ func TestACacheGivesTheSameChangesAsATableInMemory(t *testing.T) {
 	}
 }
 
+func (r *cacheRig) markNew(set *Keyed, keys *tuple.Vector) (isNew []bool) {
+	running, partitions := NewRunning(r.layout, nil), []*Partition{{}}
+	partitions[0].Add([]*tuple.Vector{keys}, keys.Len())
+	running.Begin(Batch{Now: r.now, Logged: true})
+	set.Expire(r.now)
+	for shard := range Shards {
+		running.Gather(shard, partitions)
+		r.must(running.MarkNew(set, shard))
+	}
+	results := running.Results(partitions).Columns[0]
+	for _, place := range partitions[0].Places {
+		isNew = append(isNew, results.IsTrue(int(place)))
+	}
+	return isNew
+}
+
 func TestASetOnDiskKnowsWhichKeysAreNew(t *testing.T) {
 	for seed := range uint64(6) {
 		layout := &Layout{Key: sumLayout().Key, TTL: time.Duration(seed % 2 * 9)}
 		r, lastSeen, keys := newCacheRig(t, seed, layout, false), map[int64]int64{}, keysInFewShards(1500)
-		running := NewRunning(layout, nil)
 		for range 50 {
-			column, partitions := tuple.NewVector(tuple.Int), []*Partition{{}}
+			column := tuple.NewVector(tuple.Int)
 			for range r.random.IntN(200) {
 				column.AppendInt(keys[r.random.IntN(len(keys))])
 			}
-			partitions[0].Add([]*tuple.Vector{column}, column.Len())
-			running.Begin(Batch{Now: r.now, Logged: true})
-			r.table.Expire(r.now)
-			for shard := range Shards {
-				running.Gather(shard, partitions)
-				r.must(running.MarkNew(r.table, shard))
-			}
-			results := running.Results(partitions).Columns[0]
+			isNew := r.markNew(r.table, column)
 			for row, key := range column.Ints {
 				at, seen := lastSeen[key]
 				want := !seen || layout.TTL > 0 && at <= r.now-int64(layout.TTL)
-				if got := results.IsTrue(int(partitions[0].Places[row])); got != want {
+				if got := isNew[row]; got != want {
 					t.Fatalf("seed %d: at %d, key %d of %d is new: %v", seed, r.now, key, at, got)
 				}
 				lastSeen[key] = r.now
+			}
+			r.commit()
+		}
+	}
+}
+
+func TestASetForgetsWhatExpiredUnderAnEarlierTTL(t *testing.T) {
+	for seed := range uint64(2) {
+		layout := &Layout{Key: sumLayout().Key}
+		r, keys := newCacheRig(t, seed, layout, false), keysInFewShards(600)
+		for step := range 60 {
+			if step%10 == 0 { // An edit takes a restart.
+				layout.TTL = time.Duration(step / 10 % 2 * 5)
+				r.disk.Reopen()
+				r.restore()
+				r.must(r.table.Evict(0))
+			}
+			column := tuple.NewVector(tuple.Int)
+			for range 1 + r.random.IntN(200) {
+				column.AppendInt(keys[r.random.IntN(len(keys))])
+			}
+			if got, want := r.markNew(r.table, column), r.markNew(r.model, column); !slices.Equal(got, want) {
+				t.Fatalf("seed %d, step %d: of %v these are new:\n%v, want\n%v", seed, step, column.Ints, got, want)
 			}
 			r.commit()
 		}

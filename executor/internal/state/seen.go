@@ -1,6 +1,7 @@
 package state
 
 import (
+	"bytes"
 	"slices"
 
 	"tridentctl/executor/internal/state/layers"
@@ -84,20 +85,25 @@ func (s *Keyed) absentFromSet(shard int, keys *hashtable.Keys, rows []uint32) ([
 	g := &s.shards[shard]
 	c, missing := g.cache, g.misses(keys, rows)
 	c.beginChange(s.disk.Versions(), len(rows))
-	isFound := make([]bool, keys.Len())
+	isAbsent := bytes.Repeat([]byte{1}, keys.Len())
 	var admitted []uint32
 	err := s.withRuns(shard, false, func(runs []*sstable.Run) error {
 		return s.merger.withStack(func(stack *layers.Stack) error {
-			err := stack.Find(runs, c.effect, keys, missing)
-			for key := range stack.Len() {
-				isFound[stack.RowOf(key)] = true
-				if (uint32(key)+c.version)%admittedShare == 0 {
-					admitted = append(admitted, stack.RowOf(key))
+			found, err := stack.Present(runs, c.effect, keys, missing)
+			for i, row := range found {
+				isAbsent[row] = 0
+				if (uint32(i)+c.version)%admittedShare == 0 {
+					admitted = append(admitted, row)
 				}
 			}
 			return err
 		})
 	})
 	g.admit(s.layout, keys, admitted, make([]uint32, len(admitted)), nil)
-	return slices.DeleteFunc(missing, func(row uint32) bool { return isFound[row] }), err
+	n := 0
+	for _, row := range missing { // with no branch, since it could not be predicted
+		missing[n] = row
+		n += int(isAbsent[row])
+	}
+	return missing[:n], err
 }

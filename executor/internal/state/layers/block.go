@@ -4,7 +4,7 @@ package layers
 //
 //	uvarint  n, at least 1
 //	uvarint  the length of the keys
-//	keys     n distinct keys (hashtable.Keys.Encode)
+//	keys     n distinct keys (hashtable.Keys.EncodePacked)
 //	values   n groups of each aggregate in turn (large.AppendToBlock)
 //	marks    nothing if all are Plain, or else for each entry:
 //	  byte     flags; the low two bits say that it is untimed (0), a tombstone (1), or has the
@@ -21,6 +21,7 @@ import (
 	"tridentctl/executor/internal/state/large"
 	"tridentctl/executor/internal/store/sstable"
 	"tridentctl/internal/wire"
+	"tridentctl/plugins/hashtable"
 )
 
 const (
@@ -105,20 +106,27 @@ func (c *markCoder) read(in *wire.Reader) Mark {
 	return m
 }
 
-// splitBlock returns the number of a block's entries, the length of their keys, and a reader at those.
-func splitBlock(block []byte) (n, keyBytes int, in wire.Reader) {
-	in.Rest = block
-	n, keyBytes = in.Length(), in.Length()
-	in.Require(0 < n && n <= keyBytes)
-	return n, keyBytes, in
+// readKeys takes from the start of a block the number of its entries, and their keys.
+func readKeys(in *wire.Reader) (n int, keys hashtable.Packed, err error) {
+	n = in.Length()
+	stored := in.Bytes(in.Length())
+	if !in.Require(0 < n && n <= len(stored)) {
+		return 0, keys, in.Err
+	}
+	keys, err = hashtable.OpenPacked(stored)
+	return n, keys, err
 }
 
 // decodeBlock adds the entries of a block.
 func (e *Entries) decodeBlock(block []byte, run *sstable.Run) error {
-	n, keyBytes, in := splitBlock(block)
-	start, after := e.Len(), len(in.Rest)-keyBytes
-	in.Decode(&e.Keys, n)
-	in.Require(len(in.Rest) == after)
+	in, start := wire.Reader{Rest: block}, e.Len()
+	n, keys, err := readKeys(&in)
+	if err != nil {
+		return err
+	}
+	if err := keys.AppendTo(&e.Keys, n); err != nil {
+		return err
+	}
 	return e.decodeValues(&in, start, n, run)
 }
 

@@ -7,6 +7,7 @@ package layers
 //	byte     1 if its effect forgets times, else 0
 //	varint   the time that its effect then gives to timed entries
 //	varint   the oldest and then the newest time of its entries, tombstones aside
+//	byte     1 if any entry's mark is not Plain, else 0
 //	uvarint  the bits of RangeUsed, as a 64-bit float
 
 import (
@@ -23,6 +24,8 @@ type Note struct {
 	Effect Effect
 	// Oldest and Newest bound the times of its entries. With none, they are Untimed and Dropped.
 	Oldest, Newest int64
+	// Marked is set if any entry's mark is not Plain.
+	Marked bool
 	// RangeUsed is the greatest that any of its values has.
 	RangeUsed float64
 }
@@ -36,25 +39,29 @@ func NoteOf(run *sstable.Run) (n Note, err error) {
 		return emptyNote, nil
 	}
 	in := wire.Reader{Rest: run.Note}
-	n.Effect = Effect{cutoff: in.Varint(), untimed: in.Varint(), forgets: in.Index(2) == 1, forgotten: in.Varint()}
-	n.Oldest, n.Newest, n.RangeUsed = in.Varint(), in.Varint(), math.Float64frombits(in.Uvarint())
+	n.Effect = Effect{cutoff: in.Varint(), untimed: in.Varint(), forgets: in.Flag(), forgotten: in.Varint()}
+	n.Oldest, n.Newest, n.Marked, n.RangeUsed = in.Varint(), in.Varint(), in.Flag(), math.Float64frombits(in.Uvarint())
 	return n, run.Damaged(in.End())
 }
 
 func (n Note) encode() []byte {
-	dst := append(binary.AppendVarint(binary.AppendVarint(nil, n.Effect.cutoff), n.Effect.untimed), 0)
-	if n.Effect.forgets {
-		dst[len(dst)-1] = 1
-	}
+	dst := appendFlag(binary.AppendVarint(binary.AppendVarint(nil, n.Effect.cutoff), n.Effect.untimed), n.Effect.forgets)
 	for _, time := range []int64{n.Effect.forgotten, n.Oldest, n.Newest} {
 		dst = binary.AppendVarint(dst, time)
 	}
-	return binary.AppendUvarint(dst, math.Float64bits(n.RangeUsed))
+	return binary.AppendUvarint(appendFlag(dst, n.Marked), math.Float64bits(n.RangeUsed))
+}
+
+func appendFlag(dst []byte, isSet bool) []byte {
+	if isSet {
+		return append(dst, 1)
+	}
+	return append(dst, 0)
 }
 
 // include widens the note to cover some entries.
 func (n *Note) include(e *Entries) {
-	n.RangeUsed = max(n.RangeUsed, RangeUsed(e.Values))
+	n.Marked, n.RangeUsed = n.Marked || len(e.marks) > 0, max(n.RangeUsed, RangeUsed(e.Values))
 	if len(e.marks) == 0 {
 		n.Newest = Untimed
 	}

@@ -3,7 +3,7 @@ package layers
 import "tridentctl/executor/internal/store/sstable"
 
 // mostBlockEntries keeps the search of a block short where entries are tiny.
-const mostBlockEntries = 128
+const mostBlockEntries = 64
 
 // Writer writes combined keys as one run.
 type Writer struct {
@@ -29,7 +29,7 @@ func (w *Writer) Write(s *Stack) (err error) {
 		}
 		entries := s.Gather(start, end)
 		w.note.include(entries)
-		w.keys = entries.Keys.Encode(w.keys[:0])
+		w.keys = entries.Keys.EncodePacked(w.keys[:0])
 		w.block, err = entries.appendBlock(w.block[:0], w.keys, w.out)
 		if err != nil {
 			return err

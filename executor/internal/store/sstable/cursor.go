@@ -74,7 +74,7 @@ func (c *Cursor) Next() bool {
 		c.fill(e)
 	}
 	if c.err == nil {
-		c.block, c.err = c.run.file.block(c.page, c.next, c.buffer, c.start)
+		c.block, c.err = c.run.file.block(c.page.rows, c.next, c.buffer, c.start)
 		c.next++
 	}
 	return c.err == nil

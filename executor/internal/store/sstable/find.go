@@ -7,11 +7,11 @@ import (
 
 // coalesceBytes is the widest gap between two blocks that costs less to read than a
 // second system call.
-const coalesceBytes = 3 << 10
+const coalesceBytes = 8 << 10
 
 // finder is the scratch space of a Find.
 type finder struct {
-	places []uint32 // of the keys that pass a page's filter
+	sieve
 	wanted []wanted
 	buffer []byte
 }
@@ -48,7 +48,7 @@ func (r *Run) Find(keys []uint64, visit func(b Block, places []uint32) error) er
 			return err
 		}
 		f.choose(page, keys, k, pages.last(p))
-		if err := f.read(r.file, page, visit); err != nil {
+		if err := f.read(r.file, page.rows, visit); err != nil {
 			return err
 		}
 	}
@@ -57,14 +57,19 @@ func (r *Run) Find(keys []uint64, visit func(b Block, places []uint32) error) er
 
 // choose lists the blocks of a page that may have the keys from place k on, up to the key last.
 func (f *finder) choose(page index, keys []uint64, k int, last uint64) {
-	places := f.places[:0]
-	for ; k < len(keys) && keys[k] <= last; k++ {
-		if page.filter.mayHave(keys[k]) {
-			places = append(places, uint32(k))
-		}
+	end := k
+	for end < len(keys) && keys[end] <= last {
+		end++
 	}
+	places := f.pass(page.filter, keys[k:end], k)
 	f.places, f.wanted = places, f.wanted[:0]
-	for block, from := 0, 0; block < page.len() && from < len(places); block++ {
+	for block, from := 0, 0; from < len(places); block++ {
+		for key := keys[places[from]]; block < page.len() && page.last(block) < key; {
+			block++
+		}
+		if block == page.len() {
+			return
+		}
 		for from < len(places) && keys[places[from]] < page.first(block) {
 			from++
 		}
@@ -79,7 +84,7 @@ func (f *finder) choose(page index, keys []uint64, k int, last uint64) {
 }
 
 // read visits the wanted blocks, and reads those that lie close together at once.
-func (f *finder) read(file *File, page index, visit func(Block, []uint32) error) (err error) {
+func (f *finder) read(file *File, page rows, visit func(Block, []uint32) error) (err error) {
 	for rest := f.wanted; len(rest) > 0; {
 		span, n := page.extent(rest[0].block), 1
 		for ; n < len(rest); n++ {

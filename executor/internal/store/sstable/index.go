@@ -15,26 +15,29 @@ const (
 
 // index is one level: rows in order of key, and in a page perhaps a filter.
 type index struct {
-	rows   []byte
+	rows
 	filter filter
 }
+
+// rows is those of an index, in their stored form.
+type rows []byte
 
 func appendRow(dst []byte, first, last uint64, e extent, entries int) []byte {
 	dst = le.AppendUint64(le.AppendUint64(le.AppendUint64(dst, first), last), uint64(e.offset))
 	return le.AppendUint32(le.AppendUint32(dst, uint32(e.length)), uint32(entries))
 }
 
-func (x index) len() int           { return len(x.rows) / rowSize }
-func (x index) first(i int) uint64 { return le.Uint64(x.rows[i*rowSize:]) }
-func (x index) last(i int) uint64  { return le.Uint64(x.rows[i*rowSize+8:]) }
-func (x index) entries(i int) int  { return int(le.Uint32(x.rows[i*rowSize+28:])) }
+func (x rows) len() int           { return len(x) / rowSize }
+func (x rows) first(i int) uint64 { return le.Uint64(x[i*rowSize:]) }
+func (x rows) last(i int) uint64  { return le.Uint64(x[i*rowSize+8:]) }
+func (x rows) entries(i int) int  { return int(le.Uint32(x[i*rowSize+28:])) }
 
-func (x index) extent(i int) extent {
-	return extent{int64(le.Uint64(x.rows[i*rowSize+16:])), int64(le.Uint32(x.rows[i*rowSize+24:]))}
+func (x rows) extent(i int) extent {
+	return extent{int64(le.Uint64(x[i*rowSize+16:])), int64(le.Uint32(x[i*rowSize+24:]))}
 }
 
 // search returns the first row, from start on, that reaches key.
-func (x index) search(start int, key uint64) int {
+func (x rows) search(start int, key uint64) int {
 	return start + sort.Search(x.len()-start, func(i int) bool { return x.last(start+i) >= key })
 }
 

@@ -57,7 +57,7 @@ func (r *Run) Each(visit func(Block) error) error {
 }
 
 // block checks block i of a page, given bytes of the file from offset start on that include it.
-func (f *File) block(page index, i int, data []byte, start int64) (Block, error) {
+func (f *File) block(page rows, i int, data []byte, start int64) (Block, error) {
 	e := page.extent(i)
 	data, err := f.check(data[e.offset-start:e.end()-start], e.offset, "a block")
 	return Block{page.first(i), page.last(i), page.entries(i), data, e.offset, f}, err

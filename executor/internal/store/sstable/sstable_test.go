@@ -111,13 +111,11 @@ func TestFilterStopsMostAbsentKeys(t *testing.T) {
 		for i := range uint64(n) {
 			keys = append(keys, 2*i*step)
 		}
-		f, passed := filter(nil).build(keys), 0
-		for _, key := range keys {
-			if f.mayHave(key + step) {
-				passed++
-			}
+		f := filter(nil).build(keys)
+		for i := range keys {
+			keys[i] += step
 		}
-		if passed > n/50 {
+		if passed := len(new(sieve).pass(f, keys, 0)); passed > n/50 {
 			t.Errorf("step %d: %d of %d absent keys pass", step, passed, n)
 		}
 	}
