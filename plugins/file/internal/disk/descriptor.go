@@ -104,7 +104,20 @@ func (d *File) ReadAt(p []byte, offset int64) (int, error) {
 // Close cannot lose anything, as the file was only read.
 func (d *File) Close() { _ = unix.Close(d.fd) }
 
+// Fails is set only by tests. It tells whether the next call is to fail, and may be asked by several goroutines.
+var Fails func() bool
+
+func injected(op, path string) error {
+	if Fails != nil && Fails() {
+		return &fs.PathError{Op: op, Path: path, Err: unix.EIO}
+	}
+	return nil
+}
+
 func call(op, path string, syscall func() error) error {
+	if err := injected(op, path); err != nil {
+		return err
+	}
 	for {
 		if err := syscall(); err == nil {
 			return nil

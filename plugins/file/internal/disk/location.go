@@ -28,6 +28,20 @@ func IsAbsent(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, unix.ENOTDIR) || errors.Is(err, unix.ELOOP)
 }
 
+// IsFailure reports whether a system call failed for a reason that tells nothing about the file,
+// such as a broken disk or too many open files.
+func IsFailure(err error) bool {
+	return errors.As(err, new(unix.Errno)) && !IsAbsent(err) && !errors.Is(err, fs.ErrPermission)
+}
+
+// ReadFolder is os.ReadDir.
+func ReadFolder(path string) ([]fs.DirEntry, error) {
+	if err := injected("readdir", path); err != nil {
+		return nil, err
+	}
+	return os.ReadDir(path)
+}
+
 // SyncFolder makes the names in a folder durable.
 func SyncFolder(path string) error {
 	folder, err := os.Open(path)

@@ -159,7 +159,7 @@ func (t *tree) ReadDir(name string) ([]fs.DirEntry, error) {
 		}
 	}
 	t.watch(path)
-	entries, err := os.ReadDir(path)
+	entries, err := disk.ReadFolder(path)
 	if disk.IsAbsent(err) {
 		return nil, nil
 	}

@@ -13,6 +13,7 @@ import (
 
 	"tridentctl/plugins/file/compression"
 	"tridentctl/plugins/file/internal/content"
+	"tridentctl/plugins/file/internal/disk"
 	"tridentctl/plugins/file/internal/identity"
 )
 
@@ -70,7 +71,7 @@ func (s *source) findCopies(ctx context.Context, files []*file) error {
 	read := s.readFiles()
 	for _, f := range files {
 		isCopy, err := s.isCopy(f, read)
-		if errors.Is(err, errMoved) || ctx.Err() != nil {
+		if errors.Is(err, errMoved) || disk.IsFailure(err) || ctx.Err() != nil {
 			return cmp.Or(ctx.Err(), err)
 		}
 		// Any other error is reported when the file is read.

@@ -61,7 +61,9 @@ func (s *source) findCommitted(ctx context.Context, env plugins.ReplayEnv) error
 	finder := &siblingFinder{source: s}
 	for _, id := range slices.Sorted(maps.Keys(s.partitions)) {
 		part := s.partitions[id]
-		s.attachSibling(part, finder)
+		if err := s.attachSibling(part, finder); err != nil {
+			return err
+		}
 		switch path := s.locate(part.at.Name).Path; {
 		case part.file != nil, s.wasPassedOver(part.at):
 		case s.isLeftOut(part):
@@ -82,17 +84,16 @@ func (s *source) wasPassedOver(at position.Position) bool {
 }
 
 // attachSibling gives a partition that has no file the rotated one that holds its content, if any.
-func (s *source) attachSibling(part *partition, finder *siblingFinder) {
+func (s *source) attachSibling(part *partition, finder *siblingFinder) error {
 	if part.file != nil {
-		return
+		return nil
 	}
-	for f := range finder.candidates(part.at) {
-		if holds, err := s.holds(f, part.at); holds && err == nil {
-			s.add(f)
-			s.attach(part, f)
-			return
-		}
+	f, err := finder.find(part.at, func(*file) bool { return false })
+	if f != nil {
+		s.add(f)
+		s.attach(part, f)
 	}
+	return err
 }
 
 // committedText is the part of a file that committed batches have read.

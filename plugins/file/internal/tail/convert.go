@@ -12,6 +12,7 @@ import (
 
 	"tridentctl/plugins"
 	"tridentctl/plugins/file/internal/content"
+	"tridentctl/plugins/file/internal/disk"
 	"tridentctl/plugins/file/internal/position"
 	"tridentctl/plugins/file/internal/settings"
 )
@@ -211,7 +212,7 @@ func (s *source) inferEncoding(f *file, stored position.Position) (position.Posi
 			return err
 		})
 		switch {
-		case errors.As(err, new(*fs.PathError)):
+		case errors.As(err, new(*fs.PathError)) && !disk.IsFailure(err):
 			return stored, nil // It is reported if the file has to be read.
 		case matches:
 			return at, nil

@@ -3,7 +3,6 @@ package tail
 import (
 	"bytes"
 	"cmp"
-	"errors"
 	"io"
 	"math"
 	"slices"
@@ -174,6 +173,3 @@ func (s *source) holdsLastRead(f, old *file, at position.Position) (found bool) 
 	})
 	return found
 }
-
-// isUnreadable reports whether an error is about a file's bytes, and so does not call for another scan.
-func isUnreadable(err error) bool { return err != nil && !errors.Is(err, errMoved) }

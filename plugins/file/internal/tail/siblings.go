@@ -2,8 +2,9 @@ package tail
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
 	"iter"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -19,6 +20,13 @@ import (
 type siblingFinder struct {
 	source  *source
 	folders map[string]*siblings
+	failure error // the first that may have hidden a candidate
+}
+
+func (sf *siblingFinder) note(err error) {
+	if disk.IsFailure(err) {
+		sf.failure = cmp.Or(sf.failure, err)
+	}
 }
 
 // siblings is the regular files of a folder that `path` does not match.
@@ -38,12 +46,42 @@ func (sf *siblingFinder) realPaths(at position.Position) []string {
 	return slices.Compact(paths)
 }
 
+// find returns the candidate that holds a position's content, or nil if there surely is none.
+// One that isKnown is taken without reading it.
+func (sf *siblingFinder) find(at position.Position, isKnown func(*file) bool) (*file, error) {
+	var unreadable []string
+	for f := range sf.candidates(at) {
+		if isKnown(f) {
+			return f, nil
+		}
+		holds, err := sf.source.holds(f, at)
+		isOriginal := f.stamp.Number == at.Stamp.Number && f.compression == compression.Of(f.Path)
+		switch {
+		case err == nil && holds:
+			return f, nil
+		case err == nil:
+		case isOriginal || errors.Is(err, errMoved) || disk.IsFailure(err):
+			return nil, err
+		default: // It is outside `path`, so it need not be readable.
+			unreadable = append(unreadable, f.Path)
+		}
+	}
+	if sf.failure != nil {
+		return nil, fmt.Errorf("looking for a rotated copy of %s: %w", sf.source.locate(at.Name).Path, sf.failure)
+	}
+	sf.source.warnOf(unreadable, "files are named as rotated copies of one that was being read, but are damaged or may not be read")
+	return nil, nil
+}
+
 // candidates gives the unlisted files that may hold a position's content: its own inode, and
 // then the rotated copies and archives of its name, the newest first.
 func (sf *siblingFinder) candidates(at position.Position) iter.Seq[*file] {
 	return func(yield func(*file) bool) {
 		own := sf.source.locate(at.Name).Path
 		status, err := disk.Stat(own)
+		if sf.note(err); disk.IsFailure(err) {
+			return
+		}
 		// A file that is still under its own name was taken out of `path` on purpose.
 		leftOut := err == nil && sf.source.byInode[status.Inode] == nil
 		if leftOut && status.Stamp.Number == at.Stamp.Number {
@@ -99,13 +137,15 @@ func (sf *siblingFinder) folder(folder string) *siblings {
 		return known
 	}
 	u := &siblings{byNumber: map[uint64]entry{}}
-	names, _ := os.ReadDir(folder) // Whatever cannot be found is reported as gone.
+	names, err := disk.ReadFolder(folder)
+	sf.note(err)
 	for _, name := range names {
 		path := filepath.Join(folder, name.Name())
 		if sf.source.byPath[path] != nil || !name.Type().IsRegular() {
 			continue
 		}
-		if status, err := disk.Stat(path); err == nil {
+		status, err := disk.Stat(path)
+		if sf.note(err); err == nil {
 			e := entry{Location: disk.Location{Path: path}, Status: status}
 			u.entries, u.byNumber[status.Stamp.Number] = append(u.entries, e), e
 		}
@@ -139,27 +179,20 @@ func (s *source) matchSiblings(unmatched []*partition) error {
 }
 
 func (s *source) matchSibling(part *partition, finder *siblingFinder) error {
-	own := s.locate(part.at.Name).Path
-	for f := range finder.candidates(part.at) {
-		finished := part.at.Is(position.Complete) && f.stamp.SameWrites(part.at.Stamp)
-		if !finished {
-			holds, err := s.holds(f, part.at)
-			// Only the file itself must be readable; others are outside `path`.
-			if err != nil && (f.stamp.Number == part.at.Stamp.Number && f.compression == compression.Of(f.Path) || !isUnreadable(err)) {
-				return err
-			}
-			if !holds || err != nil {
-				continue
-			}
-			s.log.Warn("a file was rotated to a name that path does not match; reading the rest of it", "file", own, "now", f.Path)
-			s.add(f)
-			s.attach(part, f)
-		} else {
-			part.loss = lossNone
-		}
-		part.sibling, part.replaced = f, isReplaced(own, f)
-		return nil
+	isFinished := func(f *file) bool { return part.at.Is(position.Complete) && f.stamp.SameWrites(part.at.Stamp) }
+	f, err := finder.find(part.at, isFinished)
+	if f == nil {
+		return err
 	}
+	own := s.locate(part.at.Name).Path
+	if isFinished(f) {
+		part.loss = lossNone
+	} else {
+		s.log.Warn("a file was rotated to a name that path does not match; reading the rest of it", "file", own, "now", f.Path)
+		s.add(f)
+		s.attach(part, f)
+	}
+	part.sibling, part.replaced = f, isReplaced(own, f)
 	return nil
 }
 
