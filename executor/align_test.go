@@ -143,9 +143,9 @@ func TestARetryHoldsBackTheSameSpout(t *testing.T) {
 	}
 }
 
-func TestSpoutsThatNothingWaitsForShareEveryBatch(t *testing.T) {
+func TestSpoutsThatNothingWaitsForShareEveryBatchUntilTheyFinish(t *testing.T) {
 	yaml := strings.Replace(twoSpouts, "window: {tumbling: 10s, time: at, aggregate: {count: count()}}", "each: {count: 1}", 1)
-	if out := runTwo(t, yaml, nil); len(out.deliveries) != 200 || len(out.deliveries[49]) != rowsPerBatch {
+	if out := runTwo(t, yaml, nil); len(out.deliveries) != 125 || len(out.deliveries[49]) != rowsPerBatch {
 		t.Errorf("%d batches, the 50th with %v", len(out.deliveries), out.deliveries[49])
 	}
 }

@@ -60,11 +60,12 @@ func (g *Group) hasDrained() bool { return g.SpoutEnv.Drain && g.caughtUpAt != n
 func (g *Group) collect(ctx context.Context, b *batch, stopping bool) error {
 	g.updateAligner()
 	replay := slices.ContainsFunc(g.spouts, func(executor spout.Executor) bool { return spout.Replays(executor, b.txid) })
+	share := max(1, g.Settings.MaxBytes/max(1, g.sources.CountUnfinished()))
 	for i, s := range g.Plan.Spouts {
 		if stopping && s.Kind != topology.RichSpout {
 			continue
 		}
-		limit := plugins.Limit{Bytes: max(1, g.Settings.MaxBytes/len(g.spouts)), Rows: s.BatchSize}
+		limit := plugins.Limit{Bytes: share, Rows: s.BatchSize}
 		heldBack := g.aligner.HoldsBack(s, replay)
 		if heldBack {
 			limit.Bytes = 0

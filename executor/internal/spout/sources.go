@@ -75,6 +75,16 @@ func (all Sources) Progress() plugins.Progress {
 	return least
 }
 
+// CountUnfinished returns how many spouts may yet have input, and so share the bytes of a batch.
+func (all Sources) CountUnfinished() (count int) {
+	for _, source := range all {
+		if Progress(source) != plugins.Finished {
+			count++
+		}
+	}
+	return count
+}
+
 // HasInput reports whether a spout has input that it could be expected to give. A
 // rich spout is also ready while a drain waits for its end.
 func (all Sources) HasInput() bool {
