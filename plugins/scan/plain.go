@@ -6,9 +6,10 @@ import (
 	"math/bits"
 )
 
+// These treat a word as eight bytes. A byte times EachByte is that byte in all eight.
 const (
-	eachByte = 0x0101010101010101
-	topBits  = 0x80 * eachByte
+	EachByte = 0x0101010101010101
+	TopBits  = 0x80 * EachByte
 )
 
 // Count returns the number of set bits.
@@ -22,8 +23,8 @@ func Count(bitmap []uint64) int {
 
 // markPlain fills each word of dst from 64 bytes of data, eight at a time.
 func markPlain(dst []uint64, data []byte, s Set) {
-	a, b := uint64(s.A)*eachByte, uint64(s.B)*eachByte
-	toLow, pastHigh := uint64(0x80-s.Low)*eachByte, uint64(0x7f-s.High)*eachByte
+	a, b := uint64(s.A)*EachByte, uint64(s.B)*EachByte
+	toLow, pastHigh := uint64(0x80-s.Low)*EachByte, uint64(0x7f-s.High)*EachByte
 	for i := range dst {
 		block := (*[64]byte)(data[i*64:])
 		var marks uint64
@@ -31,10 +32,10 @@ func markPlain(dst []uint64, data []byte, s Set) {
 			word := binary.LittleEndian.Uint64(block[k:])
 			// With the top bits cleared no sum carries into the next byte, and
 			// the top bit of each sum is the result of a comparison.
-			low := word &^ topBits
-			neither := ((low ^ a) + 0x7f*eachByte) & ((low ^ b) + 0x7f*eachByte)
+			low := word &^ TopBits
+			neither := ((low ^ a) + 0x7f*EachByte) & ((low ^ b) + 0x7f*EachByte)
 			within := (low + toLow) &^ (low + pastHigh)
-			found := (^neither | within) &^ word & topBits
+			found := (^neither | within) &^ word & TopBits
 			marks = marks>>8 | found*0x0002040810204081&(0xff<<56)
 		}
 		dst[i] = marks
@@ -60,7 +61,7 @@ func IsASCII(text []byte) bool {
 	for _, c := range text {
 		all |= uint64(c)
 	}
-	return all&topBits == 0
+	return all&TopBits == 0
 }
 
 func listPlain(dst []uint32, bitmap []uint64) {

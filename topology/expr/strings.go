@@ -12,12 +12,6 @@ import (
 	"tridentctl/plugins/tuple"
 )
 
-// These treat a word as eight bytes.
-const (
-	eachByte = 0x0101010101010101
-	topBits  = 0x80 * eachByte
-)
-
 var errNegative = errors.New("the count is negative")
 
 func stringOverloads() []overload {
@@ -81,11 +75,11 @@ func changeCase(first byte, change func(rune) rune) func(*call) {
 			for len(text) > 0 && cap(text) >= 8 {
 				size := min(len(text), 8)
 				word := binary.LittleEndian.Uint64(text[:8]) & (1<<(8*size) - 1)
-				if word&topBits != 0 {
+				if word&scan.TopBits != 0 {
 					break
 				}
 				// A byte's sum reaches its top bit from the first letter on, and the other after the last.
-				letters := (word + uint64(0x80-first)*eachByte) &^ (word + uint64(0x80-first-26)*eachByte) & topBits
+				letters := (word + uint64(0x80-first)*scan.EachByte) &^ (word + uint64(0x80-first-26)*scan.EachByte) & scan.TopBits
 				out, text = binary.LittleEndian.AppendUint64(out, word^letters>>2)[:len(out)+size], text[size:]
 			}
 			for len(text) > 0 {
@@ -233,8 +227,8 @@ func appendParts(parts []tuple.Span, data []byte, text tuple.Span, separator []b
 func appendPartsAround(parts []tuple.Span, data []byte, text tuple.Span, separator byte) []tuple.Span {
 	at := text.Start
 	for ; at+8 <= text.End; at += 8 {
-		word := binary.LittleEndian.Uint64(data[at:]) ^ uint64(separator)*eachByte
-		for found := ^(word&^topBits + (topBits - eachByte) | word) & topBits; found != 0; found &= found - 1 {
+		word := binary.LittleEndian.Uint64(data[at:]) ^ uint64(separator)*scan.EachByte
+		for found := ^(word&^scan.TopBits + (scan.TopBits - scan.EachByte) | word) & scan.TopBits; found != 0; found &= found - 1 {
 			end := at + uint32(bits.TrailingZeros64(found))/8
 			parts, text.Start = append(parts, tuple.Span{Start: text.Start, End: end}), end+1
 		}

@@ -38,7 +38,7 @@ func (w *Walker) Group(start uint32, ends []uint32, cells [][]tuple.Span) (match
 		w.takeStep(&g, step, values)
 	}
 	for i, at := range places {
-		isEnd := s.end.startsAt(text, at) && (s.end.size <= 16 || s.end.goesOnAt(text, at))
+		isEnd := s.end.startsAt(text, at) && (s.end.size <= 16 || s.end.goesOnAt(text, at)) // isAt, without a call
 		if !isEnd || text[at+s.end.size] != '\n' && text[at+s.end.size] != '\r' {
 			g.matched &^= 1 << i
 		}

@@ -70,6 +70,7 @@ func (l *literal) goesOnAt(text []byte, at uint32) bool {
 	return bytes.HasPrefix(text[at+16:cap(text)], l.text[16:])
 }
 
+// isAt is too large to be inlined, so the loops that every record goes through spell it out.
 func (l *literal) isAt(text []byte, at uint32) bool {
 	return l.startsAt(text, at) && (l.size <= 16 || l.goesOnAt(text, at))
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/bits"
 
+	"tridentctl/plugins/scan"
 	"tridentctl/plugins/tuple"
 )
 
@@ -12,10 +13,7 @@ import (
 // after the text. Each stops at the first cell that is not plainly a number, and
 // returns how many it has read.
 
-const (
-	eachByte   = 0x0101010101010101
-	zeroDigits = '0' * eachByte
-)
+const zeroDigits = '0' * scan.EachByte
 
 var (
 	intPowers   = [16]uint64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15}
@@ -31,7 +29,7 @@ func WordAt(text []byte, at uint32) uint64 {
 func digitsOf(word uint64, n uint32) uint64 { return (word ^ zeroDigits) << ((64 - 8*n) & 63) }
 
 // nonDigits sets the top bit of the first byte that is no digit, and maybe of later ones.
-func nonDigits(digits uint64) uint64 { return (digits + 0x76*eachByte | digits) & (0x80 * eachByte) }
+func nonDigits(digits uint64) uint64 { return (digits + 0x76*scan.EachByte | digits) & scan.TopBits }
 
 // valueOf joins eight digits by pairs, then fours, then all.
 func valueOf(digits uint64) uint64 {
