@@ -22,8 +22,8 @@ var sharedFrames = []string{"pipeline.(*Workers).each.func", "format.(*Reader).R
 
 // serialStages name the goroutines of which a run has one, by a frame of their stacks.
 var serialStages = []struct{ frame, name string }{
-	{"batch.(*Group).Run", "reading"}, {"batch.(*Group).execute", "committing"}, {"store.(*Store).writeLoop", "logging"},
-	{"internal/store.", "compacting"}, {"internal/sink.", "delivering"},
+	{"batch.(*Group).Run", "reading"}, {"batch.(*Group).prepare", "preparing"}, {"batch.(*Group).execute", "committing"},
+	{"store.(*Store).writeLoop", "logging"}, {"internal/store.", "compacting"}, {"internal/sink.", "delivering"},
 }
 
 // measureSerialShares profiles jobs with as many workers as the projection has cores, so that they

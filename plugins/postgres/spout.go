@@ -42,7 +42,7 @@ type spout struct {
 	timeout           time.Duration
 }
 
-var slotName = regexp.MustCompile(`^[a-z0-9_]{1,63}$`)
+var slotName = regexp.MustCompile(`^[a-z0-9_]+$`)
 
 func configureSpout(def config.Value) plugins.Spout {
 	slot, publication := def.Get("slot"), def.Get("publication")
@@ -53,7 +53,7 @@ func configureSpout(def config.Value) plugins.Spout {
 	if !def.Get("url").IsValid() { // as when `state reset` is given no value for a variable
 		s.url = ""
 	}
-	if s.slot != "" && slot.IsValid() && !slotName.MatchString(s.slot) {
+	if s.slot != "" && slot.IsValid() && (len(s.slot) > 63 || !slotName.MatchString(s.slot)) {
 		slot.Errorf("a slot's name has only lower-case letters, digits and _, and at most 63 of them")
 	}
 	if err := checkName(s.publication); err != nil && s.publication != "" && publication.IsValid() {

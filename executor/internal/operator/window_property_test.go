@@ -148,6 +148,21 @@ func TestDisorderWithinTheDelayChangesNothing(t *testing.T) {
 	}
 }
 
+// From its second compaction on, a table reuses the memory that it had before the one before.
+func TestWindowsMatchTheReferenceAcrossCompactions(t *testing.T) {
+	for _, seed := range []uint64{0, 6, 2, 8, 4} { // one of each kind
+		random := rand.New(rand.NewPCG(seed, 4))
+		naive := seededWindows(random, seed)
+		naive.delay = 3 * sec
+		operation := naive.operation("time: at,")
+		r := newWindowRig(t, rigTopology("delay: 3s", "group_by: [k]", operation), 1)
+		for batch := range slices.Chunk(seededEvents(random, 5000, 8*sec), 100) {
+			want, _ := naive.batch(caughtUp(seededPartitions...), batch)
+			wantSameLines(t, operation, r.feed(caughtUp(seededPartitions...), batch...)["stdout"], want)
+		}
+	}
+}
+
 // Many open sessions of one key, met in no order, take the path that sorts.
 func TestShuffledSessions(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 3))

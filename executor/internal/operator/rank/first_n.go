@@ -72,7 +72,8 @@ func (f *firstN) Emitter(inst *pipeline.Instance) func(int) error {
 // candidates is the tuples that may still be among the first.
 type candidates struct {
 	rows, spare tuple.Chunk
-	pruned      int // the number of rows after the last pruning; these come first, sorted
+	pruned      int  // the number of rows after the last pruning; these come first, sorted
+	lastIsFull  bool // the last group among those has n rows, or more that tie
 	held        pipeline.Gauge
 
 	key    []*tuple.Vector
@@ -85,19 +86,34 @@ type candidates struct {
 
 func (c *candidates) reset() {
 	c.rows.Reset()
-	c.pruned, c.held = 0, pipeline.Gauge{}
+	c.pruned, c.lastIsFull, c.held = 0, false, pipeline.Gauge{}
 }
 
 func (c *candidates) add(step *topology.FirstN, in *tuple.Chunk) {
 	rows := tuple.Sequence(in.Len)
-	if len(step.Key) == 0 && c.pruned >= step.N && step.N > 0 {
+	if c.lastIsFull && hasOnlyKeyOf(step, in, &c.rows, c.pruned-1) {
 		// Most tuples lose to the last of those that are already known to be first.
 		c.chosen = slices.DeleteFunc(append(c.chosen[:0], rows...), func(row uint32) bool {
-			return loses(step, in, row, &c.rows, uint32(step.N-1))
+			return loses(step, in, row, &c.rows, uint32(c.pruned-1))
 		})
 		rows = c.chosen
 	}
 	pipeline.AppendCopies(&c.rows, in, rows)
+}
+
+// hasOnlyKeyOf reports whether it is quick to see that a whole chunk is in the group of a row, as
+// it mostly is if the key is a window's end.
+func hasOnlyKeyOf(step *topology.FirstN, in, rows *tuple.Chunk, row int) bool {
+	for _, field := range step.Key {
+		column, known := in.Columns[field], rows.Columns[field]
+		if column.Type.Layout() != tuple.IntLayout || len(column.Nils) > 0 || known.IsNil(row) {
+			return false
+		}
+		if slices.ContainsFunc(column.Ints[:in.Len], func(x int64) bool { return x != known.Ints[row] }) {
+			return false
+		}
+	}
+	return true
 }
 
 // prune leaves the first tuples of each group, the groups in order of appearance.
@@ -113,9 +129,12 @@ func (c *candidates) prune(step *topology.FirstN) {
 	c.groups.Intern(&c.keys, tuple.Sequence(n), c.ids)
 	c.index.Build(c.ids, c.groups.Len())
 	c.chosen = c.chosen[:0]
+	var kept []uint32
 	for group := range uint32(c.groups.Len()) {
-		c.chosen = append(c.chosen, c.first(step, c.index.Rows(group))...)
+		kept = c.first(step, c.index.Rows(group))
+		c.chosen = append(c.chosen, kept...)
 	}
+	c.lastIsFull = len(kept) >= max(step.N, 1)
 	c.spare.Reset()
 	pipeline.AppendCopies(&c.spare, &c.rows, c.chosen)
 	c.rows, c.spare, c.pruned = c.spare, c.rows, len(c.chosen)

@@ -29,12 +29,38 @@ func (c *sessionCutter) reset() {
 	c.current = c.current[:0]
 }
 
+// Seal joins the parts that the instances have cut, which needs no turn at the table.
+func (w *window) Seal() error {
+	if w.cutsAhead() {
+		w.sessions.reset()
+		for _, own := range w.instances.Values {
+			w.sessions.addParts(&own.sessions.parts, w.spec.Size)
+		}
+	}
+	return nil
+}
+
 func (w *window) addSessions() error {
+	parts := &w.sessions.parts
+	if !w.cutsAhead() || w.mayBeLate(parts) {
+		if err := w.cutTimely(); err != nil {
+			return err
+		}
+	}
+	w.add(parts, tuple.Sequence(len(parts.List)))
+	return nil
+}
+
+func (w *window) mayBeLate(parts *windows.Cells) bool {
+	return slices.ContainsFunc(parts.List, func(part windows.Cell) bool { return part.From < w.before.At })
+}
+
+// cutTimely cuts the batch, leaving out its late tuples.
+func (w *window) cutTimely() error {
 	c := w.sessions
 	c.reset()
-	mayBeLate := func(part windows.Cell) bool { return part.From < w.before.At }
 	for _, own := range w.instances.Values {
-		if own.sessions != nil && !slices.ContainsFunc(own.sessions.parts.List, mayBeLate) {
+		if own.sessions != nil && !w.mayBeLate(&own.sessions.parts) {
 			c.addParts(&own.sessions.parts, w.spec.Size)
 			continue
 		}
@@ -44,7 +70,6 @@ func (w *window) addSessions() error {
 			}
 		}
 	}
-	w.add(&c.parts, tuple.Sequence(len(c.parts.List)))
 	return nil
 }
 

@@ -30,6 +30,12 @@ func newOpenCounts(spec *Spec) *openCounts {
 
 func (c *openCounts) table() *Cells { return &c.Cells }
 
+func (c *openCounts) reset() {
+	c.Reset()
+	c.queues.Reset()
+	c.counters = c.counters[:0]
+}
+
 func (c *openCounts) absorb(from *Cells, sources []uint32) {
 	_ = c.fill(from, sources, nil) // only output can fail
 }

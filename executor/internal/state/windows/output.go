@@ -94,7 +94,8 @@ func (o *Output) addCell(id uint32, start, end int64) error {
 		return nil
 	}
 	o.cells = append(o.cells, id)
-	o.addRow(o.table.List[id].key, start, end)
+	o.keys = append(o.keys, o.table.List[id].key)
+	o.addBounds(start, end)
 	if len(o.keys) < tuple.ChunkRows {
 		return nil
 	}
@@ -109,9 +110,10 @@ func (o *Output) addQueues(queues *sliding.Aggregator, keys []uint32, start, end
 			o.addOverflow(len(o.keys)+overflow.Row, overflow.Aggregate)
 		}
 		queues.Flush(results)
-		for _, key := range keys[:n] {
-			o.addRow(key, start, end)
-			if o.keepsNewest {
+		o.keys = append(o.keys, keys[:n]...)
+		o.addBounds(start, end)
+		if o.keepsNewest {
+			for _, key := range keys[:n] {
 				o.newest = append(o.newest, queues.Newest(key))
 			}
 		}
@@ -135,11 +137,16 @@ func sizeOf(columns []*tuple.Vector) (size int) {
 	return size
 }
 
-func (o *Output) addRow(key uint32, start, end int64) {
-	o.keys = append(o.keys, key)
-	if o.bounded {
-		o.out.Columns[o.keyWidth].AppendInt(start)
-		o.out.Columns[o.keyWidth+1].AppendInt(end)
+// addBounds gives a start and an end to the rows that have just got their keys.
+func (o *Output) addBounds(start, end int64) {
+	if !o.bounded {
+		return
+	}
+	starts, ends := o.out.Columns[o.keyWidth], o.out.Columns[o.keyWidth+1]
+	had, n := len(starts.Ints), len(o.keys)
+	starts.Ints, ends.Ints = slices.Grow(starts.Ints, n-had)[:n], slices.Grow(ends.Ints, n-had)[:n]
+	for row := had; row < n; row++ {
+		starts.Ints[row], ends.Ints[row] = start, end
 	}
 }
 

@@ -57,10 +57,15 @@ func (t *Panes) intern(table *hashtable.Table, ids []uint32) []uint32 {
 // locate sets t.ids to the cells of t.keyIDs and t.starts, making those that are new.
 func (t *Panes) locate() {
 	words := t.words[0]
-	words.Ints = append(words.Ints[:0], t.starts...)
-	t.paneIDs = t.intern(&t.panes, t.paneIDs)
-	for i, pane := range t.paneIDs {
-		words.Ints[i] = int64(pane)<<32 | int64(t.keyIDs[i])
+	words.Ints = slices.Compact(append(words.Ints[:0], t.starts...)) // most rows have the pane of the one before
+	t.ids = t.intern(&t.panes, t.ids)
+	words.Ints, t.paneIDs = words.Ints[:len(t.starts)], state.Resized(t.paneIDs, len(t.starts))
+	run := 0
+	for i, start := range t.starts {
+		if i > 0 && start != t.starts[i-1] {
+			run++
+		}
+		t.paneIDs[i], words.Ints[i] = t.ids[run], int64(t.ids[run])<<32|int64(t.keyIDs[i])
 	}
 	t.ids = t.intern(&t.index, t.ids)
 	for i := 0; len(t.List) < t.index.Len(); i++ {
@@ -140,6 +145,15 @@ func newOpenPanes(spec *Spec) *openPanes {
 }
 
 func (p *openPanes) table() *Cells { return &p.Cells }
+
+func (p *openPanes) reset() {
+	p.Reset()
+	if p.queues != nil {
+		p.queues.Reset()
+	}
+	p.list, p.inPane, p.waiting, p.entered = p.list[:0], p.inPane[:0], p.waiting[:0], p.entered[:0]
+	p.active, p.misplaced, p.latest = p.active[:0], p.misplaced[:0], eventtime.Min
+}
 
 func (p *openPanes) absorb(from *Cells, sources []uint32) {
 	for sources := range slices.Chunk(sources, tuple.ChunkRows) {

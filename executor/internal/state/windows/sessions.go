@@ -45,6 +45,12 @@ func newOpenSessions(spec *Spec) *openSessions {
 
 func (s *openSessions) table() *Cells { return &s.Cells }
 
+func (s *openSessions) reset() {
+	s.Reset()
+	s.chains, s.links, s.ends, s.starts = s.chains[:0], s.links[:0], s.ends[:0], s.starts[:0]
+	s.latest, s.carried = eventtime.Min, 0
+}
+
 // deadline returns the watermark from which a tuple is late, or eventtime.Max if it is not late
 // at this one. The key may be hashtable.Missing.
 func (s *openSessions) deadline(key uint32, at, watermark int64) int64 {
@@ -178,9 +184,10 @@ func (s *openSessions) nextEnd(int64) int64 {
 		if !session.dead && entry.At == session.To+s.gap {
 			return entry.At
 		}
-		s.ends.Pop()
-		if !session.dead {
-			s.ends.Push(state.Timer{At: session.To + s.gap, ID: entry.ID})
+		if session.dead {
+			s.ends.Pop()
+		} else {
+			s.ends.ReplaceFirst(state.Timer{At: session.To + s.gap, ID: entry.ID})
 		}
 	}
 	return eventtime.Max

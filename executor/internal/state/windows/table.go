@@ -3,6 +3,7 @@
 package windows
 
 import (
+	"slices"
 	"unsafe"
 
 	"tridentctl/executor/internal/eventtime"
@@ -14,6 +15,8 @@ import (
 // openWindows is the cells of one kind of window, and what it needs to close them.
 type openWindows interface {
 	table() *Cells
+	// reset drops all windows, and keeps their memory.
+	reset()
 	// absorb adds the given cells of another table, none of which is late.
 	absorb(from *Cells, sources []uint32)
 	// close gives out and ends the windows that end after one watermark and by another.
@@ -46,6 +49,10 @@ type Table struct {
 	open    openWindows
 	spilled *spilled // nil while the table is in memory
 	meter   state.Meter
+	// spare is what open was before it was last compacted, or nil. The next compaction reuses its
+	// memory, since fresh memory would cost more than the copying does.
+	spare      openWindows
+	spareBytes int
 
 	// The changes since the last Flush.
 	added    []*Cells
@@ -131,7 +138,9 @@ func (table *Table) Empty(at int64) {
 }
 
 // clear drops the windows that are in memory.
-func (table *Table) clear() { table.open, table.meter = table.spec.newOpen(), state.Meter{} }
+func (table *Table) clear() {
+	table.open, table.meter, table.spare, table.spareBytes = table.spec.newOpen(), state.Meter{}, nil, 0
+}
 
 // NextEnd returns the end of the first open window, or eventtime.Max. A table that has
 // spilled may give an earlier time, which is still after its watermark.
@@ -151,15 +160,25 @@ func (table *Table) LeastBounds() (start, end int64) {
 	return start, end
 }
 
+// mostSpareBytes is the size of the largest table whose memory is kept after a compaction.
+const mostSpareBytes = 8 << 20
+
 // compact frees what has closed, if that is worth its cost.
 func (table *Table) compact() error {
 	if !table.open.isWasteful() {
 		return nil
 	}
-	old := table.open
+	old, oldBytes, spare := table.open, table.openBytes(), table.spare
 	table.clear()
-	kept := old.kept(table.At)
-	table.open.table().List = make([]Cell, 0, min(len(old.table().List), 3*len(kept)))
+	if oldBytes <= mostSpareBytes {
+		table.spare, table.spareBytes = old, oldBytes
+	}
+	if spare != nil {
+		spare.reset()
+		table.open = spare
+	}
+	kept, cells := old.kept(table.At), table.open.table()
+	cells.List = slices.Grow(cells.List, min(len(old.table().List), 3*len(kept)))
 	table.open.absorb(old.table(), kept)
 	return table.open.close(table.At, table.At, nil)
 }
@@ -167,13 +186,17 @@ func (table *Table) compact() error {
 // MemoryBytes implements state.DiskTable. Half as much again is counted, since the table is
 // copied as it grows, and when it is compacted.
 func (table *Table) MemoryBytes() int64 {
-	cells := table.open.table()
-	values := table.meter.Measure(cells.values, len(cells.List))
-	size := cells.Keys.MemoryBytes() + int(unsafe.Sizeof(Cell{}))*cap(cells.List) + values + table.open.indexBytes(values)
+	size := table.openBytes()
 	if table.spilled != nil {
 		size += fetchedBytes * len(table.spilled.fetched)
 	}
-	return int64(size+size/2) + table.TailBytes()
+	return int64(size+max(size/2, table.spareBytes)) + table.TailBytes()
+}
+
+func (table *Table) openBytes() int {
+	cells := table.open.table()
+	values := table.meter.Measure(cells.values, len(cells.List))
+	return cells.Keys.MemoryBytes() + int(unsafe.Sizeof(Cell{}))*cap(cells.List) + values + table.open.indexBytes(values)
 }
 
 // Due implements state.Table.
