@@ -83,7 +83,7 @@ func (ks *Keys) shapeOfAny() (shared, width int) {
 	var first []byte
 	shared, isUniform := mostShared, true
 	for i, k := range ks.keys {
-		if k.tag() == tagNil {
+		if k.tag() == tagNil || shared == 0 && !isUniform {
 			return 0, varied
 		}
 		if i == 0 {
