@@ -67,18 +67,25 @@ func File(path string) (*Layout, error) {
 	if err != nil {
 		return nil, err
 	}
-	l, err := s.checkedLayout(dialect{})
-	if hasEscapes(s.text) {
-		escaped, escapedErr := s.checkedLayout(dialect{escapes: true})
-		if escapedErr == nil && (err != nil || escaped.misfits < l.misfits || escaped.misfits == l.misfits && escaped.isDatabaseExport(s.text)) {
-			l, err = escaped, nil
-		}
-	}
+	l, err := s.layoutWithEscapesIfBetter(dialect{})
 	if (err != nil || l.misfits > 0) && bytes.Contains(s.text, []byte(`"`)) {
-		plain, plainErr := s.checkedLayout(dialect{plainQuotes: true})
+		plain, plainErr := s.layoutWithEscapesIfBetter(dialect{plainQuotes: true})
 		if plainErr == nil && plain.hasLoneQuotes && (err != nil || plain.misfits < l.misfits) {
 			return plain, nil
 		}
+	}
+	return l, err
+}
+
+func (s *sample) layoutWithEscapesIfBetter(d dialect) (*Layout, error) {
+	l, err := s.checkedLayout(d)
+	if !hasEscapes(s.text) {
+		return l, err
+	}
+	d.escapes = true
+	escaped, escapedErr := s.checkedLayout(d)
+	if escapedErr == nil && (err != nil || escaped.misfits < l.misfits || escaped.misfits == l.misfits && escaped.isDatabaseExport(s.text)) {
+		return escaped, nil
 	}
 	return l, err
 }

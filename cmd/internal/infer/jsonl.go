@@ -156,7 +156,7 @@ func (m *member) appendFields(fields []Field, path string, root *member) []Field
 	case m.hasBool, len(otherTexts) > 0 && len(m.numbers) > 0:
 		f.Note = "its values are of several types"
 	case len(m.numbers) > 0:
-		if f.typeNumbers(m.numbers, plainStyle); f.Type != "string" {
+		if f.typeNumbers(m.numbers, jsonStyle); f.Type != "string" {
 			f.addNils(nils)
 		}
 	default:

@@ -17,6 +17,8 @@ type numberStyle struct {
 	pattern            func() *regexp.Regexp
 	// unsure is set if nothing in the file tells whether this mark parts thousands or decimals.
 	unsure string
+	// isTyped is set if the file itself tells numbers from text, as JSON does.
+	isTyped bool
 }
 
 func newNumberStyle(decimal, thousands string) numberStyle {
@@ -30,6 +32,7 @@ func newNumberStyle(decimal, thousands string) numberStyle {
 
 var (
 	plainStyle = newNumberStyle(".", "")
+	jsonStyle  = numberStyle{decimal: ".", pattern: plainStyle.pattern, isTyped: true}
 	// numberStyles has the simpler of two that fit first.
 	numberStyles = []numberStyle{
 		plainStyle, newNumberStyle(",", ""), newNumberStyle(".", ","), newNumberStyle(",", "."),
@@ -136,7 +139,7 @@ func (s numberStyle) read(value string) (isWhole bool, obstacle string) {
 		return false, "would lose its plus sign"
 	case isWhole && len(whole) > safeDigits:
 		return false, "is too long to be an amount"
-	case fraction == "" && exponent != "" && isDigits(exponent[1:]):
+	case !s.isTyped && fraction == "" && exponent != "" && isDigits(exponent[1:]):
 		return false, "may be a code, not a power of ten"
 	case !isWhole && !floatKeeps(whole, fraction, exponent):
 		return false, "has more digits than a float keeps"

@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"tridentctl/plugins/format/field"
 )
 
 // leadRows is how many rows decide the delimiter and the header.
@@ -220,8 +222,9 @@ func (t *table) startsWithData() bool {
 		switch {
 		case yearLike().MatchString(cell) && len(below) > 0 && !yearLike().MatchString(below[0]):
 			years++
-		case valueLike().MatchString(cell):
+		case valueLike().MatchString(cell), cell == databaseNil:
 			values++
+		case field.LooksNil([]byte(cell)): // NA may be a heading or a value.
 		case cell != "" && len(below) > 0 && !slices.ContainsFunc(below, func(v string) bool { return !valueLike().MatchString(v) }):
 			return false
 		}
