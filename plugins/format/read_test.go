@@ -150,10 +150,11 @@ func TestNoLaterRowComesBeforeTheFirstBadRecord(t *testing.T) {
 
 func TestAMisspeltMemberIsWarnedOfOnce(t *testing.T) {
 	for text, want := range map[string]string{
-		`{"userId":1}`:       "from: userId}",
-		`{"User":{"ID":1}}`:  "from: User.ID}",
-		`{"user_id":null}`:   "",
-		`{"user":{"age":1}}`: "",
+		`{"userId":1}`:                      "from: userId}",
+		`{"User":{"ID":1}}`:                 "from: User.ID}",
+		`{"user_id":null}`:                  "",
+		`{"n":2,"rows":[{"user_id":1},{}]}`: "elements of its array",
+		`{"user":{"age":1}}`:                "",
 	} {
 		var log strings.Builder
 		in, origin := mustInput(t, "fields: {user_id: int}"), Origin{Log: slog.New(slog.NewTextHandler(&log, nil))}

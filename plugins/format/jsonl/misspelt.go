@@ -38,6 +38,10 @@ func (s *splitter) warnOfMisspelling(d *text.Decoder, object []byte, isAbsent fu
 		if like := memberLike(object, "", c.From); like != "" && like != c.From {
 			d.Block.Log.Warn(fmt.Sprintf("%s: field %q is nil, as no member is named %q; to read %q, write %s: {type: %s, from: %s}",
 				d.Block.Name, c.Name, c.From, like, c.Name, c.Type, like))
+		} else if array := arrayWith(object, c.From); array != "" {
+			d.Block.Log.Warn(fmt.Sprintf("%s: field %q is nil, as %q is not a member of the record, but of the elements of its array %q; "+
+				"read that as a list and explode it, or take it out first with jq", d.Block.Name, c.Name, c.From, array))
+			return
 		}
 	}
 }
@@ -61,6 +65,19 @@ func (l *eventLayout) warnOfMissingColumn(d *text.Decoder, row []byte, i int) {
 		d.Block.Log.Warn(fmt.Sprintf("%s: field %q is nil, as an event has no column %q; it has %s",
 			d.Block.Name, f.Name, f.From, config.Listing(slices.Sorted(maps.Keys(columns)))))
 	}
+}
+
+// arrayWith returns the name of an array in object whose first element has a member, as where an object wraps the records.
+func arrayWith(object []byte, wanted string) string {
+	var members map[string]json.RawMessage
+	_ = json.Unmarshal(object, &members) // What it cannot read only goes without a warning.
+	for _, name := range slices.Sorted(maps.Keys(members)) {
+		var first [1]json.RawMessage
+		if json.Unmarshal(members[name], &first) == nil && memberLike(first[0], "", wanted) != "" {
+			return name
+		}
+	}
+	return ""
 }
 
 var wordBreaks = strings.NewReplacer("_", "", "-", "", ".", "", " ", "")

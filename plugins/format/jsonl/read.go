@@ -106,7 +106,7 @@ func (s *splitter) walk(d *text.Decoder, record tuple.Span) bool {
 		if end = jsontext.SkipPadding(d.Text, end); text.IsLineEnd(d.Text[end]) {
 			return true
 		}
-		s.ProblemAt, s.Problem = end, "text follows the object, and "+oneObjectALine
+		s.ProblemAt, s.Problem = end, "text follows the object, and "+oneObjectALine+"; `jq -c .` puts objects in a row on lines of their own"
 	}
 	d.Refuse(record, s.explain(d.Raw(record), int(s.ProblemAt-record.Start)))
 	return false
