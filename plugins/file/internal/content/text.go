@@ -27,6 +27,7 @@ type Text struct {
 	first    []byte    // the file's first bytes, as they were on opening
 	Snapshot bool      // first is the whole file
 	Decoded  io.Reader // nil if the file holds the text as it is
+	encoded  trackedFile
 	// Index is set for a format such as Parquet. Raw and first are then those of its Stream.
 	Index *format.Index
 	Free  func()
@@ -56,13 +57,37 @@ func Open(d io.ReaderAt, path string, size int64, kind compression.Kind, input *
 	if n == 0 || kind == compression.None && input.IsUTF8(t.first) {
 		return t, nil
 	}
-	plain, err := kind.Open(t.Raw)
+	t.encoded.file = t.Raw
+	plain, err := kind.Open(io.NewSectionReader(&t.encoded, 0, t.Raw.Size()))
 	if err != nil {
 		return nil, t.describe(err)
 	}
 	t.Decoded = input.Transcode(plain)
 	t.Free = func() { _ = plain.Close() } // Reading has reported any error.
 	return t, nil
+}
+
+// trackedFile keeps the windows of what has been read of a file in order.
+type trackedFile struct {
+	file    io.ReaderAt
+	windows identity.Windows
+}
+
+func (f *trackedFile) ReadAt(p []byte, offset int64) (int, error) {
+	n, err := f.file.ReadAt(p, offset)
+	if offset == f.windows.Offset {
+		f.windows.Add(p[:n])
+	}
+	return n, err
+}
+
+// InFile returns a fingerprint of the file's own bytes, which holds if the text up to m has come from them.
+// For a decoded text that is as far as the decoder has read.
+func (t *Text) InFile(m identity.Fingerprint) identity.Fingerprint {
+	if t.Decoded == nil {
+		return m
+	}
+	return t.encoded.windows.Fingerprint()
 }
 
 // readIndex replaces the file's bytes by the stream that stands in for them.

@@ -142,6 +142,7 @@ func (s *source) readOn(ctx context.Context, part *partition, limit plugins.Limi
 		}
 	}
 	r := f.reading
+	before := r.Text.InFile(part.at.Fingerprint)
 	// If the file has grown since, the end of this reading is not the end of a line.
 	grown := r.Stamp.Size != f.stamp.Size
 	final := s.isFinal(part, now) && (!grown || f.isArchive())
@@ -155,7 +156,7 @@ func (s *source) readOn(ctx context.Context, part *partition, limit plugins.Limi
 	to := r.Position()
 	to.Settings, to.Since, to.Target = s.Stored, part.at.Since, s.targetOf(part)
 	to.Flags |= part.at.Flags & position.StartUnknown
-	if err := s.confirm(f, part.at.Fingerprint, to.Fingerprint); err != nil {
+	if err := s.confirm(f, before, r.Text.InFile(to.Fingerprint)); err != nil {
 		return pieces, err
 	}
 	if err != nil && !errors.Is(err, io.EOF) && (!errors.Is(err, content.ErrCutShort) || !s.follow) {
@@ -181,6 +182,10 @@ func (s *source) beginReading(part *partition, skipping bool) (err error) {
 		size = f.backlog
 	}
 	f.reading, err = s.read(f, f.Name, size, f.stamp.Modified, part.at, math.MaxInt64)
+	if err == nil && f.wasCut {
+		f.wasCut = false
+		s.log.Warn("a file was cut short before all of it was read; what it has left is read", "file", f.Path)
+	}
 	if errors.Is(err, records.ErrMismatch) {
 		f.mismatched = part.at.Fingerprint
 	} else if err == nil && s.follow && f.held && part.recent.end != part.at.Fingerprint.Offset {
@@ -190,17 +195,19 @@ func (s *source) beginReading(part *partition, skipping bool) (err error) {
 	return err
 }
 
-// confirm checks that the file was not truncated and written again while it was read.
+// confirm checks that the file was not cut, or written again, while it was read.
 func (s *source) confirm(f *file, fingerprints ...identity.Fingerprint) error {
-	switch text := f.reading.Text; {
-	case text.Snapshot || text.Decoded != nil:
+	r := f.reading
+	if r.Text.Snapshot {
 		return nil
-	case text.Index != nil:
-		status, err := f.descriptor.Stat()
-		if err == nil && !status.Stamp.SameWrites(f.reading.Stamp) {
-			return records.ErrMismatch
-		}
+	}
+	switch status, err := f.descriptor.Stat(); {
+	case err != nil:
 		return err
+	case status.Stamp.Size < r.Stamp.Size, r.Text.Index != nil && !status.Stamp.SameWrites(r.Stamp):
+		return records.ErrMismatch
+	case r.Text.Index != nil:
+		return nil
 	}
 	for _, m := range fingerprints {
 		if holds, err := m.IsIn(f.descriptor); err != nil {

@@ -44,6 +44,8 @@ type file struct {
 	admission admission
 	// halfWritten is set once an archive has been seen to end too early.
 	halfWritten bool
+	// wasCut is set from when the file shrinks until it is read on, or turns out to have other content.
+	wasCut bool
 	// toldUnfinished is set once the log has told of a last record that is held back.
 	toldUnfinished bool
 
@@ -89,7 +91,7 @@ func (f *file) observe(s disk.Stamp, now time.Time) {
 		return
 	}
 	if s.Size < f.stamp.Size {
-		f.backlog = 0
+		f.backlog, f.wasCut = 0, !f.isNew()
 	}
 	f.stamp, f.changed, f.cached = s, now, cached{}
 }

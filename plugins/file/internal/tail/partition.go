@@ -62,7 +62,7 @@ func (s *source) attach(part *partition, f *file) {
 func (s *source) detach(part *partition) {
 	if f := part.file; f != nil {
 		f.stopReading()
-		f.partition, f.idle = nil, notIdle
+		f.partition, f.idle, f.wasCut = nil, notIdle, false
 	}
 	part.file, part.shortEnd = nil, nil
 	if !part.at.Started() {
