@@ -104,7 +104,7 @@ func (s *source) extends(part *partition, at objectPosition) (bool, error) {
 
 // take returns pieces up to a limit, and moves the position past them.
 func (p *pass) take(limit plugins.Limit) ([]*records.Piece, error) {
-	pieces, err := p.Take(limit, true) // an object appears whole, so its end ends a record
+	pieces, err := p.TakeUnsummed(limit, true) // an object appears whole, so its end ends a record
 	if p.at.Done = isEnd(err); err != nil && !p.at.Done {
 		records.Release(pieces)
 		return nil, err

@@ -106,10 +106,10 @@ func (r *Reader) describe(err error) error {
 	return err
 }
 
-// Take returns pieces up to a limit. With them comes io.EOF if no more are at hand, or another error.
+// Take is TakeUnsummed, and also gives the position the checksum of the pieces.
 func (r *Reader) Take(limit plugins.Limit, final bool) ([]*Piece, error) {
 	from := r.Windows.Offset
-	pieces, err := r.take(limit, final)
+	pieces, err := r.TakeUnsummed(limit, final)
 	r.sum = r.checksummer.sum(pieces, from, r.Windows.Offset)
 	return pieces, err
 }
@@ -132,7 +132,8 @@ func (r *Reader) readAhead(limit plugins.Limit) {
 	}
 }
 
-func (r *Reader) take(limit plugins.Limit, final bool) ([]*Piece, error) {
+// TakeUnsummed returns pieces up to a limit. With them comes io.EOF if no more are at hand, or another error.
+func (r *Reader) TakeUnsummed(limit plugins.Limit, final bool) ([]*Piece, error) {
 	var pieces []*Piece
 	for {
 		r.readAhead(limit)
