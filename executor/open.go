@@ -3,6 +3,7 @@ package executor
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"net/http"
 	"slices"
@@ -62,7 +63,8 @@ func (e *Engine) open(ctx context.Context) (err error) {
 		return err
 	}
 	for _, s := range e.plan.States {
-		if err := e.catalog.LoadStatic(ctx, s); err != nil {
+		load := func() error { return e.catalog.LoadStatic(ctx, s) }
+		if err := e.supervisor.Retry(ctx, fmt.Sprintf("state %q", s.Name), load); err != nil {
 			return err
 		}
 	}

@@ -117,10 +117,7 @@ type objectTable struct {
 func (t *objectTable) Version() (string, error) { return t.object.Version() }
 
 func (t *objectTable) Load(ctx context.Context, out plugins.Collector) error {
-	file, modified, err := t.object.Open(ctx, t.input)
-	if err != nil {
-		return err
-	}
+	file, modified := t.object.Open(ctx, t.input)
 	return t.decode(ctx, file, modified, out)
 }
 

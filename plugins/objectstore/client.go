@@ -3,11 +3,11 @@
 package objectstore
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"iter"
 	"os"
 	"strings"
@@ -18,7 +18,10 @@ import (
 	"github.com/aws/aws-sdk-go-v2/credentials/ec2rolecreds"
 	"github.com/aws/aws-sdk-go-v2/feature/ec2/imds"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 	"github.com/aws/smithy-go/logging"
+
+	"tridentctl/plugins"
 )
 
 // A request, with the client's own few retries, is given up after requestTimeout and a
@@ -80,10 +83,19 @@ func (c *Client) Stat(ctx context.Context, u URL) (Object, error) {
 	ctx, cancel := withTimeout(ctx, 0)
 	defer cancel()
 	head, err := c.api.HeadObject(ctx, &s3.HeadObjectInput{Bucket: &u.Bucket, Key: &u.Key})
-	if err != nil {
+	switch {
+	case errors.As(err, new(*types.NotFound)):
+		// An answer to HEAD has no body, which alone tells a missing object from a missing bucket or a proxy's page.
+		if _, err := c.Get(ctx, u, 0, io.Discard); err != nil {
+			return Object{}, err
+		}
+		return Object{}, explain("stat", u, plugins.Temporary(errors.New("it was absent a moment ago")))
+	case err != nil:
 		return Object{}, explain("stat", u, err)
+	case head.ETag == nil, head.ContentLength == nil:
+		return Object{}, explain("stat", u, errNotS3)
 	}
-	return Object{u, unquoted(head.ETag), aws.ToInt64(head.ContentLength), aws.ToTime(head.LastModified)}, nil
+	return Object{u, unquoted(head.ETag), *head.ContentLength, aws.ToTime(head.LastModified)}, nil
 }
 
 // List yields the objects whose keys start with a prefix, a page at a time. An error ends it.
@@ -94,6 +106,9 @@ func (c *Client) List(ctx context.Context, prefix URL) iter.Seq2[Object, error] 
 			ctx, cancel := withTimeout(ctx, 0)
 			page, err := pages.NextPage(ctx)
 			cancel()
+			if err == nil {
+				err = checkPage(page)
+			}
 			if err != nil {
 				yield(Object{}, explain("list", prefix, err))
 				return
@@ -107,26 +122,38 @@ func (c *Client) List(ctx context.Context, prefix URL) iter.Seq2[Object, error] 
 	}
 }
 
+// checkPage refuses an answer that the paginator would take for the last page, though it does not say so.
+func checkPage(page *s3.ListObjectsV2Output) error {
+	switch {
+	case page.IsTruncated == nil:
+		return errNotS3
+	case *page.IsTruncated && aws.ToString(page.NextContinuationToken) == "":
+		return errors.New("the server gives only the start of the listing, as one without ListObjectsV2 does")
+	}
+	return nil
+}
+
 // ReadRange fills p, which is not empty, from an offset of exactly this version of the object.
 // If the object has another by now, the error wraps ErrChanged.
 func (c *Client) ReadRange(ctx context.Context, o Object, p []byte, offset int64) error {
 	ctx, cancel := withTimeout(ctx, int64(len(p)))
 	defer cancel()
-	answer, err := c.api.GetObject(ctx, &s3.GetObjectInput{
-		Bucket: &o.Bucket, Key: &o.Key, IfMatch: quoted(o.Version), Range: aws.String(fmt.Sprintf("bytes=%d-%d", offset, offset+int64(len(p))-1)),
-	})
+	wanted := fmt.Sprintf("%d-%d", offset, offset+int64(len(p))-1)
+	answer, err := c.api.GetObject(ctx, &s3.GetObjectInput{Bucket: &o.Bucket, Key: &o.Key, IfMatch: quoted(o.Version), Range: aws.String("bytes=" + wanted)})
 	if err != nil {
 		return explain("read", o.URL, err)
 	}
 	defer answer.Body.Close() //nolint:errcheck // reading reports what matters
-	if cmp.Or(unquoted(answer.ETag), o.Version) != o.Version {
-		return explain("read", o.URL, ErrChanged)
-	}
-	if length := answer.ContentLength; length != nil && *length != int64(len(p)) {
-		return explain("read", o.URL, fmt.Errorf("the server gave %d bytes for a range of %d", *length, len(p)))
-	}
-	if _, err = io.ReadFull(answer.Body, p); errors.Is(err, io.EOF) {
-		err = io.ErrUnexpectedEOF
+	isWhole := answer.ContentRange == nil && int64(len(p)) == o.Size && aws.ToInt64(answer.ContentLength) == o.Size
+	switch {
+	case answer.ETag == nil:
+		err = errNotS3
+	case unquoted(answer.ETag) != o.Version:
+		err = ErrChanged
+	case !isWhole && !strings.HasPrefix(aws.ToString(answer.ContentRange), "bytes "+wanted+"/"):
+		err = fmt.Errorf("the server was asked for bytes %s, and gave others", wanted)
+	default:
+		_, err = io.ReadFull(body{answer.Body}, p)
 	}
 	return explain("read", o.URL, err)
 }
@@ -140,7 +167,10 @@ func (c *Client) Get(ctx context.Context, u URL, limit int64, to io.Writer) (ver
 		return "", explain("read", u, err)
 	}
 	defer answer.Body.Close() //nolint:errcheck // reading reports what matters
-	_, err = io.Copy(to, io.LimitReader(answer.Body, limit))
+	if answer.ETag == nil {
+		return "", explain("read", u, errNotS3)
+	}
+	_, err = io.Copy(to, io.LimitReader(body{answer.Body}, limit))
 	return unquoted(answer.ETag), explain("read", u, err)
 }
 
@@ -163,6 +193,9 @@ func (c *Client) Put(ctx context.Context, u URL, content *io.SectionReader, cond
 		request.IfMatch = quoted(condition.Version)
 	}
 	answer, err := c.api.PutObject(ctx, request)
+	if err == nil && answer.ETag == nil {
+		err = errNotS3
+	}
 	if err != nil {
 		return "", explain("write", u, err)
 	}
@@ -174,5 +207,8 @@ func (c *Client) Delete(ctx context.Context, u URL) error {
 	ctx, cancel := withTimeout(ctx, 0)
 	defer cancel()
 	_, err := c.api.DeleteObject(ctx, &s3.DeleteObjectInput{Bucket: &u.Bucket, Key: &u.Key})
-	return explain("delete", u, err)
+	if err := explain("delete", u, err); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
 }

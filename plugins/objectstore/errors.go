@@ -2,6 +2,7 @@ package objectstore
 
 import (
 	"context"
+	"encoding/xml"
 	"errors"
 	"fmt"
 	"io"
@@ -14,13 +15,28 @@ import (
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
 	"tridentctl/plugins"
+	"tridentctl/plugins/internal/remote"
 )
 
 // ErrChanged means that an object is not the version that a request asked for.
 var ErrChanged = errors.New("the object has been overwritten")
 
+// errNotS3 is for a success that lacks what S3 always sends. The SDK takes any such page for an empty answer.
+var errNotS3 = errors.New("the answer is not that of an S3 service; check AWS_ENDPOINT_URL, and any proxy on the way")
+
+// body is that of an answer. Any failure to read it may pass.
+type body struct{ io.Reader }
+
+func (b body) Read(p []byte) (int, error) {
+	n, err := b.Reader.Read(p)
+	if err != nil && !errors.Is(err, io.EOF) {
+		err = plugins.Temporary(err)
+	}
+	return n, err
+}
+
 // explain names the object in the error of a request, and marks one that may pass as
-// temporary. An object that does not exist gives fs.ErrNotExist.
+// temporary. Only S3's own word that an object does not exist gives fs.ErrNotExist.
 func explain(operation string, u URL, err error) error {
 	if err == nil {
 		return nil
@@ -45,8 +61,10 @@ func classify(operation string, err error) error {
 		return context.Canceled
 	case code == "NoSuchBucket":
 		return errors.New("there is no such bucket")
-	case status == http.StatusNotFound:
+	case code == "NoSuchKey":
 		return fs.ErrNotExist
+	case remote.IsTLSRefusal(err):
+		return fmt.Errorf("%w; check AWS_ENDPOINT_URL, or name the server's authority with AWS_CA_BUNDLE", cause)
 	case status == http.StatusPreconditionFailed, errors.Is(err, ErrChanged):
 		return ErrChanged
 	case status == http.StatusMovedPermanently:
@@ -58,9 +76,12 @@ func classify(operation string, err error) error {
 	case status >= http.StatusInternalServerError && status != http.StatusNotImplemented,
 		status == http.StatusTooManyRequests, status == http.StatusRequestTimeout,
 		code == "ConditionalRequestConflict", code == "ExpiredToken",
-		errors.Is(err, context.DeadlineExceeded), errors.Is(err, io.ErrUnexpectedEOF),
+		status == http.StatusOK && !errors.As(err, new(*xml.SyntaxError)), // it broke off after its headers
+		plugins.IsTemporary(err), errors.Is(err, context.DeadlineExceeded), errors.Is(err, io.ErrUnexpectedEOF),
 		retry.IsErrorRetryables(retry.DefaultRetryables).IsErrorRetryable(err) == aws.TrueTernary:
 		return plugins.Temporary(cause)
+	case status == http.StatusNotFound: // from a proxy, or from the service that gives the credentials
+		return fmt.Errorf("%w; check AWS_ENDPOINT_URL and the AWS credentials", cause)
 	}
 	return cause
 }

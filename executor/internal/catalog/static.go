@@ -124,7 +124,11 @@ func (t *staticTable) reload(ctx context.Context) (static.Table, error) {
 	if err != nil {
 		version = "unreadable: " + err.Error()
 	}
-	if earlier != nil && (version == t.version || time.Now().Before(t.retryAt)) {
+	if earlier != nil && version == t.version {
+		t.failures = 0
+		return earlier, nil
+	}
+	if time.Now().Before(t.retryAt) {
 		return earlier, nil
 	}
 	var rows static.Table

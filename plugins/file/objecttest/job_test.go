@@ -20,9 +20,10 @@ import (
 // job is a state folder, and the service that its topologies use.
 type job struct {
 	*objectstoretest.Server
-	t   *testing.T
-	dir string
-	log strings.Builder // of the last run
+	t      *testing.T
+	dir    string
+	log    strings.Builder // of the last run
+	memory int64           // 0 for the default
 
 	following *executor.Engine // of the live run
 }
@@ -65,7 +66,7 @@ func (j *job) open(yaml string, drain bool) (*executor.Engine, error) {
 	}
 	j.log.Reset()
 	return executor.Open(j.t.Context(), plan, executor.Options{
-		StateDir: filepath.Join(j.dir, "state"), Drain: drain, Log: slog.New(slog.NewTextHandler(&j.log, nil)),
+		StateDir: filepath.Join(j.dir, "state"), Drain: drain, Memory: j.memory, Log: slog.New(slog.NewTextHandler(&j.log, nil)),
 	})
 }
 

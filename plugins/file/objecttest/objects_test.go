@@ -159,7 +159,15 @@ streams:
   ask: {drpc: totals, operations: [{state_query: {state: t, scan: true}}, {aggregate: {rows: count(), sum: sum(n)}}]}`
 
 func table(j *job) {
-	j.SetFault(dropRead(2, new(atomic.Int64))) // the first attempt to load the second version
+	var reads atomic.Int64
+	drop := dropRead(2, &reads) // the first attempt to load the second version
+	j.SetFault(func(w http.ResponseWriter, r *http.Request) bool {
+		isRefused := !drop(w, r) && r.Header.Get("Range") != "" && reads.Load() == 3
+		if isRefused {
+			w.WriteHeader(http.StatusForbidden)
+		}
+		return isRefused
+	})
 	j.Put("table/t.csv", numbers(1, 2))
 	await := j.live(fmt.Sprintf(tableTotals, "table/t.csv"))
 	await(upTo(2))

@@ -24,7 +24,7 @@ func TestWrongKeysStopTheRun(t *testing.T) {
 }
 
 func TestKillsAndOutagesLoseNoRow(t *testing.T) {
-	const rows = 150_000
+	const rows = 1_000_000 // far more than the runs that are killed can copy, however the load varies
 	weed := testserver.StartSeaweedFS(t)
 	j := &job{Server: objectstoretest.Start(t, weed), t: t, dir: t.TempDir()}
 	j.Put("kills/in.csv", numbers(1, rows))

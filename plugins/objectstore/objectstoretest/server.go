@@ -28,9 +28,10 @@ type Fault func(http.ResponseWriter, *http.Request) (answered bool)
 
 // Server is the service that the AWS settings of a test lead to.
 type Server struct {
-	Client *objectstore.Client
-	t      testing.TB
-	fault  atomic.Pointer[Fault]
+	Client  *objectstore.Client
+	t       testing.TB
+	service http.Handler
+	fault   atomic.Pointer[Fault]
 }
 
 // Mock returns a service that keeps its objects in memory.
@@ -47,7 +48,7 @@ func Mock(t testing.TB) http.Handler {
 // setting of the machine has any effect, and the instance metadata service is off.
 func Start(t testing.TB, service http.Handler) *Server {
 	t.Helper()
-	s := &Server{t: t}
+	s := &Server{t: t, service: service}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if fault := s.fault.Load(); fault == nil || *fault == nil || !(*fault)(w, r) {
 			service.ServeHTTP(w, r)
@@ -58,7 +59,7 @@ func Start(t testing.TB, service http.Handler) *Server {
 		"AWS_ENDPOINT_URL": server.URL, "AWS_ENDPOINT_URL_S3": server.URL, "AWS_IGNORE_CONFIGURED_ENDPOINT_URLS": "false",
 		"AWS_ACCESS_KEY_ID": AccessKey, "AWS_SECRET_ACCESS_KEY": SecretKey, "AWS_SESSION_TOKEN": "", "AWS_REGION": "us-east-1",
 		"AWS_EC2_METADATA_DISABLED": "true", "AWS_CONFIG_FILE": os.DevNull, "AWS_SHARED_CREDENTIALS_FILE": os.DevNull, "AWS_PROFILE": "",
-		"AWS_MAX_ATTEMPTS": "1", // so that every fault reaches our own retries, and quickly
+		"AWS_CA_BUNDLE": "", "AWS_MAX_ATTEMPTS": "1", // so that every fault reaches our own retries, and quickly
 	} {
 		t.Setenv(name, value)
 	}

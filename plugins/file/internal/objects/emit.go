@@ -57,11 +57,16 @@ func (s *source) Emit(ctx context.Context, id string, from plugins.Position, lim
 
 // explain makes the engine come back for a fresh listing if an object is no longer as it was listed.
 func (s *source) explain(err error) error {
-	if errors.Is(err, objectstore.ErrChanged) || errors.Is(err, fs.ErrNotExist) {
+	if isOutdated(err) {
 		s.invalidate()
 		return plugins.Temporary(err)
 	}
 	return err
+}
+
+// isOutdated reports whether a read failed because its version of the object is gone.
+func isOutdated(err error) bool {
+	return errors.Is(err, objectstore.ErrChanged) || errors.Is(err, fs.ErrNotExist)
 }
 
 // advance reads on in an object, and no further in its text than stop.

@@ -1,61 +1,100 @@
 package objects
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"sync"
 	"time"
 
+	"tridentctl/plugins"
 	"tridentctl/plugins/format"
 	"tridentctl/plugins/objectstore"
 )
 
+// checkPatience is how long Version waits for an answer, once it has an older one to give.
+const checkPatience = time.Second
+
 // Watched is one object that a table is loaded from.
 type Watched struct {
-	URL objectstore.URL
+	URL      objectstore.URL
+	patience time.Duration // 0 for checkPatience
 
 	mu      sync.Mutex
 	client  *objectstore.Client
-	version string
-	asked   time.Time // when the version was last known; zero while it is being asked for
+	last    check
+	first   string     // the first version that was found
+	pending chan check // nil unless one is under way
 }
 
-// Version returns the object's version as of a moment ago. Only the first call waits for the network.
-func (w *Watched) Version() (string, error) {
+// check is the outcome of asking for the object's version.
+type check struct {
+	object objectstore.Object
+	err    error
+	at     time.Time
+}
+
+// Version returns the object's version as of a moment ago. While it is called often, it asks
+// in the background.
+func (w *Watched) Version() (_ string, err error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.client == nil {
-		client, err := objectstore.Connect(context.Background())
-		if err != nil {
+		if w.client, err = objectstore.Connect(context.Background()); err != nil {
 			return "", err
 		}
-		o, err := client.Stat(context.Background(), w.URL)
-		if err != nil {
-			return "", err
+	}
+	if len(w.pending) > 0 {
+		w.awaitCheck()
+	}
+	switch age := time.Since(w.last.at); {
+	case w.first == "":
+		w.last = w.check()
+		w.first = w.last.object.Version
+	case age > pollInterval && w.pending == nil:
+		pending := make(chan check, 1)
+		w.pending = pending
+		go func() { pending <- w.check() }()
+		if age > 2*pollInterval { // as after a pause in the input
+			w.awaitCheck()
 		}
-		w.client, w.version, w.asked = client, o.Version, time.Now()
 	}
-	if !w.asked.IsZero() && time.Since(w.asked) > pollInterval {
-		w.asked = time.Time{}
-		go w.refresh()
-	}
-	return w.version, nil
+	return w.last.object.Version, w.last.err
 }
 
-func (w *Watched) refresh() {
+func (w *Watched) check() check {
 	o, err := w.client.Stat(context.Background(), w.URL)
+	return check{o, err, time.Now()}
+}
+
+func (w *Watched) awaitCheck() {
+	select {
+	case w.last = <-w.pending:
+		w.pending = nil
+	case <-time.After(cmp.Or(w.patience, checkPatience)):
+	}
+}
+
+// Open returns the bytes of the version that Version has just returned, and when that was written.
+func (w *Watched) Open(ctx context.Context, input *format.Input) (*io.SectionReader, time.Time) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.asked = time.Now(); err == nil { // otherwise the rows that are loaded are the best there are
-		w.version = o.Version
-	}
+	o := w.last.object
+	reader := tableReader{newReader(ctx, w.client, o, input, defaultBufferBytes), o.Version != w.first}
+	return io.NewSectionReader(reader, 0, o.Size), o.Modified
 }
 
-// Open returns the current version's bytes, and when it was written. Version has succeeded before.
-func (w *Watched) Open(ctx context.Context, input *format.Input) (*io.SectionReader, time.Time, error) {
-	o, err := w.client.Stat(ctx, w.URL)
-	if err != nil {
-		return nil, time.Time{}, err
+// tableReader marks the failures after which a table is to be loaded again. Once an earlier
+// version has been read, that is all of them, or the table would keep its rows until the next.
+type tableReader struct {
+	object   io.ReaderAt
+	isReload bool
+}
+
+func (r tableReader) ReadAt(p []byte, offset int64) (int, error) {
+	n, err := r.object.ReadAt(p, offset)
+	if isOutdated(err) || r.isReload && err != nil && !isEnd(err) {
+		err = plugins.Temporary(err)
 	}
-	return io.NewSectionReader(newReader(ctx, w.client, o, input, defaultBufferBytes), 0, o.Size), o.Modified, nil
+	return n, err
 }
