@@ -65,6 +65,9 @@ func (w *Writer) collectGarbage() {
 
 // sweep deletes the pieces, up to an epoch, that the head does not list.
 func (w *Writer) sweep(epoch uint64) error {
+	if epoch == 0 {
+		return nil
+	}
 	listed := namesIn(w.current().Files)
 	var garbage []piece
 	for name, err := range w.objects.listPieces(w.requests) {

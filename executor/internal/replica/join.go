@@ -128,7 +128,14 @@ func (j *joining) look(ctx context.Context, seen *head) (h *head, wasOutOfReach 
 		h, err = readHeadAfter(ctx, j.objects, seen)
 		return err
 	})
-	if err == nil {
+	switch {
+	case err != nil:
+	case h.version == "" && j.local.link.URL == j.URL && j.local.link.Detached == nil:
+		// Another run may be writing to the real one, and a new one would not keep it out.
+		err = fmt.Errorf("the state folder had a replica here, which is gone, as when its file system is not mounted. Either:\n"+
+			"  - put it back\n"+
+			"  - if it is lost for good and no other run has taken over, delete %s to make a new one", filepath.Join(j.StateDir, linkName))
+	default:
 		_, err = j.local.isCurrent(h)
 	}
 	return h, attempts > 1, err

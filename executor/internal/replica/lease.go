@@ -60,10 +60,23 @@ func (w *Writer) start(ctx context.Context, claimed head) error {
 	if err := w.config.retry(ctx, func() error { return w.swap(ctx, claimed) }); err != nil {
 		return err
 	}
-	// The old version must be refused now, or nothing would stop two runs from writing. A first
-	// head has another condition than later ones, and a server may know only one of the two.
+	if err := w.checkConditions(ctx, claimed); err != nil {
+		w.StopRetrying()
+		_ = w.release() // or the next run waits for the lease to end
+		return err
+	}
+	w.pieces.init(claimed)
+	w.background.Go(w.renewLease)
+	w.background.Go(w.collectGarbage)
+	return nil
+}
+
+// checkConditions makes sure that the version which a claim has replaced is refused now, or
+// nothing would stop two runs from writing.
+func (w *Writer) checkConditions(ctx context.Context, claimed head) error {
 	stale := []string{claimed.version}
 	if claimed.version == "" {
+		// A first head has another condition than later ones, and a server may know only one of the two.
 		stale = append(stale, unusedVersion)
 	}
 	for _, version := range stale {
@@ -77,10 +90,15 @@ func (w *Writer) start(ctx context.Context, claimed head) error {
 			return err
 		}
 	}
-	w.pieces.init(claimed)
-	w.background.Go(w.renewLease)
-	w.background.Go(w.collectGarbage)
 	return nil
+}
+
+// release gives up the lease.
+func (w *Writer) release() error {
+	return w.changeHead(func(h *head) bool {
+		h.Lease = nil
+		return true
+	})
 }
 
 // stamp prepares a copy of the last head for being written.
@@ -205,10 +223,7 @@ func (w *Writer) Close() {
 		w.StopRetrying()
 		w.stopUpkeep()
 		w.background.Wait()
-		err := w.changeHead(func(h *head) bool {
-			h.Lease = nil
-			return true
-		})
+		err := w.release()
 		if err == nil {
 			err = w.sweep(w.current().Epoch)
 		}

@@ -102,7 +102,9 @@ func (s localStore) isCurrent(h *head) (bool, error) {
 	isLinked := s.link.Replica == h.Replica
 	isAttached := isLinked && s.link.Detached == nil
 	switch {
-	case errors.Is(s.err, store.ErrNoStore), s.err != nil && isAttached && h.WrittenIn > 0:
+	case errors.Is(s.err, store.ErrNoStore):
+		return h.WrittenIn == 0, nil
+	case s.err != nil && isAttached && h.WrittenIn > 0:
 		return false, nil
 	case s.err != nil || h.WrittenIn == 0:
 		return true, s.err

@@ -45,6 +45,17 @@ func TestAStandbyWaitsForAReplicaThatIsUnmounted(t *testing.T) {
 	standby.expect(t, "one")
 }
 
+func TestARunDoesNotStartWithoutTheReplicaThatItsFolderHad(t *testing.T) {
+	s := folderSite(t)
+	first := s.start("a")
+	must(t, errors.Join(first.commit("one"), first.close(), os.Rename(s.url, s.url+"-away")))
+	expectError(t, s.newRun("a").open(t.Context()), "not mounted")
+
+	must(t, os.Remove(filepath.Join(first.StateDir, linkName)))
+	must(t, s.start("a").close())
+	s.start("b").expect(t, "one")
+}
+
 // watchedFS calls a function before it opens a piece.
 type watchedFS struct {
 	vfs.FS
