@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -169,9 +170,21 @@ func (o outputPipe) Read(p []byte) (int, error) {
 	}
 	n, err := o.file.Read(p)
 	if errors.Is(err, os.ErrDeadlineExceeded) {
-		err = io.EOF
+		return o.readAtHand(p)
 	}
 	return n, err
+}
+
+// readAtHand reads without waiting. A deadline also passes while we are held up, with output still in the pipe.
+func (o outputPipe) readAtHand(p []byte) (n int, err error) {
+	raw, err := o.file.SyscallConn()
+	if err == nil {
+		err = raw.Control(func(fd uintptr) { n, _ = syscall.Read(int(fd), p) })
+	}
+	if n <= 0 {
+		return 0, cmp.Or(err, io.EOF)
+	}
+	return n, nil
 }
 
 func (o outputPipe) limitWait() { _ = o.file.SetReadDeadline(time.Now().Add(grace)) } // fails once closed

@@ -98,3 +98,14 @@ func TestAGrandchildDoesNotHideADeath(t *testing.T) {
 		wantError(t, err, "exited with status 1", "last words")
 	})
 }
+
+func TestOutputIsReadToItsEndAfterTheDeadline(t *testing.T) {
+	reader, writer, err := os.Pipe()
+	must(t, err)
+	defer closeFiles(reader, writer)
+	_, err = writer.WriteString("last words")
+	must(t, errors.Join(err, reader.SetReadDeadline(time.Unix(1, 0))))
+	if got, err := io.ReadAll(outputPipe{file: reader}); string(got) != "last words" || err != nil {
+		t.Errorf("got %q and %v", got, err)
+	}
+}
