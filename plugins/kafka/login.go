@@ -83,22 +83,41 @@ func readOAuth(def config.Value) sasl.Mechanism {
 	if u, err := url.Parse(address.Text()); address.IsGiven() && (err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.User != nil) {
 		address.Errorf("`token_url` is a URL with no password, such as https://login.example.com/oauth2/token")
 	}
-	client := &clientcredentials.Config{
+	client := tokenClient{
 		TokenURL: address.Text(), ClientID: def.Get("client_id").Text(), ClientSecret: def.Get("client_secret").Text(), Scopes: def.Get("scope").Texts(),
 	}
 	extensions := map[string]string{}
 	for _, e := range def.Get("extensions").Entries() {
 		extensions[e.Key.Text()] = e.Value.Text()
 	}
-	background := context.WithValue(context.Background(), oauth2.HTTPClient, &http.Client{Timeout: tokenTimeout})
-	tokens := oauth2.ReuseTokenSourceWithExpiry(nil, client.TokenSource(background), tokenMargin)
+	tokens := oauth2.ReuseTokenSourceWithExpiry(nil, client, tokenMargin)
 	return oauth.Oauth(func(context.Context) (oauth.Auth, error) {
 		token, err := tokens.Token()
 		if err != nil {
-			return oauth.Auth{}, explainTokenError(err, client.TokenURL)
+			return oauth.Auth{}, err
 		}
 		return oauth.Auth{Token: token.AccessToken, Extensions: extensions}, nil
 	})
+}
+
+// tokenClient is an oauth2.TokenSource.
+type tokenClient clientcredentials.Config
+
+// Token sends the secret in the body only if the header was refused. The library does so after any
+// failure, and a server's refusal of the body would then turn an outage into the end of the run.
+func (c tokenClient) Token() (token *oauth2.Token, err error) {
+	ctx := context.WithValue(context.Background(), oauth2.HTTPClient, &http.Client{Timeout: tokenTimeout})
+	for _, style := range []oauth2.AuthStyle{oauth2.AuthStyleInHeader, oauth2.AuthStyleInParams} {
+		client := clientcredentials.Config(c)
+		client.AuthStyle = style
+		if token, err = client.Token(ctx); err == nil {
+			return token, nil
+		}
+		if err = explainTokenError(err, c.TokenURL); !errors.As(err, new(stop)) {
+			break
+		}
+	}
+	return nil, err
 }
 
 // explainTokenError makes a refusal end the run. An outage is retried, as that of a broker is.

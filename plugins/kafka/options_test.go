@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"tridentctl/plugins"
@@ -90,7 +92,14 @@ var optionScenarios = scenarios{
 
 // groupOffset returns a group's offset in partition 0.
 func (tp *topic) groupOffset(group string) int64 {
-	offsets, _ := tp.admin().FetchOffsets(tp.t.Context(), group)
+	admin := tp.admin()
+	defer admin.Close()
+	var offsets kadm.OffsetResponses
+	await(tp.t, "the group's coordinator", func() bool {
+		var err error
+		offsets, err = admin.FetchOffsets(tp.t.Context(), group)
+		return err == nil || errors.Is(err, kerr.GroupIDNotFound)
+	})
 	return offsets[tp.name][0].At
 }
 
@@ -99,8 +108,8 @@ func TestTokensAreFetchedOnceAndOnlyARefusalStops(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		status := <-answers
 		answers <- status
-		if id, secret, _ := r.BasicAuth(); status == http.StatusOK && (id != "me" || secret != "hunter2" || r.FormValue("scope") != "a b") {
-			status = http.StatusBadRequest
+		if id, secret, _ := r.BasicAuth(); id != "me" || secret != "hunter2" || r.FormValue("scope") != "a b" {
+			status = http.StatusUnauthorized
 		}
 		w.Header().Set("Content-Type", "application/json")
 		w.WriteHeader(status)

@@ -5,7 +5,10 @@ import (
 	"encoding/binary"
 	"fmt"
 	"net/http"
+	"path"
+	"strconv"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/twmb/avro"
@@ -143,6 +146,28 @@ func TestARegistrysFailureIsNeverARows(t *testing.T) {
 	}
 }
 
+func TestEachSchemaThatARegistryLearnsOfLateIsWaitedFor(t *testing.T) {
+	_, tp := fakeTopic(t, 1)
+	registry := newRegistry(t)
+	tp.produceValues(registry.serializer("a", firstOrder)(object{"id": 1, "old": ""}),
+		registry.serializer("b", strings.Replace(firstOrder, "old", "new", 1))(object{"id": 2, "new": ""}), []byte("\x00\xffstray"))
+	var asked sync.Map
+	registry.Intercept(func(w http.ResponseWriter, r *http.Request) bool {
+		_, isKnown := asked.LoadOrStore(r.URL.Path, true)
+		if _, err := strconv.ParseInt(path.Base(r.URL.Path), 10, 32); err != nil {
+			http.Error(w, `{"error_code":404}`, http.StatusNotFound)
+			return true
+		}
+		if !isKnown {
+			http.Error(w, `{"error_code":40403}`, http.StatusNotFound)
+		}
+		return !isKnown
+	})
+	r := tp.reader().open("format: avro, fields: {id: int}, " + registry.option())
+	expect(t, r.all(), "[1]", "[2]")
+	expectPhrases(t, r.bad, "offset 2: the message names schema 4285756530")
+}
+
 func TestRegistryStripsTheFrameFromJSON(t *testing.T) {
 	_, tp := fakeTopic(t, 1)
 	tp.produceValues(framed(300, `{"id":1}`), []byte(`{"id":2}`), nil)
@@ -186,6 +211,13 @@ func TestASinkRegistersTheSchemaOfWhatItDelivers(t *testing.T) {
 	if _, err := c.open(options).writer.Deliver(t.Context(), delivery); !plugins.IsTemporary(err) || len(c.rejected) > 0 {
 		t.Fatalf("got %v and %v", err, c.rejected)
 	}
+	registry.ClearInterceptors()
+	registry.Intercept(func(w http.ResponseWriter, _ *http.Request) bool {
+		_, _ = fmt.Fprint(w, "{}")
+		return true
+	})
+	_, err = c.writer.Deliver(t.Context(), delivery)
+	expectStop(t, err, "check that the URL is a registry's")
 	registry.ClearInterceptors()
 	_, err = c.writer.Deliver(t.Context(), delivery)
 	must(t, err)

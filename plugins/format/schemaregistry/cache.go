@@ -15,8 +15,8 @@ const (
 	// A registry's follower may learn of an id a moment after a message has it, so an
 	// unknown id is asked for twice, this far apart.
 	secondLookAfter = 500 * time.Millisecond
-	// unknownFor is how long an unknown id is remembered. It is also the least time between
-	// two second looks, so that a topic full of stray bytes is not read at one message each.
+	// unknownFor is how long an unknown id is remembered. After a second look in vain there is
+	// none for as long, so that a topic full of stray bytes is not read at one message each.
 	unknownFor = 10 * time.Second
 	// mostUnknown bounds how many are remembered.
 	mostUnknown = 1 << 12
@@ -30,10 +30,10 @@ type Cache[P any] struct {
 
 	known sync.Map // P by id
 
-	mu         sync.Mutex // held while the registry is asked
-	refused    map[uint32]error
-	refusedAt  time.Time
-	secondLook time.Time
+	mu           sync.Mutex // held while the registry is asked
+	refused      map[uint32]error
+	refusedAt    time.Time
+	lookedInVain time.Time
 }
 
 // Get returns what was made of a schema. A cause is the fault of the message that gave the
@@ -73,12 +73,14 @@ var formats = map[string]string{"AVRO": "avro", "PROTOBUF": "protobuf", "JSON": 
 
 func (c *Cache[P]) fetch(ctx context.Context, id uint32) (Schema, error) {
 	schema, err := c.Client.fetch(ctx, id)
-	if !errors.Is(err, errUnknownID) || time.Since(c.secondLook) < unknownFor {
+	if !errors.Is(err, errUnknownID) || time.Since(c.lookedInVain) < unknownFor {
 		return schema, err
 	}
-	c.secondLook = time.Now()
 	time.Sleep(secondLookAfter)
-	return c.Client.fetch(ctx, id)
+	if schema, err = c.Client.fetch(ctx, id); errors.Is(err, errUnknownID) {
+		c.lookedInVain = time.Now()
+	}
+	return schema, err
 }
 
 // RunOf returns the context and the log, which may be nil, of the run that messages are read in.

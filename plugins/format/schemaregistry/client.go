@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"net/http"
 	"net/url"
 	"os"
@@ -195,6 +196,9 @@ func (c *Client) Versions(ctx context.Context, subject string) (texts []string, 
 var errUnknownID = errors.New("unknown id")
 
 func (c *Client) fetch(ctx context.Context, id uint32) (Schema, error) {
+	if id > math.MaxInt32 { // Confluent's registry answers as for a wrong URL, which would end the run
+		return Schema{}, errUnknownID
+	}
 	client, err := c.connect()
 	if err != nil {
 		return Schema{}, err
@@ -251,6 +255,9 @@ func (c *Client) Register(ctx context.Context, subject string, schema Schema) (u
 		}
 		if err != nil {
 			return found, c.explain(err, fmt.Sprintf("given a schema for subject %q", subject))
+		}
+		if found.Version == 0 {
+			return found, fmt.Errorf("%s gave no version for subject %q; check that the URL is a registry's", c, subject)
 		}
 		return found, nil
 	}
