@@ -51,22 +51,14 @@ func isReplicated(leader int32, inSync int) bool { return leader != noLeader && 
 func testLeadersKilled(t *testing.T, brokers []*testserver.Kafka, all string) {
 	spread := [][]int32{{0, 1, 2}, {1, 2, 0}, {2, 0, 1}}
 	from, to := newTopic(t, all).createOn(spread...), newTopic(t, all).createOn(spread...)
-	admin := to.admin()
-	written := func() (total int64) {
-		ends, _ := admin.ListCommittedOffsets(t.Context(), to.name)
-		for _, end := range ends[to.name] {
-			total += end.Offset
-		}
-		return total
-	}
-	killLeaderOf := func(name string) func(*testserver.Process) {
-		return func(run *testserver.Process) {
+	killLeaderOf := func(name string) disturbance {
+		return func(run *testserver.Process, progress func() int64) {
 			led := &topic{t, all, name}
 			victim := partitionsOf(led, "three replicas", isReplicated)[0]
 			brokers[victim].Crash()
 			partitionsOf(to, "new leaders", func(leader int32, _ int) bool { return leader != victim && leader != noLeader })
-			before := written()
-			run.Await("output on two brokers", func() bool { return written() > before+50 })
+			before := progress()
+			run.Await("output on two brokers", func() bool { return progress() > before+1 })
 			brokers[victim].Start()
 			partitionsOf(to, "the broker to catch up", isReplicated)
 		}
@@ -93,17 +85,20 @@ func testHangingTransactions(t *testing.T, brokers []*testserver.Kafka, all stri
 			// The keys cover both partitions.
 			tp, markers := newTopic(t, all).createOn(on[0], up), newTopic(t, all).createOn(on[1])
 			a := attempt{sinkDriver: tp.sinkDriver(), options: "marker_topic: " + markers.name, outcome: outcome}
-			w := a.open(a.options).enqueue("21=x", "b=y", "c=z", "d=w").writer.(*writer)
-			messages, err := decodePayload(a.Owed[0].Payload)
-			must(t, err)
-			m := w.markerOf(a.Owed[0])
-			m.destination, a.dead = w.producer.destination, w.producer.client
-			must(t, a.dead.BeginTransaction())
-			must(t, w.producer.write(t.Context(), messages, m))
+			a.dead = a.open(a.options).enqueue("21=x", "b=y", "c=z", "d=w").writer.(*writer).producer.client
 			attempts[fmt.Sprintf("%s, committed %v", name, outcome)] = a
 		}
 	}
 	witness := newTopic(t, brokers[coordinator].Address).createOn(down)
+	for _, a := range attempts { // as late as can be, since they time out
+		w := a.writer.(*writer)
+		messages, err := decodePayload(a.Owed[0].Payload)
+		must(t, err)
+		m := w.markerOf(a.Owed[0])
+		m.destination = w.producer.destination
+		must(t, a.dead.BeginTransaction())
+		must(t, w.producer.write(t.Context(), messages, m))
+	}
 	brokers[down[0]].Crash()
 	partitionsOf(witness, "the leader to be gone", func(leader int32, _ int) bool { return leader == noLeader })
 	for _, a := range attempts {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 	"sync"
@@ -99,7 +100,7 @@ func (tp *topic) client(options ...kgo.Opt) *kgo.Client {
 	client, err := kgo.NewClient(append([]kgo.Opt{
 		kgo.SeedBrokers(strings.Split(tp.broker, ",")...), kgo.DefaultProduceTopic(tp.name), kgo.RecordPartitioner(kgo.ManualPartitioner()),
 		kgo.MetadataMinAge(20 * time.Millisecond), kgo.RetryBackoffFn(func(int) time.Duration { return 20 * time.Millisecond }),
-		kgo.RequestRetries(1000), kgo.UnknownTopicRetries(-1),
+		kgo.RequestRetries(math.MaxInt32), kgo.RetryTimeout(patience), kgo.UnknownTopicRetries(-1),
 	}, options...)...)
 	must(tp.t, err)
 	tp.t.Cleanup(client.Close)
@@ -135,9 +136,15 @@ func (tp *topic) createAs(described kmsg.CreateTopicsRequestTopic) *topic {
 	defer client.Close()
 	described.Topic = tp.name
 	request.Topics = append(request.Topics, described)
-	created, err := request.RequestWith(tp.t.Context(), client)
+	var created *kmsg.CreateTopicsResponse
+	var err error
+	await(tp.t, "the brokers", func() bool { // one that is slow to send its heartbeat is fenced for a while
+		if created, err = request.RequestWith(tp.t.Context(), client); err == nil {
+			err = kerr.ErrorForCode(created.Topics[0].ErrorCode)
+		}
+		return !isAny(err, kerr.InvalidReplicationFactor, kerr.InvalidReplicaAssignment)
+	})
 	must(tp.t, err)
-	must(tp.t, kerr.ErrorForCode(created.Topics[0].ErrorCode))
 	await(tp.t, "the new topic", func() bool {
 		found, err := locate(tp.t.Context(), client, tp.name, false)
 		if err == nil {
@@ -187,20 +194,54 @@ func (tp *topic) produce(partition int32, messages ...string) {
 	tp.send(tp.client(), partition, messages...)
 }
 
+// transactional returns a client whose transactions do not time out.
+func (tp *topic) transactional(id string) *kgo.Client {
+	return tp.client(kgo.TransactionalID(id), kgo.TransactionTimeout(5*patience))
+}
+
 // begin writes to partition 0 in a transaction, and returns what ends it.
 func (tp *topic) begin(messages ...string) func(kgo.TransactionEndTry) {
-	client := tp.client(kgo.TransactionalID(fmt.Sprint("test", topicCount.Add(1))))
+	id := fmt.Sprint("test", topicCount.Add(1))
+	client := tp.transactional(id)
 	must(tp.t, client.BeginTransaction())
 	tp.send(client, 0, messages...)
-	return func(how kgo.TransactionEndTry) { must(tp.t, client.EndTransaction(tp.t.Context(), how)) }
+	return func(how kgo.TransactionEndTry) {
+		must(tp.t, client.EndTransaction(tp.t.Context(), how))
+		// A coordinator answers before it has written the control record.
+		_, _, err := (&producer{client: client, destination: destination{TransactionalID: id}}).awaitEnd(tp.t.Context())
+		must(tp.t, err)
+	}
+}
+
+// awaitOffsets asks until every partition has a leader that answers.
+func (tp *topic) awaitOffsets(list func(context.Context, ...string) (kadm.ListedOffsets, error)) (offsets kadm.ListedOffsets) {
+	tp.t.Helper()
+	await(tp.t, "the leaders", func() bool {
+		var err error
+		offsets, err = list(tp.t.Context(), tp.name)
+		return err == nil && offsets.Error() == nil
+	})
+	return offsets
+}
+
+// retry does what the engine does after a temporary failure.
+func (tp *topic) retry(try func() error) (err error) {
+	tp.t.Helper()
+	await(tp.t, "the failures to pass", func() bool {
+		if err = try(); plugins.IsTemporary(err) {
+			tp.t.Log(err)
+		}
+		return !plugins.IsTemporary(err)
+	})
+	return err
 }
 
 // consume returns the committed records, by franz-go's own consumer.
 func (tp *topic) consume() []*kgo.Record {
 	tp.t.Helper()
-	ends, err := tp.admin().ListEndOffsets(tp.t.Context(), tp.name)
-	must(tp.t, err)
-	must(tp.t, ends.Error())
+	admin := tp.admin()
+	defer admin.Close()
+	ends := tp.awaitOffsets(admin.ListEndOffsets)
 	left := maps.Clone(ends[tp.name])
 	maps.DeleteFunc(left, func(_ int32, end kadm.ListedOffset) bool { return end.Offset == 0 })
 	client := tp.client(kgo.ConsumeTopics(tp.name), kgo.FetchIsolationLevel(kgo.ReadCommitted()), kgo.KeepControlRecords(),
@@ -296,7 +337,7 @@ func (r *reader) tryOpen(options string) (err error) {
 
 func (r *reader) open(options string) *reader {
 	r.t.Helper()
-	must(r.t, r.tryOpen(options))
+	must(r.t, r.retry(func() error { return r.tryOpen(options) }))
 	return r
 }
 
@@ -309,7 +350,11 @@ func (r *reader) close() {
 
 // batch reads one batch, and reports whether every partition has caught up.
 func (r *reader) batch() (bool, error) {
-	listing, err := r.source.Partitions(r.t.Context(), r.positions)
+	var listing plugins.Listing
+	err := r.retry(func() (err error) {
+		listing, err = r.source.Partitions(r.t.Context(), r.positions)
+		return err
+	})
 	if err != nil {
 		return false, err
 	}

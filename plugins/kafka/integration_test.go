@@ -29,6 +29,8 @@ func TestMain(m *testing.M) { testserver.Main(m) }
 func TestApacheKafka(t *testing.T) {
 	server := testserver.StartTieredKafka(t)
 	broker := func(*testing.T) string { return server.Address }
+	// The first request about a group makes the topic of offsets, which may take longer than a run waits to publish its own.
+	newTopic(t, server.Address).groupOffset("none")
 	t.Run("spout", func(t *testing.T) { spoutScenarios.run(t, broker) })
 	t.Run("sink", func(t *testing.T) { sinkScenarios.run(t, broker) })
 	t.Run("rebuild", func(t *testing.T) { rebuildScenarios.run(t, broker) })
@@ -55,8 +57,8 @@ func TestApacheKafka(t *testing.T) {
 }
 
 // outage takes the only broker down under a run, and brings it back once the run has noticed.
-func outage(server *testserver.Kafka, takeDown func()) func(*testserver.Process) {
-	return func(run *testserver.Process) {
+func outage(server *testserver.Kafka, takeDown func()) disturbance {
+	return func(run *testserver.Process, _ func() int64) {
 		takeDown()
 		run.AwaitOutput("400ms") // the third pause of a backoff
 		server.Start()
@@ -83,7 +85,9 @@ var brokerScenarios = scenarios{
 		_, err := tp.admin().CreatePartitions(t.Context(), 1, tp.name)
 		must(t, err)
 		await(t, "the partition", func() bool {
-			return tp.client().ProduceSync(t.Context(), &kgo.Record{Partition: 1, Value: []byte("a")}).FirstErr() == nil
+			client := tp.client()
+			defer client.Close()
+			return client.ProduceSync(t.Context(), &kgo.Record{Partition: 1, Value: []byte("a")}).FirstErr() == nil
 		})
 		expect(t, r.next(1), "a")
 	},
@@ -119,15 +123,8 @@ var brokerScenarios = scenarios{
 	},
 
 	"a limit lowered under a run": func(t *testing.T, tp *topic) {
-		c := tp.create(1, "compression.type=uncompressed").sinkDriver().open("")
-		altered, err := tp.admin().AlterTopicConfigs(t.Context(), []kadm.AlterConfig{{Name: "max.message.bytes", Value: new("1000")}}, tp.name)
-		must(t, err)
-		must(t, altered[0].Err)
-		client := tp.client()
-		await(t, "the limit", func() bool {
-			r, _ := readTopicConfig(t.Context(), client, tp.name)
-			return r.messageBytes == 1000
-		})
+		c := tp.create(1, "compression.type=uncompressed", "max.message.bytes=1000").sinkDriver().open("")
+		c.writer.(*writer).producer.config.messageBytes = defaultMessageBytes // A broker shows a new limit before it applies it.
 		small := numbered("m", 500)
 		c.enqueue(append([]string{strings.Repeat("x", 2000)}, small...)...).deliver()
 		c.expectRejected("too large", 0)
@@ -204,12 +201,7 @@ func testSecurity(t *testing.T, server *testserver.Kafka) {
 			output = job.Run(drain...)
 			expect(t, to.contents(), "a")
 		} else {
-			run := job.Start(drain...)
-			run.Await("its end", func() bool { return run.Exited() || strings.Contains(run.Output(), "retrying") })
-			if output = run.Output(); !run.Exited() || run.Wait() == nil || !strings.Contains(output, failure) {
-				t.Errorf("%s did not fail at once with %q:\n%s", connection, failure, output)
-			}
-			run.Kill()
+			output = job.Fail(failure, drain...) // one that took the mistake for an outage would never end
 		}
 		if strings.Contains(output, testserver.Password) || strings.Contains(output, wrong) {
 			t.Errorf("%s shows the password:\n%s", connection, output)

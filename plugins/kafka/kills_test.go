@@ -3,7 +3,6 @@
 package kafka
 
 import (
-	"context"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -67,36 +66,28 @@ func byPartition(rows []string) []string {
 	return rows
 }
 
-func testKills(t *testing.T, from, to *topic, kills int, outages ...func(*testserver.Process)) {
+// disturbance is an outage under a run. Progress grows with the output, and keeps the run in input.
+type disturbance func(run *testserver.Process, progress func() int64)
+
+func testKills(t *testing.T, from, to *topic, kills int, outages ...disturbance) {
 	job := testserver.NewJob(t, fmt.Sprintf(killedTopology, from.broker, from.name, to.name))
 	random, admin := rand.New(rand.NewPCG(1, 2)), to.admin()
 	var want []string
 	fed := 0
-	job.Torture(testserver.Torture{
-		Kills: kills, Outages: len(outages),
-		Progress: func() (written int64) {
-			ctx, cancel := context.WithTimeout(t.Context(), patience)
-			defer cancel()
-			var ends kadm.ListedOffsets
-			await(t, "the broker", func() bool {
-				var err error
-				ends, err = admin.ListCommittedOffsets(ctx, to.name)
-				return err == nil && ends.Error() == nil
-			})
-			ends.Each(func(end kadm.ListedOffset) { written += end.Offset })
-			// The input stays ahead of the output, however fast the machine.
-			if int(written)+3000 > len(want) {
-				client := from.client(kgo.TransactionalID("feeder"))
-				want, fed = append(want, feed(from, client, random, fed, 3000)...), fed+4000
-				client.Close()
-			}
-			return written / 100 // aborting what a killed run left also moves the offsets, by less
-		},
-		Outage: func(run *testserver.Process) {
-			outages[0](run)
-			outages = outages[1:]
-		},
-	}, "run", "topology.yaml")
+	progress := func() (written int64) {
+		to.awaitOffsets(admin.ListCommittedOffsets).Each(func(end kadm.ListedOffset) { written += end.Offset })
+		// The input stays ahead of the output, however fast the machine.
+		if int(written)+3000 > len(want) {
+			client := from.transactional("feeder")
+			want, fed = append(want, feed(from, client, random, fed, 3000)...), fed+4000
+			client.Close()
+		}
+		return written / 100 // aborting what a killed run left also moves the offsets, by less
+	}
+	job.Torture(testserver.Torture{Kills: kills, Outages: len(outages), Progress: progress, Outage: func(run *testserver.Process) {
+		outages[0](run, progress)
+		outages = outages[1:]
+	}}, "run", "topology.yaml")
 	job.Run(drain...)
 
 	byPartition(want)

@@ -46,18 +46,6 @@ func (c *sinkDriver) configure(options string) plugins.KeyedSink {
 	return s
 }
 
-// retry does what the engine does after a temporary failure.
-func (c *sinkDriver) retry(try func() error) (err error) {
-	c.t.Helper()
-	await(c.t, "the failures to pass", func() bool {
-		if err = try(); plugins.IsTemporary(err) {
-			c.t.Log(err)
-		}
-		return !plugins.IsTemporary(err)
-	})
-	return err
-}
-
 // tryOpen starts a run. It leaves the one before as a kill would.
 func (c *sinkDriver) tryOpen(options string) error {
 	return c.retry(func() error {
@@ -212,7 +200,7 @@ var sinkScenarios = scenarios{
 			t.Error("there was no warning")
 		}
 		c.enqueue("a").deliver()
-		markers.deleteBefore(2)
+		markers.deleteBefore(logEnd.timestamp)
 		expectStop(t, c.tryOpen("marker_topic: "+markers.name), "marker is gone", "retention")
 		expectStop(t, c.tryOpen(""), "`marker_topic` was changed")
 	},

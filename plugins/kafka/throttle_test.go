@@ -44,7 +44,7 @@ func testTieredStorage(t *testing.T, server *testserver.Kafka) {
 }
 
 func testQuotas(t *testing.T, server *testserver.Kafka) {
-	tp := newTopic(t, server.Address).create(2)
+	tp := newTopic(t, server.Address)
 	setQuotas := func(operations ...kadm.AlterClientQuotaOp) {
 		altered, err := tp.admin().AlterClientQuotas(t.Context(), []kadm.AlterClientQuotaEntry{
 			{Entity: kadm.ClientQuotaEntity{{Type: "client-id", Name: new("tridentctl")}}, Ops: operations},
@@ -55,6 +55,7 @@ func testQuotas(t *testing.T, server *testserver.Kafka) {
 	setQuotas(kadm.AlterClientQuotaOp{Key: "producer_byte_rate", Value: 500_000}, kadm.AlterClientQuotaOp{Key: "consumer_byte_rate", Value: 1_500_000})
 	defer setQuotas(kadm.AlterClientQuotaOp{Key: "producer_byte_rate", Remove: true}, kadm.AlterClientQuotaOp{Key: "consumer_byte_rate", Remove: true})
 
+	tp.create(2) // A broker that has the topic has the earlier quotas too.
 	c, messages := tp.sinkDriver(), randomMessages(5000)
 	c.writeTimeout = 3 * time.Second
 	c.open("").enqueue(messages...).deliver()
