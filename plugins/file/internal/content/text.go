@@ -110,6 +110,9 @@ func (t *Text) describe(err error) error {
 		return err
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		return &fs.PathError{Op: "read", Path: t.path, Err: ErrCutShort}
+	case t.Offset > 0:
+		return &fs.PathError{Op: "read", Path: t.path, Err: fmt.Errorf("damaged: %w; rows that were read from it may be wrong, "+
+			"so after replacing it, run `tridentctl state rebuild` on the states that it feeds", err)}
 	default:
 		return &fs.PathError{Op: "read", Path: t.path, Err: fmt.Errorf("damaged, or not the archive that its name says: %w", err)}
 	}

@@ -25,3 +25,11 @@ func TestEveryCutOfAnArchiveIsNoticed(t *testing.T) {
 		e.run("a", "b")
 	}
 }
+
+func TestAWrongChecksumCastsDoubtOnTheRowsBeforeIt(t *testing.T) {
+	e := newEngine(t, logs)
+	packed := []byte(filetest.Compress(".gz", "a\nb\n"))
+	packed[len(packed)-8]++
+	e.Write("app.log.1.gz", string(packed))
+	e.runFails("state rebuild")
+}
