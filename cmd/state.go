@@ -147,7 +147,7 @@ func (a *app) stateGetCommand() *cobra.Command {
 		Use:   "get FILE STATE [KEY]...",
 		Short: "Print one key's row, or fail if the state has none",
 		Long: "Print one key's row, or fail if the state has none. Give one KEY for each field of the key, " +
-			"as `state dump -o table` shows it. An empty one also finds nil.",
+			"as `state dump -o csv` writes it, less any quotes. An empty one also finds nil.",
 		Example: `  tridentctl state get topology.yaml counts cow
   tridentctl state get topology.yaml hourly /index.html 2026-03-05T14:00:00Z
   tridentctl state get topology.yaml balances -- -42`,

@@ -13,6 +13,7 @@ type CheckingSpout interface {
 // CheckingSink is a sink that can tell from its last receipt if it would refuse to go on after an edit.
 type CheckingSink interface {
 	StreamSink
-	// CheckEdit returns the error that Open would give. It is called after Bind, and does no I/O.
-	CheckEdit(receipt []byte) error
+	// CheckEdit returns the error that Open would give. It is called after Bind, perhaps beside a run or on
+	// another machine, and changes nothing. If output is pending, the destination may hold more than the receipt says.
+	CheckEdit(receipt []byte, isPending bool) error
 }

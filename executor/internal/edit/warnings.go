@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"tridentctl/executor/internal/catalog"
@@ -93,8 +92,8 @@ func (c *checker) warnOfMissedInput(t *catalog.Table, orphans []string) []string
 	return slices.Delete(orphans, old, old+1)
 }
 
-// warnOfNewNames speaks up if a spout or a sink has come while another has gone, since it may have been
-// renamed, and if a `was` has found nothing.
+// warnOfNewNames speaks up if a spout has come while another has gone, since it may have been renamed,
+// and if a `was` has found nothing.
 func (c *checker) warnOfNewNames() {
 	for _, d := range c.plan.Declarations {
 		if d.Was != "" && c.byID[d.ID].Status == New && len(c.renames.Holders) > 0 {
@@ -119,8 +118,8 @@ func (c *checker) warnOfEdits(t *catalog.Table) {
 	if conversion := t.Conversion; conversion != nil {
 		c.byID[id].Converted = true
 		remedy := rebuildAdvice(t.Node.Versions.Stored.ID.Name)
-		if len(conversion.Added) > 0 {
-			c.warnf(id, "%s starts empty in %s, and so leaves out the input that earlier runs have read; accept that, or %s", quoted(conversion.Added), id, remedy)
+		for _, name := range conversion.Added {
+			c.warnf(id, "%q starts empty in %s, and so leaves out the input that earlier runs have read; accept that, or %s", name, id, remedy)
 		}
 		if len(conversion.Dropped) > 0 {
 			c.losesValues = true
@@ -130,12 +129,4 @@ func (c *checker) warnOfEdits(t *catalog.Table) {
 	if isState && t.Recovered && !isDerived(t.Node) && c.byID[id].Edited {
 		c.warnf(id, "%s now gets rows from edited operations, and keeps what the old ones gave; accept that, or %s", id, rebuildAdvice(id.Name))
 	}
-}
-
-func quoted(names []string) string {
-	var texts []string
-	for _, name := range names {
-		texts = append(texts, strconv.Quote(name))
-	}
-	return strings.Join(texts, ", ")
 }

@@ -53,12 +53,39 @@ func (s *appendSink) Open(_ context.Context, env plugins.SinkEnv) (plugins.SinkW
 }
 
 // CheckEdit implements plugins.CheckingSink.
-func (s *appendSink) CheckEdit(stored []byte) error {
+func (s *appendSink) CheckEdit(stored []byte, isPending bool) error {
 	last, err := decodeReceipt(stored)
-	if err == nil && last.name == s.name && s.hasOtherHeadings(last) {
+	switch {
+	case err != nil:
+		return err
+	case last.name != s.name:
+		return s.checkNewFile(last, isPending)
+	case s.hasOtherHeadings(last):
 		return s.refuse(conflictHeadings, last.end.Offset)
 	}
-	return err
+	return nil
+}
+
+// checkNewFile looks at a file that the last receipt does not name. One that cannot be read is left to Open.
+func (s *appendSink) checkNewFile(last receipt, isPending bool) error {
+	if status, err := disk.Stat(s.path); err != nil || !status.Regular {
+		return nil
+	}
+	file, err := os.Open(s.path)
+	if err != nil {
+		return nil
+	}
+	defer func() { _ = file.Close() }()
+	if isMoved, _ := last.end.IsIn(file); isMoved && last.end.Offset > 0 {
+		if s.hasOtherHeadings(last) {
+			return s.refuse(conflictHeadings, last.end.Offset)
+		}
+		return nil
+	}
+	if isEmpty, err := isExplained(file, s.output.Header(), nil); !isEmpty && !isPending && err == nil {
+		return s.refuse(conflictForeign, 0)
+	}
+	return nil
 }
 
 func (d destination) hasOtherHeadings(last receipt) bool {
