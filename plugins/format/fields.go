@@ -70,6 +70,12 @@ func (fs *Fields) Set(i int, out *tuple.Vector, row int, text []byte) error {
 	return fs.list[i].Set(out, row, text)
 }
 
+// SetColumn is Set for all the rows of out, whose cells are spans of text. An empty cell is nil unless the
+// field is a string, and plugins.SpareBytes of capacity must follow the text. A bad value becomes nil, and is passed to refuse.
+func (fs *Fields) SetColumn(i int, out *tuple.Vector, cells []tuple.Span, text []byte, refuse func(row int, cause error)) {
+	fs.list[i].SetColumn(out, cells, text, refuse)
+}
+
 // ParseJSON reads one valid JSON value for each field, as format jsonl would, and
 // appends them to the columns. After an error each has gained a row of no meaning.
 func (fs *Fields) ParseJSON(values []json.RawMessage, columns []*tuple.Vector) (err error) {

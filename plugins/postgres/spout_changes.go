@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -29,22 +30,25 @@ func (p logPiece) Decode(out plugins.Collector) error {
 // chunkBytes ends a chunk of large values early.
 const chunkBytes = 1 << 20
 
-// changeWriter reads changes from the server's text into vectors, and gives them to a collector.
+// noValue is the cell of a null, and of a value that a change lacks. No other cell is like it,
+// since the first byte of a changeWriter's text belongs to none.
+var noValue tuple.Span
+
+// changeWriter gathers changes as the server's text, reads them a column at a time, and gives them to a collector.
 type changeWriter struct {
 	table      *sourceTable
 	out        plugins.ChangeCollector
 	converters []converter // for each field, or nil
-	isNumber   []bool      // for each field, whether both it and its column are
 	changes    plugins.Changes
-	bytes      int
+	text       []byte
+	cells      [][]tuple.Span // for each field, where each change's value is in text
 }
 
 func newChangeWriter(t *sourceTable, out plugins.Collector) *changeWriter {
-	w := &changeWriter{table: t, out: out.(plugins.ChangeCollector)}
+	w := &changeWriter{table: t, out: out.(plugins.ChangeCollector), text: make([]byte, 1), cells: make([][]tuple.Span, len(t.Schema()))}
 	w.changes = plugins.Changes{Rows: tuple.NewChunk(t.Schema()), Keys: tuple.NewVector(tuple.String), Where: w.where}
 	for i, f := range t.Schema() {
 		w.converters = append(w.converters, converterFor(t.sources[i], f.Type))
-		w.isNumber = append(w.isNumber, f.Type.IsNumber() && t.sources[i].category == numberCategory)
 	}
 	return w
 }
@@ -52,92 +56,31 @@ func newChangeWriter(t *sourceTable, out plugins.Collector) *changeWriter {
 func (w *changeWriter) add(c *replication.Change) error {
 	changes := &w.changes
 	row := changes.Rows.Len
-	if row == changes.Rows.Columns[0].Len() {
-		w.resize(min(max(16, 8*row), tuple.ChunkRows))
-	}
 	changes.Rows.Len++
 	changes.Keys.AppendText(c.Key)
-	kind := c.Kind
-	if cause := w.setValues(row, c.Values); cause != nil {
-		if err := w.out.Reject(w.badRecord(c, cause)); err != nil {
-			return err
+	for i := range w.cells {
+		cell := noValue
+		if len(c.Values) > 0 && c.Values[i] != nil {
+			cell.Start, w.text = uint32(len(w.text)), append(w.text, c.Values[i]...)
+			cell.End = uint32(len(w.text))
 		}
-		kind = plugins.Hide
+		w.cells[i] = append(w.cells[i], cell)
 	}
-	if kind != plugins.Upsert || len(changes.Kinds) > 0 {
-		for len(changes.Kinds) < row {
-			changes.Kinds = append(changes.Kinds, plugins.Upsert)
-		}
-		changes.Kinds = append(changes.Kinds, kind)
-	}
+	changes.Kinds = append(changes.Kinds, c.Kind)
 	if c.OldKey != nil {
 		changes.Moves = append(changes.Moves, plugins.KeyMove{Row: row, OldKey: c.OldKey})
 	}
 	for _, field := range c.Unchanged {
 		changes.Unchanged = append(changes.Unchanged, plugins.UnchangedValue{Row: row, Field: field})
 	}
-	if changes.Rows.Len < tuple.ChunkRows && w.bytes < chunkBytes {
+	if !w.isFull() {
 		return nil
 	}
 	return w.flush()
 }
 
-func (w *changeWriter) resize(rows int) {
-	for _, column := range w.changes.Rows.Columns {
-		column.Resize(rows)
-	}
-}
-
-// setValues returns the first reason why a value cannot be read. Such a value is nil, as is one that is absent.
-func (w *changeWriter) setValues(row int, values [][]byte) (cause error) {
-	for i, column := range w.changes.Rows.Columns {
-		if len(values) == 0 || values[i] == nil {
-			column.SetNil(row)
-			continue
-		}
-		text := values[i]
-		w.bytes += len(text)
-		if convert := w.converters[i]; convert != nil {
-			text = convert(text)
-		}
-		if err := w.set(i, column, row, text); err != nil {
-			column.SetNil(row)
-			cause = cmp.Or(cause, err)
-		}
-	}
-	return cause
-}
-
-// set takes a number as the server spells it, and leaves the rest, and all messages, to the field.
-func (w *changeWriter) set(field int, column *tuple.Vector, row int, text []byte) error {
-	if w.isNumber[field] {
-		if err := column.ParsePlain(row, text); err == nil {
-			return nil
-		}
-	}
-	return w.table.Set(field, column, row, text)
-}
-
-func (w *changeWriter) badRecord(c *replication.Change, cause error) *plugins.BadRecord {
-	record := []byte{'{'}
-	for i, value := range c.Values {
-		if slices.Contains(c.Unchanged, i) {
-			continue
-		}
-		record = append(tuple.QuoteJSON(record, []byte(w.table.Schema()[i].Name)), ':')
-		if value == nil {
-			record = append(record, "null,"...)
-		} else {
-			record = append(tuple.QuoteJSON(record, value), ',')
-		}
-	}
-	record[len(record)-1] = '}'
-	return &plugins.BadRecord{Where: w.where(w.changes.Rows.Len - 1), Cause: cause, Record: string(record)}
-}
-
-func (w *changeWriter) where(row int) string {
-	key := bytes.ReplaceAll(w.changes.Keys.Text(row), []byte{0}, []byte(", "))
-	return fmt.Sprintf("table %s, key (%s)=(%.200s)", w.table.name, strings.Join(w.table.key, ", "), key)
+func (w *changeWriter) isFull() bool {
+	return w.changes.Rows.Len == tuple.ChunkRows || len(w.text) >= chunkBytes
 }
 
 func (w *changeWriter) flush() error {
@@ -145,10 +88,80 @@ func (w *changeWriter) flush() error {
 	if c.Rows.Len == 0 {
 		return nil
 	}
-	w.resize(c.Rows.Len)
+	if err := w.readValues(); err != nil {
+		return err
+	}
 	err := w.out.EmitChanges(c)
 	c.Rows.Reset()
 	c.Keys.Reset()
-	c.Kinds, c.Moves, c.Unchanged, w.bytes = c.Kinds[:0], c.Moves[:0], c.Unchanged[:0], 0
+	c.Kinds, c.Moves, c.Unchanged, w.text = c.Kinds[:0], c.Moves[:0], c.Unchanged[:0], w.text[:1]
+	for i := range w.cells {
+		w.cells[i] = w.cells[i][:0]
+	}
 	return err
+}
+
+// readValues fills the rows. One with a value that cannot be read is rejected, and hidden with nil there.
+func (w *changeWriter) readValues() error {
+	c := &w.changes
+	w.text = slices.Grow(w.text, plugins.SpareBytes)
+	causes := map[int]error{} // the first of each row
+	for field := range w.cells {
+		w.readColumn(field, func(row int, cause error) { causes[row] = cmp.Or(causes[row], cause) })
+	}
+	for _, row := range slices.Sorted(maps.Keys(causes)) {
+		if err := w.out.Reject(w.badRecord(row, causes[row])); err != nil {
+			return err
+		}
+		if len(c.Kinds) == 0 {
+			c.Kinds = slices.Repeat([]plugins.ChangeKind{plugins.Upsert}, c.Rows.Len)
+		}
+		c.Kinds[row] = plugins.Hide
+	}
+	return nil
+}
+
+func (w *changeWriter) readColumn(field int, refuse func(row int, cause error)) {
+	column, cells, convert := w.changes.Rows.Columns[field], w.cells[field], w.converters[field]
+	column.Resize(len(cells))
+	if convert == nil && column.Type.IsNumber() {
+		w.table.SetColumn(field, column, cells, w.text, refuse)
+		return
+	}
+	for row, cell := range cells {
+		if cell == noValue {
+			column.SetNil(row)
+			continue
+		}
+		text := w.text[cell.Start:cell.End]
+		if convert != nil {
+			text = convert(text)
+		}
+		if err := w.table.Set(field, column, row, text); err != nil {
+			column.SetNil(row)
+			refuse(row, err)
+		}
+	}
+}
+
+func (w *changeWriter) badRecord(row int, cause error) *plugins.BadRecord {
+	record := []byte{'{'}
+	for i, cells := range w.cells {
+		if slices.Contains(w.changes.Unchanged, plugins.UnchangedValue{Row: row, Field: i}) {
+			continue
+		}
+		record = append(tuple.QuoteJSON(record, []byte(w.table.Schema()[i].Name)), ':')
+		if cell := cells[row]; cell == noValue {
+			record = append(record, "null,"...)
+		} else {
+			record = append(tuple.QuoteJSON(record, w.text[cell.Start:cell.End]), ',')
+		}
+	}
+	record[len(record)-1] = '}'
+	return &plugins.BadRecord{Where: w.where(row), Cause: cause, Record: string(record)}
+}
+
+func (w *changeWriter) where(row int) string {
+	key := bytes.ReplaceAll(w.changes.Keys.Text(row), []byte{0}, []byte(", "))
+	return fmt.Sprintf("table %s, key (%s)=(%.200s)", w.table.name, strings.Join(w.table.key, ", "), key)
 }

@@ -167,16 +167,20 @@ func (c *copyPiece) Decode(out plugins.Collector) error {
 	defer cancel(nil)
 	silence := time.AfterFunc(p.timeout, func() { cancel(os.ErrDeadlineExceeded) })
 	defer silence.Stop()
-	rows := newCopyReader(newChangeWriter(c.table, out), c.selected, func() { silence.Reset(p.timeout) })
+	changes := newChangeWriter(c.table, out)
+	changes.changes.Distinct = true
 	if c.first {
-		rows.err = rows.out.add(&replication.Change{Kind: plugins.Truncate})
+		if err := errors.Join(changes.add(&replication.Change{Kind: plugins.Truncate}), changes.flush()); err != nil {
+			return err
+		}
 	}
+	rows := newCopyReader(changes, c.selected, func() { silence.Reset(p.timeout) })
 	_, err := conn.CopyTo(ctx, rows, c.statement)
 	switch {
 	case rows.err != nil:
 		return rows.err
 	case err == nil:
-		return rows.out.flush()
+		return rows.flush()
 	case errors.Is(err, context.Canceled):
 		err = context.Cause(ctx)
 	}

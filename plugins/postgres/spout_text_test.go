@@ -3,11 +3,13 @@ package postgres
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
 	"tridentctl/plugins"
 	"tridentctl/plugins/plugintest"
+	"tridentctl/plugins/tuple"
 )
 
 func TestArraysBecomeJSON(t *testing.T) {
@@ -26,15 +28,28 @@ func TestArraysBecomeJSON(t *testing.T) {
 	}
 }
 
+// copied returns the cells of some lines of COPY, a column after another, with nil for null.
+func copied(lines string, columns int) (values [][]byte, isWhole bool) {
+	text, s := []byte(" "+lines), copySplitter{cells: make([][]tuple.Span, columns)}
+	isWhole = s.split(text, strings.Count(lines, "\n"))
+	for _, cell := range slices.Concat(s.cells...) {
+		if cell == noValue {
+			values = append(values, nil)
+		} else {
+			values = append(values, text[cell.Start:cell.End])
+		}
+	}
+	return values, isWhole
+}
+
 func TestCopyRowsAreSplit(t *testing.T) {
-	cells := make([][]byte, 4)
-	if !splitCopyRow([]byte("\\N\t\t\\\\N\ta\\tb\\b\\f\\v\\r\\n\n"), cells) || cells[0] != nil || cells[1] == nil ||
-		fmt.Sprintf("%q", cells[1:]) != `["" "\\N" "a\tb\b\f\v\r\n"]` {
+	cells, isWhole := copied("\\N\t\n\\\\N\ta\\tb\\b\\f\\v\\r\\n\n", 2)
+	if !isWhole || cells[0] != nil || cells[2] == nil || fmt.Sprintf("%q", cells[1:]) != `["\\N" "" "a\tb\b\f\v\r\n"]` {
 		t.Errorf("got %q", cells)
 	}
-	for _, line := range []string{"a\n", "a\tb\tc\td\te\n", "a\tb\tc\td"} {
-		if splitCopyRow([]byte(line), cells) {
-			t.Errorf("%q was taken", line)
+	for _, lines := range []string{"a\n", "a\tb\tc\n", "a\tb", "a\nb\tc\td\n"} {
+		if _, isWhole := copied(lines, 2); isWhole {
+			t.Errorf("%q was taken", lines)
 		}
 	}
 }
@@ -45,11 +60,10 @@ func FuzzText(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		cells := make([][]byte, 1)
-		splitCopyRow([]byte(text), cells)
+		copied(text, 1)
 		arrayToJSON([]byte(text), "text")
-		if !splitCopyRow(append(appendEscaped(nil, []byte(text)), '\n'), cells) || cells[0] == nil || string(cells[0]) != text {
-			t.Errorf("%q came back from COPY as %q", text, cells[0])
+		if cells, isWhole := copied(string(appendEscaped(nil, []byte(text)))+"\n", 1); !isWhole || cells[0] == nil || string(cells[0]) != text {
+			t.Errorf("%q came back from COPY as %q", text, cells)
 		}
 		text = strings.ToValidUTF8(text, "?")
 		list, _ := json.Marshal([]string{text})

@@ -23,21 +23,11 @@ func converterFor(c column, field tuple.Type) converter {
 		return func(text []byte) []byte { return bytes.TrimRight(text, " ") }
 	case c.base == "bytea" && field == tuple.Bytes:
 		return hexToBase64
-	case c.base == "numeric" && field == tuple.Int:
-		return dropZeroPlaces
 	case c.category == arrayCategory && wantsJSON:
 		element := strings.TrimSuffix(c.base, "[]")
 		return func(text []byte) []byte { return arrayToJSON(text, element) }
 	}
 	return nil
-}
-
-// dropZeroPlaces keeps 1.000 from being refused, as it is in a file, where it may mean a thousand.
-func dropZeroPlaces(text []byte) []byte {
-	if whole, places, _ := bytes.Cut(text, []byte(".")); len(bytes.TrimRight(places, "0")) == 0 {
-		return whole
-	}
-	return text
 }
 
 // hexToBase64 takes a bytea as the session asks for it, with bytea_output=hex.

@@ -42,7 +42,6 @@ const (
 	boolCategory      = "B"
 	compositeCategory = "C"
 	timeCategory      = "D"
-	numberCategory    = "N"
 	stringCategory    = "S"
 )
 
