@@ -70,6 +70,7 @@ func (b *bench) timeChanges(ctx context.Context, db database, url string, orders
 		return err
 	}
 	random := rand.New(rand.NewPCG(1, 0))
+	var commits []time.Duration // a busy disk shows in these too, and a pause of tridentctl's own does not
 	timeChange := func(statement string, largest int) (time.Duration, error) {
 		// Pauses of every length, so that changes arrive at every phase of the batch interval.
 		time.Sleep(time.Duration(random.Int64N(int64(40 * time.Millisecond))))
@@ -77,6 +78,7 @@ func (b *bench) timeChanges(ctx context.Context, db database, url string, orders
 		if err := db.execute(ctx, statement); err != nil {
 			return 0, err
 		}
+		commits = append(commits, time.Since(start))
 		err := awaitLargest(largest, patience)
 		return time.Since(start), err
 	}
@@ -93,8 +95,8 @@ func (b *bench) timeChanges(ctx context.Context, db database, url string, orders
 			return err
 		}
 	}
-	fmt.Printf("\nFrom sending a statement to seeing it by DRPC, with %d orders\nan update: %s\ndeleting the maximum: %s\n",
-		orders, describeTimes(updates), describeTimes(deletes))
+	fmt.Printf("\nFrom sending a statement to seeing it by DRPC, with %d orders\nan update: %s\ndeleting the maximum: %s\nPostgreSQL's commit alone: %s\n",
+		orders, describeTimes(updates), describeTimes(deletes), describeTimes(commits))
 	return nil
 }
 
