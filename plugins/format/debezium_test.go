@@ -127,6 +127,9 @@ func TestValuesOfChangeEvents(t *testing.T) {
 		{"json", "other", `"[1]"`, `"[1]"`},
 		{"json", "", `"text"`, `"text"`},
 		{"list", "", `["__debezium_unavailable_value"]`, "keeps 1"},
+		{"list", "", `["b68a35a7-17ad-35b3-af2a-ae46edb4545a"]`, "keeps 1"},
+		{"list", "", `["X19kZWJleml1bV91bmF2YWlsYWJsZV92YWx1ZQ=="]`, "keeps 1"},
+		{"list", "", `[95.0,95.0,100.0,101.0,98.0,101.0,122.0,105.0,117.0,109.0,95.0,117.0,110.0,97.0,118.0,97.0,105.0,108.0,97.0,98.0,108.0,101.0,95.0,118.0,97.0,108.0,117.0,101.0]`, "keeps 1"},
 	} {
 		event := `{"op":"c","after":{"id":"a","v":` + c.value + `}}`
 		if c.encoding != "" {

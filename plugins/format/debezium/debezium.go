@@ -77,23 +77,24 @@ func ReadKey(def config.Value, fields field.List) (key []int) {
 // Placeholder stands for a large value that an update did not change.
 const Placeholder = "__debezium_unavailable_value"
 
-// placeholders are Placeholder as it is written for columns of text, bytes
-// (in base64 or hex), hstore, and arrays of text or numbers.
+// placeholders are the JSON values that stand for Placeholder in columns of each type.
 var placeholders = func() map[string]bool {
 	const p = Placeholder
-	return map[string]bool{
-		strconv.Quote(p): true,
-		strconv.Quote(base64.StdEncoding.EncodeToString([]byte(p))): true,
-		fmt.Sprintf(`"%x"`, p):                                     true,
-		strconv.Quote(fmt.Sprintf("{%q:%[1]q}", p)):                true,
-		fmt.Sprintf("{%q:%[1]q}", p):                               true,
-		fmt.Sprintf("[%q]", p):                                     true,
-		strings.ReplaceAll(fmt.Sprintf("%d", []byte(p)), " ", ","): true,
+	const uuid = "b68a35a7-17ad-35b3-af2a-ae46edb4545a" // of version 3, made from p
+	hstore, numbers := fmt.Sprintf("{%q:%[1]q}", p), strings.Trim(fmt.Sprintf("%d", []byte(p)), "[]")
+	all := map[string]bool{
+		hstore: true, strconv.Quote(hstore): true, `["` + uuid + `"]`: true,
+		"[" + strings.ReplaceAll(numbers, " ", ",") + "]":     true,
+		"[" + strings.ReplaceAll(numbers, " ", ".0,") + ".0]": true,
 	}
+	for _, text := range []string{p, base64.StdEncoding.EncodeToString([]byte(p)), fmt.Sprintf("%x", p)} {
+		all[`"`+text+`"`], all[`["`+text+`"]`] = true, true
+	}
+	return all
 }()
 
-// LongestPlaceholder is the length of the longest of them.
-const LongestPlaceholder = 4*len(Placeholder) + 2
+// LongestPlaceholder is at least the length of the longest of them.
+const LongestPlaceholder = len("255.0,")*len(Placeholder) + 1
 
 // IsPlaceholder reports whether a JSON value is one of them.
 func IsPlaceholder(value []byte) bool {
