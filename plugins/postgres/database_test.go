@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -69,6 +70,41 @@ func (d *database) exec(sql string) {
 	d.t.Helper()
 	_, err := d.pool.Exec(d.t.Context(), sql)
 	testserver.Must(d.t, err)
+}
+
+// number returns the one value of a query.
+func (d *database) number(query string) (n int64) {
+	d.t.Helper()
+	testserver.Must(d.t, d.pool.QueryRow(d.t.Context(), query).Scan(&n))
+	return n
+}
+
+// poll calls done until it is true. The test's own time limit ends a wait that is in vain.
+func poll(done func() bool) {
+	for !done() {
+		time.Sleep(10 * time.Millisecond)
+	}
+}
+
+// awaitDisconnected waits until the server has let go of all that ended runs held, which may be well after their exit.
+func (d *database) awaitDisconnected() {
+	d.t.Helper()
+	poll(func() bool {
+		return d.number(`SELECT (SELECT count(*) FROM pg_stat_activity WHERE application_name = 'tridentctl') +
+			(SELECT count(*) FROM pg_replication_slots WHERE active)`) == 0
+	})
+}
+
+func (d *database) dropSlots() {
+	d.t.Helper()
+	d.awaitDisconnected()
+	d.exec("SELECT pg_drop_replication_slot(slot_name) FROM pg_replication_slots")
+}
+
+// proxy starts one before the server, and returns the database's URL through it.
+func (d *database) proxy() (*testserver.Proxy, string) {
+	proxy := testserver.StartProxy(d.t, d.server.Port)
+	return proxy, strings.Replace(d.url, fmt.Sprint(d.server.Port), fmt.Sprint(proxy.Port), 1)
 }
 
 // follow runs the statement that a message advises.

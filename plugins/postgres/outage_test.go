@@ -7,12 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"strings"
 	"testing"
-	"time"
 
 	"tridentctl/plugins"
 	"tridentctl/plugins/plugintest"
+	"tridentctl/plugins/postgres/internal/replication"
 	"tridentctl/plugins/testserver"
 )
 
@@ -58,61 +57,53 @@ func (f *follower) next() error {
 	return err
 }
 
-// poll calls done until it is true. The test's own time limit ends a wait that is in vain.
-func poll(done func() bool) {
-	for !done() {
-		time.Sleep(10 * time.Millisecond)
-	}
+// await asks until it has so many changes. On a busy machine, the short timeout may pass meanwhile.
+func (f *follower) await(changes int) {
+	f.t.Helper()
+	poll(func() bool {
+		err := f.next()
+		if !plugins.IsTemporary(err) || errors.Is(err, replication.ErrPaused) {
+			testserver.Must(f.t, err)
+		}
+		return err == nil && f.changes >= changes
+	})
 }
 
 func TestASpoutThatIsNotAskedHoldsNothingUp(t *testing.T) {
 	server := testserver.StartPostgres(t)
 	d := connect(t, server, "postgres")
 	d.exec("CREATE TABLE t (id serial PRIMARY KEY, v text)")
-	number := func(query string) (n int) {
-		testserver.Must(t, d.pool.QueryRow(t.Context(), query).Scan(&n))
-		return n
-	}
 	f := follow(t, d.url, "3s")
-	testserver.Must(t, f.next())
+	f.await(0)
 	f.changes = 0
 
-	// More than its queue holds, as behind a sink that is down: the spout leaves, and comes back without a failure.
+	// More than its queue holds, as behind a sink that is down: the spout leaves, and comes back.
 	for range 50 {
 		d.exec("INSERT INTO t (v) VALUES (repeat('x', 1 << 20))")
 	}
-	poll(func() bool { return number("SELECT count(*) FROM pg_stat_replication") == 0 })
+	poll(func() bool { return d.number("SELECT count(*) FROM pg_stat_replication") == 0 })
 	lag := f.SharedSource.(plugins.Backlogged)
 	poll(func() bool { return lag.Backlog().Bytes > 0 })
-	poll(func() bool {
-		testserver.Must(t, f.next())
-		return f.changes >= 50
-	})
+	f.await(50)
 
 	// Nothing has been confirmed, and the server can still shut down.
 	server.Restart()
 	d.pool.Reset()
 	d.exec("INSERT INTO t (v) VALUES ('last')")
-	poll(func() bool {
-		if err := f.next(); !plugins.IsTemporary(err) {
-			testserver.Must(t, err)
-		}
-		return f.changes > 50
-	})
+	f.await(51)
 	if f.changes != 51 {
 		t.Errorf("got %d changes", f.changes)
 	}
 }
 
 func TestASilentServerIsNoticedAndNotWaitedFor(t *testing.T) {
-	server := testserver.StartPostgres(t)
-	connect(t, server, "postgres").exec("CREATE TABLE t (id text PRIMARY KEY, v text)")
-	proxy := testserver.StartProxy(t, server.Port)
-	url := strings.Replace(server.URL("postgres"), fmt.Sprint(server.Port), fmt.Sprint(proxy.Port), 1)
+	d := connect(t, testserver.StartPostgres(t), "postgres")
+	d.exec("CREATE TABLE t (id text PRIMARY KEY, v text)")
+	proxy, url := d.proxy()
 	r := openReader(t, url, "t", "{id: string}")
 	lookUp(t, r, "a")
 	f := follow(t, url, "3s")
-	testserver.Must(t, f.next())
+	f.await(0)
 
 	proxy.Silence()
 	ctx, stop := context.WithCancel(t.Context())

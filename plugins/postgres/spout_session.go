@@ -195,8 +195,12 @@ func (s *source) dialReplication(ctx context.Context) (*pgconn.PgConn, error) {
 	return conn, err
 }
 
-// closeTime bounds each step of disconnecting.
-const closeTime = time.Second
+const (
+	// closeTime bounds the closing of a connection.
+	closeTime = time.Second
+	// dropTime bounds the dropping of a temporary publication, which may need a new connection and a commit.
+	dropTime = 10 * time.Second
+)
 
 // hangUp closes a connection, which may be nil or closed already.
 func hangUp(conn *pgconn.PgConn) {
@@ -220,7 +224,7 @@ func (s *source) disconnect() {
 	hangUp(n.conn)
 	n.snapshot.release()
 	if strings.HasPrefix(n.publication, temporaryPrefix) {
-		ctx, cancel := context.WithTimeout(context.Background(), closeTime)
+		ctx, cancel := context.WithTimeout(context.Background(), min(s.timeout, dropTime))
 		defer cancel()
 		_, _ = s.pool.Exec(ctx, "DROP PUBLICATION IF EXISTS "+quote(n.publication)) // or else the next run does
 	}

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 
@@ -30,6 +31,7 @@ func TestSpout(t *testing.T) {
 		"slots":             slotsMoveOnAndAreDropped,
 		"renamed":           aRenamedSpoutKeepsItsSlot,
 		"standby":           aStandbyTakesTheSlotOfAPausedRun,
+		"cuts":              noCutIsTakenForAnEnd,
 		"edits":             groupsAreJoinedAndSplit,
 		"numeric_both_ways": decimalsAreExact,
 		"bytea_both_ways":   bytesAreRaw,
@@ -37,7 +39,7 @@ func TestSpout(t *testing.T) {
 		admin.exec("CREATE DATABASE " + name)
 		t.Run(name, func(t *testing.T) { test(t, connect(t, server, name)) })
 		admin.pool.Reset() // the case may have restarted the server
-		admin.exec("SELECT pg_drop_replication_slot(slot_name) FROM pg_replication_slots WHERE NOT active")
+		admin.dropSlots()  // which belong to the whole server
 	}
 }
 
@@ -67,6 +69,7 @@ func (d *database) wantMirrored(job *testserver.Job, columns string, changes ...
 	for _, change := range changes {
 		d.exec(change)
 		output += job.Run(drain()...)
+		d.awaitDisconnected()
 		d.want(differences("SELECT "+columns+" FROM t", "SELECT "+columns+" FROM copy") + " -- after " + change)
 	}
 	return output
@@ -150,7 +153,8 @@ func whatTheLogLacksIsLoadedAgain(t *testing.T, d *database) {
 		d.exec(change)
 		d.await(running, "SELECT NOT EXISTS ("+differences("SELECT id, v, m::text FROM t", "TABLE copy")+")")
 	}
-	d.exec("ALTER TABLE t RENAME v TO w; UPDATE t SET w = 6")
+	d.exec("ALTER TABLE t RENAME v TO w")
+	d.exec("UPDATE t SET w = 6")
 	if err := running.Wait(); err == nil || !strings.Contains(running.Output(), `has no column "v"`) {
 		t.Fatalf("got %v: %s", err, running.Output())
 	}
@@ -182,16 +186,25 @@ streams:
 
 func aLargeSnapshotAndTransactionAreOneBatchEach(t *testing.T, d *database) {
 	d.exec("CREATE TABLE t AS SELECT i AS id, 1 AS v, repeat('x', 400) AS pad FROM generate_series(1, 100000) AS i; ALTER TABLE t ADD PRIMARY KEY (id)")
+	proxy, url := d.proxy()
 	job := testserver.NewJob(t, `
 batch: {max_bytes: 1MiB}
 spouts:
-  in: {type: postgres, url: "`+d.url+`", table: t, fields: {v: int, pad: string}}
+  in: {type: postgres, url: "${URL:-`+d.url+`}", table: t, fields: {v: int, pad: string}}
 states: {total: {}}
 streams:
   sum: {from: in, operations: [persistent_aggregate: {state: total, aggregate: {sum: sum(v)}}, sink: stdout]}
 `)
-	killed := job.Start(drain()...)
-	d.await(killed, "SELECT EXISTS (SELECT FROM pg_stat_activity WHERE query LIKE 'COPY (%')")
+	var sent atomic.Int64
+	const half = 20 << 20 // of the table
+	proxy.OnReply(func(size int) int {
+		if sent.Add(int64(size)) > half {
+			<-t.Context().Done()
+		}
+		return size
+	})
+	killed := job.Start(drain("URL=" + url)...)
+	killed.Await("half of the snapshot", func() bool { return sent.Load() > half })
 	killed.Kill()
 	d.exec("DELETE FROM t WHERE id = 1")
 	output := job.Run(drain()...)
@@ -268,18 +281,22 @@ streams:
 	}
 	job.Run(drain()...)
 	job.Run("state", "backup", "topology.yaml", "old")
-	d.exec("SELECT pg_drop_replication_slot(slot_name) FROM pg_replication_slots")
+	d.dropSlots()
 	d.exec("UPDATE t SET id = 3 WHERE id = 2")
 	d.follow(job.Fail("is gone", drain()...))
 	const difference = `{"id":2,"change":-1}` + "\n" + `{"id":3,"change":1}`
 	wantChanges(drain(), difference)
 	wantChanges(append(drain(), "--state-dir", "old"), difference)
 
-	for _, statement := range []string{"ALTER SYSTEM SET max_slot_wal_keep_size = 0", "SELECT pg_reload_conf()",
-		"INSERT INTO t VALUES (4); SELECT pg_switch_wal()", "DELETE FROM t WHERE id = 1; SELECT pg_switch_wal()", "CHECKPOINT",
-		"ALTER SYSTEM RESET max_slot_wal_keep_size", "SELECT pg_reload_conf()"} {
-		d.exec(statement)
-	}
+	d.exec("ALTER SYSTEM SET max_slot_wal_keep_size = 0")
+	d.exec("INSERT INTO t VALUES (4); DELETE FROM t WHERE id = 1; SELECT pg_reload_conf()")
+	poll(func() bool { // since the server takes the setting in its own time
+		d.exec("SELECT pg_current_xact_id(), pg_switch_wal()")
+		d.exec("CHECKPOINT")
+		return d.number("SELECT count(*) FROM pg_replication_slots WHERE wal_status = 'lost' AND NOT temporary") == 1
+	})
+	d.exec("ALTER SYSTEM RESET max_slot_wal_keep_size")
+	d.exec("SELECT pg_reload_conf()")
 	d.follow(job.Fail("is lost", drain()...))
 	wantChanges(drain(), `{"id":1,"change":-1}`+"\n"+`{"id":4,"change":1}`)
 }
@@ -320,6 +337,7 @@ func slotsMoveOnAndAreDropped(t *testing.T, d *database) {
 		d.await(running, "SELECT confirmed_flush_lsn >= '"+end+"' FROM pg_replication_slots")
 		job.Fail("", "state", "reset", "topology.yaml")
 		testserver.Must(t, running.Stop(syscall.SIGTERM))
+		d.awaitDisconnected()
 		wantText(t, job.Run("state", "reset", "topology.yaml"), "dropped replication slot")
 		d.want(made)
 	}
@@ -328,11 +346,13 @@ func slotsMoveOnAndAreDropped(t *testing.T, d *database) {
 	killed := job.Start(append(run(), "--ephemeral")...)
 	d.await(killed, "SELECT count(*) = 1 FROM pg_stat_replication WHERE state = 'streaming'")
 	killed.Kill()
-	d.exec("SELECT pg_terminate_backend(pid, 60000) FROM pg_stat_replication") // which waits, if the server has yet to notice
+	d.awaitDisconnected()
 	job.Run(append(drain(), "--ephemeral")...)
+	d.awaitDisconnected()
 	d.want(made)
 
 	job.Run(drain()...)
+	d.awaitDisconnected()
 	d.follow(job.Fail("until its disk is full", "state", "reset", "topology.yaml", "--set", "URL="+d.url+"_not"))
 	d.want("SELECT slot_name FROM pg_replication_slots")
 
@@ -377,7 +397,8 @@ func groupsAreJoinedAndSplit(t *testing.T, d *database) {
 		job.Write("topology.yaml", spouts+sinks+streams+step.extra)
 		d.exec(fmt.Sprintf("DELETE FROM a; DELETE FROM b; INSERT INTO a VALUES (%d); INSERT INTO b VALUES (%[1]d)", i))
 		wantReloads(t, job.Run(drain()...), step.reloads)
-		d.want("SELECT count(*) FROM pg_replication_slots WHERE NOT temporary", fmt.Sprint(step.slots))
+		d.awaitDisconnected()
+		d.want("SELECT count(*) FROM pg_replication_slots", fmt.Sprint(step.slots))
 		for _, name := range strings.Split(step.names, "") {
 			if got, err := os.ReadFile(filepath.Join(job.Dir, name+".jsonl")); err != nil || string(got) != fmt.Sprintf("{\"id\":%d}\n", i) {
 				t.Errorf("step %d: %s has %q, %v", i, name, got, err)

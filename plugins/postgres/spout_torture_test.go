@@ -77,6 +77,7 @@ streams:
 		server.Start()
 		d.pool.Reset()
 	}}, run()...)
+	wantReloads(t, output, 0)
 
 	// A table is loaded again while the other goes on from the log.
 	last := job.Start(run()...)
@@ -89,7 +90,6 @@ streams:
 	clients.Wait()
 	output += job.Run(drain()...)
 	wantText(t, output)
-	wantReloads(t, output, 0)
 
 	const accounts = " FROM (TABLE checking UNION ALL TABLE savings) AS accounts"
 	d.want("SELECT DISTINCT total FROM totals", "0.00")

@@ -66,7 +66,13 @@ streams:
       - state_query: {state: squares, key: [n % 5000]}
       - persistent_aggregate: {state: total, aggregate: {sum: sum(square)}}
 `)
-	queries := func() int { return strings.Count(d.server.Log(), `JOIN "public"."squares"`) }
+	queries := func() int {
+		// The log comes through a pipe, so it is read up to a mark of this moment.
+		mark := fmt.Sprint("mark ", len(d.server.Log()), ".")
+		d.exec("DO $$ BEGIN RAISE LOG " + literal(mark) + "; END $$")
+		poll(func() bool { return strings.Contains(d.server.Log(), mark) })
+		return strings.Count(d.server.Log(), `JOIN "public"."squares"`)
+	}
 	for cache, want := range map[string]int{"0s": 3, "1h": 1} {
 		before := queries()
 		wantText(t, job.Run(append(run("CACHE="+cache), "--ephemeral", "--dump", "total")...), fmt.Sprintf(`{"sum":%d}`, 6*(2499*2500*4999/6)))

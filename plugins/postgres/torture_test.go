@@ -38,10 +38,7 @@ streams:
       - persistent_aggregate: {state: counts, aggregate: {count: count(), sum: sum(n)}}
       - sink: totals
 `, "URL", d.url))
-	latest := func() (n int64) {
-		testserver.Must(t, d.pool.QueryRow(t.Context(), "SELECT coalesce(max(n), 0) FROM ledger").Scan(&n))
-		return n
-	}
+	latest := func() int64 { return d.number("SELECT coalesce(max(n), 0) FROM ledger") }
 	stops := []func(){server.Crash, server.Stop, server.Crash}
 	output := job.Torture(testserver.Torture{Kills: 40, Progress: latest, Outages: len(stops), Outage: func(run *testserver.Process) {
 		stops[0]()

@@ -18,6 +18,7 @@ type Proxy struct {
 	target  atomic.Int64
 	silent  atomic.Bool
 	dropped chan struct{}
+	onReply atomic.Pointer[func(size int) int]
 }
 
 // StartProxy forwards a new port to target.
@@ -49,6 +50,10 @@ func (p *Proxy) Silence() { p.silent.Store(true) }
 // Dropped gives a value once a client has sent something since Silence.
 func (p *Proxy) Dropped() <-chan struct{} { return p.dropped }
 
+// OnReply has pass called with the size of each read from a server, on its connection's goroutine.
+// If it returns less, the client gets only so many bytes, and then the end of the connection.
+func (p *Proxy) OnReply(pass func(size int) int) { p.onReply.Store(&pass) }
+
 func (p *Proxy) forward(client net.Conn) {
 	server, err := net.Dial("tcp", fmt.Sprint("127.0.0.1:", p.target.Load()))
 	if err != nil {
@@ -59,8 +64,20 @@ func (p *Proxy) forward(client net.Conn) {
 		_, _ = io.Copy(to, from) // ends when either side hangs up
 		_, _ = client.Close(), server.Close()
 	}
-	go pipe(client, server)
+	go pipe(untilCut{p, client}, server)
 	pipe(unlessSilent{p, server}, client)
+}
+
+type untilCut struct {
+	proxy  *Proxy
+	client io.Writer
+}
+
+func (w untilCut) Write(data []byte) (int, error) {
+	if pass := w.proxy.onReply.Load(); pass != nil {
+		data = data[:(*pass)(len(data))] // a short write ends io.Copy
+	}
+	return w.client.Write(data)
 }
 
 type unlessSilent struct {
