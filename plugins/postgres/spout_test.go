@@ -92,18 +92,19 @@ func wantReloads(t *testing.T, output string, want int) {
 const toasted = "(SELECT string_agg(md5(i::text), '') FROM generate_series(1, 300) AS i)"
 
 func theSnapshotAndTheLogAgreeOnEveryType(_ *testing.T, d *database) {
-	const values = `E'a\t\\N\n"é', 'ab', 0.1, 1.5, true, '2024-02-29 12:00:00.123456+01', '2024-02-29', '{"a b",NULL}', '{"k": [1]}', '1 day', '\x00ff'`
-	d.exec(`CREATE TABLE t (id int, s text, c char(4), f float8, n numeric(6,3), b bool, at timestamptz, day date, l text[], j jsonb, i interval, raw bytea,
-			"Made At" timestamptz DEFAULT '2024-01-01', PRIMARY KEY ("Made At", id));
+	const values = `E'a\t\\N\n"é', 'ab', 0.1, 1.5, true, '2024-02-29 12:00:00.123456+01', '2024-02-29', '{"a b",NULL}', '{"k": [1]}', '1 day', '\x00ff', -1234.5, '{t,NULL}'`
+	d.exec(`CREATE DOMAIN flag AS bool; CREATE DOMAIN mark AS flag;
+		CREATE TABLE t (id int, s text, c char(4), f float8, n numeric(6,3), b bool, at timestamptz, day date, l text[], j jsonb, i interval, raw bytea,
+			m money, marks mark[], "Made At" timestamptz DEFAULT '2024-01-01', PRIMARY KEY ("Made At", id));
 		INSERT INTO t VALUES (1, ` + values + `); INSERT INTO t VALUES (0), (9);
 		ALTER DATABASE every_type SET datestyle = 'German'; ALTER DATABASE every_type SET intervalstyle = 'iso_8601'`)
 	job := d.mirror("id: int, s: string, c: string, f: float, n: {type: decimal, scale: 3}, b: bool, word: {type: string, from: b}, "+
-		"at: time, day: time, l: list, j: json, i: string, raw: string", "")
+		"at: time, day: time, l: list, j: json, i: string, raw: string, m: {type: decimal, scale: 2}, marks: list", "")
 	job.Run(drain("URL=" + d.url + "?TimeZone=Asia/Tokyo")...)
 	d.exec("INSERT INTO t VALUES (2, " + values + "); INSERT INTO t (id, s) VALUES (3, ''); DELETE FROM t WHERE id = 9")
 	job.Run(drain()...)
-	const row = "|a\t\\N\n\"é|ab|0.1|1.500|t|true|2024-02-29 11:00:00.123456+00|2024-02-29 00:00:00+00|[\"a b\", null]|{\"k\": [1]}|1 day|\\x00ff"
-	d.want("SELECT * FROM copy ORDER BY id", "0"+strings.Repeat("|~", 12), "1"+row, "2"+row, "3|"+strings.Repeat("|~", 11))
+	const row = "|a\t\\N\n\"é|ab|0.1|1.500|t|true|2024-02-29 11:00:00.123456+00|2024-02-29 00:00:00+00|[\"a b\", null]|{\"k\": [1]}|1 day|\\x00ff|-1234.50|[true, null]"
+	d.want("SELECT * FROM copy ORDER BY id", "0"+strings.Repeat("|~", 14), "1"+row, "2"+row, "3|"+strings.Repeat("|~", 13))
 }
 
 func everyKindOfChangeIsFollowed(t *testing.T, d *database) {

@@ -28,6 +28,14 @@ func TestArraysBecomeJSON(t *testing.T) {
 	}
 }
 
+func TestMoneyHasThePlacesOfItsCurrency(t *testing.T) {
+	for places, want := range map[int]string{0: "-123450", 2: "-1234.50", 3: "-123.450"} {
+		if got := moneyToNumber([]byte("-$1,234.50"), places); string(got) != want {
+			t.Errorf("%d places: got %s, want %s", places, got, want)
+		}
+	}
+}
+
 // copied returns the cells of some lines of COPY, a column after another, with nil for null.
 func copied(lines string, columns int) (values [][]byte, isWhole bool) {
 	text, s := []byte(" "+lines), copySplitter{cells: make([][]tuple.Span, columns)}

@@ -5,8 +5,9 @@ import (
 	"encoding/base64"
 	"encoding/hex"
 	"encoding/json"
-	"strings"
+	"slices"
 
+	"tridentctl/plugins/decimal"
 	"tridentctl/plugins/tuple"
 )
 
@@ -23,11 +24,23 @@ func converterFor(c column, field tuple.Type) converter {
 		return func(text []byte) []byte { return bytes.TrimRight(text, " ") }
 	case c.base == "bytea" && field == tuple.Bytes:
 		return hexToBase64
+	case c.base == "money":
+		return func(text []byte) []byte { return moneyToNumber(text, c.moneyPlaces) }
 	case c.category == arrayCategory && wantsJSON:
-		element := strings.TrimSuffix(c.base, "[]")
-		return func(text []byte) []byte { return arrayToJSON(text, element) }
+		return func(text []byte) []byte { return arrayToJSON(text, c.element) }
 	}
 	return nil
+}
+
+// moneyToNumber takes money as the session asks for it, with lc_monetary=C. That has
+// two places whatever the currency, as in -$1,234.50, so the point is put where it belongs.
+func moneyToNumber(text []byte, places int) []byte {
+	digits := slices.DeleteFunc(slices.Clone(text), func(c byte) bool { return c == '$' || c == ',' || c == '.' })
+	units, err := decimal.Parse(digits, 0)
+	if err != nil {
+		return text
+	}
+	return units.Format(nil, places)
 }
 
 // hexToBase64 takes a bytea as the session asks for it, with bytea_output=hex.

@@ -140,8 +140,8 @@ func selection(c column, field tuple.Type) string {
 		return value + "::text"
 	case c.base == "bytea" && field == tuple.Bytes:
 		return "encode(" + value + ", 'base64')"
-	case c.base == "numeric" && field == tuple.Int: // an int refuses 1.000, which in a file may mean a thousand
-		return "regexp_replace(" + value + "::text, '[.]0+$', '')"
+	case c.base == "money" && field.IsNumber():
+		return value + "::numeric"
 	case field == tuple.JSON || field.IsList():
 		return "to_json(" + value + ")"
 	case c.category == timeCategory, c.category == arrayCategory, c.category == compositeCategory, c.base == "json", c.base == "jsonb":

@@ -12,8 +12,8 @@ import (
 
 func lookupsReadAnyColumn(t *testing.T, d *database) {
 	const ann, bob = "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11", "b0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11"
-	d.exec(`CREATE TABLE "Users" (id uuid, shop smallint, name char(5), note text, score numeric, ok bool, born date, seen timestamptz, tags int[], doc jsonb);
-		INSERT INTO "Users" VALUES ('` + ann + `', 1, 'Ann', '', 42.000, true, '2000-02-01', '2024-01-01 12:00+02', '{1,NULL}', '"text"');
+	d.exec(`CREATE TABLE "Users" (id uuid, shop smallint, name char(5), note text, score numeric, ok bool, born date, seen timestamptz, tags int[], doc jsonb, owed money);
+		INSERT INTO "Users" VALUES ('` + ann + `', 1, 'Ann', '', 42.000, true, '2000-02-01', '2024-01-01 12:00+02', '{1,NULL}', '"text"', 1234.5);
 		INSERT INTO "Users" (id, shop, score) VALUES ('` + ann + `', 2, 1), ('` + ann + `', 2, 1), ('` + bob + `', 1, 0.5);
 		ALTER DATABASE lookups_read_any_column SET datestyle = 'German'`)
 	job := testserver.NewJob(t, `
@@ -26,7 +26,7 @@ states:
     url: ${URL:-`+d.url+`}
     table: ${TABLE:-Users}
     key: [shop, id]
-    fields: {name: string, id: string, shop: int, note: string, score: int, ok: bool, born: time, seen: time, tags: list, doc: json}
+    fields: {name: string, id: string, shop: int, note: string, score: int, ok: bool, born: time, seen: time, tags: list, doc: json, owed: float}
 streams:
   enrich: {from: in, operations: [state_query: users, sink: stdout]}
   ask:
@@ -41,10 +41,10 @@ streams:
 	wantText(t, job.Fail("password authentication failed", run("URL="+strings.Replace(d.url, "@", "x@", 1))...))
 
 	nils := func(score string) string {
-		return `,"name":null,"note":null,"score":` + score + `,"ok":null,"born":null,"seen":null,"tags":null,"doc":null}` + "\n"
+		return `,"name":null,"note":null,"score":` + score + `,"ok":null,"born":null,"seen":null,"tags":null,"doc":null,"owed":null}` + "\n"
 	}
 	wantText(t, job.Run(run("ON_ERROR=skip")...), strings.Join(absent, nils("null"))+nils("null")+key(strings.ToUpper(ann), 1)+
-		`,"name":"Ann","note":"","score":42,"ok":true,"born":"2000-02-01T00:00:00Z","seen":"2024-01-01T10:00:00Z","tags":[1,null],"doc":"text"}`+"\n"+
+		`,"name":"Ann","note":"","score":42,"ok":true,"born":"2000-02-01T00:00:00Z","seen":"2024-01-01T10:00:00Z","tags":[1,null],"doc":"text","owed":1234.5}`+"\n"+
 		strings.Repeat(key(ann, 2)+nils("1"), 2))
 	wantText(t, job.Run("query", "topology.yaml", "name", ann), `[["`+ann+`","Ann"]]`)
 }

@@ -30,6 +30,9 @@ type column struct {
 	base     string
 	sized    string // base with the column's length or precision
 	category string // pg_type.typcategory
+	element  string // of an array: the base of its elements
+	// moneyPlaces is how many digits of a money value are after the point, which the server's lc_monetary decides.
+	moneyPlaces int
 	// collation is set, and quoted, if it makes different strings equal.
 	collation string
 	// typeID and modifier are what a result's description gives for the column.
@@ -69,11 +72,14 @@ func describe(ctx context.Context, db querier, name pgx.Identifier) (*table, err
 			UNION ALL
 			SELECT c.name, t.typbasetype, t.typtypmod, c.coll FROM c JOIN pg_type t ON t.oid = c.type WHERE t.typtype = 'd')
 		SELECT c.name, format_type(c.type, -1), format_type(c.type, c.modifier), t.typcategory::text, c.type, c.modifier,
-			coalesce((SELECT format('%s.%I', collnamespace::regnamespace, collname) FROM pg_collation WHERE oid = c.coll AND NOT collisdeterministic), '')
+			coalesce((SELECT format('%s.%I', collnamespace::regnamespace, collname) FROM pg_collation WHERE oid = c.coll AND NOT collisdeterministic), ''),
+			(WITH RECURSIVE e (id, depth) AS (SELECT t.typelem, 0 UNION ALL SELECT typbasetype, depth + 1 FROM e JOIN pg_type ON oid = id WHERE typtype = 'd')
+				SELECT format_type(id, -1) FROM e ORDER BY depth DESC LIMIT 1),
+			scale(0::money::numeric)
 		FROM c JOIN pg_type t ON t.oid = c.type WHERE t.typtype <> 'd'`, t.oid)
 	var plain string
 	var c column
-	_, err = pgx.ForEachRow(rows, []any{&plain, &c.base, &c.sized, &c.category, &c.typeID, &c.modifier, &c.collation}, func() error {
+	_, err = pgx.ForEachRow(rows, []any{&plain, &c.base, &c.sized, &c.category, &c.typeID, &c.modifier, &c.collation, &c.element, &c.moneyPlaces}, func() error {
 		c.name = quote(plain)
 		t.columns[plain] = c
 		return nil
