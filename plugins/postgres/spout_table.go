@@ -126,17 +126,22 @@ func (t *sourceTable) likelyKey() string {
 
 // fingerprintQuery digests what can change a table's rows, or what is published of them, with no
 // trace in the stream. A catalogue row's xmin changes whenever the row does, so it also shows an
-// ALTER ... USING that keeps the type, and a change that was undone. A publication that gives a
-// partition's changes as its parent's leaves out TRUNCATE, which the partition's new file shows.
+// ALTER ... USING that keeps the type, and a change that was undone.
+//
+// A table's new file shows two things. A publication that gives a partition's changes as its
+// parent's leaves out TRUNCATE. And unless a publication lists the table itself, it may be unlogged for a while.
 const fingerprintQuery = tableTree + `,
 	publication AS (SELECT oid, xmin, pubviaroot FROM pg_publication WHERE pubname = $3)
 	SELECT md5(concat_ws('/',
 		(SELECT concat_ws(',', oid, xmin) FROM publication),
+		(SELECT string_agg(objid::text, ',' ORDER BY objid) FROM pg_depend, publication p
+			WHERE (refclassid, refobjid, classid) = ('pg_publication'::regclass, p.oid, to_regclass('pg_catalog.pg_publication_namespace'))),
+		(SELECT string_agg(r.oid::text, ',' ORDER BY r.oid) FROM pg_publication_rel r, publication p, pg_partition_ancestors(to_regclass($1))
+			WHERE (r.prrelid, r.prpubid) = (relid, p.oid)),
 		(SELECT string_agg(concat_ws(',', c.oid, c.relnamespace, c.relpersistence, ` + hasUsableIdentity + `,
 			(SELECT min(xmin::text) FROM pg_inherits WHERE inhrelid = c.oid),
-			(SELECT r.oid FROM pg_publication_rel r, publication p WHERE (r.prrelid, r.prpubid) = (c.oid, p.oid)),
-			(SELECT c.relfilenode FROM publication WHERE pubviaroot AND c.relispartition)), ';' ORDER BY c.oid)
-			FROM tree JOIN pg_class c ON c.oid = id),
+			r.oid, CASE WHEN r.oid IS NULL OR p.pubviaroot AND c.relispartition THEN c.relfilenode END), ';' ORDER BY c.oid)
+			FROM tree JOIN pg_class c ON c.oid = id LEFT JOIN publication p ON true LEFT JOIN pg_publication_rel r ON (r.prrelid, r.prpubid) = (c.oid, p.oid)),
 		(SELECT string_agg(concat_ws(',', k.oid, a.attnum, a.xmin,
 			(SELECT string_agg(enumlabel, ',' ORDER BY oid) FROM pg_enum WHERE enumtypid IN (t.oid, t.typelem, t.typbasetype))), ';' ORDER BY a.attnum)
 			FROM pg_constraint k JOIN pg_attribute a ON a.attrelid = k.conrelid JOIN pg_type t ON t.oid = a.atttypid

@@ -23,6 +23,7 @@ func TestSpout(t *testing.T) {
 		"every_change":      everyKindOfChangeIsFollowed,
 		"partitions":        aPartitionedTableIsOne,
 		"altered":           whatTheLogLacksIsLoadedAgain,
+		"unpublished":       changesThatWereNotPublishedAreLoaded,
 		"new_field":         anAddedFieldIsLoaded,
 		"large":             aLargeSnapshotAndTransactionAreOneBatchEach,
 		"bad_rows":          aBadRowIsAbsentUntilItIsCorrected,
@@ -161,6 +162,24 @@ func whatTheLogLacksIsLoadedAgain(t *testing.T, d *database) {
 	}
 	wantReloads(t, running.Output(), 4)
 	d.wantMirrored(job, "id, v", "ALTER TABLE t RENAME w TO v")
+}
+
+func changesThatWereNotPublishedAreLoaded(_ *testing.T, d *database) {
+	const unlogged, logged = "ALTER TABLE t SET UNLOGGED", "ALTER TABLE t SET LOGGED"
+	for _, c := range []struct{ tables, leave, rejoin string }{
+		{"ALL TABLES", unlogged, logged},
+		{"TABLE parent", unlogged, logged},
+		{"TABLE parent", "ALTER PUBLICATION p DROP TABLE parent", "ALTER PUBLICATION p ADD TABLE parent"},
+		{"TABLES IN SCHEMA public", "ALTER PUBLICATION p DROP TABLES IN SCHEMA public", "ALTER PUBLICATION p ADD TABLES IN SCHEMA public"},
+	} {
+		d.exec(`DROP PUBLICATION IF EXISTS p; DROP TABLE IF EXISTS parent, copy, tridentctl_deliveries;
+			CREATE TABLE parent (id int PRIMARY KEY) PARTITION BY RANGE (id); CREATE TABLE t PARTITION OF parent DEFAULT; CREATE PUBLICATION p FOR ` + c.tables)
+		job := d.mirror("id: int", "publication: p")
+		d.wantMirrored(job, "id", "INSERT INTO t VALUES (1)")
+		d.exec(c.leave)
+		d.exec("INSERT INTO t VALUES (2)")
+		d.wantMirrored(job, "id", c.rejoin)
+	}
 }
 
 func anAddedFieldIsLoaded(t *testing.T, d *database) {
