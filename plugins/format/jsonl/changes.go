@@ -29,6 +29,7 @@ const (
 	afterPlace
 	beforePlace
 	positionPlace
+	tablePlace
 	firstFieldPlace
 )
 
@@ -40,7 +41,9 @@ type eventLayout struct {
 	paths  *jsontext.Member
 	places int // of one of those two
 
-	isAbsenceTold []atomic.Bool // for each field
+	isAbsenceTold []atomic.Bool          // for each field
+	firstTable    atomic.Pointer[string] // the `source.table` of the first event that had one
+	isMixTold     atomic.Bool
 }
 
 func newEventLayout(fields field.List, key []int) *eventLayout {
@@ -48,7 +51,7 @@ func newEventLayout(fields field.List, key []int) *eventLayout {
 	l.isAbsenceTold = make([]atomic.Bool, len(fields))
 	for n, wrapper := range [][]string{nil, {"payload"}} {
 		first := n * l.places
-		for place, path := range []string{opPlace: "op", afterPlace: "after", beforePlace: "before", positionPlace: "source.lsn"} {
+		for place, path := range []string{opPlace: "op", afterPlace: "after", beforePlace: "before", positionPlace: "source.lsn", tablePlace: "source.table"} {
 			l.paths.Add(path, first+place, wrapper...)
 		}
 		for i, f := range fields {
@@ -134,6 +137,7 @@ func (s *changeSplitter) addEvent(d *text.Decoder, record tuple.Span) error {
 	if err := s.values.useSchema(schema); err != nil {
 		return err
 	}
+	s.warnOfSecondTable(d, valueAt(d, found[tablePlace]))
 	e := event{kind: kind}
 	start := len(s.keys.Bytes)
 	if s.keys.Bytes, err = s.appendKeys(s.keys.Bytes, d, found, &e); err != nil {
@@ -147,6 +151,24 @@ func (s *changeSplitter) addEvent(d *text.Decoder, record tuple.Span) error {
 	}
 	s.events, d.Records = append(s.events, e), append(d.Records, record)
 	return nil
+}
+
+// warnOfSecondTable tells once that the events are of several tables. That is right for partitions, so it is no error.
+func (l *eventLayout) warnOfSecondTable(d *text.Decoder, table []byte) {
+	if table == nil || d.Block.Log == nil || l.isMixTold.Load() {
+		return
+	}
+	if l.firstTable.Load() == nil {
+		l.firstTable.CompareAndSwap(nil, new(string(table)))
+	}
+	first := *l.firstTable.Load()
+	if first == string(table) {
+		return
+	}
+	if wasTold := l.isMixTold.Swap(true); !wasTold {
+		d.Block.Log.Warn(fmt.Sprintf("%s: events of the tables %s and %s are read as one table's, so rows with the same key replace each other; "+
+			"unless they are partitions of one, give each table its own input and spout", d.Block.Name, first, table))
+	}
 }
 
 // valueAt returns a JSON value, or nil if it is absent or null.
