@@ -2,6 +2,7 @@ package updatetest
 
 import (
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -22,6 +23,7 @@ type job struct {
 	lines    []string  // of the section `streams`
 	states   map[string]*stream
 	sinks    map[string]*stream
+	internal []string // states that are seen only through the streams after them
 	declared []string // the sinks' definitions
 }
 
@@ -60,7 +62,7 @@ func (j *job) write(name, source string, operations ...string) {
 
 func (j *job) yaml() string {
 	var states []string
-	for name := range j.states {
+	for _, name := range slices.AppendSeq(slices.Clone(j.internal), maps.Keys(j.states)) {
 		states = append(states, name+": {}")
 	}
 	slices.Sort(states)
@@ -157,7 +159,7 @@ func (j *job) earlyWindow(r *rand.Rand, name string) *stream {
 func (j *job) randomStream(shape, r *rand.Rand, name string) *stream {
 	recent := j.streams[max(0, len(j.streams)-2):]
 	in, other := pick(shape, pick(shape, j.streams...), pick(shape, recent...)), pick(shape, j.streams...)
-	switch shape.IntN(9) {
+	switch shape.IntN(10) {
 	case 0, 1:
 		return j.aggregate(r, name, in)
 	case 2, 3:
@@ -165,6 +167,8 @@ func (j *job) randomStream(shape, r *rand.Rand, name string) *stream {
 	case 4, 5:
 		return j.join(r, name, in, other)
 	case 6:
+		return j.aggregateFractions(r, name, in)
+	case 7:
 		return j.merge(name, in, other)
 	}
 	return j.stateless(r, name, in)
