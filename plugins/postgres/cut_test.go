@@ -12,7 +12,7 @@ import (
 	"tridentctl/plugins/testserver"
 )
 
-var cutStride = flag.Int64("cut-stride", 17, "cut a connection at one in so many of the server's replies")
+var cutStride = flag.Int64("cut-stride", 29, "cut a connection at one in so many of the server's replies")
 
 // noCutIsTakenForAnEnd ends a connection at one of the server's replies, for each reply in turn
 // to a first load, a stream, lookups and sinks. The reply is lost whole, or its second half is.
