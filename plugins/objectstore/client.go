@@ -20,8 +20,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 	"github.com/aws/smithy-go/logging"
-
-	"tridentctl/plugins"
 )
 
 // A request, with the client's own few retries, is given up after requestTimeout and a
@@ -82,14 +80,18 @@ func quoted(version string) *string { return aws.String(`"` + version + `"`) }
 func (c *Client) Stat(ctx context.Context, u URL) (Object, error) {
 	ctx, cancel := withTimeout(ctx, 0)
 	defer cancel()
-	head, err := c.api.HeadObject(ctx, &s3.HeadObjectInput{Bucket: &u.Bucket, Key: &u.Key})
-	switch {
-	case errors.As(err, new(*types.NotFound)):
+	request := &s3.HeadObjectInput{Bucket: &u.Bucket, Key: &u.Key}
+	head, err := c.api.HeadObject(ctx, request)
+	if isNotFound(err) {
 		// An answer to HEAD has no body, which alone tells a missing object from a missing bucket or a proxy's page.
 		if _, err := c.Get(ctx, u, 0, io.Discard); err != nil {
 			return Object{}, err
 		}
-		return Object{}, explain("stat", u, plugins.Temporary(errors.New("it was absent a moment ago")))
+		head, err = c.api.HeadObject(ctx, request)
+	}
+	switch {
+	case isNotFound(err): // SeaweedFS answers only a GET of a folder
+		return Object{}, &fs.PathError{Op: "stat", Path: u.String(), Err: fs.ErrNotExist}
 	case err != nil:
 		return Object{}, explain("stat", u, err)
 	case head.ETag == nil, head.ContentLength == nil:
@@ -97,6 +99,8 @@ func (c *Client) Stat(ctx context.Context, u URL) (Object, error) {
 	}
 	return Object{u, unquoted(head.ETag), *head.ContentLength, aws.ToTime(head.LastModified)}, nil
 }
+
+func isNotFound(err error) bool { return errors.As(err, new(*types.NotFound)) }
 
 // List yields the objects whose keys start with a prefix, a page at a time. An error ends it.
 func (c *Client) List(ctx context.Context, prefix URL) iter.Seq2[Object, error] {

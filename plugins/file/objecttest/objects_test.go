@@ -204,7 +204,10 @@ func avroParts(j *job) {
 
 func refusals(j *job) {
 	j.expectError(totals("path: s3://lake/nothing/*.csv"), "no object matches s3://lake/nothing/*.csv")
+	j.Put("folder/a.csv", numbers(1, 1))
+	j.expectError(totals("path: s3://lake/folder, format: csv"), "no object matches s3://lake/folder")
 	j.expectError(totals("path: s3://no-such/*.csv"), "there is no such bucket")
+	j.expectError(totals("path: s3://no-such/a.csv, follow: true"), "there is no such bucket")
 	j.expectError(totals("path: s3://lake/folder/, format: csv"), "is a prefix")
 	j.expectError(totals("path: gs://lake/a.csv"), "gs:// is a URL scheme")
 	j.expectError(totals("path: [s3://lake/a.csv, a.csv]"), "both local files and objects")
