@@ -157,7 +157,9 @@ func (c *Client) ReadRange(ctx context.Context, o Object, p []byte, offset int64
 	case !isWhole && !strings.HasPrefix(aws.ToString(answer.ContentRange), "bytes "+wanted+"/"):
 		err = fmt.Errorf("the server was asked for bytes %s, and gave others", wanted)
 	default:
-		_, err = io.ReadFull(body{answer.Body}, p)
+		if _, err = io.ReadFull(body{answer.Body}, p); errors.Is(err, io.EOF) {
+			err = io.ErrUnexpectedEOF
+		}
 	}
 	return explain("read", o.URL, err)
 }

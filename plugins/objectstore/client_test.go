@@ -80,6 +80,18 @@ func TestARangeThatIsIgnoredIsRefused(t *testing.T) {
 	expectStop(t, server.Client.ReadRange(t.Context(), objectstore.Object{URL: key, Version: "v", Size: 4}, make([]byte, 2), 2), "bytes 2-3")
 }
 
+func TestAnAnswerThatEndsAfterItsHeadersIsTriedAgain(t *testing.T) {
+	server := objectstoretest.Start(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("ETag", `"v"`)
+		w.Header().Set("Content-Range", "bytes 0-1/2")
+		w.WriteHeader(http.StatusPartialContent)
+	}))
+	err := server.Client.ReadRange(t.Context(), objectstore.Object{URL: key, Version: "v", Size: 2}, make([]byte, 2), 0)
+	if !plugins.IsTemporary(err) || errors.Is(err, io.EOF) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestAnUntrustedServerIsNotTriedAgain(t *testing.T) {
 	objectstoretest.Start(t, http.NotFoundHandler())
 	untrusted := httptest.NewUnstartedServer(http.NotFoundHandler())
