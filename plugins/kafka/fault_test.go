@@ -15,6 +15,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kversion"
 
 	"tridentctl/plugins"
+	"tridentctl/plugins/testserver"
 )
 
 func fakeTopic(t *testing.T, partitions int32, settings ...string) (*kfake.Cluster, *topic) {
@@ -171,8 +172,9 @@ func TestBrokersThatAreDownAtTheStartAreWaitedFor(t *testing.T) {
 }
 
 func TestASinkOutageReachesTheEngine(t *testing.T) {
-	fake, tp := fakeTopic(t, 1)
-	c := tp.sinkDriver().open("").enqueue("a")
+	t.Parallel()
+	fake := newFake(t, kfake.Ports(testserver.FreePort(t))) // or another test's broker may take the port, and answer
+	c := newTopic(t, fake.ListenAddrs()[0]).create(1).sinkDriver().open("").enqueue("a")
 	fake.Close()
 	if _, err := c.writer.Deliver(t.Context(), c.Owed[0]); !plugins.IsTemporary(err) || !strings.Contains(err.Error(), "refused") {
 		t.Errorf("got %v", err)

@@ -1,5 +1,5 @@
 // Package testserver runs real servers, and the real tridentctl, for the tests of
-// connectors. All of it has the build tag `integration`.
+// connectors. All but FreePort and Must has the build tag `integration`.
 //
 // A server listens on a free loopback port, keeps its data in a temporary folder,
 // and stops when its test ends. A package that uses a Job calls Main from its
