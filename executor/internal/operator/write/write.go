@@ -41,6 +41,7 @@ func NewEncoder(inst *pipeline.Instance, n *pipeline.Node, step *topology.Write,
 	var rejected []bool
 	var rest pipeline.View
 	var deleted *tuple.Vector
+	var lastBytes int // of the last chunk, as a guess at the next
 	reject := func(row int, cause error) error {
 		if rejected == nil {
 			rejected = make([]bool, fields.Len)
@@ -55,9 +56,11 @@ func NewEncoder(inst *pipeline.Instance, n *pipeline.Node, step *topology.Write,
 	take := func(in *tuple.Chunk) (err error) {
 		current, rejected = in, nil
 		fields.Len, fields.Columns = in.Len, in.Columns[:n.Width()]
-		if into.Bytes, err = encode(into.Bytes, &fields, reject); err != nil {
+		had := len(into.Bytes)
+		if into.Bytes, err = encode(withRoom(into.Bytes, lastBytes), &fields, reject); err != nil {
 			return err
 		}
+		lastBytes = len(into.Bytes) - had
 		if rejected != nil {
 			taken := slices.DeleteFunc(slices.Clone(tuple.Sequence(in.Len)), func(row uint32) bool { return rejected[row] })
 			in = rest.Of(in, taken, nil)
@@ -72,6 +75,15 @@ func NewEncoder(inst *pipeline.Instance, n *pipeline.Node, step *topology.Write,
 		deleted = condition.Values[0]
 		return take(in)
 	})
+}
+
+// withRoom doubles a buffer that has no room for n more bytes. Append grows a large one by only
+// a quarter, and so would copy a batch's output five times over.
+func withRoom(buffer []byte, n int) []byte {
+	if len(buffer)+n <= cap(buffer) {
+		return buffer
+	}
+	return append(make([]byte, 0, 2*len(buffer)+n), buffer...)
 }
 
 // NewPlainEncoder returns what encodes tuples outside a batch, each as a row or as a deletion. They have
