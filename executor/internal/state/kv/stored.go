@@ -18,6 +18,9 @@ const (
 	// runOverhead is about the memory of a run that holds nothing.
 	runOverhead = 512
 
+	// mostKeptBytes is about the length of log from which the store folds it.
+	mostKeptBytes = 64 << 20
+
 	// lookupBytes is about how much can be loaded in the time of one lookup.
 	lookupBytes = 128
 	// freeLoadBytes is the size up to which a table is loaded at the start, whatever the budget.
@@ -60,6 +63,27 @@ func (s *Stored) Add(shard int, part []byte) {
 	if m.isLoaded {
 		m.pending, m.bytes = append(m.pending, slices.Clone(part)), m.bytes+int64(len(part))
 	}
+}
+
+// KeepFirstParts keeps the added parts in memory if they are all that the table has, and few enough that they
+// may stay long in the log. Or else the first lookup in each shard would read them back one by one. They must never change.
+func (s *Stored) KeepFirstParts() error {
+	folded := s.disk.Versions().Folded
+	if size, err := s.size(); size > 0 || err != nil {
+		return err
+	}
+	kept, total := make([]memtable, len(s.shards)), int64(0)
+	for i, m := range s.shards {
+		kept[i] = memtable{isLoaded: true, version: folded, pending: slices.Clone(m.uncommitted), uncommitted: m.uncommitted}
+		for _, part := range m.uncommitted {
+			kept[i].bytes += int64(len(part))
+		}
+		total += kept[i].bytes
+	}
+	if total <= mostKeptBytes {
+		s.shards = kept
+	}
+	return nil
 }
 
 // EndBatch says that the added parts will be committed before the next read.

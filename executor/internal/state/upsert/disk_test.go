@@ -1,6 +1,7 @@
 package upsert
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -8,6 +9,7 @@ import (
 	"testing"
 
 	"tridentctl/executor/internal/state"
+	"tridentctl/executor/internal/store"
 	"tridentctl/executor/internal/store/storetest"
 	"tridentctl/plugins"
 )
@@ -104,5 +106,43 @@ func TestEvictionSpoolingAndCrashesChangeNothing(t *testing.T) {
 	}
 	if len(stages) != int(confirmed)+1 {
 		t.Errorf("restarts met only the stages %v", stages)
+	}
+}
+
+// unreadLog is a disk whose log must not be read.
+type unreadLog struct {
+	store.Disk
+	isForbidden bool
+}
+
+func (d *unreadLog) Snapshot() (*store.TableSnapshot, error) {
+	if d.isForbidden {
+		return nil, errors.New("the log was read")
+	}
+	return d.Disk.Snapshot()
+}
+
+func TestChangesAfterAFirstLoadDoNotReadItBack(t *testing.T) {
+	const keys = 2000
+	r, m, seen := rand.New(rand.NewPCG(1, 2)), &model{rows: map[string]change{}}, map[string]int{}
+	stored, table := storetest.New(t, merger), NewTable(schema)
+	disk := &unreadLog{Disk: stored.Disk}
+	must(t, table.Restore(disk))
+	for batch := range 10 {
+		spool := NewSpool(1 << 20)
+		logs := []*Log{NewLog(schema, spool)}
+		fillLogs(t, r, logs, m, keys, batch == 0)
+		_, err := table.Apply(logs, spool, state.Batch{Logged: true}, inTurn)
+		must(t, err)
+		for shard := range state.Shards {
+			must(t, table.EachChange(shard, countInto(seen)))
+		}
+		var log state.Changelog
+		table.Flush(&log)
+		stored.Commit(log.Parts()...)
+		disk.isForbidden = true
+	}
+	if table.Resident() || !maps.Equal(seen, m.visible()) {
+		t.Errorf("resident: %t\nchanges add up to %v\nwant %v", table.Resident(), seen, m.visible())
 	}
 }

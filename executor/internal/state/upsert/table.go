@@ -88,7 +88,10 @@ func (t *Table) Apply(logs []*Log, spool *Spool, batch state.Batch, eachShard fu
 	if isLarge && spool.hasOverflowed() && !batch.Recomputes {
 		return unresolved, t.stageParts(wasEmpty)
 	}
-	return unresolved, t.keepParts()
+	if err := t.keepParts(); err != nil || !wasEmpty {
+		return unresolved, err
+	}
+	return unresolved, t.Stored.KeepFirstParts()
 }
 
 func (t *Table) isEmpty() bool {
