@@ -35,6 +35,8 @@ type snapshot struct {
 	conns    []*pgconn.PgConn
 	idle     chan *pgconn.PgConn
 	users    atomic.Int64 // the session, and the pieces that were handed out
+	// failure is the first of a COPY. It spoils its connection, so the errors of later pieces would only hide it.
+	failure atomic.Pointer[error]
 }
 
 // takeSnapshot gets its snapshot from a temporary slot, since only a new slot gives one
@@ -112,7 +114,12 @@ func (p *snapshot) divide(ctx context.Context, t *sourceTable) error {
 	if rewritten > 0 { // by TRUNCATE or ALTER TABLE before the lock, and to an older snapshot it now looks empty
 		return errTableChanged
 	}
-	selected := slices.Compact(slices.Sorted(slices.Values(slices.Concat(t.from, t.key))))
+	var selected []string // in the order of the fields, which costs the server least if it is the table's
+	for _, column := range slices.Concat(t.from, t.key) {
+		if !slices.Contains(selected, column) {
+			selected = append(selected, column)
+		}
+	}
 	query := "SELECT " + join(len(selected), ", ", func(i int) string { return quote(selected[i]) }) + " FROM " + t.name + " WHERE "
 	if !slices.Contains(t.leaves, t.oid) { // the lock does not keep a partition from being attached
 		query += "tableoid = ANY (" + leaves + ") AND "
@@ -184,5 +191,6 @@ func (c *copyPiece) Decode(out plugins.Collector) error {
 	case errors.Is(err, context.Canceled):
 		err = context.Cause(ctx)
 	}
-	return classify(fmt.Errorf("copying table %s: %w", c.table.name, err))
+	p.failure.CompareAndSwap(nil, new(classify(fmt.Errorf("copying table %s: %w", c.table.name, err))))
+	return *p.failure.Load()
 }

@@ -3,6 +3,7 @@
 package postgres
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -215,19 +216,34 @@ states: {total: {}}
 streams:
   sum: {from: in, operations: [persistent_aggregate: {state: total, aggregate: {sum: sum(v)}}, sink: stdout]}
 `)
-	var sent atomic.Int64
-	const half = 20 << 20 // of the table
-	proxy.OnReply(func(size int) int {
-		if sent.Add(int64(size)) > half {
-			<-t.Context().Done()
-		}
-		return size
-	})
-	killed := job.Start(drain("URL=" + url)...)
-	killed.Await("half of the snapshot", func() bool { return sent.Load() > half })
+	// start holds up a run in the middle of its snapshot, until resume is called.
+	start := func() (running *testserver.Process, resume func()) {
+		const part = 1 << 20
+		var sent atomic.Int64
+		held, resume := context.WithCancel(t.Context())
+		proxy.OnReply(func(size int) int {
+			if sent.Add(int64(size)) > part {
+				<-held.Done()
+			}
+			return size
+		})
+		running = job.Start(drain("URL=" + url)...)
+		running.Await("a part of the snapshot", func() bool { return sent.Load() > part })
+		return running, resume
+	}
+	killed, resume := start()
 	killed.Kill()
+	resume()
+	d.awaitDisconnected()
 	d.exec("DELETE FROM t WHERE id = 1")
-	output := job.Run(drain()...)
+	retried, resume := start()
+	d.exec("SELECT pg_cancel_backend(pid) FROM pg_stat_activity WHERE query LIKE 'COPY (%'")
+	resume()
+	err := retried.Wait()
+	output := retried.Output()
+	if err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
 	d.exec("UPDATE t SET v = 2")
 	output += job.Run(drain()...)
 	wantText(t, output, `{"sum":99999,"change":1}`, `{"sum":99999,"change":-1}`+"\n"+`{"sum":199998,"change":1}`)
