@@ -7,10 +7,11 @@ import (
 )
 
 const (
-	// After smallChanges changes in a row that have fewer than smallChange keys, a shard reads
-	// what it writes again. That costs little then, and spares queries from reading the log.
-	smallChange  = 64
-	smallChanges = 16
+	// After smallChanges changes in a row that have few keys and few bytes, a shard reads what
+	// it writes again. That costs little then, and spares queries from reading the log.
+	smallChangeKeys  = 64
+	smallChangeBytes = 4 << 10
+	smallChanges     = 16
 	// safeRange leaves room for the rounding of the shares that are added up.
 	safeRange = 0.5
 )
@@ -29,14 +30,14 @@ type blindWrites struct {
 func (s *Keyed) AllowBlindWrites() { s.allowsBlind = true }
 
 // writeBlind takes a change to a shard without reading it, if that pays and no value can overflow.
-func (s *Keyed) writeBlind(shard, keys int, values accumulators, t *timing) (done bool, err error) {
+func (s *Keyed) writeBlind(shard, keys, loggedBytes int, values accumulators, t *timing) (done bool, err error) {
 	g := &s.shards[shard]
 	if g.cache == nil || !s.allowsBlind || g.cache.blind.nearOverflow {
 		return false, nil
 	}
 	c, b := g.cache, &g.cache.blind
 	b.small++
-	if keys >= smallChange {
+	if keys >= smallChangeKeys || loggedBytes >= smallChangeBytes {
 		b.small = 0
 	}
 	if b.small >= smallChanges || b.small > 0 && !b.active {

@@ -32,9 +32,6 @@ type cache struct {
 	// capacity is about how many keys the table may hold.
 	capacity int
 
-	// foldsWithTrees counts the folds since the table first had a value that is a tree.
-	foldsWithTrees int
-
 	blind blindWrites
 	// demand counts the keys that were written or looked up.
 	demand atomic.Int64

@@ -23,6 +23,9 @@ func (s *Keyed) Evict(keep int64) error {
 	}
 	versions, excess := s.disk.Versions(), s.MemoryBytes()-keep
 	s.outgrown = s.outgrown || excess > 0
+	if s.outgrown && s.layout.keepsMembers {
+		s.layout.treesFrom.Lower()
+	}
 	excess = s.shrink(excess, func(g *stateShard) { g.evict(s.layout, versions.Folded) })
 	excess = s.shrink(excess, func(g *stateShard) {
 		if g.cache == nil {

@@ -32,13 +32,15 @@ type Layout struct {
 	ExpiresInBatches bool
 
 	keepsMembers bool
-	earlier      *layers.Earlier // see Reading
+	treesFrom    *large.Threshold // set if keepsMembers is
+	earlier      *layers.Earlier  // see Reading
 }
 
 // AllowLargeValues lets one key's value be larger than memory. Such a state takes only deltas.
 func (l *Layout) AllowLargeValues() {
+	l.treesFrom = new(large.Threshold)
 	for i, aggregate := range l.Aggregates {
-		if allowed, keepsMembers := large.Allow(aggregate); keepsMembers {
+		if allowed, keepsMembers := large.Allow(aggregate, l.treesFrom); keepsMembers {
 			l.Aggregates[i], l.keepsMembers = allowed, true
 		}
 	}

@@ -38,6 +38,7 @@ type keyedData struct {
 	outgrown    bool // it has had to evict, so it loads no shard again
 	nextEvicted int
 	lastFolded  uint64 // the version of the runs at the last Warm
+	treeAge     int    // the folds since trees were last evicted
 }
 
 // NewKeyed returns an empty state whose owner logs its changes, from Delta.Encoded and Expire.
@@ -70,7 +71,7 @@ func (s *Keyed) Merge(d *Delta, shard int) error {
 	if from.table.Len() == 0 {
 		return nil
 	}
-	if done, err := s.writeBlind(shard, from.table.Len(), from.values, d.timing); done || err != nil {
+	if done, err := s.writeBlind(shard, from.table.Len(), len(from.encoded), from.values, d.timing); done || err != nil {
 		return err
 	}
 	if err := s.fetchDelta(d, shard); err != nil {

@@ -33,7 +33,7 @@ func (l *Loader) Load(stored []byte) error {
 	if t != nil && t.cutoff == clearing.cutoff {
 		*g = stateShard{}
 	}
-	if done, err := l.state.writeBlind(shard, n, l.values, t); done || err != nil {
+	if done, err := l.state.writeBlind(shard, n, len(stored), l.values, t); done || err != nil {
 		return err
 	}
 	l.all, l.ids = counting(l.all, n), Resized(l.ids, n)

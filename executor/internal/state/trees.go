@@ -28,27 +28,27 @@ func (values accumulators) loadTrees() error {
 	return nil
 }
 
-// evictOldTrees empties the shards that have had trees for long, so that their files can be freed.
+// evictOldTrees empties the shards that have trees once in a while, so that their files can be freed.
+// That takes a fold, so all go together. One at a time, each would make the next one due.
 func (s *Keyed) evictOldTrees() error {
 	if s.disk == nil || s.disk.Versions().Folded == s.lastFolded {
 		return nil
 	}
 	versions := s.disk.Versions()
-	s.lastFolded = versions.Folded
+	s.lastFolded, s.treeAge = versions.Folded, s.treeAge+1
+	if s.treeAge < treeFolds {
+		return nil
+	}
+	s.treeAge = 0
 	for shard := range s.shards {
 		g := &s.shards[shard]
 		if g.cache == nil || !g.values.hasTrees() {
-			continue
-		}
-		g.cache.foldsWithTrees++
-		if g.cache.foldsWithTrees < treeFolds {
 			continue
 		}
 		if err := s.foldUpTo(versions.Committed); err != nil {
 			return err
 		}
 		g.evict(s.layout, versions.Committed)
-		g.cache.foldsWithTrees = 0
 	}
 	return nil
 }

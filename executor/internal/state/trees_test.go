@@ -7,6 +7,7 @@ import (
 	"slices"
 	"testing"
 
+	"tridentctl/executor/internal/store"
 	"tridentctl/executor/internal/store/storetest"
 	"tridentctl/plugins"
 	"tridentctl/plugins/aggregate"
@@ -113,6 +114,91 @@ func nextWrites(r *rand.Rand, current []write, withdraws bool) (writes, left []w
 		writes, current = append(writes, w), append(current, w)
 	}
 	return writes, current
+}
+
+// foldCountingDisk counts the folds that its table asks for.
+type foldCountingDisk struct {
+	store.Disk
+	folds *int
+}
+
+func (d foldCountingDisk) Fold() error {
+	*d.folds++
+	return d.Disk.Fold()
+}
+
+// treeRig has a table that has outgrown its memory, and gives each of some keys new members.
+type treeRig struct {
+	t      *testing.T
+	table  *Keyed
+	stored *storetest.Table
+	folds  int
+	next   int64
+}
+
+func newTreeRig(t *testing.T) *treeRig {
+	layout := membersLayout(t, tuple.Int, false)
+	layout.AllowLargeValues()
+	r := &treeRig{t: t, table: NewKeyed(layout)}
+	r.stored = storetest.New(t, r.table.Merger())
+	r.must(r.table.Restore(foldCountingDisk{r.stored.Disk, &r.folds}))
+	r.add(64, 1)
+	r.must(r.table.Evict(0))
+	return r
+}
+
+func (r *treeRig) must(err error) {
+	r.t.Helper()
+	if err != nil {
+		r.t.Fatal(err)
+	}
+}
+
+func (r *treeRig) add(keys, members int64) {
+	var writes []write
+	for i := range keys * members {
+		writes, r.next = append(writes, write{i % keys, r.next, 1}), r.next+1
+	}
+	_, parts := mergeMembers(r.t, r.table, tuple.Int, writes, false)
+	r.stored.Commit(parts...)
+}
+
+func TestABatchLoadsNoValueOfMiddlingSize(t *testing.T) {
+	r := newTreeRig(t)
+	r.add(20, 1000)
+	whole := r.table.MemoryBytes()
+	r.must(r.table.Evict(0))
+	r.add(20, 1)
+	if got := r.table.MemoryBytes(); got > whole/4 {
+		t.Errorf("one more member for each key takes %d bytes, and all took %d", got, whole)
+	}
+}
+
+func TestALargeChangeToOneKeyIsWrittenWithoutReading(t *testing.T) {
+	r := newTreeRig(t)
+	r.table.AllowBlindWrites()
+	r.add(1, 5000)
+	if r.table.Len() > 0 {
+		t.Error("the key is in memory")
+	}
+}
+
+func TestEvictingOldTreesDoesNotKeepItselfGoing(t *testing.T) {
+	r := newTreeRig(t)
+	for keys := range int64(2 * treeFolds) { // The shards get their first trees at different times.
+		r.add(keys+1, 40)
+		r.must(r.table.Evict(0))
+		r.add(keys+1, 1)
+		r.must(r.table.Warm(0))
+	}
+	r.folds = 0
+	for range 20 {
+		r.add(2*treeFolds, 1)
+		r.must(r.table.Warm(0))
+	}
+	if r.folds > 1 {
+		t.Errorf("20 small batches took %d folds", r.folds)
+	}
 }
 
 func TestLargeValuesOnDiskGiveTheResultsOfThoseInMemory(t *testing.T) {

@@ -19,17 +19,20 @@ type holder interface {
 type Accumulator struct {
 	holder    // has the other groups
 	newHolder func() holder
+	threshold *Threshold
 	groups    int
 	// values has the groups that are trees. Whatever the holder has for those is void.
 	values map[uint32]*value
 }
 
 // Allow returns an aggregate with accumulators of this package, and whether it can have them.
-func Allow(aggregate plugins.Aggregate) (_ plugins.Aggregate, keepsMembers bool) {
+func Allow(aggregate plugins.Aggregate, threshold *Threshold) (_ plugins.Aggregate, keepsMembers bool) {
 	create := aggregate.New
 	_, keepsMembers = create().(holder)
 	newHolder := func() holder { return create().(holder) }
-	aggregate.New = func() plugins.Accumulator { return &Accumulator{holder: newHolder(), newHolder: newHolder} }
+	aggregate.New = func() plugins.Accumulator {
+		return &Accumulator{holder: newHolder(), newHolder: newHolder, threshold: threshold}
+	}
 	return aggregate, keepsMembers
 }
 

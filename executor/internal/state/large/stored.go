@@ -12,6 +12,7 @@ package large
 import (
 	"bytes"
 	"encoding/binary"
+	"sync/atomic"
 
 	"tridentctl/executor/internal/state/btree"
 	"tridentctl/executor/internal/store/sstable"
@@ -19,8 +20,21 @@ import (
 	"tridentctl/plugins"
 )
 
-// leastMembers is the size from which a group is stored as a tree.
-const leastMembers = 2048
+// Threshold is the number of members from which a table's groups are stored as trees. It starts
+// high, since writing a tree takes a sort. It may be used from any goroutine.
+type Threshold struct{ isLow atomic.Bool }
+
+// Lower is for a table that does not fit in memory. A batch loads those of its groups that are no
+// trees from every run, and many of middling size could come to all of the table.
+func (t *Threshold) Lower() { t.isLow.Store(true) }
+
+func (t *Threshold) members() int {
+	const high, low = 2048, 32
+	if t.isLow.Load() {
+		return low
+	}
+	return high
+}
 
 // Encode implements plugins.Accumulator. It loads any trees, and panics if a file cannot be read.
 func (a *Accumulator) Encode(dst []byte) []byte {
@@ -68,7 +82,7 @@ func AppendToBlock(dst []byte, of plugins.Accumulator, out *sstable.Writer) ([]b
 }
 
 func (a *Accumulator) isLarge(group uint32) bool {
-	return a.values[group] != nil || a.Size(group) >= leastMembers
+	return a.values[group] != nil || a.Size(group) >= a.threshold.members()
 }
 
 func (a *Accumulator) writeTree(group uint32, out *sstable.Writer) (tree []byte, members int, err error) {
