@@ -70,6 +70,17 @@ func TestConnectors(t *testing.T) {
 	})
 }
 
+func TestValuesInPostgres(t *testing.T) {
+	job, d := newJob(t, "postgres"), startDatabase(t)
+	d.execute(`
+		CREATE TABLE people (id integer, name text COLLATE "und-x-icu", admin boolean, joined timestamptz, weight real, visits numeric, credit numeric);
+		INSERT INTO people VALUES (1, 'Zoe', true, '2020-01-02 03:04:05Z', 70.1, 3.00, 12.5), (2, 'ann', false, '2021-01-01 00:00:00Z', NULL, 100, -0.05), (3, 'cy', NULL, NULL, 1e10, 0, NULL)`)
+	variables := set("DATABASE_URL=" + d.url)
+	d.prepare(job, variables)
+	compareFiles(t, job, variables...)
+	compare(t, "people", d.watch("flink_people")(), d.watch("local_people")())
+}
+
 // Input keeps coming while a task manager is killed, and while the job is cancelled and run again.
 func TestKill(t *testing.T) {
 	if runningCluster != "" {

@@ -18,6 +18,8 @@ func TestExpressions(t *testing.T) { compareFiles(t, newJob(t, "expressions")) }
 
 func TestDecimalsAndLists(t *testing.T) { compareFiles(t, newJob(t, "decimals_and_lists")) }
 
+func TestWhatThePlannerWouldGetWrong(t *testing.T) { compareFiles(t, newJob(t, "planner")) }
+
 func TestFormats(t *testing.T) {
 	job := newJob(t, "formats")
 	job.Write("it's a 100%.jsonl", read(t, "testdata/odd.jsonl"))

@@ -21,10 +21,18 @@ var formulas = map[string][]string{
 		"(round(<decimal>, 2) / (abs(D) + 0.3))", "abs(<decimal>)", "floor(<decimal>)", "ceil(<decimal>)", "round(<decimal>, -1)", "decimal(<float>, 2)", "(<bool> ? <decimal> : <decimal>)",
 		"(<decimal> ?? 0.25)", "min(<decimal>, <decimal>)"},
 	"bool": {"(K > 1)", "(S != 'a')", "(X == nil)", "(T.Second() < 40)", "(<int> <= <int>)", "(<int> == <int>)", "(<string> < <string>)", "(<float> != <float>)", "(<decimal> >= <decimal>)",
-		"(<decimal> == <decimal>)", "(<decimal> < <int>)", "(<bool> && <bool>)", "(<bool> || <bool>)", "!<bool>", "(<string> contains <string>)", "(<string> in <list>)",
-		"(<int> in [1, 2, nil])", "(<float> in [0.0, 0.5])", "(<decimal> in [0, 0.35, 1.4])", "any(split(<string>, '/'), # matches '^[0-9]+$')"},
+		"((<bool> ? T : nil).Second() > 9)", "(<decimal> == <decimal>)", "(<decimal> < <int>)", "(<bool> && <bool>)", "(<bool> || <bool>)", "!<bool>", "(<string> contains <string>)", "(<string> in <list>)",
+		"(<int> in [1, 2, nil])", "(<float> in [0.0, 0.5])", "(<decimal> in [0, 0.35, 1.4])", "any(split(S + <string>, '/'), # matches '^[0-9]+$')"},
 	"list": {"words(S)", "split(S, '')", "['x', nil]", "[S, 'a']", "[<string>, <string>]", "split(<string>, <string>)", "<list>[<int>:]", "<list>[:<int>]", "reverse(<list>)", "uniq(<list>)",
-		"concat(<list>, <list>)", "take(<list>, 1)", "filter(split(<string>, '/'), # != 'x')", "map(split(<string>, '/'), # startsWith 'a' || # == '' ? '$1' : #)"},
+		"concat(<list>, <list>)", "take(<list>, 1)", "filter(split(S + <string>, '/'), # != 'x')", "map(split(S + <string>, '/'), # startsWith 'a' || # == '' ? '$1' : #)"},
+}
+
+// failingFormulas are for topologies with on_error.
+var failingFormulas = map[string][]string{
+	"int":     {"(7 % (K + <int>))", "int(string(K) + <string>)", "((K + <int>) * 3074457345618258602 % 11)"},
+	"string":  {"repeat(<string>, K % 3)"},
+	"float":   {"(floor(<float> / X) * 0.5)"},
+	"decimal": {"(round(<decimal>, 2) / D)"},
 }
 
 const plainFormulas = 4
@@ -35,6 +43,8 @@ func (g *generator) formula(kind string, depth int) string {
 	choices := formulas[kind][plainFormulas:]
 	if depth == 0 {
 		choices = formulas[kind][:plainFormulas]
+	} else if g.mayFail && len(failingFormulas[kind]) > 0 && g.IntN(4) == 0 {
+		choices = failingFormulas[kind]
 	}
 	return "(" + part.ReplaceAllStringFunc(oneOf(g, choices...), func(kind string) string { return g.formula(strings.Trim(kind, "<>"), g.IntN(depth)) }) + ")"
 }

@@ -41,6 +41,7 @@ func TestRandomTopologies(t *testing.T) {
 			})
 			job.Write("a.jsonl", g.input(90))
 			job.Write("b.jsonl", g.input(40))
+			job.Write("c.jsonl", g.changeEvents(50))
 			job.Run(locally(variables...)...)
 			d.prepare(job, variables)
 			runWithWithdrawals(t, job, variables, seed%2 == 0)

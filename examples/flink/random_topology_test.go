@@ -38,10 +38,11 @@ type generator struct {
 	lines, states, sinks []string
 	appended, counted    []string // the streams that show others
 	tables               []string
+	mayFail              bool // on_error passes over bad records and failed expressions
 }
 
 func newGenerator(random *rand.Rand) *generator {
-	g := &generator{Rand: random, names: map[string]string{}, tables: []string{"counted"}}
+	g := &generator{Rand: random, names: map[string]string{}, tables: []string{"counted"}, mayFail: random.IntN(3) == 0}
 	for i, place := range g.Perm(len(oddNames))[:len(fields)] {
 		g.names[fields[i]] = oddNames[place]
 	}
@@ -75,17 +76,37 @@ func (g *generator) spell(yaml string) string {
 	return yaml
 }
 
-// input is up to 3 s out of order, and has many ties.
+// record is number i of so many. They are up to 3 s out of order, and have many ties.
+func (g *generator) record(i, count int) map[string]any {
+	orNil := func(value any) any { return oneOf(g, nil, value, value, value, value, value) }
+	record := map[string]any{
+		"k": orNil(g.IntN(12) - 3), "s": orNil(oneOf(g, oddStrings...)), "x": orNil(float64(g.IntN(40)-10) / 8 * oneOf(g, 1.0, 1, -1, -1, 1, 0)),
+		"d": orNil(fmt.Sprintf("%.2f", float64(g.IntN(40)-10)*0.35)), "t": time.Date(2025, 3, 30, 0, 59, i*60/count+g.IntN(3), g.IntN(2)*5e8, time.UTC),
+	}
+	if g.mayFail && g.IntN(12) == 0 {
+		record[oneOf(g, "k", "x", "d", "t")] = oneOf(g, "many", "1.234.5")
+	}
+	return record
+}
+
 func (g *generator) input(count int) string {
 	var text strings.Builder
-	orNil := func(value any) any { return oneOf(g, nil, value, value, value, value, value) }
 	for i := range count {
-		at := time.Date(2025, 3, 30, 0, 59, i*60/count+g.IntN(3), g.IntN(2)*5e8, time.UTC)
-		line, _ := json.Marshal(map[string]any{
-			"k": orNil(g.IntN(12) - 3), "s": orNil(oneOf(g, oddStrings...)), "x": orNil(float64(g.IntN(60)-20) / 8),
-			"d": orNil(fmt.Sprintf("%.2f", float64(g.IntN(40)-10)*0.35)), "t": at,
-		})
+		line, _ := json.Marshal(g.record(i, count))
 		text.Write(append(line, '\n'))
+	}
+	return text.String()
+}
+
+// changeEvents set, move and remove the rows of a table whose key is k. Some come twice.
+func (g *generator) changeEvents(count int) string {
+	var text strings.Builder
+	for i := range count {
+		before, after := map[string]any{"k": g.IntN(12) - 3}, g.record(i, count)
+		after["k"] = oneOf[any](g, before["k"], before["k"], g.IntN(12)-3)
+		line, _ := json.Marshal(oneOf(g, map[string]any{"op": "c", "after": after}, map[string]any{"op": "u", "after": after},
+			map[string]any{"op": "u", "before": before, "after": after}, map[string]any{"op": "d", "before": before}))
+		text.WriteString(strings.Repeat(string(line)+"\n", oneOf(g, 1, 1, 1, 2)))
 	}
 	return text.String()
 }
@@ -100,8 +121,8 @@ const allFields = "project: [K, S, X, D, T]"
 
 func (g *generator) topology(name string) string {
 	const streams, deepest = 24, 3
-	g.streams = []stream{{name: "a", ordered: true, timed: true}, {name: "b", ordered: true, timed: true}}
-	for len(g.streams) < 2+streams {
+	g.streams = []stream{{name: "a", ordered: true, timed: true}, {name: "b", ordered: true, timed: g.IntN(3) > 0}, {name: "c", updating: true, key: []string{"K"}}}
+	for len(g.streams) < 3+streams {
 		in, other := oneOf(g, g.streams...), oneOf(g, g.streams...)
 		operate := oneOf(g, g.compute, g.compute, g.filter, g.explode, g.merge, g.aggregate, g.aggregate, g.aggregate, g.upsert, g.upsert,
 			g.top, g.top, g.top, g.joinForever, g.joinForever, g.joinWithin, g.window, g.window, g.over, g.dedupe)
@@ -113,16 +134,30 @@ func (g *generator) topology(name string) string {
 	}
 	g.write("appended", "merge: "+listed(append(g.appended, "no_rows", "all_rows")), "sink: appended")
 	g.write("no_rows", "from: a", "filter: false", "each: {stream: «'none'»}")
-	g.write("all_rows", "from: a", "each: {stream: «'a'»}")
+	g.write("all_rows", "from: a", "each: {X: «X * 1», stream: «'a'»}")
 	g.write("counted", "merge: "+listed(append(g.counted, "rows_of_a")), "parallelism: 2", "group_by: [line]",
 		"persistent_aggregate: {state: counted, aggregate: {copies: count()}}", "sink: counted")
 	g.write("rows_of_a", "from: a", asLine("a"))
 	g.addTable("counted", "[line]")
-	spout := "{type: file, path: %s.jsonl, watermark: {field: T, delay: 10s}, fields: {K: {type: int, from: k}, S: {type: string, from: s}, " +
-		"X: {type: float, from: x}, D: {type: decimal, scale: 2, from: d}, T: {type: time, from: t}}}"
-	return "name: " + name + "\nspouts:\n" + g.spell(fmt.Sprintf("  a: "+spout+"\n  b: "+spout, "a", "b")) +
-		"\nstates: {counted: {}, " + strings.Join(g.states, ", ") + "}\nsinks:\n  appended: {type: file, path: \"${SIDE}/appended.jsonl\"}\n" +
+	head := "name: " + name + "\n"
+	if g.mayFail {
+		head += "on_error: skip\n"
+	}
+	return head + "spouts:\n" + g.spout(g.streams[0]) + g.spout(g.streams[1]) + g.spout(g.streams[2]) +
+		"states: {counted: {}, " + strings.Join(g.states, ", ") + "}\nsinks:\n  appended: {type: file, path: \"${SIDE}/appended.jsonl\"}\n" +
 		strings.Join(g.sinks, "\n") + "\nstreams:\n" + strings.Join(g.lines, "\n") + "\n"
+}
+
+func (g *generator) spout(s stream) string {
+	options := ""
+	switch {
+	case s.updating:
+		options = "envelope: debezium, key: [K], "
+	case s.timed:
+		options = "watermark: {field: T, delay: 10s}, "
+	}
+	return g.spell(fmt.Sprintf("  %s: {type: file, path: %[1]s.jsonl, %sfields: {K: {type: int, from: k}, S: {type: string, from: s}, "+
+		"X: {type: float, from: x}, D: {type: decimal, scale: 2, from: d}, T: {type: time, from: t}}}\n", s.name, options))
 }
 
 func (g *generator) addTable(name, key string) {
@@ -134,19 +169,20 @@ func asLine(stream string) string {
 }
 
 // show sends a stream's rows to a sink. An updating stream with a key gets a table, and the rows of others are counted.
+// X * 1 is never -0, which may stand for 0 in a key.
 func (g *generator) show(s stream) {
 	name := "show_" + s.name
 	switch {
 	case !s.updating:
 		g.appended = append(g.appended, name)
-		g.write(name, "from: "+s.name, "each: {stream: «'"+s.name+"'»}")
+		g.write(name, "from: "+s.name, "each: {X: «X * 1», stream: «'"+s.name+"'»}")
 	case len(s.key) == 0 || slices.Contains(s.key, "X") || g.IntN(4) == 0:
 		g.counted = append(g.counted, name)
 		g.write(name, "from: "+s.name, asLine(s.name))
 	default:
 		g.tables = append(g.tables, s.name)
 		g.addTable(s.name, fieldWord.ReplaceAllStringFunc(listed(s.key), func(f string) string { return strings.ToLower(f) + "1" }))
-		g.write(name, "from: "+s.name, "filter: «"+strings.Join(s.key, " != nil && ")+" != nil»", "map: {k1: «K», s1: «S», x1: «X», d1: «string(D)», t1: «T»}", "sink: "+s.name)
+		g.write(name, "from: "+s.name, "filter: «"+strings.Join(s.key, " != nil && ")+" != nil»", "map: {k1: «K», s1: «S», x1: «X * 1», d1: «D», t1: «T»}", "sink: "+s.name)
 	}
 }
 

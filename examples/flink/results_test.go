@@ -129,6 +129,38 @@ streams:
 	}
 }
 
+// A job that goes on from a checkpoint writes only the keys that it meets again, so the others must have stayed.
+func TestResultsFromACheckpoint(t *testing.T) {
+	b, db := startBroker(t), startDatabase(t)
+	b.create(1, "words")
+	job := testserver.NewJob(t, `
+name: resumed
+spouts: {in: {type: kafka, brokers: "`+b.Address+`", topics: words, on_gap: skip, format: csv, fields: {word: string}}}
+states: {counts: {}}
+streams: {count: {from: in, operations: [group_by: [word], persistent_aggregate: {state: counts, aggregate: {n: count()}}]}}`)
+	expect := func(r running, want ...string) {
+		t.Helper()
+		rows := func() []string {
+			return objectsIn(job.Run("state", "dump", "topology.yaml", "counts", "--results", db.url))
+		}
+		await(func() bool { return len(surplus(want[len(want)-1:], rows())) == 0 || r.hasEnded() })
+		enough := r.checkpoints().Completed + 2
+		await(func() bool { return r.hasEnded() || r.checkpoints().Completed >= enough })
+		compare(t, "counts", rows(), want)
+	}
+	b.send("words", 1, "once", "twice")
+	first := detach(t, job, "--results", db.url)
+	expect(first, `{"word":"once","n":1}`, `{"word":"twice","n":1}`)
+	first.cancel()
+
+	b.send("words", 1, "twice", "new")
+	second := detach(t, job, "--results", db.url, "--again")
+	expect(second, `{"word":"once","n":1}`, `{"word":"twice","n":2}`, `{"word":"new","n":1}`)
+	if second.checkpoints().Restored == 0 {
+		t.Error("the second job started from nothing")
+	}
+}
+
 func objectsIn(output string) []string {
 	return slices.DeleteFunc(strings.Split(output, "\n"), func(line string) bool { return !strings.HasPrefix(line, "{") })
 }

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"tridentctl/plugins/testserver"
 )
 
 func TestAfterWindows(t *testing.T) {
@@ -108,5 +110,28 @@ func TestAKeyStartsAgainAfterItsTTL(t *testing.T) {
 		b.send("payments", 1, payments...)
 		job.Run(append([]string{"run", "topology.yaml", "--set", "SIDE=local", "--drain"}, brokers...)...)
 		r.expect(all) // which takes three checkpoints, a second apart, after both engines have written
+	}
+}
+
+// Flink would give wrong rows for these times, so the job must fail.
+func TestTimesThatFailTheJob(t *testing.T) {
+	const count = "time: at, aggregate: {rows: count()}"
+	for _, c := range []struct{ name, at, stream, cause string }{
+		{"ahead", "2200-01-01", "from: a, operations: [sink: out]", "a time is in the future by more than max_ahead"},
+		{"join", "1969-12-31", "join: {streams: [a, b], key: [n], within: 1s}, operations: [sink: out]", "this join cannot reach back to the start of 1970"},
+		{"over", "1970-01-01", "from: a, operations: [over: {within: 1s, " + count + "}, sink: out]", "this over cannot reach back to the start of 1970"},
+		{"zone", "1969-07-20", "from: a, operations: [window: {tumbling: 1d, zone: Europe/Paris, " + count + "}, sink: out]", "cannot be aligned to this zone"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			job := testserver.NewJob(t, `
+name: times-`+c.name+`
+spouts:
+  a: {type: file, path: in.jsonl, fields: {n: int, at: time}, watermark: {field: at, max_ahead: 1h}}
+  b: {type: file, path: in.jsonl, fields: {n: int, other_at: {type: time, from: at}}, watermark: {field: other_at}}
+sinks: {out: {type: file, path: "${SIDE}/out.jsonl"}}
+streams: {s: {`+c.stream+`}}`)
+			job.Write("in.jsonl", `{"n":1,"at":"`+c.at+`T00:00:00Z"}`+"\n")
+			job.Fail(c.cause, onFlink()...)
+		})
 	}
 }

@@ -5,6 +5,8 @@
 package flink
 
 import (
+	"slices"
+
 	"tridentctl/topology"
 	"tridentctl/topology/flink/internal/connector"
 	"tridentctl/topology/flink/internal/operation"
@@ -23,6 +25,8 @@ type Job struct {
 	Notes       []string // what must be done before it starts
 	// Results are the tables that must be made anew whenever it starts from nothing.
 	Results []*ResultTable
+	// Withdraws is set if a key can lose its row in PostgreSQL: in one of those tables, or in a sink's.
+	Withdraws bool
 }
 
 // Setting is one of Flink's configuration options.
@@ -72,6 +76,7 @@ func TranslateWith(plan *topology.Plan, origins *topology.Origins, options Optio
 	for _, d := range s.Definitions {
 		job.Definitions = append(job.Definitions, Statement{d.SQL, d.Public, d.Comment})
 	}
+	job.Withdraws = s.Withdraws || slices.ContainsFunc(tables, func(t *ResultTable) bool { return t.Withdraws })
 	job.Settings = settings(job.Name, s)
 	return job
 }

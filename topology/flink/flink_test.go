@@ -132,6 +132,41 @@ streams: {copy: {from: in, operations: [each: {y: "x%s"}, sink: out]}}`, strings
 	}
 }
 
+// The planner puts each view's expressions in the place of their names, up to a barrier.
+func TestAChainOfExpressionsIsCutUp(t *testing.T) {
+	for _, operations := range []string{strings.Repeat("each: {x: x / y}, ", 40), strings.Repeat("map: {x: 'y ?? x', y: 'x ?? y'}, ", 40)} {
+		job, _ := translate(`
+spouts: {in: {type: file, path: a.jsonl, fields: {x: float, y: float}}}
+sinks: {out: {type: file, path: b.jsonl}}
+streams: {copy: {from: in, operations: [`+operations+`sink: out]}}`, nil)
+		for _, merged := range strings.Split(job.Script(), "CROSS JOIN UNNEST") {
+			if views := strings.Count(merged, "CREATE TEMPORARY VIEW"); views > 8 {
+				t.Errorf("%.30s: %d views would be merged", operations, views)
+			}
+		}
+	}
+}
+
+func TestWithdrawalsInPostgresAreKnown(t *testing.T) {
+	for operations, want := range map[string]bool{
+		"sink: table": false, "sink: deleting": true, "group_by: [n], top: {n: 1, sort_by: [s]}, sink: table": true,
+		"group_by: [n], top: {n: 1, sort_by: [s]}, sink: topic":                                      false,
+		"group_by: [n], persistent_aggregate: {state: all, aggregate: {rows: count()}}, sink: table": false,
+	} {
+		job, diagnostics := translate(`
+spouts: {in: {type: file, path: a.jsonl, fields: {n: int, s: string}}}
+states: {all: {}}
+sinks:
+  table: {type: postgres, url: "postgres://db/shop", table: t, key: [n]}
+  deleting: {type: postgres, url: "postgres://db/shop", table: u, key: [n], delete: s == nil}
+  topic: {type: kafka, brokers: k, topic: t, key: [n]}
+streams: {copy: {from: in, operations: [`+operations+`]}}`, nil)
+		if job == nil || job.Withdraws != want {
+			t.Errorf("%s: want %t; %v", operations, want, diagnostics)
+		}
+	}
+}
+
 func TestAClosureThatRepeatsItsPartsIsBounded(t *testing.T) {
 	body := `let a0 = # == 'x'; `
 	for i := range 60 {

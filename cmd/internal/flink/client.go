@@ -34,7 +34,7 @@ type Client struct {
 
 	jobManager, gateway server
 	secrets             []string
-	withdraws           bool // rows can be taken out of the job's tables of results
+	withdraws           bool // as flink.Job says
 }
 
 type server struct {

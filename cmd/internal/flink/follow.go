@@ -48,7 +48,7 @@ func (c *Client) Follow(ctx context.Context, id string) error {
 const (
 	restarting = "RESTARTING"
 	// Flink does not undo what it wrote after its last checkpoint, and the second try may never touch those keys.
-	staleRows = "after a restart, a table of --results whose rows can be withdrawn may keep a row from before it"
+	staleRows = "after a restart, a PostgreSQL table whose rows can be withdrawn may have a row too many or too few"
 )
 
 // checkNeverRestarted fails unless a job that has finished did so in one go. The cluster's
@@ -60,7 +60,7 @@ func (c *Client) checkNeverRestarted(ctx context.Context, id string, seen bool) 
 	case err != nil:
 		return fmt.Errorf("job %s has finished, but: %w", id, err)
 	case seen || last.Timestamp > 0 || kept.Restored.ID > 0:
-		return fmt.Errorf("job %s has finished, but %s; --again fills the tables anew", id, staleRows)
+		return fmt.Errorf("job %s has finished, but %s; empty such tables of sinks, and run it --again, which also fills the tables of --results anew", id, staleRows)
 	}
 	return nil
 }

@@ -43,8 +43,7 @@ const maxRuns = 10_000
 // Submit starts a job unless the cluster has had it, and returns its id. With again, one
 // that has ended is started anew, from its last checkpoint if it did not finish.
 func (c *Client) Submit(ctx context.Context, job *flink.Job, again bool) (string, error) {
-	c.secrets = job.Secrets
-	c.withdraws = slices.ContainsFunc(job.Results, func(t *flink.ResultTable) bool { return t.Withdraws })
+	c.secrets, c.withdraws = job.Secrets, job.Withdraws
 	tables, unlock, err := c.lockTables(ctx, job)
 	if err != nil {
 		return "", err

@@ -59,6 +59,7 @@ func ForTests(folder string, taskManagers, slots int) Options {
 			"execution.checkpointing.interval: 1s",
 			"restart-strategy.exponential-delay.attempts-before-reset-backoff: 2",
 			"heartbeat.interval: 1s",
+			"pekko.ask.timeout: 2min",                 // on a busy machine, deploying a large job takes more than the default 10 s
 			"table.generated-code.max-length: 120000", // splitting its code into short methods takes longer than a small job
 			"taskmanager.load-balance.mode: SLOTS",    // so that a job uses every task manager
 		},

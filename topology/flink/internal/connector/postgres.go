@@ -13,14 +13,20 @@ import (
 	"tridentctl/plugins/config"
 	"tridentctl/plugins/tuple"
 	"tridentctl/topology"
+	"tridentctl/topology/flink/internal/convert"
 	"tridentctl/topology/flink/internal/report"
 	"tridentctl/topology/flink/internal/script"
 	"tridentctl/topology/flink/internal/sql"
 )
 
-// PostgresTypes has the column's type for each plain type of field.
-var PostgresTypes = map[tuple.Type]string{
-	tuple.String: "text", tuple.Int: "bigint", tuple.Float: "double precision", tuple.Bool: "boolean", tuple.Time: "timestamptz",
+// PostgresType returns the type of a field's column, or "" if JDBC cannot carry it.
+func PostgresType(typ tuple.Type) string {
+	if typ.IsDecimal() {
+		return "numeric"
+	}
+	return map[tuple.Type]string{
+		tuple.Nil: "text", tuple.String: "text", tuple.Int: "bigint", tuple.Float: "double precision", tuple.Bool: "boolean", tuple.Time: "timestamptz",
+	}[typ]
 }
 
 // Flink's JDBC connector quotes no column's name, so a sink's must need no quotes.
@@ -116,11 +122,11 @@ func (o Output) postgresSink(t *script.Table, step *topology.Write, def config.V
 		switch {
 		case !PlainName.MatchString(field) || slices.Contains(ReservedWords, field):
 			report.Refuse(o.At, "rename it with map, to lower-case letters, digits and _", "Flink cannot write the column %q, whose name needs quotes in PostgreSQL", field)
-		case PostgresTypes[c.Type] == "":
+		case PostgresType(c.Type) == "":
 			report.Refuse(o.At, "make it a string", "Flink cannot write %q, a %s, to PostgreSQL", field, c.Type)
 		}
 		value, typ := c.Written()
-		values, t.Columns, declared = append(values, value), append(t.Columns, sql.Name(field)+" "+typ), append(declared, field+" "+PostgresTypes[c.Type])
+		values, t.Columns, declared = append(values, value), append(t.Columns, sql.Name(field)+" "+typ), append(declared, field+" "+PostgresType(c.Type))
 	}
 	names := o.Schema.Pick(step.Key).Names()
 	for _, field := range names {
@@ -140,17 +146,27 @@ func PostgresState(state *topology.State, def config.Value) (t *script.Table, fo
 	for i, f := range slices.Concat(state.Key, state.Values) {
 		field, column := def.Get("fields").Get(f.Name), fmt.Sprintf("field_%d", i+1)
 		source, typ, value := postgresName(field, f.Name), f.Type, "s."+column
-		switch {
-		case PostgresTypes[typ] == "", typ == tuple.Time && (i < len(state.Key) || field.Get("format").IsSet() || field.Get("zone").IsSet()):
+		switch isKey := i < len(state.Key); {
+		case PostgresType(typ) == "", typ.IsDecimal() && isKey, typ == tuple.Time && (isKey || field.Get("format").IsSet() || field.Get("zone").IsSet()):
 			report.Refuse(field, "read it as a string", "Flink cannot look up this %s in PostgreSQL", typ)
 		case typ == tuple.Time:
 			source, typ, value = "floor(extract(epoch FROM "+source+") * 1000)", tuple.Int, sql.FromMilliseconds(value)
+		case isKey:
+		// The local engine reads a column's text. A cast would round 1.5 to an int, and give a real more digits.
+		case typ.IsDecimal():
+			problem := sql.Text(fmt.Sprintf("field %q: cannot read this as %s: ", f.Name, typ)) + " || " + value
+			typ, value = tuple.String, convert.Decimal(value, convert.Marks{}, typ).OrElse(value+" IS NOT NULL", problem)
+		case typ == tuple.Int:
+			source = "regexp_replace(" + sql.Cast(source, "text") + ", '[.]0+$', '')"
+		case typ == tuple.Float:
+			source = sql.Cast(source, "text")
 		}
-		selected = append(selected, sql.Cast(source, PostgresTypes[typ])+" AS "+column)
+		selected = append(selected, sql.Cast(source, PostgresType(typ))+" AS "+column)
 		t.Columns, found = append(t.Columns, column+" "+sql.Types[typ]), append(found, value)
 	}
 	connectToPostgres(t, def)
 	t.Set("table-name", "(SELECT "+strings.Join(selected, ", ")+" FROM "+postgresTable(def)+") AS found")
+	t.Set("filter.handling.policy", "never") // PostgreSQL would compare strings by its locale
 	if cache := def.Get("cache").Duration(); cache > 0 {
 		t.Set("lookup.cache", "PARTIAL")
 		t.Set("lookup.partial-cache.max-rows", "100000")

@@ -24,24 +24,15 @@ type Reading struct {
 
 // OrElse is the value, or a failure with a message if a condition holds, or else nil.
 func (r Reading) OrElse(condition, message string) string {
+	stopped := sql.Cast(sql.Cast(message, "INT"), sql.Types[r.Type])
 	if r.Type == tuple.Time {
-		return r.orTimeOf("CASE WHEN " + condition + " THEN " + sql.Cast(message, "INT") + " END")
+		stopped = sql.FromMilliseconds(sql.Cast(message, "INT"))
 	}
-	return fmt.Sprintf("CASE WHEN %s THEN %s WHEN %s THEN %s END", r.Fits, r.Value, condition, sql.Cast(sql.Cast(message, "INT"), sql.Types[r.Type]))
+	return fmt.Sprintf("CASE WHEN %s THEN %s WHEN %s THEN %s END", r.Fits, r.Value, condition, stopped)
 }
 
 // OrNil is the value, or else nil.
-func (r Reading) OrNil() string {
-	if r.Type == tuple.Time {
-		return r.orTimeOf("CASE WHEN " + r.Fits + " THEN 0 END")
-	}
-	return "CASE WHEN " + r.Fits + " THEN " + r.Value + " END"
-}
-
-// orTimeOf gets its nil from a number. The planner crashes on a constant nil time in a filter that reaches a file.
-func (r Reading) orTimeOf(milliseconds string) string {
-	return "CASE WHEN " + r.Fits + " THEN " + r.Value + " ELSE " + sql.FromMilliseconds(milliseconds) + " END"
-}
+func (r Reading) OrNil() string { return "CASE WHEN " + r.Fits + " THEN " + r.Value + " END" }
 
 // Either is one reading where a condition holds, and another elsewhere.
 func Either(condition string, a, b Reading) Reading {

@@ -44,8 +44,21 @@ func Evaluate(r relation.Relation, program *expr.Program, at config.Value) relat
 	if v := program.Constant(); v != nil && !v.IsNil(0) && (c.Type == tuple.Int || c.Type == tuple.String) {
 		c.SQL = sql.Cast(c.SQL, sql.Types[c.Type])
 	}
+	c.Inlined = inlined(r, program, c.SQL)
 	c.Steady = !slices.ContainsFunc(program.Reads(), func(field int) bool { return !r.Columns[field].Steady })
 	return c
+}
+
+// Inlined returns the Inlined of the column that Evaluate would give.
+func Inlined(r relation.Relation, program *expr.Program) int {
+	return inlined(r, program, newExpression(r.Columns).write(program.Term()))
+}
+
+func inlined(r relation.Relation, program *expr.Program, written string) (size int) {
+	for _, c := range relation.Pick(r.Columns, program.Reads()) {
+		size += strings.Count(written, c.SQL) * c.Inlined
+	}
+	return size
 }
 
 // EvaluateTerm is Evaluate for a part of an expression.
@@ -117,9 +130,17 @@ var comparisons = bySignature(map[string]string{"<; .Before": "<", "<=": "<=", "
 // names, it would take the result for true or false even where that column is nil.
 func (e *expression) compare(operator string, a, b *expr.Term) string {
 	if a.Value != nil || b.Value != nil {
-		return e.fill("($1 "+operator+" $2)", a, b)
+		return "(" + e.comparedWith(a, b) + " " + operator + " " + e.comparedWith(b, a) + ")"
 	}
 	return e.fill("($1 "+operator+" ARRAY[$2][1])", a, b)
+}
+
+// comparedWith writes one side of a comparison. The planner gathers the constants that a float is compared with in a set, which tells -0 from 0.
+func (e *expression) comparedWith(t, other *expr.Term) string {
+	if IsConstant(other) && other.Type == tuple.Float && other.Value.Floats[0] == 0 {
+		return sql.WithoutMinusZero(e.write(t))
+	}
+	return e.write(t)
 }
 
 // signatureOf is an operation with the types of its arguments, as in "+(int, int)".
@@ -253,7 +274,7 @@ func (e *expression) equality(t *expr.Term) string {
 	case a.Type.IsList():
 		return e.refuse("compare join(a) with join(b)", "lists cannot be compared on Flink")
 	case b.Value != nil:
-		return e.fill("(($1 = $2) IS "+not+"TRUE)", a, b)
+		return "((" + e.comparedWith(a, b) + " = " + e.write(b) + ") IS " + not + "TRUE)"
 	case not == "":
 		return e.fill("($1 IS NOT DISTINCT FROM $2)", a, b)
 	}

@@ -10,7 +10,6 @@ import (
 	"tridentctl/plugins/tuple"
 	"tridentctl/topology/expr"
 	"tridentctl/topology/flink/internal/regex"
-	"tridentctl/topology/flink/internal/relation"
 	"tridentctl/topology/flink/internal/sql"
 )
 
@@ -92,7 +91,7 @@ func (e *expression) membership(t *expr.Term) string {
 	case len(elements) == 0:
 		return e.fill("CASE WHEN $1 IS NOT NULL THEN FALSE END", x)
 	case x.Type == tuple.Float: // IN would tell -0 from 0
-		return "(" + relation.Column{SQL: e.write(x), Type: x.Type}.AsKey().SQL + " IN (" + strings.Join(elements, ", ") + "))"
+		return "(" + sql.WithoutMinusZero(e.write(x)) + " IN (" + strings.Join(elements, ", ") + "))"
 	}
 	return "(" + e.write(x) + " IN (" + strings.Join(elements, ", ") + "))"
 }

@@ -16,7 +16,7 @@ func (o *operation) dedupe(step *topology.Dedupe) relation.Relation {
 	taken := o.taken()
 	arrival, before := taken.Fresh("arrival"), taken.Fresh("before")
 	stamped := o.withArrival(o.in.View, arrival)
-	window := sql.Partitioned(o.in.Values(step.Key), arrival)
+	window := sql.Partitioned(o.in.Keys(step.Key), arrival)
 	o.spreadBy(step.Key)
 	if step.TTL == 0 {
 		// With mini-batches, Flink would take the first row by ROW_NUMBER for one that can be withdrawn.

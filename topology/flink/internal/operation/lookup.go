@@ -27,7 +27,8 @@ func (o *operation) lookup(step *topology.Lookup) relation.Relation {
 	}
 	var from string
 	var found []string // the state's key, then its values
-	switch kind := def.Get("type").Text(); {
+	kind := def.Get("type").Text()
+	switch {
 	case step.State.Writer != nil:
 		from, found = o.lookUpInStored(step.State, key)
 	case kind == "table":
@@ -40,11 +41,17 @@ func (o *operation) lookup(step *topology.Lookup) relation.Relation {
 	if found == nil {
 		return relation.Refused(o.node.Schema)
 	}
-	columns := in.Columns
+	columns, targets := in.Columns, []int{}
 	for _, f := range step.Fields {
 		columns = relation.With(columns, f.Target, relation.Column{SQL: found[f.Source], Type: o.node.Schema[f.Target].Type})
+		targets = append(targets, f.Target)
 	}
-	return o.view(columns, from)
+	out := o.view(columns, from)
+	if kind == "postgres" && out.View != "" && len(targets) > 0 {
+		// The planner would offer a later filter to the connector, and crashes on one that holds a nil time.
+		out.View = o.barrier(out, targets)
+	}
+	return out
 }
 
 // lookUpInPostgres asks the database as each tuple comes.
@@ -75,6 +82,9 @@ func (w *writer) looksUpInFile(step topology.Step) bool {
 func (o *operation) lookUpInFile(state *topology.State, key []relation.Column) (from string, found []string) {
 	if o.lookups[state] == "" {
 		o.lookups[state] = o.versionedFile(state, o.origins.States[state.Name])
+	}
+	for i, c := range key {
+		key[i] = c.AsKey()
 	}
 	return o.joinVersion(state, key)
 }
@@ -109,11 +119,12 @@ func (w *writer) versionedFile(state *topology.State, origin config.Entry) strin
 	since := in.Names.Fresh("since")
 	in.AddStoppedClock(since, sql.MinTimestamp)
 
-	var values []string
+	var rows relation.Relation
 	for _, f := range slices.Concat(state.Key, state.Values) {
-		values = append(values, in.Values[state.Plugin.Schema().Index(f.Name)])
+		rows.Columns = append(rows.Columns, relation.Column{SQL: in.Values[state.Plugin.Schema().Index(f.Name)], Type: f.Type})
 	}
-	return w.versioned(state, values[:len(state.Key)], values, since, in.GoodRecords(in.CreateRecords(w.Script, state.Name+"_file", about)))
+	key, values := rows.Keys(relation.Positions(len(state.Key))), rows.Values(relation.Positions(len(rows.Columns)))
+	return w.versioned(state, key, values, since, in.GoodRecords(in.CreateRecords(w.Script, state.Name+"_file", about)))
 }
 
 // versioned gathers rows by key once their input has ended. Since is a time that has a watermark, and is the same in all.

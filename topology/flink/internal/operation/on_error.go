@@ -15,8 +15,8 @@ import (
 	"tridentctl/topology/flink/internal/sql"
 )
 
-// programsOf returns the expressions whose failures are passed over before a step. Those of each are
-// passed over one by one, since one may read another. A `delete` that fails ends the job.
+// programsOf returns the expressions that a step runs on its input. Those of each are left out, and
+// taken one by one, since one may read another. A `delete` that fails ends the job.
 func programsOf(step topology.Step) []*expr.Program {
 	switch step.(type) {
 	case *topology.Each, *topology.PartitionPersist, *topology.Write:

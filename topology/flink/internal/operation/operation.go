@@ -110,7 +110,7 @@ func (o *operation) view(columns []relation.Column, from string) relation.Relati
 		if o.node.Inputs[0].Schema.Index(schema[i].Name) < 0 {
 			relation.CheckName(o.key, schema[i].Name)
 		}
-		out.Columns[i].SQL = sql.Name(schema[i].Name)
+		out.Columns[i].SQL, out.Columns[i].Inlined = sql.Name(schema[i].Name), c.Inlined+sql.Size(c.SQL)
 		items = append(items, sql.As(c.SQL, out.Columns[i].SQL))
 	}
 	if out.Clock != "" {

@@ -46,7 +46,7 @@ func (o *operation) over(step *topology.Over) relation.Relation {
 	if !inOrder {
 		return o.refuse("add time: FIELD", "this over needs the input's order, which Flink does not keep here")
 	}
-	p.order = sql.Partitioned(o.in.Values(step.Key), time)
+	p.order = sql.Partitioned(o.in.Keys(step.Key), time)
 	o.spreadBy(step.Key)
 	columns, reach := o.in.Columns, ""
 	for i, c := range calls {

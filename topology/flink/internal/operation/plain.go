@@ -27,6 +27,9 @@ func (o *operation) each(step *topology.Each) relation.Relation {
 			o.in, first = o.view(columns, o.in.View), i
 			columns = o.in.Columns
 		}
+		if o.stopInlining(a.Value) {
+			columns = withoutInlining(columns)
+		}
 		o.passOver(a.Value)
 		columns = relation.With(columns, a.Target, expression.Evaluate(o.in, a.Value, o.args.Entries()[i].Value))
 	}
@@ -84,8 +87,8 @@ func (o *operation) merge(step *topology.Merge) relation.Relation {
 	from := sides[0].View
 	for _, side := range sides[1:] {
 		var items []string
-		for _, c := range side.Columns {
-			items = append(items, c.SQL)
+		for field, c := range side.Columns {
+			items, sides[0].Columns[field].Inlined = append(items, c.SQL), max(c.Inlined, sides[0].Columns[field].Inlined)
 		}
 		if o.in.Clock != "" {
 			items = append(items, o.in.Clock)

@@ -22,10 +22,14 @@ func (o *operation) sink(step *topology.Write) relation.Relation {
 	if o.resultSink(step) {
 		return o.in
 	}
-	rows, schema, tables := o.upserts(step), o.node.Schema, o.sinks[step.Sink]
-	t, values := connector.Output{At: o.args, Schema: schema, Rows: rows, Others: len(tables)}.Table(step, o.origins.Sinks[step.Sink.Name].Value)
+	rows, schema, tables, def := o.upserts(step), o.node.Schema, o.sinks[step.Sink], o.origins.Sinks[step.Sink.Name].Value
+	t, values := connector.Output{At: o.args, Schema: schema, Rows: rows, Others: len(tables)}.Table(step, def)
 	if values == nil || rows.View == "" {
 		return o.in
+	}
+	if def.Get("type").Text() == "postgres" && (o.node.Updating || step.Delete != nil) {
+		o.Withdraws = true
+		report.Note(o.args, "a kafka sink is exactly once", "on Flink, a restart may leave sink %q with a row too many or too few, since its rows can be withdrawn", step.Sink.Name)
 	}
 	i := slices.IndexFunc(tables, func(other sinkTable) bool { return slices.Equal(other.schema, schema) })
 	if len(tables) > 0 && (tables[0].updating || rows.Updating || len(step.Key) > 0 && i < 0) {

@@ -31,7 +31,7 @@ func (o *operation) read(spout *topology.Spout) relation.Relation {
 	}
 	var items []string
 	for i, c := range out.Columns {
-		items = append(items, sql.As(in.Values[i], c.SQL))
+		items, out.Columns[i].Inlined = append(items, sql.As(in.Values[i], c.SQL)), sql.Size(in.Values[i])
 	}
 	if o.stopped[o.node] {
 		out.Clock = sql.Name(relation.ClockName)

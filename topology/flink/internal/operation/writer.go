@@ -87,6 +87,7 @@ func (w *writer) writeGroup(group *topology.BatchGroup) {
 	}
 	for _, node := range group.Nodes {
 		o := w.operationAt(node)
+		o.stopInlining(programsOf(node.Step)...)
 		o.passOver(programsOf(node.Step)...)
 		out := o.write()
 		out.Updating = out.View != "" && (node.Updating || aggregatedState(node) != nil)

@@ -142,8 +142,7 @@ func (r eventReader) valueOrNil(i int, f found) string {
 	if r.Schema[i].Type == tuple.String {
 		return f.text
 	}
-	reading := r.readingOf(i, f)
-	return "CASE WHEN " + reading.Fits + " THEN " + reading.Value + " END"
+	return r.readingOf(i, f).OrNil()
 }
 
 // take gives a field the value of a column.

@@ -2,7 +2,6 @@ package record
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -24,13 +23,10 @@ type check struct {
 	doubt, doubtMessage string
 }
 
-// sqlToken finds the quoted names in SQL, and passes over its strings.
-var sqlToken = regexp.MustCompile("'[^']*'|(?:`[^`]*`)+")
-
 // Once returns the name of a new part.
-func (in *Input) Once(wanted, sql string) string {
-	p := part{name: in.Names.Fresh(wanted), sql: sql}
-	reads := sqlToken.FindAllString(sql, -1)
+func (in *Input) Once(wanted, value string) string {
+	p := part{name: in.Names.Fresh(wanted), sql: value}
+	reads := sql.Quoted.FindAllString(value, -1)
 	for _, earlier := range in.parts {
 		if slices.Contains(reads, earlier.name) {
 			p.stage = max(p.stage, earlier.stage+1)
@@ -41,8 +37,8 @@ func (in *Input) Once(wanted, sql string) string {
 }
 
 // inline spells out the parts in a value, for a column of the table itself.
-func (in *Input) inline(sql string) string {
-	return sqlToken.ReplaceAllStringFunc(sql, func(token string) string {
+func (in *Input) inline(value string) string {
+	return sql.Quoted.ReplaceAllStringFunc(value, func(token string) string {
 		if i := slices.IndexFunc(in.parts, func(p part) bool { return p.name == token }); i >= 0 {
 			return in.inline(in.parts[i].sql)
 		}
@@ -104,6 +100,10 @@ func (in *Input) ifKept(value, otherwise string) string {
 
 // CreateRecords writes an input's table and the views with its parts, and returns the last of them.
 func (in *Input) CreateRecords(s *script.Script, wanted, about string) string {
+	// The planner offers each filter to the reader of a file, and crashes on one that holds a nil time. A watermark stands in its way.
+	if !in.isKafka() && !in.HasClock() {
+		in.AddStoppedClock(in.Names.Fresh("unused_clock"), sql.MinTimestamp)
+	}
 	view := s.CreateTable(wanted, about, in.Table)
 	for stage := 0; ; stage++ {
 		var columns, values []string

@@ -14,6 +14,8 @@ type Column struct {
 	// WindowPart is set, in the rows of closed windows, if it copies a bound or a field of the group.
 	WindowPart int
 	Spread     uint64 // the bits of the relation's that stand for this field
+	// Inlined is the size, by sql.Size, of what the planner may put in the place of the names in its SQL.
+	Inlined int
 
 	// The rest is for the output of a persistent_aggregate.
 	Steady bool // it is the same in all rows of a group
@@ -42,7 +44,7 @@ func (c Column) Plain() Column {
 // AsKey is the plain column with the same bits for equal values, since Flink's keys tell -0 from 0.
 func (c Column) AsKey() Column {
 	if c = c.Plain(); c.Type == tuple.Float {
-		c.SQL = "CASE WHEN " + c.SQL + " = 0 THEN 0E0 ELSE " + c.SQL + " END"
+		c.SQL = sql.WithoutMinusZero(c.SQL)
 	}
 	return c
 }

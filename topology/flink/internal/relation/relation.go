@@ -53,6 +53,17 @@ func (r Relation) Values(fields []int) []string {
 	return values
 }
 
+// Keys is Values for the fields by which rows are partitioned.
+func (r Relation) Keys(fields []int) []string {
+	keys := r.Values(fields)
+	for i, c := range Pick(r.Columns, fields) {
+		if c.Type == tuple.Float {
+			keys[i] = c.AsKey().SQL
+		}
+	}
+	return keys
+}
+
 // With returns the columns with one replaced, or added at the end.
 func With(columns []Column, position int, c Column) []Column {
 	columns = slices.Clone(columns)

@@ -165,10 +165,8 @@ func columnType(typ tuple.Type) string {
 		return "json" // jsonb would reorder members, and refuse \u0000
 	case typ.IsDecimal():
 		return fmt.Sprintf("numeric(38, %d)", typ.Scale())
-	case typ == tuple.Nil:
-		return "text"
 	}
-	return connector.PostgresTypes[typ]
+	return connector.PostgresType(typ)
 }
 
 // Replace returns the statements that make the table anew, for the job that it came with.

@@ -14,6 +14,9 @@ type Script struct {
 	Secrets     []string // what no output may show
 	Notes       []string // what must be done before it starts
 
+	// Withdraws is set if a key can lose its row in the table of a postgres sink.
+	Withdraws bool
+
 	// The job's settings follow from these.
 	Parallelism int
 	Updates     bool // some persistent_aggregate is written

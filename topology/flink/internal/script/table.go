@@ -17,6 +17,7 @@ type Table struct {
 	// Partitions are the quoted columns that name a folder.
 	Partitions []string
 	options    []option
+	hasClock   bool
 	secrets    []string
 	Note       string // what must be done before the job starts
 }
@@ -43,8 +44,12 @@ func (t *Table) SetSecret(key, password string, spell func(password string) stri
 
 // AddClock adds a computed column, and the table's watermark for it.
 func (t *Table) AddClock(column, value, watermark string) {
+	t.hasClock = true
 	t.Columns = append(t.Columns, column+" AS "+value, "WATERMARK FOR "+column+" AS "+watermark)
 }
+
+// HasClock reports whether the table has a watermark.
+func (t *Table) HasClock() bool { return t.hasClock }
 
 // AddStoppedClock adds a clock that shows one time, and whose watermark stays before that until the input ends.
 func (t *Table) AddStoppedClock(column, at string) {

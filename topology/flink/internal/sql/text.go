@@ -4,6 +4,7 @@ package sql
 
 import (
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
@@ -29,6 +30,15 @@ func Text(s string) string {
 		}
 	}
 	return "U&" + escaped.String()
+}
+
+// Quoted finds the strings and the quoted names in SQL.
+var Quoted = regexp.MustCompile("'[^']*'|(?:`[^`]*`)+")
+
+// Size is about how many calls, operators and branches an expression has.
+func Size(expression string) int {
+	bare := Quoted.ReplaceAllString(expression, "")
+	return strings.Count(bare, "(") + strings.Count(bare, "WHEN")
 }
 
 // IsUnprintable reports whether a character needs an escape.

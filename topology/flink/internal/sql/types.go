@@ -51,3 +51,6 @@ func FirstOf(values ...string) string {
 	}
 	return "COALESCE(" + strings.Join(values, ", ") + ")"
 }
+
+// WithoutMinusZero is a float, with 0 for -0. The planner would see through a CASE, and drop a + 0.
+func WithoutMinusZero(x string) string { return "(0E0 - (0E0 - " + x + "))" }
