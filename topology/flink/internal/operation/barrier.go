@@ -15,7 +15,7 @@ import (
 // would double in size at each step.
 
 // maxInlined is the most that an expression takes over with the fields that it reads. The time that Flink needs
-// to generate code grows with the square of its size, and is minutes at ten times this.
+// to generate code grows with the square of its size.
 const maxInlined = 100
 
 // stopInlining has the input's fields worked out once, if some expression would take over too much. It reports whether it did.
