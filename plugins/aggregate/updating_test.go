@@ -75,7 +75,7 @@ func TestWithdrawalsLeaveTheResultOfTheCurrentRows(t *testing.T) {
 }
 
 func TestFloatSumsDoNotDrift(t *testing.T) {
-	sum := updatingForm(of("sum", tuple.Float).bind(t))
+	sum, avg := updatingForm(of("sum", tuple.Float).bind(t)), updatingForm(of("avg", tuple.Float).bind(t))
 	in := input{1, []uint32{0, 0, 0}, []*tuple.Vector{floatVector(1e16, 1, 1e16), intVector(1, 1, -1)}}
 	if got := outcome(sum, in.whole(sum), 1, 0); got != "1" {
 		t.Errorf("got %s, want 1", got)
@@ -98,6 +98,13 @@ func TestFloatSumsDoNotDrift(t *testing.T) {
 		want, _ := exact.Float64()
 		if got := results(sum, changes.inParts(t, r, sum), 1).Floats[0]; got != want {
 			t.Fatalf("seed %d: got %v, want %v", seed, got, want)
+		}
+		if len(left) == 0 {
+			continue
+		}
+		want, _ = exact.Quo(exact, big.NewRat(int64(len(left)), 1)).Float64()
+		if got := results(avg, changes.inParts(t, r, avg), 1).Floats[0]; got != want {
+			t.Fatalf("seed %d: got the mean %v, want %v", seed, got, want)
 		}
 	}
 }

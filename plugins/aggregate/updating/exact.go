@@ -105,10 +105,24 @@ func (t *exactTotal) significand() *big.Int {
 	return sum
 }
 
+// sumOfFloats returns the total exactly.
+func (t *exactTotal) sumOfFloats() *big.Float {
+	sum := new(big.Float).SetInt(t.significand())
+	return sum.SetMantExp(sum, t.first*digitBits+leastExponent)
+}
+
 // float returns the float that is nearest to a sum of floats.
 func (t *exactTotal) float() float64 {
-	sum := new(big.Float).SetInt(t.significand())
-	x, _ := sum.SetMantExp(sum, t.first*digitBits+leastExponent).Float64()
+	x, _ := t.sumOfFloats().Float64()
+	return x
+}
+
+// mean returns the float that is nearest to their mean. The count must not be 0.
+func (t *exactTotal) mean() float64 {
+	// With so many more bits, rounding the quotient cannot bring it halfway between two floats.
+	const spareBits = 128
+	sum := t.sumOfFloats()
+	x, _ := new(big.Float).SetPrec(sum.Prec()+spareBits).Quo(sum, new(big.Float).SetInt64(t.count)).Float64()
 	return x
 }
 

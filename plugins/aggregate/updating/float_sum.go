@@ -42,7 +42,7 @@ func (a *floatSum) Result(out *tuple.Vector, groups []uint32) {
 		case t.count == 0:
 			out.AppendNil()
 		default:
-			out.AppendFloat(t.float() / float64(t.count))
+			out.AppendFloat(t.mean())
 		}
 	}
 }
