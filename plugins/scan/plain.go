@@ -55,11 +55,17 @@ func countNewlinesPlain(data []byte) (feeds int, hasReturn bool) {
 // IsASCII reports whether no byte of text has its high bit set.
 func IsASCII(text []byte) bool {
 	var all uint64
-	for ; len(text) >= 8; text = text[8:] {
-		all |= binary.LittleEndian.Uint64(text)
-	}
-	for _, c := range text {
-		all |= uint64(c)
+	// Loads that overlap spare the last bytes a loop.
+	switch size := len(text); {
+	case size >= 8:
+		all = binary.LittleEndian.Uint64(text[size-8:])
+		for ; len(text) > 8; text = text[8:] {
+			all |= binary.LittleEndian.Uint64(text)
+		}
+	case size >= 4:
+		all = uint64(binary.LittleEndian.Uint32(text) | binary.LittleEndian.Uint32(text[size-4:]))
+	case size > 0:
+		all = uint64(text[0] | text[size/2] | text[size-1])
 	}
 	return all&TopBits == 0
 }

@@ -16,13 +16,14 @@ type plan struct {
 // step is how one value is read. With no columns and no steps it is skipped.
 type step struct {
 	*node
-	columns []int            // that take the whole value
-	steps   []step           // for each branch of a union, or each field of a record that is looked into
-	byName  map[string]*step // for the elements or map values that are wanted
+	shortcut shortcut
+	columns  []int            // that take the whole value
+	steps    []step           // for each branch of a union, or each field of a record that is looked into
+	byName   map[string]*step // for the elements or map values that are wanted
 }
 
 func newPlan(schema *node, layout *record.Layout) *plan {
-	b := planner{steps: map[placedNode]step{}, found: map[*record.Path]bool{}}
+	b := planner{layout: layout, steps: map[placedNode]step{}, found: map[*record.Path]bool{}}
 	p := &plan{root: b.step(schema, layout.Root)}
 	// A member is absent only if no branch of a union has it.
 	p.absences = slices.DeleteFunc(b.absences, func(a record.Absence) bool { return b.found[a.Path] })
@@ -35,6 +36,7 @@ type placedNode struct {
 }
 
 type planner struct {
+	layout   *record.Layout
 	steps    map[placedNode]step // so that unions of recursive types are planned once
 	found    map[*record.Path]bool
 	absences []record.Absence
@@ -42,7 +44,9 @@ type planner struct {
 
 func (b *planner) step(n *node, path *record.Path) step {
 	if path == nil {
-		return step{node: n}
+		s := step{node: n}
+		s.shortcut = shortcutOf(&s, b.layout)
+		return s
 	}
 	if s, isPlanned := b.steps[placedNode{n, path}]; isPlanned {
 		return s
@@ -76,6 +80,7 @@ func (b *planner) step(n *node, path *record.Path) step {
 			b.absences = append(b.absences, record.Absence{Path: path.Members[name], Name: name, Beside: names})
 		}
 	}
+	s.shortcut = shortcutOf(&s, b.layout)
 	b.steps[placedNode{n, path}] = s
 	return s
 }
@@ -128,9 +133,7 @@ func (r *reader) readInside(s *step, rows *record.Rows) {
 		return
 	}
 	r.budget -= len(s.steps)
-	for i := range s.steps {
-		r.read(&s.steps[i], rows)
-	}
+	r.readFields(s.steps, rows)
 	if s.byName != nil {
 		r.readElements(s, rows)
 	}

@@ -68,9 +68,7 @@ func (c *column) set(row int, v *Value) error {
 	case v.Kind == Int && c.Type == tuple.Int, v.Kind == Bool && c.Type == tuple.Bool:
 		out.Ints[row] = v.Int
 	case v.Kind == Text && c.Type == tuple.String && utf8.Valid(v.Bytes), (v.Kind == Bytes || v.Kind == Text) && c.Type == tuple.Bytes:
-		start := len(out.Bytes)
-		out.Bytes = append(out.Bytes, v.Bytes...)
-		out.Spans[row] = tuple.Span{Start: uint32(start), End: uint32(len(out.Bytes))}
+		c.setBytes(row, v.Bytes)
 	case (v.Kind == Float64 || v.Kind == Float32) && c.Type == tuple.Float && isFinite(v.Float):
 		out.Floats[row] = v.Float
 	case v.Kind == Int && c.Type == tuple.Float:
@@ -91,6 +89,12 @@ func (c *column) set(row int, v *Value) error {
 		return c.setThroughText(row, v)
 	}
 	return nil
+}
+
+func (c *column) setBytes(row int, value []byte) {
+	out, start := c.vector, len(c.vector.Bytes)
+	out.Bytes = append(out.Bytes, value...)
+	c.nils[row], out.Spans[row] = false, tuple.Span{Start: uint32(start), End: uint32(len(out.Bytes))}
 }
 
 func (c *column) setTime(row int, v *Value) error {

@@ -89,6 +89,12 @@ func (l *Layout) Schema() tuple.Schema { return l.fields.Schema() }
 // FieldList lets the folders of a file's path give values to the fields.
 func (l *Layout) FieldList() field.List { return l.fields }
 
+// IsOneColumnOf reports whether columns is one column of type t, which takes such values as they are.
+// A change event's does not, since a value may stand for one that is unchanged.
+func (l *Layout) IsOneColumnOf(columns []int, t tuple.Type) bool {
+	return l.key == nil && len(columns) == 1 && l.columns[columns[0]].Type == t
+}
+
 // Absence is a member that fields are read from, and that a schema lacks.
 type Absence struct {
 	Path   *Path

@@ -3,9 +3,11 @@ package record
 import (
 	"cmp"
 	"slices"
+	"unicode/utf8"
 
 	"tridentctl/plugins"
 	"tridentctl/plugins/format/field"
+	"tridentctl/plugins/scan"
 	"tridentctl/plugins/tuple"
 )
 
@@ -78,6 +80,22 @@ func (r *Rows) Set(columns []int, v *Value) {
 			r.refuse(i, err)
 		}
 	}
+}
+
+// SetInt is Set for an Int and a column that Layout.IsOneColumnOf has found to be an int.
+func (r *Rows) SetInt(column int, x int64) {
+	c, row := &r.columns[column], len(r.records)
+	c.nils[row], c.vector.Ints[row] = false, x
+}
+
+// SetString is the same for a Text and a string. It does nothing, and reports false, unless the text is valid UTF-8.
+func (r *Rows) SetString(column int, text []byte) bool {
+	if !scan.IsASCII(text) && !utf8.Valid(text) {
+		return false
+	}
+	r.bytes += len(text)
+	r.columns[column].setBytes(len(r.records), text)
+	return true
 }
 
 // SetNested is Set for the JSON of a record, a list or a map, which has a flaw if one of its values had.
