@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/csv"
 	"encoding/json"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -14,19 +15,28 @@ import (
 
 func quote(text string) string { return string(tuple.QuoteJSON(nil, []byte(text))) }
 
+var zerosBeforeLine = regexp.MustCompile(`\n\x00+`)
+
 func FuzzCSV(f *testing.F) {
-	for _, seed := range []string{"a,b\n", "\"a\"\"\n,\",b\n,\n1,2", "\"a\"b,c\n", "a,\"b", "a\"b,c\r\n\" \" , x", strings.Repeat("\"xx,\"\"\",y\n", 20)} {
+	for _, seed := range []string{"a,b\n", "\x00a,\x00\n\x00", "\"a\"\"\n,\",b\n,\n1,2", "\"a\"b,c\n", "a,\"b", "a\"b,c\r\n\" \" , x", strings.Repeat("\"xx,\"\"\",y\n", 20)} {
 		f.Add(seed)
 	}
-	in := mustInput(f, pairs+", header: false")
+	in, withQuotes := mustInput(f, pairs+", header: false"), mustInput(f, pairs+`, header: false, quote: '"'`)
 	f.Fuzz(func(t *testing.T, text string) {
 		text = "x,y\n" + text
 		got := readAll(in, text)
+		if got.err != nil && strings.Contains(got.err.Error(), "also read as rows") {
+			got = readAll(withQuotes, text) // as that error advises
+		}
 		// Padding and CR are read in our own way, and encoding/csv checks no UTF-8.
 		if strings.ContainsAny(text, " \t\r") || !utf8.ValidString(text) {
 			return
 		}
-		reader := csv.NewReader(strings.NewReader(text))
+		// Zero bytes before a record are skipped. With quotes, only a parser knows where one starts.
+		if strings.Contains(text, "\n\x00") && strings.Contains(text, `"`) {
+			return
+		}
+		reader := csv.NewReader(strings.NewReader(zerosBeforeLine.ReplaceAllString(text, "\n")))
 		reader.FieldsPerRecord = -1
 		records, err := reader.ReadAll()
 		if err != nil {
@@ -42,6 +52,12 @@ func FuzzCSV(f *testing.F) {
 			case strings.Join(cells, "") == "":
 			case len(cells) == 2:
 				want = append(want, "["+quote(cells[0])+","+quote(cells[1])+"]")
+			case strings.Contains(strings.Join(cells, ""), "\n"):
+				// A closing quote may be missing, so its lines may be read one by one.
+				if len(got.bad) == 0 {
+					t.Fatalf("accepted a record of %d cells", len(cells))
+				}
+				return
 			default:
 				bad++
 			}

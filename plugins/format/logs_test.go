@@ -159,6 +159,7 @@ func TestTextAsItIsExported(t *testing.T) {
 		{"NaN as nil", "nil_values: [NaN, '-1'], fields: {x: float, s: string, j: json}", `{"x":NaN,"s":NaN,"j":NaN}` + "\n" + `{"x":-1,"s":"NaN"}`, "[null,null,null] [null,null,null]", ""},
 		{"zeros before JSON", "fields: {id: int}, max_record_bytes: 20", zeros + "{\"id\":1}\n\x00\x00{\"id\":2}\n" + zeros + "{\"id\":3}\n\x00", "[1] [2] [3]", ""},
 		{"zeros before rows", people, "\x00name,age\n\x00\x00\"Ann\",31\n\x00Bob,4\n", annBob, ""},
+		{"zeros before later cells", pairs + ", header: false", "a,\x00\nb,\x00c\n\x00\"d,\",\x00\"e\n \x00f,g\n", `["a","\u0000"] ["b","\u0000c"] ["d,","\u0000\"e"] ["\u0000f","g"]`, ""},
 		{"zeros before lines", "", "\x00a\n\x00b\x00\n\x00", `["a"] ["b\u0000"]`, ""},
 		{"nil values", "format: csv, nil_values: [NA], fields: {a: {type: string, nil_values: []}, b: {type: time, nil_values: ['9999-12-31']}, c: string}",
 			"a,b,c\nNA,NA, NA\nx,\"9999-12-31\",9999-12-31\n", `["NA",null,null] ["x",null,"9999-12-31"]`, ""},

@@ -66,7 +66,7 @@ func TestEachMessageIsOneRecord(t *testing.T) {
 		{"fields: {all: {type: json, from: $}, l: list}", newMail(`{"l": [1]}`, null), `[{"l":[1]},[1]] [null,null]`, nil},
 		{"format: csv, " + messageFields, newMail("x,1\r\n", `"open,2`, "\"y\nz\",3", null, "p,4\nq,5", "w", "v,6"),
 			`[0,"x",1] [2,"y\nz",3] [3,null,null] [6,"v",6]`, []string{"#1: a quoted cell has no", "#4: the message holds more", "#5: the row has 1 cell"}},
-		{"format: tsv, " + messageFields, newMail("x,y\t1"), `[0,"x,y",1]`, nil},
+		{"format: tsv, " + messageFields, newMail("x,y\t1", "\x00z\t2"), `[0,"x,y",1] [1,"\u0000z",2]`, nil},
 		{`pattern: '(?s)(?P<n>\d+) (?P<a>.*)', ` + messageFields, newMail("1 x\ny", null, "no"), `[0,"x\ny",1] [1,null,null]`, []string{"#2: the line"}},
 		{"encoding: latin1", newMail("caf\xe9", "\xff\xfea\x00"), `["café"] ["a"]`, nil},
 		{"max_record_bytes: 3", newMail("abcd", "abc\n"), `["abc"]`, []string{"#0: the record is longer"}},

@@ -37,7 +37,7 @@ func (s cellState) after(c, delimiter byte) cellState {
 		return afterQuote
 	case s == inQuotedCell, c == '"' && s != inPlainCell:
 		return inQuotedCell
-	case c == delimiter, s == cellStart && (text.IsPadding(c) || c == 0):
+	case c == delimiter, s == cellStart && text.IsPadding(c):
 		return cellStart
 	default:
 		return inPlainCell
@@ -48,6 +48,7 @@ func (s cellState) after(c, delimiter byte) cellState {
 type recordScanner struct {
 	dialect
 	at     int
+	zeros  int // those that the text starts with, which are no part of the record
 	state  cellState
 	isRest bool // the text starts in the middle of the record
 }
@@ -72,7 +73,9 @@ func (s *recordScanner) find(data []byte, most int, ended bool) (end, next int) 
 		if text.IsLineEnd(c) && s.state != inQuotedCell {
 			return s.at, text.AfterLineEnd(data, s.at, ended)
 		}
-		if s.quote != 0 {
+		if c == 0 && s.zeros == s.at && !s.isRest {
+			s.zeros++
+		} else if s.quote != 0 {
 			s.state = s.state.after(c, s.delimiter)
 		}
 	}

@@ -122,11 +122,12 @@ func prefixParity(x uint64) uint64 {
 	return x ^ x<<32
 }
 
-// startsCell reports whether only padding lies between a separator and text[at].
+// startsCell reports whether only padding lies between text[at] and a separator, or the zero bytes before a line.
 func startsCell(data []byte, at int, delimiter byte) bool {
 	for at--; at >= 0 && data[at] != delimiter && !text.IsLineEnd(data[at]); at-- {
-		if !text.IsPadding(data[at]) && data[at] != 0 {
-			return false
+		if !text.IsPadding(data[at]) {
+			before := bytes.TrimRight(data[:at+1], "\x00")
+			return len(before) == 0 || text.IsLineEnd(before[len(before)-1])
 		}
 	}
 	return true

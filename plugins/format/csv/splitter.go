@@ -276,7 +276,7 @@ func (s *splitter) unescape(d *text.Decoder, cell tuple.Span, c *text.Column) (_
 	for cell.Len() > 0 && (text.IsPadding(data[cell.End-1]) || data[cell.End-1] == '\r') && !s.isEscapedAt(data[cell.Start:], cell.Len()-1) {
 		cell.End--
 	}
-	cell.Start = skipIndent(data, cell.Start, cell.End)
+	cell.Start = skipIndent(d, cell.Start, cell.End)
 	isQuoted := cell.Len() >= 2 && s.quote != 0 && data[cell.Start] == '"'
 	if isQuoted {
 		cell.Start, cell.End = cell.Start+1, cell.End-1
@@ -292,9 +292,13 @@ func (s *splitter) unescape(d *text.Decoder, cell tuple.Span, c *text.Column) (_
 	return cell, false
 }
 
-// skipIndent passes over the padding that starts a cell, and any zero bytes, which may come before a line.
-func skipIndent(data []byte, start, end uint32) uint32 {
-	for start < end && (text.IsPadding(data[start]) || data[start] == 0) {
+// skipIndent passes over the padding that starts a cell and, if the cell starts a line, the zero bytes before that.
+func skipIndent(d *text.Decoder, start, end uint32) uint32 {
+	data := d.Text
+	if start < end && data[start] == 0 && (start == 0 || text.IsLineEnd(data[start-1])) {
+		start = d.SkipZeros(start)
+	}
+	for start < end && text.IsPadding(data[start]) {
 		start++
 	}
 	return start
@@ -306,7 +310,7 @@ func (s *splitter) unwrap(d *text.Decoder, start, end uint32) (uint32, uint32) {
 	for start < end && (text.IsPadding(data[end-1]) || data[end-1] == '\r') {
 		end--
 	}
-	if start = skipIndent(data, start, end); start == end || data[start] != '"' || s.quote == 0 {
+	if start = skipIndent(d, start, end); start == end || data[start] != '"' || s.quote == 0 {
 		return start, end
 	}
 	if inside := data[start+1 : end-1]; s.marks.hasEscapes && bytes.IndexByte(inside, '"') >= 0 {

@@ -154,14 +154,19 @@ func (d *Decoder) startChunk(rows int) {
 	}
 }
 
-// NextRecord returns the record that ends at the given place. In a stream, zero bytes before it are left out.
+// NextRecord returns the record that ends at the given place.
 func (d *Decoder) NextRecord(end uint32) tuple.Span {
-	record := tuple.Span{Start: d.Next, End: end + 1}
-	for d.Text[record.Start] == 0 && d.Block.Data != nil && d.assembly == nil {
-		record.Start++
-	}
+	record := tuple.Span{Start: d.SkipZeros(d.Next), End: end + 1}
 	d.Next = record.End
 	return record
+}
+
+// SkipZeros returns where a line's record starts. In a stream, that is after any zero bytes.
+func (d *Decoder) SkipZeros(start uint32) uint32 {
+	for d.Text[start] == 0 && d.Block.Data != nil && d.assembly == nil {
+		start++
+	}
+	return start
 }
 
 // TakeRecords adds a row for each of the records that end at the given places. None may start with a zero byte.
