@@ -2,11 +2,9 @@ package avro
 
 import (
 	"encoding/binary"
-	"math"
-	"math/bits"
 
 	"tridentctl/plugins/format/internal/record"
-	"tridentctl/plugins/scan"
+	"tridentctl/plugins/internal/varint"
 	"tridentctl/plugins/tuple"
 )
 
@@ -49,18 +47,19 @@ func (r *reader) readFields(steps []step, rows *record.Rows) {
 			s, at = &s.steps[data[at]>>1], at+1
 		}
 		if s.shortcut != noShortcut && len(data) >= 8 {
-			word, next := longAt(data, at)
-			switch {
-			case next > len(data):
+			from := min(at, len(data)-8) // near the end, the last eight bytes are shifted down
+			long, width := varint.Cut(binary.LittleEndian.Uint64(data[from:]) >> (8 * uint(at-from)))
+			switch next := at + width; {
+			case width > 8 || next > len(data):
 			case s.shortcut == skipLong:
 				at = next
 				continue
 			case s.shortcut == longToInt:
-				rows.SetInt(s.columns[0], decodeLong(word))
+				rows.SetInt(s.columns[0], varint.Decode(long))
 				at = next
 				continue
 			case s.shortcut != chooseBranch:
-				size := int(decodeLong(word))
+				size := int(varint.Decode(long))
 				if size >= 0 && size <= len(data)-next && (s.shortcut == skipBytes || rows.SetString(s.columns[0], data[next:next+size])) {
 					at = next + size
 					continue
@@ -72,26 +71,4 @@ func (r *reader) readFields(steps []step, rows *record.Rows) {
 		at = r.at
 	}
 	r.at = at
-}
-
-// longAt returns the bytes of a long and where they end, which is past the data if they
-// are cut short or more than eight. The data must have eight bytes.
-func longAt(data []byte, at int) (word uint64, next int) {
-	from := min(at, len(data)-8)
-	word = binary.LittleEndian.Uint64(data[from:]) >> (8 * uint(at-from))
-	ends := ^word & scan.TopBits
-	if ends == 0 {
-		return 0, math.MaxInt
-	}
-	return word & (ends ^ (ends - 1)), at + bits.TrailingZeros64(ends)>>3 + 1
-}
-
-// decodeLong joins the low seven bits of each byte, and undoes the zigzag.
-func decodeLong(word uint64) int64 {
-	if word >= 0x80 {
-		word = word&0x007f007f007f007f | word&0x7f007f007f007f00>>1
-		word = word&0x00003fff00003fff | word&0x3fff00003fff0000>>2
-		word = word&0x000000000fffffff | word&0x0fffffff00000000>>4
-	}
-	return int64(word>>1) ^ -int64(word&1)
 }

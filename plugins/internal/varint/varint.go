@@ -86,16 +86,25 @@ func AppendTagged(dst []byte, tag byte, numbers []int64) []byte {
 func ReadShort(numbers []int64, src []byte) (n int, rest []byte) {
 	at := 0
 	for ; n < len(numbers) && at+8 <= len(src); n++ {
-		word := binary.LittleEndian.Uint64(src[at : at+8])
-		ends := ^word & continues
-		if ends == 0 {
+		cut, size := Cut(binary.LittleEndian.Uint64(src[at : at+8]))
+		if size > 8 {
 			break
 		}
-		u := word & (ends ^ (ends - 1))
-		u = u&0x007f007f007f007f | u>>1&0x3f803f803f803f80
-		u = u&0x00003fff00003fff | u>>2&0x0fffc0000fffc000
-		u = u&0x0fffffff | u>>4&0xfffffff0000000
-		numbers[n], at = int64(u>>1)^-int64(u&1), at+bits.TrailingZeros64(ends)/8+1
+		numbers[n], at = Decode(cut), at+size
 	}
 	return n, src[at:]
+}
+
+// Cut returns the bytes of the varint that starts a little-endian word, and their number, which is 9 if it does not end there.
+func Cut(word uint64) (cut uint64, size int) {
+	ends := ^word & continues
+	return word & (ends ^ (ends - 1)), bits.TrailingZeros64(ends)>>3 + 1
+}
+
+// Decode returns the number whose bytes Cut has given.
+func Decode(cut uint64) int64 {
+	u := cut&0x007f007f007f007f | cut>>1&0x3f803f803f803f80
+	u = u&0x00003fff00003fff | u>>2&0x0fffc0000fffc000
+	u = u&0x0fffffff | u>>4&0xfffffff0000000
+	return int64(u>>1) ^ -int64(u&1)
 }
